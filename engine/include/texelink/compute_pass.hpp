@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+
+#include "texelink/capture.hpp"
+#include "texelink/launch.hpp"
+#include "texelink/module.hpp"
+
+// cudaStream_t and CUstream are both pointers to this.
+struct CUstream_st;
+
+namespace texelink {
+
+namespace detail {
+struct Pass;
+}
+
+/// The executor's turn with the resources of one hand-off. Work is queued, and runs in order.
+class ComputePass {
+public:
+    /// Checks the arguments against the kernel's parameters and the pass's resources, then queues the launch.
+    template <class... Arguments>
+    void launch(const Kernel& kernel, const LaunchConfig& config, const Arguments&... arguments) {
+        const std::array<Argument, sizeof...(Arguments)> list{Argument(arguments)...};
+        launch_list(kernel, config, list);
+    }
+    void launch_list(const Kernel& kernel, const LaunchConfig& config, std::span<const Argument> arguments);
+
+    /// Makes the next launch wait for the work before it and fill `capture`, which must live until then.
+    void capture_next(Capture& capture);
+
+    /// Queues a write to a `__constant__` or `__device__` variable, or binds a texture, surface or sampler reference.
+    void set(const Module& module, std::string_view variable, const Argument& value);
+
+    /// For `kernel<<<grid, block, 0, pass.stream()>>>` and other CUDA work, during the pass only. Throws on `cpu`.
+    [[nodiscard]] CUstream_st* stream() const;
+
+private:
+    friend struct detail::Pass;
+    explicit ComputePass(detail::Pass& pass) : pass_(&pass) {}
+
+    detail::Pass* pass_;
+    Capture* capture_ = nullptr;
+};
+
+}  // namespace texelink

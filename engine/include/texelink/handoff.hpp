@@ -1,0 +1,68 @@
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "texelink/buffer.hpp"
+#include "texelink/compute_pass.hpp"
+#include "texelink/image.hpp"
+
+namespace texelink {
+
+/// A resource that a pass uses, and how.
+struct Use {
+    const Image* image = nullptr;
+    const Buffer* buffer = nullptr;
+    bool write = false;
+};
+
+inline Use reads(const Image& image) { return {.image = &image}; }
+inline Use reads(const Buffer& buffer) { return {.buffer = &buffer}; }
+/// Kernels may read it too, and what they do not write keeps its value.
+inline Use writes(const Image& image) { return {.image = &image, .write = true}; }
+inline Use writes(const Buffer& buffer) { return {.buffer = &buffer, .write = true}; }
+
+struct TimelinePoint {
+    VkSemaphore semaphore = VK_NULL_HANDLE;
+    std::uint64_t value = 0;
+};
+
+/// One trip of some resources from Vulkan to the executor and back, begun by Context::release(). The order is fixed,
+/// so that every signal is issued before its wait: submit with release_signal(), submitted(), compute(), acquire(),
+/// submit. A step out of order throws. Dropping a hand-off midway gives its resources back to Vulkan.
+class Handoff {
+public:
+    Handoff(const Handoff&) = delete;
+    Handoff(Handoff&&) noexcept;
+    Handoff& operator=(const Handoff&) = delete;
+    Handoff& operator=(Handoff&&) noexcept;
+    ~Handoff();
+
+    /// What the submit that holds the release must signal.
+    [[nodiscard]] TimelinePoint release_signal() const;
+    /// Says that it has been submitted. Releases are submitted in the order in which they were recorded.
+    void submitted();
+
+    /// Calls `record` at once. If it throws, the work queued so far still runs and acquire() remains valid.
+    void compute(const std::function<void(ComputePass&)>& record);
+
+    /// Whether acquire() would return without blocking.
+    [[nodiscard]] bool ready() const;
+
+    /// Records the acquire, and returns what the submit of `commands` must wait for. Where the host gives the signal
+    /// (`cpu`, or the `host` transport) this blocks until the pass is done, and throws if a kernel faulted.
+    TimelinePoint acquire(VkCommandBuffer commands);
+
+private:
+    friend class Context;
+    Handoff(std::shared_ptr<detail::Core> core, std::shared_ptr<detail::Pass> pass);
+    [[nodiscard]] detail::Pass& pass() const;
+
+    std::shared_ptr<detail::Core> core_;
+    std::shared_ptr<detail::Pass> pass_;
+};
+
+}  // namespace texelink

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "texelink/handles.hpp"
+#include "texelink/host_image.hpp"
+#include "texelink/image_desc.hpp"
+#include "texelink/owner.hpp"
+#include "texelink/sampler.hpp"
+
+namespace texelink {
+
+namespace detail {
+struct ImageState;
+}
+
+/// An image that Vulkan and kernels both use. It starts as zeros, and belongs to Vulkan, in VK_IMAGE_LAYOUT_GENERAL,
+/// except during a hand-off. It may be destroyed as soon as the commands that use it are submitted.
+class Image : public detail::Owner<detail::ImageState> {
+public:
+    /// With the transport and usage that were chosen.
+    [[nodiscard]] const ImageDesc& desc() const;
+    [[nodiscard]] Extent extent() const { return desc().extent; }
+    [[nodiscard]] Transport transport() const { return desc().transport; }
+    [[nodiscard]] const std::string& transport_reason() const;
+
+    /// Both make their object on first use and keep it for the life of the image.
+    [[nodiscard]] Texture texture(const Sampler& sampler = {}) const;
+    [[nodiscard]] Surface surface(std::uint32_t level = 0) const;
+
+    /// Queues a copy behind the work submitted so far. Format and size must match.
+    void upload(const HostImage& source);
+    /// Waits for the work submitted so far.
+    [[nodiscard]] HostImage download() const;
+
+    [[nodiscard]] VkImage vk_image() const;
+    /// The whole image, as its shape.
+    [[nodiscard]] VkImageView vk_view() const;
+    /// One layer, face or depth slice of one level, to render into.
+    [[nodiscard]] VkImageView vk_slice_view(std::uint32_t level, std::uint32_t slice) const;
+    /// The CUmipmappedArray. Throws on `cpu`.
+    [[nodiscard]] void* cuda_array() const;
+};
+
+}  // namespace texelink

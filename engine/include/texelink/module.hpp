@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "texelink/owner.hpp"
+
+namespace texelink {
+
+namespace detail {
+struct ModuleState;
+struct KernelState;
+}  // namespace detail
+
+/// One entry point, ready to launch. It keeps its module alive.
+class Kernel : public detail::Owner<detail::KernelState> {
+public:
+    /// As written in the source, such as "blur<3>".
+    [[nodiscard]] const std::string& name() const;
+    [[nodiscard]] std::size_t parameter_count() const;
+    /// The CUfunction. Throws on `cpu`.
+    [[nodiscard]] void* cuda_function() const;
+};
+
+/// Loaded PTX with its variables.
+class Module : public detail::Owner<detail::ModuleState> {
+public:
+    /// Finds a kernel by its name in the source or in the PTX; with no name, the only one. On `cpu`, a kernel that
+    /// uses an unsupported instruction is refused here, by name and line.
+    [[nodiscard]] Kernel kernel(std::string_view name = {}) const;
+    [[nodiscard]] std::vector<std::string> kernel_names() const;
+    /// The CUmodule. Throws on `cpu`.
+    [[nodiscard]] void* cuda_module() const;
+};
+
+}  // namespace texelink

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "texelink/render/render_pass.hpp"
+#include "texelink/render/swapchain.hpp"
+
+namespace texelink {
+
+namespace detail {
+struct RendererState;
+}
+
+/// One frame's steps, each of which sees the results of those before it. Destroying it submits it.
+class Frame {
+public:
+    Frame(const Frame&) = delete;
+    Frame(Frame&&) noexcept;
+    Frame& operator=(const Frame&) = delete;
+    Frame& operator=(Frame&&) = delete;
+    ~Frame();
+
+    void render(const RenderTarget& target, const std::function<void(RenderPass&)>& draw);
+    /// Cleared to zero, with a temporary depth buffer.
+    void render(const Image& color, const std::function<void(RenderPass&)>& draw);
+    /// A Vulkan compute shader.
+    void dispatch(const Pipeline& pipeline, const std::vector<ShaderBinding>& bindings, Dim3 groups, std::span<const std::byte> constants = {});
+    /// See Context::copy_depth().
+    void copy_depth(const Image& depth, const Image& target);
+
+    /// Hands the resources to the executor, calls `record`, and takes them back.
+    void compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record, std::string_view name = {});
+    /// The two halves of compute(). The second may come in a later frame, once the hand-off is ready().
+    [[nodiscard]] Handoff start_compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record, std::string_view name = {});
+    void finish_compute(Handoff handoff);
+
+    /// Submits the frame and shows the image's stored values, stretched to the window.
+    void present(Swapchain& swapchain, const Image& image);
+    /// Ends a frame that is not presented.
+    void submit();
+
+    /// For commands of your own. It changes at each compute().
+    [[nodiscard]] VkCommandBuffer commands();
+
+private:
+    friend class Renderer;
+    explicit Frame(std::unique_ptr<detail::FrameState> state);
+    [[nodiscard]] detail::FrameState& state() const;
+
+    std::unique_ptr<detail::FrameState> state_;
+};
+
+/// Keeps two frames in flight. It needs Vulkan 1.3.
+class Renderer : public detail::Owner<detail::RendererState> {
+public:
+    static Renderer create(Context& context);
+
+    /// Waits for the frame before last, and for nothing else. One frame is open at a time.
+    [[nodiscard]] Frame begin_frame();
+};
+
+}  // namespace texelink

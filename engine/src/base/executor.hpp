@@ -1,0 +1,137 @@
+#pragma once
+
+// The narrow interface between the rules of sharing, which are written once above it, and the two executors.
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/level_layout.hpp"
+#include "base/platform.hpp"
+#include "texelink/buffer.hpp"
+#include "texelink/launch.hpp"
+
+struct CUstream_st;
+
+namespace texelink {
+
+namespace ptx {
+struct Function;
+struct Module;
+}  // namespace ptx
+
+/// The Vulkan memory that an executor's resource stands on.
+struct Backing {
+    Transport transport = Transport::host;
+    /// Either mapped memory, for `host` and for `cpu`, or an export of a whole dedicated allocation.
+    std::byte* mapped = nullptr;
+    platform::ExternalHandle exported{};
+    std::size_t allocation_size = 0;
+    std::vector<LevelLayout> layouts{};  ///< Of an image in mapped memory.
+};
+
+/// The executor's side of an image or buffer. Its objects live as long as it does.
+class ExecutorResource {
+public:
+    virtual ~ExecutorResource() = default;
+
+    /// `hardware` comes from hardware_sampler(). `format` is that of the image, or the view of a buffer.
+    virtual std::uint64_t create_texture(const Sampler& hardware, const FormatInfo& format) = 0;
+    virtual std::uint64_t create_surface(std::uint32_t level) = 0;
+    /// A buffer's device address.
+    [[nodiscard]] virtual std::uint64_t address() const = 0;
+    /// The driver's handle, or null.
+    [[nodiscard]] virtual void* native() const { return nullptr; }
+
+    // For a transport that copies: two that queue work before and after a pass, and one for when it has ended.
+    virtual void copy_in() {}
+    virtual void copy_out() {}
+    virtual void settle() {}
+
+    /// The packed contents, once the work queued so far has ended.
+    virtual void read(std::span<std::byte> to) = 0;
+};
+
+class ExecutorKernel {
+public:
+    virtual ~ExecutorKernel() = default;
+
+    [[nodiscard]] virtual void* native() const { return nullptr; }
+    [[nodiscard]] virtual std::vector<std::string> warnings() const { return {}; }
+};
+
+class ExecutorModule {
+public:
+    virtual ~ExecutorModule() = default;
+
+    virtual std::unique_ptr<ExecutorKernel> kernel(const ptx::Function& function) = 0;
+    /// Queued. `variable` indexes ptx::Module::variables.
+    virtual void write(std::size_t variable, std::span<const std::byte> from) = 0;
+    /// Waits for the work queued so far.
+    virtual void read(std::size_t variable, std::span<std::byte> to) = 0;
+    [[nodiscard]] virtual void* native() const { return nullptr; }
+};
+
+struct Binding {
+    ExecutorResource* resource;
+    bool writable;
+};
+
+struct LaunchRequest {
+    const ExecutorKernel& kernel;
+    const LaunchConfig& config;
+    std::span<const std::byte> arguments;
+    std::span<const std::size_t> offsets;  ///< Of each parameter.
+    std::span<const Binding> resources;
+    std::span<const Sampler> samplers;  ///< Separate samplers; each has the handle sampler_handle(index).
+};
+
+constexpr std::uint32_t sampler_handle(std::size_t index) { return 0xe0000000 + static_cast<std::uint32_t>(index); }
+
+/// What only a GPU executor has.
+class DeviceLink {
+public:
+    virtual ~DeviceLink() = default;
+
+    /// Imports the timelines that Vulkan signals and waits on.
+    virtual void import_timelines(platform::ExternalHandle released, platform::ExternalHandle computed) = 0;
+    virtual void wait_released(std::uint64_t value) = 0;
+    virtual void signal_computed(std::uint64_t value) = 0;
+
+    /// Calls `action` with the CUDA context current.
+    virtual void with_context(const std::function<void()>& action) = 0;
+    [[nodiscard]] virtual CUstream_st* stream() const = 0;
+    [[nodiscard]] virtual void* context() const = 0;
+};
+
+/// One ordered queue of work. The caller keeps what the work uses alive until it has ended.
+class Executor {
+public:
+    virtual ~Executor() = default;
+
+    [[nodiscard]] virtual std::string description() const = 0;
+
+    /// Both throw ErrorCode::unsupported, or out_of_memory, where another transport may still work.
+    virtual std::unique_ptr<ExecutorResource> attach(const ImageDesc& desc, Backing backing) = 0;
+    virtual std::unique_ptr<ExecutorResource> attach(const BufferDesc& desc, Backing backing) = 0;
+    virtual std::unique_ptr<ExecutorModule> load(std::shared_ptr<const ptx::Module> module, const std::string& text) = 0;
+
+    virtual void launch(const LaunchRequest& request) = 0;
+    /// Marks the end of a pass, and returns its number.
+    virtual std::uint64_t end_pass() = 0;
+    /// Whether a pass has ended, after waiting for it for `patience` at most. Throws the fault of a kernel in it.
+    virtual bool finished(std::uint64_t pass, std::chrono::duration<double> patience) = 0;
+    /// Called before teardown: stops what can be stopped, and waits for the rest, within bounds.
+    virtual void drain() noexcept = 0;
+
+    /// Null unless the executor is CUDA.
+    virtual DeviceLink* device_link() { return nullptr; }
+};
+
+}  // namespace texelink

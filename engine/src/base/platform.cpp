@@ -1,0 +1,52 @@
+#include "base/platform.hpp"
+
+#include <cxxabi.h>
+#include <dlfcn.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <thread>
+
+namespace texelink::platform {
+
+Library::Library(std::span<const std::string> names) {
+    for (const std::string& name : names) {
+        handle_ = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
+        if (handle_ != nullptr) return;
+        if (error_.empty()) error_ = dlerror();
+    }
+}
+
+void* Library::symbol(const char* name) const { return handle_ != nullptr ? dlsym(handle_, name) : nullptr; }
+
+std::filesystem::path Library::path_of(const char* name) const {
+    Dl_info info{};
+    return dladdr(symbol(name), &info) != 0 ? info.dli_fname : "";
+}
+
+ExternalHandle::~ExternalHandle() {
+    if (fd_ >= 0) close(fd_);
+}
+
+unsigned core_count() {
+    cpu_set_t allowed{};
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return static_cast<unsigned>(CPU_COUNT(&allowed));
+    return std::max(std::thread::hardware_concurrency(), 1U);
+}
+
+std::string environment(const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
+
+std::string demangle(const std::string& symbol) {
+    if (!symbol.starts_with("_Z")) return symbol;
+    const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
+                                                      std::free);
+    return text ? text.get() : symbol;
+}
+
+}  // namespace texelink::platform

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "cpu/bindings.hpp"
+#include "cpu/program.hpp"
+
+namespace texelink::cpu {
+
+/// A module's variables in memory. They have the same addresses in every instance, so a capture can be replayed.
+class LoadedModule {
+public:
+    explicit LoadedModule(std::shared_ptr<const ptx::Module> module);
+
+    [[nodiscard]] std::shared_ptr<const Program> compile(const ptx::Function& kernel) const;
+    /// Empty for a variable in shared memory.
+    [[nodiscard]] std::span<std::byte> variable(std::size_t index);
+    /// Adds the variables, and the samplers that the PTX itself declares.
+    void bind(Bindings& bindings);
+
+private:
+    std::shared_ptr<const ptx::Module> module_;
+    std::vector<std::uint64_t> addresses_;
+    std::vector<std::vector<std::byte>> memory_;
+    std::vector<Bound<Sampler>> samplers_;
+};
+
+}  // namespace texelink::cpu

@@ -1,0 +1,255 @@
+#include "cpu/lower/decoder.hpp"
+
+#include <algorithm>
+
+#include "base/bits.hpp"
+#include "base/fail.hpp"
+#include "ptx/declarations.hpp"
+
+namespace texelink::cpu {
+namespace {
+
+using Kind = ptx::Operand::Kind;
+
+// The limits of NVIDIA's GPUs.
+constexpr std::size_t max_static_shared_bytes = 48UL << 10;
+constexpr std::size_t max_local_bytes = 512UL << 10;
+
+}  // namespace
+
+std::uint32_t KernelScope::offset_of(const ptx::Variable& variable) {
+    if (const auto found = offsets.find(&variable); found != offsets.end()) return found->second;
+    const bool shared = variable.space == ptx::Space::shared;
+    std::uint32_t& used = shared ? program.shared_bytes : program.local_bytes;
+    const std::size_t limit = shared ? max_static_shared_bytes : max_local_bytes;
+    const auto offset = round_up<std::size_t>(used, std::max<std::size_t>(variable.alignment, shared ? 1 : 4));
+    if (offset + variable.size > limit) {
+        fail(ErrorCode::unsupported, "kernel '{}' needs more than {} KiB of {} memory", program.name, limit >> 10,
+             shared ? "static shared" : "local");
+    }
+    used = static_cast<std::uint32_t>(offset + round_up<std::size_t>(variable.size, shared ? 1 : 4));
+    return offsets[&variable] = static_cast<std::uint32_t>(offset);
+}
+
+Decoder::Decoder(KernelScope& scope, const ptx::Function& function) : scope_(scope), function_(function) {
+    const std::vector<int> writes = function.count_writes();
+    for (std::size_t i = 0; i < function.registers.size(); ++i) {
+        const Slot low = builder().new_variable(writes[i] == 1);
+        registers_.push_back({low, function.registers[i].bits == 64 ? builder().new_variable(writes[i] == 1) : low});
+    }
+}
+
+void Decoder::begin(const ptx::Instruction& instruction) {
+    instruction_ = &instruction;
+    modifiers_.assign(instruction.modifiers.begin(), instruction.modifiers.end());
+    builder().set_instruction(instruction);
+}
+
+void Decoder::finish() const {
+    if (!modifiers_.empty()) refuse(fmt::format("it has no .{} form of this", modifiers_.front()));
+}
+
+void Decoder::refuse(std::string_view reason) const {
+    fail(ErrorCode::unsupported, "{}: kernel '{}' uses {}, which the cpu executor does not run{}{}",
+         scope_.program.module->describe(instruction_->location), scope_.program.name, instruction_->spelling(),
+         reason.empty() ? "" : ": ", reason);
+}
+
+void Decoder::malformed(std::string_view what) const {
+    fail(ErrorCode::kernel_source, "{}: {} {}", scope_.program.module->describe(instruction_->location),
+         instruction_->spelling(), what);
+}
+
+void Decoder::warn(std::string_view what) const {
+    scope_.program.warnings.push_back(
+        fmt::format("{}: {} {}", scope_.program.module->describe(instruction_->location), instruction_->spelling(), what));
+}
+
+bool Decoder::take(std::string_view modifier) { return take_any({modifier}).has_value(); }
+
+std::optional<std::size_t> Decoder::take_any(std::initializer_list<std::string_view> choices) {
+    return take_parsed([&](std::string_view modifier) {
+        const auto index = static_cast<std::size_t>(std::ranges::find(choices, modifier) - choices.begin());
+        return index < choices.size() ? std::optional(index) : std::nullopt;
+    });
+}
+
+ptx::Type Decoder::take_type() {
+    const std::optional<ptx::Type> type = take_parsed(ptx::type_named);
+    if (!type && modifiers_.empty()) malformed("lacks a type");
+    if (!type || type->bits > 64) refuse();
+    return *type;
+}
+
+ptx::Type Decoder::peek_type() const {
+    for (const std::string_view modifier : modifiers_) {
+        if (const std::optional<ptx::Type> type = ptx::type_named(modifier)) return *type;
+    }
+    return {};
+}
+
+std::optional<Rounding> Decoder::take_rounding() {
+    const std::optional<std::size_t> mode = take_any({"rn", "rz", "rm", "rp"});
+    return mode ? std::optional(static_cast<Rounding>(*mode)) : std::nullopt;
+}
+
+std::size_t Decoder::take_width() {
+    const std::optional<std::size_t> width = take_any({"v2", "v4", "v8"});
+    return width ? std::size_t{2} << *width : 1;
+}
+
+void Decoder::expect_operands(std::size_t count) const {
+    if (operand_count() != count) malformed(fmt::format("takes {} operands, not {}", count, operand_count()));
+}
+
+const ptx::Operand& Decoder::operand(std::size_t index) const {
+    if (index >= operand_count()) malformed("has too few operands");
+    return instruction_->operands[index];
+}
+
+std::span<const ptx::Operand> Decoder::elements(const ptx::Operand& operand, std::size_t at_least) const {
+    const std::span<const ptx::Operand> items = operand.kind == Kind::vector ? std::span(operand.items) : std::span(&operand, 1);
+    if (items.size() < at_least) malformed(fmt::format("needs a vector of {}, not {}", at_least, items.size()));
+    return items;
+}
+
+const ptx::Variable* Decoder::variable(const ptx::Operand& operand) const {
+    if (operand.kind == Kind::local) return &function_.variables[operand.index];
+    return operand.kind == Kind::global ? &scope_.program.module->variables[operand.index] : nullptr;
+}
+
+bool Decoder::is_kernel_parameter(const ptx::Operand& operand) const {
+    return operand.kind == Kind::local && function_.entry && operand.index < function_.parameter_count;
+}
+
+Value Decoder::special_register(const std::string& name) const {
+    using enum Input::Kind;
+    constexpr auto vectors = std::to_array<std::pair<std::string_view, Input::Kind>>(
+        {{"%tid.", thread}, {"%ctaid.", block}, {"%ntid.", block_size}, {"%nctaid.", grid_size}});
+    for (const auto& [prefix, kind] : vectors) {
+        if (name.size() == prefix.size() + 1 && name.starts_with(prefix) && name.back() >= 'x' && name.back() <= 'z') {
+            return narrow(builder().input({kind, static_cast<std::uint32_t>(name.back() - 'x')}));
+        }
+    }
+    if (name == "%laneid") return narrow(builder().input({lane}));
+    if (name == "%warpid") return narrow(builder().input({warp}));
+    if (name == "%dynamic_smem_size") return narrow(builder().input({dynamic_shared_size}));
+    if (scope_.program.module->function(name) != nullptr) refuse(fmt::format("it takes the address of function '{}'", name));
+    refuse(fmt::format("'{}' is neither declared nor a special register that it has", name));
+}
+
+Value Decoder::address_of(const ptx::Operand& operand) {
+    const ptx::Variable& named = *variable(operand);
+    const auto displacement = static_cast<std::uint32_t>(operand.bits);
+    if (is_kernel_parameter(operand)) {
+        const std::uint32_t offset = scope_.offsets[&named];
+        if (!named.type.is_reference()) return constant64(arguments_address + offset + operand.bits);
+        return {builder().input({Input::Kind::parameter, offset}), builder().input({Input::Kind::parameter, offset + 4})};
+    }
+    if (named.space == ptx::Space::shared && (named.external || named.size == 0)) {
+        return narrow(op(Lanewise::add, builder().input({Input::Kind::dynamic_shared_offset}), constant(displacement)));
+    }
+    if (named.space != ptx::Space::global && named.space != ptx::Space::constant) {
+        return narrow(constant(scope_.offset_of(named) + displacement));
+    }
+    if (operand.kind == Kind::local) refuse(fmt::format("'{}' must be declared outside the function", named.name));
+    if (named.external) refuse(fmt::format("'{}' is defined in another module", named.name));
+    const Value address = constant64(scope_.addresses[operand.index] + operand.bits);
+    if (!named.type.is_reference()) return address;
+    const std::array<Slot, 8> handle = load({.space = ptx::Space::global, .elements = 2}, address);
+    return {handle[0], handle[1]};
+}
+
+Value Decoder::read(const ptx::Operand& operand, ptx::Type type) {
+    switch (operand.kind) {
+    case Kind::reg: {
+        if (!operand.name.empty()) refuse(fmt::format("it has no .{} selector", operand.name));
+        const ptx::Type declared = function_.registers[operand.index];
+        if (declared.bits > 64) refuse();
+        if ((declared == ptx::pred) != (type == ptx::pred)) malformed("mixes a predicate with a number");
+        const Slot low = builder().get(registers_[operand.index].low);
+        if (operand.negated) return narrow(invert(low));
+        return declared.bits == 64 && type.bits == 64 ? Value{low, builder().get(registers_[operand.index].high)} : narrow(low);
+    }
+    case Kind::integer:
+    case Kind::float32:
+    case Kind::float64:
+        if (type == ptx::pred) return narrow(constant(operand.bits != 0 ? ~0U : 0));
+        return constant64(ptx::literal_bits(operand, type) & low_mask(std::max<unsigned>(type.bits, 32)));
+    case Kind::local:
+    case Kind::global: return address_of(operand);
+    case Kind::name: return special_register(operand.name);
+    case Kind::sink: return constant64(0);
+    default: malformed("has an operand of the wrong kind");
+    }
+}
+
+void Decoder::write(const ptx::Operand& operand, Value value, ptx::Type type) {
+    if (operand.kind == Kind::sink) return;
+    if (operand.kind == Kind::name) malformed(fmt::format("writes '{}', which is not a declared register", operand.name));
+    if (operand.kind != Kind::reg) malformed("needs a register for its result");
+    const ptx::Type declared = function_.registers[operand.index];
+    if (declared.bits > 64 || !operand.name.empty()) refuse();
+    if ((declared == ptx::pred) != (type == ptx::pred)) malformed("mixes a predicate with a number");
+    if (declared.bits < type.bits) malformed(fmt::format("writes {} bits to a register of {}", type.bits, declared.bits));
+    if (declared.bits > type.bits) value = extend64(value, type);
+    builder().set(registers_[operand.index].low, value.low);
+    if (declared.bits == 64) builder().set(registers_[operand.index].high, value.high);
+}
+
+Value Decoder::constant64(std::uint64_t value) const {
+    return {constant(static_cast<std::uint32_t>(value)), constant(static_cast<std::uint32_t>(value >> 32))};
+}
+
+Value Decoder::op64(Lanewise kind, Value a, Value b) const {
+    if (builder().constant_value(b.low) == 0U) return {a.low, op(kind == Lanewise::add64 ? Lanewise::add : Lanewise::sub, a.high, b.high)};
+    const Op& made = builder().emit({.run = lanewise_handler(kind)}, std::array{a.low, a.high, b.low, b.high}, 2);
+    return {made.out[0], made.out[1]};
+}
+
+Value Decoder::select(Slot condition, Value yes, Value no, ptx::Type type) const {
+    const Slot low = op(Lanewise::select, condition, yes.low, no.low);
+    return type.bits == 64 ? Value{low, op(Lanewise::select, condition, yes.high, no.high)} : narrow(low);
+}
+
+Slot Decoder::extend32(Slot value, ptx::Type type) const {
+    if (type.bits >= 32) return value;
+    if (!type.is_signed()) return op(Lanewise::bit_and, value, constant(static_cast<std::uint32_t>(low_mask(type.bits))));
+    const Slot spare = constant(32U - type.bits);
+    return op(Lanewise::shr_s, op(Lanewise::shl, value, spare), spare);
+}
+
+Value Decoder::extend64(Value value, ptx::Type type) const {
+    if (type.bits == 64) return value;
+    const Slot low = extend32(value.low, type);
+    return {low, type.is_signed() ? op(Lanewise::shr_s, low, constant(31)) : constant(0)};
+}
+
+Value Decoder::scalar(Op op, std::span<const Value> operands) const {
+    std::vector<Slot> inputs;
+    for (const Value& operand : operands) inputs.insert(inputs.end(), {operand.low, operand.high});
+    op.run = run_scalar;
+    const Op& made = builder().emit(op, inputs, 2);
+    return {made.out[0], made.out[1]};
+}
+
+std::array<Slot, 8> Decoder::load(Op access, Value address) const {
+    access.run = memory_handlers().load;
+    return builder().emit(access, std::array{address.low, address.high}, access.elements).out;
+}
+
+void Decoder::store(Op access, Value address, std::span<const Slot> data) const {
+    std::vector inputs{address.low, address.high};
+    inputs.insert(inputs.end(), data.begin(), data.end());
+    access.run = memory_handlers().store;
+    access.pure = false;
+    builder().emit(access, inputs, 0);
+}
+
+bool lower_from(std::span<const Lowering> table, Decoder& decoder) {
+    const auto found = std::ranges::find(table, decoder.instruction().opcode, &Lowering::opcode);
+    if (found != table.end()) found->lower(decoder);
+    return found != table.end();
+}
+
+}  // namespace texelink::cpu

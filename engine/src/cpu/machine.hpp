@@ -1,0 +1,80 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+#include "cpu/scheduler.hpp"
+
+namespace texelink::cpu {
+
+/// Spreads the blocks of a launch over the caller's core and those of its own threads.
+class Machine {
+public:
+    /// 0 for one thread a core.
+    explicit Machine(unsigned threads);
+    Machine(const Machine&) = delete;
+    Machine& operator=(const Machine&) = delete;
+    ~Machine();
+
+    [[nodiscard]] std::size_t thread_count() const { return schedulers_.size(); }
+
+    /// Returns when the launch is done. Of several faults, throws the one in the lowest block.
+    void run(Launch& launch);
+    /// Ends the running launch, and all later ones, with a time-out. Any thread may call it.
+    void cancel() { cancelled_ = true; }
+
+private:
+    void help(Scheduler& scheduler);
+    void work(Scheduler& scheduler);
+
+    std::vector<Scheduler> schedulers_;
+    std::mutex mutex_;
+    std::condition_variable started_;
+    std::condition_variable finished_;
+    const Launch* current_ = nullptr;
+    bool open_ = false;  ///< Whether helpers may still join in.
+    std::uint64_t launch_number_ = 0;
+    std::size_t helping_ = 0;
+    bool stopping_ = false;
+    Scheduler::Clock::time_point deadline_;
+    std::uint64_t batch_ = 1;
+    std::atomic<std::uint64_t> next_block_ = 0;
+    std::atomic<std::uint64_t> end_block_ = 0;  ///< Lowered to a block that faults.
+    std::atomic<bool> cancelled_ = false;
+    std::exception_ptr fault_;
+    std::vector<std::jthread> helpers_;
+};
+
+/// Runs tasks in order on a thread of its own. Tasks must not throw.
+class Stream {
+public:
+    Stream();
+    Stream(const Stream&) = delete;
+    Stream& operator=(const Stream&) = delete;
+    /// Runs what is queued first.
+    ~Stream();
+
+    /// Returns the task's number, counting from 1.
+    std::uint64_t push(std::function<void()> task);
+    /// Whether that task ended within the time.
+    bool wait(std::uint64_t number, std::chrono::duration<double> time);
+    [[nodiscard]] std::uint64_t last() const { return pushed_; }
+
+private:
+    void serve();
+
+    std::mutex mutex_;
+    std::condition_variable queued_;
+    std::condition_variable ended_;
+    std::deque<std::function<void()>> tasks_;
+    std::uint64_t pushed_ = 0;
+    std::uint64_t done_ = 0;
+    bool stopping_ = false;
+    std::jthread thread_;
+};
+
+}  // namespace texelink::cpu

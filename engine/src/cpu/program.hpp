@@ -1,0 +1,142 @@
+#pragma once
+
+// A kernel decoded for the block-wide executor.
+//
+// Every value is a slot: one 32-bit lane a thread. A 64-bit register is two slots, a predicate is 0 or ~0, and the
+// upper bits of a narrower register are unspecified. Within a basic block each op writes fresh temporaries, so
+// arithmetic needs no mask. Only the commits at the end of the block, and ops that touch memory, look at it.
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/minifloat.hpp"
+#include "ptx/module.hpp"
+
+namespace texelink::cpu {
+
+struct Block;
+struct Op;
+
+using Slot = std::uint32_t;
+using Handler = void (*)(const Op&, Block&);
+/// An operation on one lane's operands, for what is too rare to vectorise.
+using ScalarFunction = std::uint64_t (*)(const std::array<std::uint64_t, 4>&, const Op&);
+
+/// What a surface access does outside the image.
+enum class Bounds : std::uint8_t { trap, clamp, zero };
+enum class Fetch : std::uint8_t { plain, level, gradient, gather, integer };
+enum class Atomic : std::uint8_t { add, min, max, bit_and, bit_or };
+
+/// The places of a texture or surface instruction's operands in Op::in.
+struct ImageOperand {
+    static constexpr std::size_t handle = 0;
+    static constexpr std::size_t x = 1;  ///< Then y and z.
+    static constexpr std::size_t layer = 4;
+    static constexpr std::size_t data = 5;  ///< Up to four words to store.
+    static constexpr std::size_t sampler = 5;
+    static constexpr std::size_t lod = 6;      ///< Or three of dPdx and three of dPdy.
+    static constexpr std::size_t offset = 12;  ///< One an axis.
+    static constexpr std::size_t count = 15;
+};
+
+struct Op {
+    Handler run = nullptr;
+    std::array<Slot, 8> out{};
+    std::array<Slot, ImageOperand::count> in{};
+    std::uint8_t outputs = 0;
+    std::uint8_t inputs = 0;
+    bool pure = true;     ///< May be dropped if nothing reads its outputs.
+    bool consume = false;  ///< A commit that may take its input's storage.
+    std::uint8_t wanted = 0;  ///< A bit for each output that something reads.
+
+    // Memory, surface and texture ops.
+    ptx::Space space = ptx::Space::generic;
+    std::uint8_t element_bytes = 4;  ///< 1, 2 or 4: wider elements move as several.
+    std::uint8_t elements = 1;
+    std::uint64_t offset = 0;
+    Geometry geometry = Geometry::d2;
+    Bounds bounds = Bounds::trap;
+    Fetch fetch = Fetch::plain;
+    Atomic atomic = Atomic::add;
+    std::uint8_t choice = 0;  ///< A gather's channel, a query, or a scalar op's variant.
+    bool formatted = false;
+    bool has_sampler = false;
+    bool has_offset = false;
+
+    // Scalar ops.
+    ScalarFunction scalar = nullptr;
+    ptx::Type type{};
+    ptx::Type source_type{};
+    Rounding rounding = Rounding::nearest_even;
+
+    const ptx::Instruction* instruction = nullptr;
+
+    [[nodiscard]] std::uint32_t access_bytes() const { return std::uint32_t{element_bytes} * elements; }
+};
+
+struct BasicBlock {
+    enum class End : std::uint8_t {
+        exit,
+        jump,     ///< To targets[0].
+        call,     ///< To targets[0]; the callee comes back to targets[1].
+        branch,   ///< To targets[0] where `selector` is true, else to targets[1].
+        select,   ///< To targets[selector]: brx.idx, and the return from a function.
+        barrier,  ///< Waits at barrier `selector`, then to targets[0].
+        trap,
+    };
+
+    std::vector<Op> ops{};
+    End end = End::exit;
+    Slot selector = 0;
+    std::vector<std::uint32_t> targets{};
+    /// Diverged threads run lowest rank first, which brings them together again.
+    std::uint32_t rank = 0;
+    const ptx::Instruction* instruction = nullptr;
+};
+
+/// A slot that the scheduler fills and no op writes.
+struct Input {
+    enum class Kind : std::uint8_t {
+        constant,   ///< `value` itself.
+        parameter,  ///< The four argument bytes at `value`.
+        thread,     ///< These four have their axis in `value`.
+        block,
+        block_size,
+        grid_size,
+        lane,
+        warp,
+        dynamic_shared_offset,
+        dynamic_shared_size,
+    };
+
+    Kind kind = Kind::constant;
+    std::uint32_t value = 0;
+
+    auto operator<=>(const Input&) const = default;
+};
+
+struct Program {
+    std::shared_ptr<const ptx::Module> module;
+    std::string name;
+    std::vector<BasicBlock> blocks{};  ///< The kernel starts in the first.
+    std::vector<Input> inputs{};       ///< The first slots.
+    std::uint32_t slots = 0;
+    std::uint32_t shared_bytes = 0;  ///< Static; dynamic shared memory follows it.
+    std::uint32_t local_bytes = 0;
+    std::vector<std::string> warnings{};
+};
+
+// The upper halves of generic addresses in a thread's own spaces, and where the arguments can be read by address.
+inline constexpr std::uint32_t shared_window = 0xffff0001;
+inline constexpr std::uint32_t local_window = 0xffff0002;
+inline constexpr std::uint64_t arguments_address = 0xffff000300000000;
+
+/// Decodes a kernel and all that it calls. `addresses` has one entry for each of the module's variables. Throws, by
+/// name and line, for an instruction that is not supported.
+Program compile(std::shared_ptr<const ptx::Module> module, const ptx::Function& kernel,
+                const std::vector<std::uint64_t>& addresses);
+
+}  // namespace texelink::cpu

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "cpu/block.hpp"
+#include "cpu/ops.hpp"
+
+namespace texelink::cpu {
+
+/// A launch, with all that it needs for as long as it runs.
+struct Launch {
+    std::shared_ptr<const Program> program;
+    LaunchConfig config{};
+    std::vector<std::byte> arguments{};
+    Bindings bindings{};
+    std::chrono::duration<double> timeout{};
+};
+
+/// Runs thread blocks, one at a time, on one core.
+class Scheduler {
+public:
+    using Clock = std::chrono::steady_clock;
+
+    /// `cancelled` ends the launch as the deadline does.
+    void prepare(const Launch& launch, Clock::time_point deadline, const std::atomic<bool>& cancelled);
+    void run(Dim3 index);
+
+private:
+    /// Threads that stand at the same place.
+    struct Group {
+        LaneMask lanes;
+        std::uint32_t block;
+        const BasicBlock* barrier;  ///< The block that ended in the barrier at which they wait, if they do.
+        std::uint32_t barrier_number;
+        bool yielded;
+    };
+
+    struct alignas(64) LaneGroup {
+        std::array<std::uint32_t, group_lanes> lanes;
+    };
+
+    void fill_input(const Input& input, Register& slot) const;
+    Group take_next();
+    void release_barrier();
+    void activate(const LaneMask& lanes);
+    /// Runs a group until it ends, waits, or ought to let another go first.
+    void advance(Group group);
+    /// Parks those of the group's threads that leave it, and returns false if none goes on.
+    bool follow(const BasicBlock& code, Group& group);
+    void park(const Group& group);
+    void check_time(const BasicBlock& code) const;
+
+    const Launch* launch_ = nullptr;
+    Clock::time_point deadline_;
+    const std::atomic<bool>* cancelled_ = nullptr;
+    MaskHandlers masks_{};
+    Block block_;
+    LaneMask all_;
+    LaneMask live_;
+    LaneMask active_;
+    std::vector<Group> groups_;
+    std::uint32_t steps_ = 0;
+    std::vector<std::pair<Slot, std::uint32_t>> block_inputs_;
+    std::vector<Register> registers_;
+    std::vector<LaneGroup> storage_;
+    std::vector<LaneGroup> shared_;
+    std::vector<LaneGroup> local_;
+};
+
+}  // namespace texelink::cpu

@@ -1,0 +1,314 @@
+// The lane-wise ops. Nothing here fuses by itself or uses an estimate instruction, so every target gives the same bits.
+
+#include <cmath>
+#include <utility>
+
+#include "cpu/simd/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/simd/arithmetic.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/simd/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace texelink::cpu::HWY_NAMESPACE {
+namespace {
+
+// Integers.
+
+HWY_INLINE U copy(U a) { return a; }
+HWY_INLINE U add(U a, U b) { return a + b; }
+HWY_INLINE U sub(U a, U b) { return a - b; }
+HWY_INLINE U mul(U a, U b) { return a * b; }
+HWY_INLINE U mad(U a, U b, U c) { return a * b + c; }
+
+HWY_INLINE U mul_high_u(U a, U b) {
+#if HWY_TARGET == HWY_SCALAR
+    return u(static_cast<std::uint32_t>(std::uint64_t{hn::GetLane(a)} * hn::GetLane(b) >> 32));
+#else
+    const hn::Repartition<std::uint64_t, decltype(du)> wide;
+    const U odd_a = as_u(hn::ShiftRight<32>(hn::BitCast(wide, a)));
+    const U odd_b = as_u(hn::ShiftRight<32>(hn::BitCast(wide, b)));
+    return hn::OddEven(as_u(hn::MulEven(odd_a, odd_b)), as_u(hn::ShiftRight<32>(hn::MulEven(a, b))));
+#endif
+}
+
+HWY_INLINE U mul_high_s(I a, I b) {
+    return mul_high_u(as_u(a), as_u(b)) - as_u(hn::ShiftRight<31>(a) & b) - as_u(hn::ShiftRight<31>(b) & a);
+}
+
+template <class V> HWY_INLINE V min(V a, V b) { return hn::Min(a, b); }
+template <class V> HWY_INLINE V max(V a, V b) { return hn::Max(a, b); }
+HWY_INLINE U bit_and(U a, U b) { return a & b; }
+HWY_INLINE U bit_or(U a, U b) { return a | b; }
+HWY_INLINE U bit_xor(U a, U b) { return a ^ b; }
+HWY_INLINE U shl(U a, U count) { return hn::IfThenElseZero(count < u(32), a << (count & u(31))); }
+HWY_INLINE U shr_u(U a, U count) { return hn::IfThenElseZero(count < u(32), a >> (count & u(31))); }
+HWY_INLINE I shr_s(I a, U count) { return a >> as_i(hn::Min(count, u(31))); }
+HWY_INLINE U select(U condition, U yes, U no) { return (condition & yes) | hn::AndNot(condition, no); }
+template <class V> HWY_INLINE U eq(V a, V b) { return truth(a == b); }
+template <class V> HWY_INLINE U lt(V a, V b) { return truth(a < b); }
+template <class V> HWY_INLINE U ge(V a, V b) { return truth(hn::Not(a < b)); }
+HWY_INLINE U ne(U a, U b) { return truth(hn::Not(a == b)); }
+
+// Floats.
+
+HWY_INLINE F f_add(F a, F b) { return canonical(a + b); }
+HWY_INLINE F f_sub(F a, F b) { return canonical(a - b); }
+HWY_INLINE F f_mul(F a, F b) { return canonical(a * b); }
+HWY_INLINE F f_div(F a, F b) { return canonical(a / b); }
+
+HWY_INLINE F f_sqrt(F a) {
+#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
+    // Highway's portable root is not always the C library's.
+    HWY_ALIGN std::array<float, width> lanes{};
+    hn::Store(a, df, lanes.data());
+    for (float& lane : lanes) lane = std::sqrt(lane);
+    return canonical(hn::Load(df, lanes.data()));
+#else
+    return canonical(hn::Sqrt(a));
+#endif
+}
+
+HWY_INLINE F f_fma(F a, F b, F c) {
+#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
+    HWY_ALIGN std::array<std::array<float, width>, 3> lanes{};
+    hn::Store(a, df, lanes[0].data());
+    hn::Store(b, df, lanes[1].data());
+    hn::Store(c, df, lanes[2].data());
+    for (std::size_t i = 0; i < width; ++i) lanes[0][i] = std::fma(lanes[0][i], lanes[1][i], lanes[2][i]);
+    return canonical(hn::Load(df, lanes[0].data()));
+#else
+    return canonical(hn::MulAdd(a, b, c));
+#endif
+}
+
+// A NaN operand is ignored, and -0 is below +0.
+HWY_INLINE F f_min(F a, F b) { return canonical(pick(a == b, a | b, pick(hn::Or(mask(a < b), is_nan(b)), a, b))); }
+HWY_INLINE F f_max(F a, F b) { return canonical(pick(a == b, a & b, pick(hn::Or(mask(a > b), is_nan(b)), a, b))); }
+HWY_INLINE F f_neg(U a) { return canonical(as_f(a ^ u(sign_bit))); }
+HWY_INLINE F f_abs(F a) { return canonical(as_f(magnitude(a))); }
+HWY_INLINE F f_saturate(F a) { return pick(a > f(0), hn::Min(a, f(1)), f(0)); }
+HWY_INLINE U f_le(F a, F b) { return truth(a <= b); }
+HWY_INLINE U f_differ(F a, F b) { return truth(hn::Or(a < b, a > b)); }
+HWY_INLINE U f_ordered(F a, F b) { return truth(hn::Not(hn::Or(is_nan(a), is_nan(b)))); }
+
+/// A result of zero keeps the operand's sign, which the portable targets do not see to.
+HWY_INLINE F integral(F rounded, F a) { return canonical(hn::CopySign(rounded, a)); }
+
+HWY_INLINE F f_nearest(F a) {
+    const F size = as_f(magnitude(a));
+    return integral(pick(size < f(0x1p23F), size + f(0x1p23F) - f(0x1p23F), size), a);
+}
+HWY_INLINE F f_trunc(F a) { return integral(hn::Trunc(a), a); }
+HWY_INLINE F f_floor(F a) { return integral(hn::Floor(a), a); }
+HWY_INLINE F f_ceil(F a) { return integral(hn::Ceil(a), a); }
+
+/// Highest power first.
+template <class... Rest>
+HWY_INLINE F polynomial(F x, float leading, Rest... rest) {
+    F sum = f(leading);
+    ((sum = sum * x + f(rest)), ...);
+    return sum;
+}
+
+HWY_INLINE F power_of_two(I exponent) { return as_f(hn::ShiftLeft<23>(exponent + s(127))); }
+
+// The approximate functions use Taylor series, and stay inside the error that the PTX ISA allows.
+HWY_INLINE F f_exp2(F a) {
+    const F x = clamp(nan_to_zero(a), f(-152), f(129));
+    const F whole = x + f(0x1.8p23F) - f(0x1.8p23F);
+    const F fraction = polynomial(x - whole, 1.5252734e-5F, 1.5403530e-4F, 1.3333558e-3F, 9.6181291e-3F, 5.5504109e-2F,
+                                  2.4022651e-1F, 6.9314718e-1F, 1.0F);
+    const I exponent = hn::ConvertTo(di, whole);
+    const I half = hn::ShiftRight<1>(exponent);
+    return pick(is_nan(a), as_f(u(nan_bits)), fraction * power_of_two(half) * power_of_two(exponent - half));
+}
+
+HWY_INLINE F f_log2(F a) {
+    const auto small = a < f(0x1p-126F);
+    const I bits = as_i(pick(small, a * f(0x1p24F), a));
+    const I exponent = hn::ShiftRight<23>(as_i(as_u(bits) - u(0x3f3504f3)));  // Leaves a factor within sqrt(2) of 1.
+    const F factor = as_f(as_u(bits) - hn::ShiftLeft<23>(as_u(exponent)));
+    const F t = (factor - f(1)) / (factor + f(1));
+    const F series = t * polynomial(t * t, 0.32059890F, 0.41219858F, 0.57707802F, 0.96179669F, 2.8853901F);
+    F result = series + hn::ConvertTo(df, exponent - pick(small, s(24), s(0)));
+    result = pick(as_u(a) == u(infinity_bits), a, result);
+    result = pick(a == f(0), as_f(u(sign_bit | infinity_bits)), result);
+    return pick(a >= f(0), result, as_f(u(nan_bits)));
+}
+
+HWY_INLINE F turns(F radians) {
+    const F count = radians * f(0.15915494F);
+    return count - f_nearest(count);
+}
+
+/// For a quarter turn at most.
+HWY_INLINE F sine_of_turns(F t) {
+    return canonical(t * polynomial(t * t, 3.8199526F, -15.094643F, 42.058694F, -76.705860F, 81.605249F, -41.341702F, 6.2831853F));
+}
+
+HWY_INLINE F f_sin(F a) {
+    const F t = turns(a);
+    const F size = as_f(magnitude(t));
+    return sine_of_turns(pick(size > f(0.25F), hn::CopySign(f(0.5F) - size, t), pick(a == f(0), a, t)));
+}
+HWY_INLINE F f_cos(F a) { return sine_of_turns(f(0.25F) - as_f(magnitude(turns(a)))); }
+
+// Conversions. Those to integers truncate and saturate, and give 0 for NaN.
+
+HWY_INLINE F s32_to_f32(I a) { return hn::ConvertTo(df, a); }
+HWY_INLINE F u32_to_f32(U a) {
+    return s32_to_f32(as_i(hn::ShiftRight<16>(a))) * f(65536) + s32_to_f32(as_i(a & u(0xffff)));
+}
+
+HWY_INLINE I f32_to_s32(F a) {
+    const F limited = clamp(nan_to_zero(a), f(-0x1p31F), f(0x1.fffffep30F));
+    return pick(a >= f(0x1p31F), s(0x7fffffff), hn::ConvertTo(di, limited));
+}
+
+HWY_INLINE U f32_to_u32(F a) {
+    const auto large = a >= f(0x1p31F);
+    const F low = pick(large, a - f(0x1p31F), pick(a > f(0), a, f(0)));
+    return as_u(f32_to_s32(low)) | pick(large, u(sign_bit), u(0));
+}
+
+HWY_INLINE F f16_to_f32(U a) { return canonical(half_to_float(a)); }
+
+HWY_INLINE U f32_to_f16(F a) {
+    const U size = magnitude(a);
+    // Adding 0.5 leaves a subnormal half, rounded by the adder, in the low bits.
+    const U subnormal = as_u(as_f(size) + f(0.5F)) - as_u(f(0.5F));
+    const U normal = hn::ShiftRight<13>(size - u(112U << 23) + u(0xfff) + (hn::ShiftRight<13>(size) & u(1)));
+    const U result = hn::Min(pick(size < u(113U << 23), subnormal, normal), u(0x7c00));
+    return pick(is_nan(a), u(0x7fff), result | hn::ShiftRight<16>(as_u(a) & u(sign_bit)));
+}
+
+// The loop around each of them.
+
+template <auto Function, class Result, class... Operands, std::size_t... K>
+HWY_INLINE void apply(const Op& op, Block& block, Result (* /*signature*/)(Operands...), std::index_sequence<K...>) {
+    const std::array<Register, sizeof...(K)> in{block.in(op, K)...};
+    Register& out = block.out(op, 0);
+    std::uint32_t* lanes = out.lanes;
+    out.index_mask = (in[K].index_mask | ...);
+    const std::size_t end = out.uniform() ? group_lanes : block.end;
+    for (std::size_t lane = block.begin & out.index_mask; lane < end; lane += width) {
+        hn::Store(as_u(Function(hn::BitCast(hn::DFromV<Operands>(), load(in[K], lane))...)), du, lanes + lane);
+    }
+}
+
+template <class Result, class... Operands>
+constexpr auto operand_indices(Result (* /*signature*/)(Operands...)) { return std::index_sequence_for<Operands...>(); }
+
+template <auto Function>
+void lanewise(const Op& op, Block& block) {
+    constexpr decltype(Function) signature = nullptr;
+    apply<Function>(op, block, signature, operand_indices(signature));
+}
+
+template <bool Subtract>
+void add64(const Op& op, Block& block) {
+    const std::array<Register, 4> in{block.in(op, 0), block.in(op, 1), block.in(op, 2), block.in(op, 3)};
+    const std::size_t index_mask = in[0].index_mask | in[1].index_mask | in[2].index_mask | in[3].index_mask;
+    block.out(op, 0).index_mask = block.out(op, 1).index_mask = index_mask;
+    std::uint32_t* low = block.out(op, 0).lanes;
+    std::uint32_t* high = block.out(op, 1).lanes;
+    const std::size_t end = index_mask == 0 ? group_lanes : block.end;
+    for (std::size_t lane = block.begin & index_mask; lane < end; lane += width) {
+        const U a = load(in[0], lane);
+        const U b = load(in[2], lane);
+        hn::Store(Subtract ? a - b : a + b, du, low + lane);
+        hn::Store(Subtract ? load(in[1], lane) - load(in[3], lane) + truth(a < b)
+                           : load(in[1], lane) + load(in[3], lane) - truth(a + b < a),
+                  du, high + lane);
+    }
+}
+
+// Masks.
+
+void commit(const Op& op, Block& block) {
+    Register& from = block.registers[op.in[0]];
+    Register& to = block.out(op, 0);
+    if (block.whole && op.consume) {
+        std::swap(from, to);
+        return;
+    }
+    if (block.whole) {
+        lanewise<copy>(op, block);
+        return;
+    }
+    if (to.uniform()) {
+        if (from.uniform() && from[0] == to[0]) return;
+        const U old = load(to, 0);
+        for (std::size_t lane = group_lanes; lane < block.lanes; lane += width) hn::Store(old, du, to.lanes + lane);
+        to.index_mask = varying;
+    }
+    for (std::size_t lane = block.begin; lane < block.end; lane += width) {
+        hn::Store(pick(running(block, lane), load(from, lane), load(to, lane)), du, to.lanes + lane);
+    }
+}
+
+void expand(const LaneMask& lanes, Block& block) {
+    const U bit = u(1) << hn::Iota(du, 0);
+    for (std::size_t lane = block.begin; lane < block.end; lane += width) {
+        const U bits = u(static_cast<std::uint32_t>(lanes.words[lane / 64] >> lane % 64));
+        hn::Store(truth(hn::TestBit(bits, bit)), du, &block.active[lane]);
+    }
+}
+
+LaneMask where(const Register& predicate, const Block& block) {
+    LaneMask lanes;
+    for (std::size_t lane = block.begin; lane < block.end; lane += width) {
+        std::array<std::uint8_t, 8> bits{};
+        hn::StoreMaskBits(du, hn::AndNot(load(predicate, lane) == u(0), running(block, lane)), bits.data());
+        lanes.words[lane / 64] |= std::bit_cast<std::uint64_t>(bits) << lane % 64;
+    }
+    return lanes;
+}
+
+}  // namespace
+
+Handler select_lanewise(Lanewise op) {
+    // In the order of the enumeration.
+    // clang-format off
+    static constexpr auto table = std::to_array<Handler>({
+        lanewise<copy>, lanewise<add>, lanewise<sub>, lanewise<mul>, lanewise<mad>, lanewise<mul_high_u>,
+        lanewise<mul_high_s>, lanewise<min<I>>, lanewise<min<U>>, lanewise<max<I>>, lanewise<max<U>>,
+        lanewise<bit_and>, lanewise<bit_or>, lanewise<bit_xor>, lanewise<shl>, lanewise<shr_u>, lanewise<shr_s>,
+        lanewise<select>,
+        lanewise<eq<U>>, lanewise<lt<I>>, lanewise<lt<U>>, lanewise<ge<I>>, lanewise<ge<U>>, lanewise<ne>,
+        lanewise<f_add>, lanewise<f_sub>, lanewise<f_mul>, lanewise<f_fma>, lanewise<f_div>, lanewise<f_sqrt>,
+        lanewise<f_min>, lanewise<f_max>, lanewise<f_neg>, lanewise<f_abs>, lanewise<f_saturate>, lanewise<flush>,
+        lanewise<eq<F>>, lanewise<lt<F>>, lanewise<f_le>, lanewise<f_differ>, lanewise<f_ordered>,
+        lanewise<f_nearest>, lanewise<f_trunc>, lanewise<f_floor>, lanewise<f_ceil>, lanewise<f_exp2>,
+        lanewise<f_log2>, lanewise<f_sin>, lanewise<f_cos>,
+        lanewise<s32_to_f32>, lanewise<u32_to_f32>, lanewise<f32_to_s32>, lanewise<f32_to_u32>, lanewise<f16_to_f32>,
+        lanewise<f32_to_f16>,
+        add64<false>, add64<true>,
+    });
+    // clang-format on
+    static_assert(table.size() == static_cast<std::size_t>(Lanewise::sub64) + 1);
+    return table[static_cast<std::size_t>(op)];
+}
+
+MaskHandlers select_masks() { return {commit, expand, where}; }
+const char* target_name() { return hwy::TargetName(HWY_TARGET); }
+
+}  // namespace texelink::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace texelink::cpu {
+
+HWY_EXPORT(select_lanewise);
+HWY_EXPORT(select_masks);
+HWY_EXPORT(target_name);
+
+Handler lanewise_handler(Lanewise op) { return HWY_DYNAMIC_DISPATCH(select_lanewise)(op); }
+MaskHandlers mask_handlers() { return HWY_DYNAMIC_DISPATCH(select_masks)(); }
+const char* simd_target_name() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
+
+}  // namespace texelink::cpu
+#endif

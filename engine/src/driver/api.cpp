@@ -1,0 +1,95 @@
+#include "driver/api.hpp"
+
+#include <bit>
+
+#include "base/fail.hpp"
+#include "base/platform.hpp"
+
+namespace texelink::driver {
+namespace {
+
+ErrorCode code_of(CUresult result) {
+    switch (result) {
+    case CUDA_ERROR_OUT_OF_MEMORY: return ErrorCode::out_of_memory;
+    case CUDA_ERROR_INVALID_VALUE:
+    case CUDA_ERROR_NOT_SUPPORTED:
+    case CUDA_ERROR_NOT_FOUND:
+    case CUDA_ERROR_OPERATING_SYSTEM:
+    case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES: return ErrorCode::unsupported;
+    case CUDA_ERROR_INVALID_PTX:
+    case CUDA_ERROR_INVALID_IMAGE:
+    case CUDA_ERROR_NO_BINARY_FOR_GPU:
+    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION: return ErrorCode::kernel_source;
+    case CUDA_ERROR_LAUNCH_TIMEOUT: return ErrorCode::timeout;
+    case CUDA_ERROR_ILLEGAL_ADDRESS:
+    case CUDA_ERROR_ASSERT:
+    case CUDA_ERROR_HARDWARE_STACK_ERROR:
+    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
+    case CUDA_ERROR_MISALIGNED_ADDRESS:
+    case CUDA_ERROR_INVALID_ADDRESS_SPACE:
+    case CUDA_ERROR_INVALID_PC:
+    case CUDA_ERROR_LAUNCH_FAILED: return ErrorCode::kernel_fault;
+    default: return ErrorCode::device_lost;
+    }
+}
+
+}  // namespace
+
+Api::Api(std::function<void*(const char*)> loader) {
+    if (!loader) {
+        const std::string chosen = platform::environment("TEXELINK_CUDA_DRIVER");
+        const platform::Library library(std::array{chosen.empty() ? platform::cuda_library : chosen});
+        if (!library) fail(ErrorCode::device_missing, "no NVIDIA driver ({})", library.error());
+        loader = [library](const char* symbol) { return library.symbol(symbol); };
+    }
+    const auto load = [&]<class T>(T& function, const char* symbol) {
+        function = reinterpret_cast<T>(loader(symbol));
+        if (function == nullptr) fail(ErrorCode::device_missing, "the NVIDIA driver lacks {}; it is too old", symbol);
+    };
+#define TEXELINK_LOAD(name) load(name, TEXELINK_CUDA_SYMBOL(name));
+    TEXELINK_CUDA_FUNCTIONS(TEXELINK_LOAD)
+#undef TEXELINK_LOAD
+    const CUresult result = cuInit(0);
+    if (result != CUDA_SUCCESS) fail(ErrorCode::device_missing, "the NVIDIA driver does not start: cuInit gave {}", name_of(result));
+}
+
+std::vector<Gpu> Api::gpus() const {
+    int count = 0;
+    check(cuDeviceGetCount(&count), "cuDeviceGetCount");
+    std::vector<Gpu> found;
+    for (int ordinal = 0; ordinal < count; ++ordinal) {
+        CUdevice device = 0;
+        check(cuDeviceGet(&device, ordinal), "cuDeviceGet");
+        const auto attribute = [&](CUdevice_attribute which) {
+            int value = 0;
+            check(cuDeviceGetAttribute(&value, which, device), "cuDeviceGetAttribute");
+            return value;
+        };
+        std::array<char, 256> name{};
+        CUuuid uuid{};
+        check(cuDeviceGetName(name.data(), name.size() - 1, device), "cuDeviceGetName");
+        check(cuDeviceGetUuid(&uuid, device), "cuDeviceGetUuid");
+        if (10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) < 75) continue;
+        found.push_back({device, name.data(), std::bit_cast<std::array<std::uint8_t, 16>>(uuid),
+                         attribute(CU_DEVICE_ATTRIBUTE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED) != 0});
+    }
+    if (found.empty()) fail(ErrorCode::device_missing, "none of the {} NVIDIA GPUs has compute capability 7.5 or later", count);
+    return found;
+}
+
+std::string Api::version() const {
+    int number = 0;
+    check(cuDriverGetVersion(&number), "cuDriverGetVersion");
+    return fmt::format("{}.{}", number / 1000, number % 1000 / 10);
+}
+
+std::string Api::name_of(CUresult result) const {
+    const char* name = nullptr;
+    return cuGetErrorName(result, &name) == CUDA_SUCCESS && name != nullptr ? name : fmt::format("CUDA error {}", static_cast<int>(result));
+}
+
+void Api::check(CUresult result, std::string_view call) const {
+    if (result != CUDA_SUCCESS) fail(code_of(result), "{} gave {}", call, name_of(result));
+}
+
+}  // namespace texelink::driver

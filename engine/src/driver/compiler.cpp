@@ -1,0 +1,104 @@
+#include "texelink/compiler.hpp"
+
+#include <nvrtc.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "base/fail.hpp"
+#include "base/platform.hpp"
+#include "image_info.cuh.hpp"
+#include "surface.cuh.hpp"
+#include "texel.cuh.hpp"
+#include "texture.cuh.hpp"
+
+namespace texelink {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The NVRTC that the build saw comes first, since it matches the headers and the driver that the build expects.
+platform::Library open_nvrtc() {
+    const std::string chosen = platform::environment("TEXELINK_NVRTC");
+    if (!chosen.empty()) return platform::Library(std::array{chosen});
+    return platform::Library(std::array<std::string, 3>{TEXELINK_NVRTC_PATH, fmt::format("{}.{}", platform::nvrtc_library, TEXELINK_CUDA_MAJOR),
+                                                        platform::nvrtc_library});
+}
+
+template <class Function>
+Function* require(const platform::Library& library, const char* symbol) {
+    void* address = library.symbol(symbol);
+    if (address == nullptr) {
+        fail(ErrorCode::device_missing, "compiling CUDA source needs NVRTC ({}); install the CUDA toolkit, set TEXELINK_NVRTC, or use a .ptx file",
+             library ? symbol : library.error());
+    }
+    return reinterpret_cast<Function*>(address);
+}
+
+#define NVRTC(name) require<decltype(name)>(library, #name)
+
+std::vector<std::string> command_line(const platform::Library& library, const fs::path& path, const CompileOptions& options) {
+    std::vector<std::string> flags{"-lineinfo"};
+    const auto add_default = [&](std::string_view name, std::string_view long_name, std::string_view value) {
+        const auto sets_it = [&](const std::string& flag) { return flag.starts_with(name) || flag.starts_with(long_name); };
+        if (std::ranges::none_of(options.flags, sets_it)) flags.push_back(fmt::format("{}={}", name, value));
+    };
+    add_default("-arch", "--gpu-architecture", "compute_75");
+    add_default("-std", "--std", "c++20");
+
+    std::vector<fs::path> folders{fs::absolute(path).parent_path()};
+    folders.insert(folders.end(), options.include_dirs.begin(), options.include_dirs.end());
+    std::error_code unresolved;
+    const fs::path toolkit = fs::canonical(library.path_of("nvrtcVersion"), unresolved).parent_path().parent_path() / "include";
+    folders.insert(folders.end(), {toolkit, toolkit / "cccl"});
+    for (const fs::path& folder : folders) flags.push_back("--include-path=" + folder.string());
+    for (const std::string& define : options.defines) flags.push_back("--define-macro=" + define);
+    flags.insert(flags.end(), options.flags.begin(), options.flags.end());
+    return flags;
+}
+
+/// One of NVRTC's size-then-text pairs of calls.
+std::string text_of(nvrtcProgram program, nvrtcResult (*get_size)(nvrtcProgram, std::size_t*), nvrtcResult (*get)(nvrtcProgram, char*)) {
+    std::size_t size = 0;
+    get_size(program, &size);
+    std::string text(size + 1, '\0');
+    get(program, text.data());
+    text.erase(text.find_last_not_of(std::string_view("\0\n", 2)) + 1);
+    return text;
+}
+
+}  // namespace
+
+std::string compile_cuda(std::string_view source, const fs::path& path, const CompileOptions& options) {
+    const platform::Library library = open_nvrtc();
+    if (source.starts_with("\xEF\xBB\xBF")) source.remove_prefix(3);
+    if (source.find('\0') != std::string_view::npos) {
+        fail(ErrorCode::kernel_source, "{} has zero bytes, so it is binary or UTF-16; save it as UTF-8", path.string());
+    }
+    // The embedded texts end in a zero byte.
+    constexpr std::array names{"texelink/image_info.cuh", "texelink/surface.cuh", "texelink/texel.cuh", "texelink/texture.cuh"};
+    const std::array texts{image_info_cuh.data(), surface_cuh.data(), texel_cuh.data(), texture_cuh.data()};
+    nvrtcProgram program = nullptr;
+    nvrtcResult result = NVRTC(nvrtcCreateProgram)(&program, std::string(source).c_str(), path.string().c_str(), names.size(), texts.data(), names.data());
+    if (result != NVRTC_SUCCESS) fail(ErrorCode::kernel_source, "{}: {}", path.string(), NVRTC(nvrtcGetErrorString)(result));
+    const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program, NVRTC(nvrtcDestroyProgram));
+
+    const std::vector<std::string> flags = command_line(library, path, options);
+    std::vector<const char*> pointers(flags.size());
+    std::ranges::transform(flags, pointers.begin(), &std::string::c_str);
+    result = NVRTC(nvrtcCompileProgram)(program, static_cast<int>(pointers.size()), pointers.data());
+    if (result != NVRTC_SUCCESS) {
+        fail(ErrorCode::kernel_source, "{} does not compile:\n{}", path.string(), text_of(program, NVRTC(nvrtcGetProgramLogSize), NVRTC(nvrtcGetProgramLog)));
+    }
+    return text_of(program, NVRTC(nvrtcGetPTXSize), NVRTC(nvrtcGetPTX)) + '\n';
+}
+
+std::string nvrtc_version() {
+    const platform::Library library = open_nvrtc();
+    int major = 0;
+    int minor = 0;
+    return library && NVRTC(nvrtcVersion)(&major, &minor) == NVRTC_SUCCESS ? fmt::format("{}.{}", major, minor) : "";
+}
+
+}  // namespace texelink

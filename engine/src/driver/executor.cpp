@@ -1,0 +1,197 @@
+#include "driver/executor.hpp"
+
+#include <map>
+
+#include "base/fail.hpp"
+#include "driver/resources.hpp"
+#include "ptx/module.hpp"
+
+namespace texelink::driver {
+namespace {
+
+struct CudaKernel final : ExecutorKernel {
+    [[nodiscard]] void* native() const override { return function; }
+
+    CUfunction function = nullptr;
+    mutable std::uint32_t shared_allowed = 0;  ///< The dynamic shared memory that has been opted in to.
+};
+
+class CudaModule final : public ExecutorModule {
+public:
+    CudaModule(const Session& session, std::shared_ptr<const ptx::Module> parsed, const std::string& text)
+        : session_(session), cu_(session.cu), parsed_(std::move(parsed)), cleanup_(session) {
+        const Current current(session);
+        std::string log(8192, '\0');
+        std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+        std::array<void*, 2> values{log.data(), std::bit_cast<void*>(log.size() - 1)};
+        const CUresult result = cu_.cuModuleLoadDataEx(&module_, text.c_str(), options.size(), options.data(), values.data());
+        try {
+            cu_.check(result, "cuModuleLoadDataEx");
+        } catch (const Error& error) {
+            fail(error.code(), "{}: {}\n{}", parsed_->name, error.what(), log.c_str());
+        }
+        cleanup_.add(cu_.cuModuleUnload, module_);
+    }
+
+    std::unique_ptr<ExecutorKernel> kernel(const ptx::Function& function) override {
+        const Current current(session_);
+        auto found = std::make_unique<CudaKernel>();
+        const CUresult result = cu_.cuModuleGetFunction(&found->function, module_, function.name.c_str());
+        if (result == CUDA_ERROR_NOT_FOUND) {
+            fail(ErrorCode::unsupported, "the driver cannot load kernel '{}'. It refuses those with a txq or suq other than width, height and depth", function.name);
+        }
+        cu_.check(result, "cuModuleGetFunction");
+        return found;
+    }
+
+    void write(std::size_t variable, std::span<const std::byte> from) override {
+        const Current current(session_);
+        cu_.check(cu_.cuMemcpyHtoDAsync(address_of(variable), from.data(), from.size(), session_.stream()), "cuMemcpyHtoDAsync");
+    }
+
+    void read(std::size_t variable, std::span<std::byte> to) override {
+        const Current current(session_);
+        session_.finish();
+        cu_.check(cu_.cuMemcpyDtoHAsync(to.data(), address_of(variable), to.size(), session_.stream()), "cuMemcpyDtoHAsync");
+        session_.finish();
+    }
+
+    [[nodiscard]] void* native() const override { return module_; }
+
+private:
+    [[nodiscard]] CUdeviceptr address_of(std::size_t index) const {
+        const ptx::Variable& variable = parsed_->variables[index];
+        if (variable.type.is_reference()) {
+            fail(ErrorCode::unsupported, "'{}' is a module-level reference, which CUDA 12 removed; pass an object as a parameter, or use the cpu executor", variable.name);
+        }
+        CUdeviceptr address = 0;
+        cu_.check(cu_.cuModuleGetGlobal(&address, nullptr, module_, variable.name.c_str()), "cuModuleGetGlobal");
+        return address;
+    }
+
+    const Session& session_;
+    const Api& cu_;
+    std::shared_ptr<const ptx::Module> parsed_;
+    Cleanup cleanup_;
+    CUmodule module_ = nullptr;
+};
+
+class CudaExecutor final : public Executor, public DeviceLink {
+public:
+    CudaExecutor(const Api& api, const Gpu& gpu, std::chrono::duration<double> timeout)
+        : session_(api, gpu.device, timeout), cu_(session_.cu), cleanup_(session_), description_(fmt::format("{}, CUDA {} driver", gpu.name, api.version())) {}
+
+    [[nodiscard]] std::string description() const override { return description_; }
+
+    std::unique_ptr<ExecutorResource> attach(const ImageDesc& desc, Backing backing) override { return attach_image(session_, desc, std::move(backing)); }
+    std::unique_ptr<ExecutorResource> attach(const BufferDesc& desc, Backing backing) override { return attach_buffer(session_, desc, std::move(backing)); }
+    std::unique_ptr<ExecutorModule> load(std::shared_ptr<const ptx::Module> module, const std::string& text) override {
+        return std::make_unique<CudaModule>(session_, std::move(module), text);
+    }
+
+    void launch(const LaunchRequest& request) override {
+        const Current current(session_);
+        const auto& kernel = dynamic_cast<const CudaKernel&>(request.kernel);
+        const auto& [grid, block, shared_bytes] = request.config;
+        if (shared_bytes > kernel.shared_allowed) {
+            cu_.check(cu_.cuFuncSetAttribute(kernel.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, static_cast<int>(shared_bytes)),
+                      fmt::format("asking for {} bytes of shared memory", shared_bytes));
+            kernel.shared_allowed = shared_bytes;
+        }
+        pointers_.clear();
+        for (const std::size_t offset : request.offsets) pointers_.push_back(const_cast<std::byte*>(&request.arguments[offset]));
+        cu_.check(cu_.cuLaunchKernel(kernel.function, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes, stream(), pointers_.data(), nullptr), "cuLaunchKernel");
+    }
+
+    std::uint64_t end_pass() override {
+        const Current current(session_);
+        if (spare_events_.empty()) {
+            CUevent event = nullptr;
+            cu_.check(cu_.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING), "cuEventCreate");
+            cleanup_.add(cu_.cuEventDestroy, event);
+            spare_events_.push_back(event);
+        }
+        cu_.check(cu_.cuEventRecord(spare_events_.back(), stream()), "cuEventRecord");
+        passes_[++last_pass_] = spare_events_.back();
+        spare_events_.pop_back();
+        return last_pass_;
+    }
+
+    bool finished(std::uint64_t pass, std::chrono::duration<double> patience) override {
+        const auto found = passes_.find(pass);
+        if (found == passes_.end()) return true;
+        if (!session_.poll([&] { return cu_.cuEventQuery(found->second); }, patience)) return false;
+        spare_events_.push_back(found->second);
+        passes_.erase(found);
+        return true;
+    }
+
+    void drain() noexcept override {
+        try {
+            session_.finish();
+        } catch (const Error& error) {
+            session_.stuck = error.code() == ErrorCode::timeout;
+        }
+    }
+
+    DeviceLink* device_link() override { return this; }
+
+    void import_timelines(platform::ExternalHandle released, platform::ExternalHandle computed) override {
+        const Current current(session_);
+        released_ = import(released);
+        computed_ = import(computed);
+    }
+
+    void wait_released(std::uint64_t value) override {
+        const Current current(session_);
+        CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS parameters{};
+        parameters.params.fence.value = value;
+        cu_.check(cu_.cuWaitExternalSemaphoresAsync(&released_, &parameters, 1, stream()), "cuWaitExternalSemaphoresAsync");
+    }
+
+    void signal_computed(std::uint64_t value) override {
+        const Current current(session_);
+        CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS parameters{};
+        parameters.params.fence.value = value;
+        cu_.check(cu_.cuSignalExternalSemaphoresAsync(&computed_, &parameters, 1, stream()), "cuSignalExternalSemaphoresAsync");
+    }
+
+    void with_context(const std::function<void()>& action) override {
+        const Current current(session_);
+        action();
+    }
+
+    [[nodiscard]] CUstream_st* stream() const override { return session_.stream(); }
+    [[nodiscard]] void* context() const override { return session_.context(); }
+
+private:
+    CUexternalSemaphore import(platform::ExternalHandle& exported) {
+        CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC handle{};
+        handle.type = CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD;
+        handle.handle.fd = exported.get();
+        CUexternalSemaphore semaphore = nullptr;
+        cu_.check(cu_.cuImportExternalSemaphore(&semaphore, &handle), "cuImportExternalSemaphore");
+        exported.imported();
+        cleanup_.add(cu_.cuDestroyExternalSemaphore, semaphore);
+        return semaphore;
+    }
+
+    Session session_;
+    const Api& cu_;
+    Cleanup cleanup_;
+    std::string description_;
+    CUexternalSemaphore released_ = nullptr;
+    CUexternalSemaphore computed_ = nullptr;
+    std::vector<void*> pointers_;
+    std::vector<CUevent> spare_events_;
+    std::map<std::uint64_t, CUevent> passes_;
+    std::uint64_t last_pass_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> make_executor(const Api& api, const Gpu& gpu, std::chrono::duration<double> timeout) {
+    return std::make_unique<CudaExecutor>(api, gpu, timeout);
+}
+
+}  // namespace texelink::driver

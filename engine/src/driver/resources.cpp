@@ -1,0 +1,281 @@
+// Images and buffers as CUDA sees them. docs/interop.md gives the rule behind each choice.
+
+#include "driver/resources.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/shapes.hpp"
+#include "base/texel_codes.hpp"
+
+namespace texelink::driver {
+namespace {
+
+CUarray_format array_format(const FormatInfo& format) {
+    if (format.bits == 10) return CU_AD_FORMAT_UNORM_INT_101010_2;
+    if (format.type == ChannelType::sfloat) return format.bits == 16 ? CU_AD_FORMAT_HALF : CU_AD_FORMAT_FLOAT;
+    constexpr std::array plain{CU_AD_FORMAT_UNSIGNED_INT8, CU_AD_FORMAT_UNSIGNED_INT16, CU_AD_FORMAT_UNSIGNED_INT32};
+    constexpr std::array with_sign{CU_AD_FORMAT_SIGNED_INT8, CU_AD_FORMAT_SIGNED_INT16, CU_AD_FORMAT_SIGNED_INT32};
+    return (is_signed(format) ? with_sign : plain)[format.bits / 16];
+}
+
+/// An axis that the shape lacks has size 0, not 1, which would declare another layout.
+CUDA_ARRAY3D_DESCRIPTOR array_descriptor(const ImageDesc& desc) {
+    const GeometryInfo& shape = info_of(desc.shape);
+    const FormatInfo& format = format_info(desc.format);
+    CUDA_ARRAY3D_DESCRIPTOR array{};
+    array.Width = desc.extent.width;
+    array.Height = shape.axes > 1 ? desc.extent.height : 0;
+    array.Depth = shape.axes > 2 || shape.array || shape.cube ? desc.slice_count(0) : 0;
+    array.Format = array_format(format);
+    array.NumChannels = format.channels;
+    array.Flags = CUDA_ARRAY3D_SURFACE_LDST;
+    if (shape.array) array.Flags |= CUDA_ARRAY3D_LAYERED;
+    if (shape.cube) array.Flags |= CUDA_ARRAY3D_CUBEMAP;
+    return array;
+}
+
+CUDA_TEXTURE_DESC texture_descriptor(const Sampler& sampler, const FormatInfo& format, std::uint32_t levels) {
+    constexpr std::array modes{CU_TR_ADDRESS_MODE_CLAMP, CU_TR_ADDRESS_MODE_WRAP, CU_TR_ADDRESS_MODE_MIRROR, CU_TR_ADDRESS_MODE_BORDER};
+    const auto filter = [](Filter chosen) { return chosen == Filter::linear ? CU_TR_FILTER_MODE_LINEAR : CU_TR_FILTER_MODE_POINT; };
+    CUDA_TEXTURE_DESC texture{};
+    for (std::size_t axis = 0; axis < 3; ++axis) texture.addressMode[axis] = modes[static_cast<std::size_t>(sampler.address[axis])];
+    texture.filterMode = filter(sampler.filter);
+    texture.mipmapFilterMode = filter(sampler.mip_filter);
+    texture.mipmapLevelBias = sampler.bias;
+    texture.minMipmapLevelClamp = std::clamp(sampler.min_lod, 0.0F, static_cast<float>(levels - 1));
+    texture.maxMipmapLevelClamp = std::clamp(sampler.max_lod, 0.0F, static_cast<float>(levels - 1));
+    std::ranges::copy(sampler.border, std::begin(texture.borderColor));
+    texture.flags = CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION;
+    if (sampler.normalized) texture.flags |= CU_TRSF_NORMALIZED_COORDINATES;
+    if (sampler.seamless) texture.flags |= CU_TRSF_SEAMLESS_CUBEMAP;
+    if (sampler.read_element) texture.flags |= CU_TRSF_READ_AS_INTEGER;
+    if (!sampler.read_element && format.type == ChannelType::srgb) texture.flags |= CU_TRSF_SRGB;
+    return texture;
+}
+
+/// What images and buffers have in common: imports, staging and texture objects.
+class Resource : public ExecutorResource {
+public:
+    void settle() override {
+        if (pinned_ != nullptr) std::memcpy(mapped_, pinned_, size_);
+    }
+
+protected:
+    Resource(const Session& owner, std::size_t size) : session(owner), cu(owner.cu), cleanup(owner), size_(size) {}
+
+    CUexternalMemory import(Backing& backing) {
+        CUDA_EXTERNAL_MEMORY_HANDLE_DESC handle{};
+        handle.type = CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD;
+        handle.handle.fd = backing.exported.get();
+        handle.size = backing.allocation_size;
+        handle.flags = CUDA_EXTERNAL_MEMORY_DEDICATED;
+        CUexternalMemory memory = nullptr;
+        cu.check(cu.cuImportExternalMemory(&memory, &handle), "cuImportExternalMemory");
+        backing.exported.imported();
+        cleanup.add(cu.cuDestroyExternalMemory, memory);
+        return memory;
+    }
+
+    CUdeviceptr import_buffer(Backing& backing) {
+        CUDA_EXTERNAL_MEMORY_BUFFER_DESC range{};
+        range.size = backing.allocation_size;
+        CUdeviceptr address = 0;
+        cu.check(cu.cuExternalMemoryGetMappedBuffer(&address, import(backing), &range), "cuExternalMemoryGetMappedBuffer");
+        cleanup.add(cu.cuMemFree, address);
+        return address;
+    }
+
+    /// Vulkan's mapping may be memory that CUDA cannot pin, so copies go through a pinned twin of it.
+    void pin(const Backing& backing) {
+        cu.check(cu.cuMemHostAlloc(&pinned_, size_, 0), "cuMemHostAlloc");
+        cleanup.add(cu.cuMemFreeHost, pinned_);
+        mapped_ = backing.mapped;
+    }
+
+    void fill_pinned() const {
+        if (pinned_ != nullptr) std::memcpy(pinned_, mapped_, size_);
+    }
+    [[nodiscard]] std::byte* pinned() const { return static_cast<std::byte*>(pinned_); }
+    [[nodiscard]] std::size_t size() const { return size_; }
+
+    std::uint64_t texture_object(const CUDA_RESOURCE_DESC& resource, const CUDA_TEXTURE_DESC& texture) {
+        const Current current(session);
+        CUtexObject object = 0;
+        cu.check(cu.cuTexObjectCreate(&object, &resource, &texture, nullptr), "cuTexObjectCreate");
+        cleanup.add(cu.cuTexObjectDestroy, object);
+        return object;
+    }
+
+    const Session& session;
+    const Api& cu;
+    Cleanup cleanup;
+
+private:
+    std::size_t size_;
+    void* pinned_ = nullptr;
+    std::byte* mapped_ = nullptr;
+};
+
+class ImageResource final : public Resource {
+public:
+    ImageResource(const Session& owner, const ImageDesc& desc, Backing backing) : Resource(owner, desc.packed_size()), desc_(desc) {
+        const Current current(session);
+        create_array(backing.transport == Transport::shared ? import(backing) : nullptr);
+        if (backing.transport == Transport::buffer) staging_ = import_buffer(backing);
+        if (backing.transport == Transport::host) pin(backing);
+        for (std::uint32_t level = 0; level < desc.levels; ++level) {
+            cu.check(cu.cuMipmappedArrayGetLevel(&levels_.emplace_back(), array_, level), "cuMipmappedArrayGetLevel");
+        }
+    }
+
+    std::uint64_t create_texture(const Sampler& hardware, const FormatInfo& format) override {
+        const bool mipmapped = hardware.normalized && desc_.levels > 1;
+        CUDA_RESOURCE_DESC resource = level_resource(0);
+        if (mipmapped) {
+            resource.resType = CU_RESOURCE_TYPE_MIPMAPPED_ARRAY;
+            resource.res.mipmap.hMipmappedArray = array_;
+        }
+        return texture_object(resource, texture_descriptor(hardware, format, mipmapped ? desc_.levels : 1));
+    }
+
+    std::uint64_t create_surface(std::uint32_t level) override {
+        const Current current(session);
+        const CUDA_RESOURCE_DESC resource = level_resource(level);
+        CUsurfObject object = 0;
+        cu.check(cu.cuSurfObjectCreate(&object, &resource), "cuSurfObjectCreate");
+        cleanup.add(cu.cuSurfObjectDestroy, object);
+        return object;
+    }
+
+    [[nodiscard]] std::uint64_t address() const override { return 0; }
+    [[nodiscard]] void* native() const override { return array_; }
+
+    void copy_in() override {
+        fill_pinned();
+        copy(pinned(), true);
+    }
+    void copy_out() override { copy(pinned(), false); }
+
+    // A copy to pageable memory blocks with no time-out, so the stream is drained first.
+    void read(std::span<std::byte> to) override {
+        session.finish();
+        copy(to.data(), false);
+        session.finish();
+    }
+
+private:
+    void create_array(CUexternalMemory memory) {
+        CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC mapping{};
+        mapping.arrayDesc = array_descriptor(desc_);
+        mapping.numLevels = desc_.levels;
+        if (memory != nullptr && (desc_.usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) != 0) mapping.arrayDesc.Flags |= CUDA_ARRAY3D_COLOR_ATTACHMENT;
+        const auto attempt = [&](unsigned extra_flags) {
+            CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC flagged = mapping;
+            flagged.arrayDesc.Flags |= extra_flags;
+            return memory != nullptr ? cu.cuExternalMemoryGetMappedMipmappedArray(&array_, memory, &flagged)
+                                     : cu.cuMipmappedArrayCreate(&array_, &flagged.arrayDesc, flagged.numLevels);
+        };
+        // Gathers are known to work without their flag, so an array that cannot have it goes without.
+        if (!desc_.gather || desc_.shape != Shape::d2 || attempt(CUDA_ARRAY3D_TEXTURE_GATHER) != CUDA_SUCCESS) {
+            cu.check(attempt(0), memory != nullptr ? "cuExternalMemoryGetMappedMipmappedArray" : "cuMipmappedArrayCreate");
+        }
+        cleanup.add(cu.cuMipmappedArrayDestroy, array_);
+    }
+
+    [[nodiscard]] CUDA_RESOURCE_DESC level_resource(std::uint32_t level) const {
+        CUDA_RESOURCE_DESC resource;
+        std::memset(&resource, 0, sizeof resource);
+        resource.resType = CU_RESOURCE_TYPE_ARRAY;
+        resource.res.array.hArray = levels_[level];
+        return resource;
+    }
+
+    /// Between the array and packed memory: `host`, or without it the shared staging buffer.
+    void copy(std::byte* host, bool to_array) const {
+        const Current current(session);
+        const std::vector<LevelLayout> layouts = packed_layouts(desc_);
+        for (std::uint32_t level = 0; level < desc_.levels; ++level) {
+            CUDA_MEMCPY3D region{};
+            region.WidthInBytes = layouts[level].row_pitch;
+            region.Height = desc_.level_extent(level).height;
+            region.Depth = desc_.slice_count(level);
+            (to_array ? region.dstMemoryType : region.srcMemoryType) = CU_MEMORYTYPE_ARRAY;
+            (to_array ? region.dstArray : region.srcArray) = levels_[level];
+            (to_array ? region.srcMemoryType : region.dstMemoryType) = host != nullptr ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+            (to_array ? region.srcPitch : region.dstPitch) = region.WidthInBytes;
+            (to_array ? region.srcHeight : region.dstHeight) = region.Height;
+            if (host == nullptr) {
+                (to_array ? region.srcDevice : region.dstDevice) = staging_ + layouts[level].offset;
+            } else if (to_array) {
+                region.srcHost = host + layouts[level].offset;
+            } else {
+                region.dstHost = host + layouts[level].offset;
+            }
+            cu.check(cu.cuMemcpy3DAsync(&region, session.stream()), "cuMemcpy3DAsync");
+        }
+    }
+
+    ImageDesc desc_;
+    CUmipmappedArray array_ = nullptr;
+    std::vector<CUarray> levels_;  ///< They belong to the array.
+    CUdeviceptr staging_ = 0;
+};
+
+class BufferResource final : public Resource {
+public:
+    BufferResource(const Session& owner, const BufferDesc& desc, Backing backing) : Resource(owner, desc.size) {
+        const Current current(session);
+        if (backing.transport != Transport::host) {
+            address_ = import_buffer(backing);
+            return;
+        }
+        cu.check(cu.cuMemAlloc(&address_, size()), "cuMemAlloc");
+        cleanup.add(cu.cuMemFree, address_);
+        pin(backing);
+    }
+
+    std::uint64_t create_texture(const Sampler& hardware, const FormatInfo& format) override {
+        CUDA_RESOURCE_DESC resource;
+        std::memset(&resource, 0, sizeof resource);
+        resource.resType = CU_RESOURCE_TYPE_LINEAR;
+        resource.res.linear = {address_, array_format(format), format.channels, size() / format.texel_bytes() * format.texel_bytes()};
+        return texture_object(resource, texture_descriptor(hardware, format, 1));
+    }
+
+    std::uint64_t create_surface(std::uint32_t /*level*/) override { return 0; }
+    [[nodiscard]] std::uint64_t address() const override { return address_; }
+
+    void copy_in() override {
+        fill_pinned();
+        const Current current(session);
+        cu.check(cu.cuMemcpyHtoDAsync(address_, pinned(), size(), session.stream()), "cuMemcpyHtoDAsync");
+    }
+    void copy_out() override { copy_to(pinned()); }
+
+    void read(std::span<std::byte> to) override {
+        session.finish();
+        copy_to(to.data());
+        session.finish();
+    }
+
+private:
+    void copy_to(std::byte* host) const {
+        const Current current(session);
+        cu.check(cu.cuMemcpyDtoHAsync(host, address_, size(), session.stream()), "cuMemcpyDtoHAsync");
+    }
+
+    CUdeviceptr address_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<ExecutorResource> attach_image(const Session& session, const ImageDesc& desc, Backing backing) {
+    return std::make_unique<ImageResource>(session, desc, std::move(backing));
+}
+
+std::unique_ptr<ExecutorResource> attach_buffer(const Session& session, const BufferDesc& desc, Backing backing) {
+    return std::make_unique<BufferResource>(session, desc, std::move(backing));
+}
+
+}  // namespace texelink::driver

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <vector>
+
+#include "driver/api.hpp"
+
+namespace texelink::driver {
+
+class Session;
+
+/// Driver objects, destroyed newest first with the context current.
+class Cleanup {
+public:
+    explicit Cleanup(const Session& session) : session_(session) {}
+    Cleanup(const Cleanup&) = delete;
+    Cleanup& operator=(const Cleanup&) = delete;
+    ~Cleanup() { run(); }
+
+    template <class Handle>
+    void add(CUresult (*destroy)(Handle), Handle handle) {
+        steps_.emplace_back([destroy, handle] { destroy(handle); });
+    }
+    void run() noexcept;
+
+private:
+    const Session& session_;
+    std::vector<std::function<void()>> steps_;
+};
+
+/// A device's primary context, which the runtime API and other libraries share, and one stream in it.
+class Session {
+public:
+    Session(const Api& api, CUdevice device, std::chrono::duration<double> timeout);
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+    ~Session();
+
+    const Api cu;
+
+    [[nodiscard]] CUcontext context() const { return context_; }
+    [[nodiscard]] CUstream stream() const { return stream_; }
+
+    /// Polls `query` until it stops saying CUDA_ERROR_NOT_READY, and returns false if `patience` runs out first.
+    /// Nothing here makes a call that could block for ever.
+    bool poll(const std::function<CUresult()>& query, std::chrono::duration<double> patience) const;
+    /// Waits for the stream, and throws after the time-out.
+    void finish() const;
+
+    /// Set when work never ended. Destroying anything would then block, so it is left to the process's exit.
+    bool stuck = false;
+
+private:
+    CUdevice device_;
+    std::chrono::duration<double> timeout_;
+    CUcontext context_ = nullptr;
+    CUstream stream_ = nullptr;
+};
+
+/// Makes the session's context current on this thread, and then restores the caller's.
+class Current {
+public:
+    Current(const Api& cu, CUcontext context) : cu_(cu) { cu.check(cu.cuCtxPushCurrent(context), "cuCtxPushCurrent"); }
+    explicit Current(const Session& session) : Current(session.cu, session.context()) {}
+    Current(const Current&) = delete;
+    Current& operator=(const Current&) = delete;
+    ~Current() {
+        CUcontext popped = nullptr;
+        cu_.cuCtxPopCurrent(&popped);
+    }
+
+private:
+    const Api& cu_;
+};
+
+}  // namespace texelink::driver

@@ -1,0 +1,140 @@
+// Checks of an argument against all that is known about its parameter.
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/bits.hpp"
+#include "base/fail.hpp"
+#include "base/sampler_rules.hpp"
+#include "base/shapes.hpp"
+#include "base/texel_codes.hpp"
+#include "interop/pass.hpp"
+
+namespace texelink::detail {
+namespace {
+
+using Kind = ptx::Parameter::Kind;
+
+std::string describe(const HandleSignature& signature) {
+    constexpr std::array elements{"floats", "unsigned integers", "signed integers"};
+    const std::string format = signature.format == Format::any ? "" : fmt::format(" in {}", format_info(signature.format).name);
+    return fmt::format("a {} {} of {}{}", info_of(signature.geometry).name, signature.surface ? "surface" : "texture",
+                       elements[static_cast<std::size_t>(signature.element)], format);
+}
+
+HandleSignature signature_of(const ImageHandle& handle, bool surface) { return {surface, handle.geometry, handle.element, handle.format}; }
+
+bool suits(const HandleSignature& wanted, const HandleSignature& given) {
+    return wanted.surface == given.surface && wanted.geometry == given.geometry && wanted.element == given.element &&
+           (wanted.format == Format::any || wanted.format == given.format);
+}
+
+class Packer {
+public:
+    Packer(const Pass& pass, ModuleState& module, const ptx::Parameter& parameter, const std::function<std::string()>& subject, std::span<std::byte> to)
+        : pass_(pass), module_(module), parameter_(parameter), subject_(subject), to_(to) {}
+
+    template <bool IsSurface>
+    void image(const ImageView<IsSurface>& view) const {
+        const Pass::Held& held = require_held(Access::resource(view));
+        const ImageHandle& data = Access::data(view);
+        const HandleSignature given = signature_of(data, IsSurface);
+        const auto got = [&] { return fmt::format("{}, from {}", describe(given), held.resource->label); };
+        if (parameter_.handle && !suits(*parameter_.handle, given)) refuse(got(), "it takes " + describe(*parameter_.handle));
+        for (const ptx::HandleUse& use : parameter_.uses) {
+            const bool floats = data.element == Element::f32;
+            if (use.surface != IsSurface || (use.geometry && !addresses(*use.geometry, data.geometry, IsSurface))) refuse(got(), "the kernel uses it in " + use.where);
+            if (floats ? use.integer_result : use.float_result) {
+                refuse(got(), fmt::format("the kernel reads {} with {}{}", floats ? "integers" : "floats", use.where,
+                                          floats ? "; a sampler with read=element gives a normalized format's codes" : ""));
+            }
+            if (use.stores && !held.write) refuse(got(), fmt::format("the pass lists it under reads(), and the kernel writes it with {}", use.where));
+            if (use.formatted && floats && format_info(data.format).type != ChannelType::sfloat) {
+                module_.warn(use.where + " writes a normalized image. The cpu executor scales the floats as PTX says, but CUDA sees the "
+                             "image as integers and may not; convert in the kernel and use sust.b, as the typed surfaces do");
+            }
+        }
+        if (to_.size() == sizeof data && (parameter_.handle || parameter_.source_type.empty())) {
+            write_bytes(to_.data(), data);
+        } else {
+            handle(data.handle, IsSurface ? ptx::Type::Kind::surfref : ptx::Type::Kind::texref, got);
+        }
+    }
+
+    void pointer(const DevicePointer& value) const {
+        const Pass::Held& held = require_held(Access::resource(value));
+        const bool fits = parameter_.kind == Kind::pointer || (parameter_.kind != Kind::floating && !parameter_.type.is_reference());
+        if (to_.size() != 8 || !fits || !parameter_.uses.empty()) refuse("a pointer to " + held.resource->label);
+        write_bytes(to_.data(), value.address());
+    }
+
+    void sampler(const Sampler& value) const {
+        validate(value, Geometry::d2);
+        if (pass_.core.info.executor != ExecutorKind::cpu) refuse("a separate sampler", "CUDA has no sampler objects, so those need the cpu executor");
+        if (!module_.parsed->independent_samplers) refuse("a separate sampler", "those are for PTX with texmode_independent; here the sampler is part of the texture");
+        const auto index = static_cast<std::size_t>(std::ranges::find(module_.samplers, value) - module_.samplers.begin());
+        if (index == module_.samplers.size()) module_.samplers.push_back(value);
+        handle(sampler_handle(index), ptx::Type::Kind::samplerref, [] { return std::string("a sampler"); });
+    }
+
+    void plain(const Argument& argument) const {
+        const std::span<const std::byte> bytes = Access::bytes(argument);
+        const bool integer = argument.kind() == Argument::Kind::integer;
+        const bool floating = argument.kind() == Argument::Kind::floating;
+        const bool wrong_kind = (integer && parameter_.kind == Kind::floating) ||
+                                (floating && (parameter_.kind == Kind::integer || parameter_.kind == Kind::pointer));
+        if (bytes.size() == to_.size() && !wrong_kind) {
+            std::ranges::copy(bytes, to_.begin());
+            return;
+        }
+        refuse(integer || floating ? fmt::format("a {}-bit {}", 8 * bytes.size(), integer ? "integer" : "float") : fmt::format("{} bytes", bytes.size()),
+               bytes.size() == to_.size() ? "" : fmt::format("it has {} bytes", to_.size()));
+    }
+
+private:
+    [[noreturn]] void refuse(const std::string& got, const std::string& why = {}) const {
+        fail(ErrorCode::invalid_argument, "{} cannot take {}{}{}", subject_(), got, why.empty() ? "" : ": ", why);
+    }
+
+    const Pass::Held& require_held(const std::shared_ptr<Resource>& resource) const {
+        if (!resource) refuse("a handle to something that has been destroyed");
+        const Pass::Held* held = pass_.find(*resource);
+        if (held == nullptr) refuse(resource->label, "Vulkan owns it. List it under reads() or writes() for this pass");
+        return *held;
+    }
+
+    template <class Describe>
+    void handle(std::uint64_t value, ptx::Type::Kind reference, Describe got) const {
+        const bool fits = parameter_.type.is_reference() ? parameter_.type.kind == reference
+                                                         : parameter_.kind != Kind::floating && parameter_.kind != Kind::pointer;
+        if (to_.size() != 8 || !fits) refuse(got());
+        write_bytes(to_.data(), value | ptx::reference_tag(parameter_.type));
+    }
+
+    const Pass& pass_;
+    ModuleState& module_;
+    const ptx::Parameter& parameter_;
+    const std::function<std::string()>& subject_;
+    std::span<std::byte> to_;
+};
+
+}  // namespace
+
+void check_signature(const HandleSignature& wanted, const ImageHandle& handle, bool surface) {
+    const HandleSignature given = signature_of(handle, surface);
+    if (!suits(wanted, given)) fail(ErrorCode::invalid_argument, "the kernel's type is {}, but this is {}", describe(wanted), describe(given));
+}
+
+void pack_argument(const Pass& pass, ModuleState& module, const ptx::Parameter& parameter, const Argument& argument,
+                   const std::function<std::string()>& subject, std::span<std::byte> to) {
+    const Packer packer(pass, module, parameter, subject, to);
+    switch (argument.kind()) {
+    case Argument::Kind::texture: packer.image(Access::value<Texture>(argument)); break;
+    case Argument::Kind::surface: packer.image(Access::value<Surface>(argument)); break;
+    case Argument::Kind::pointer: packer.pointer(Access::value<DevicePointer>(argument)); break;
+    case Argument::Kind::sampler: packer.sampler(Access::value<Sampler>(argument)); break;
+    default: packer.plain(argument); break;
+    }
+}
+
+}  // namespace texelink::detail

@@ -1,0 +1,116 @@
+#include "texelink/compute_pass.hpp"
+
+#include <algorithm>
+
+#include "base/bits.hpp"
+#include "base/fail.hpp"
+#include "base/shapes.hpp"
+#include "interop/pass.hpp"
+
+namespace texelink {
+namespace {
+
+using detail::Access;
+
+void require_usable(const detail::Pass& pass, const detail::ModuleState& module) {
+    pass.expect(detail::Pass::Stage::computing, "a use of the ComputePass");
+    if (&module.core != &pass.core) fail(ErrorCode::invalid_argument, "{} was loaded by another context", module.parsed->name);
+}
+
+std::string describe_type(const ptx::Parameter& parameter) {
+    if (!parameter.source_type.empty() && !parameter.handle) return parameter.source_type;
+    if (parameter.handle) return parameter.handle->surface ? "typed surface" : "typed texture";
+    if (parameter.kind == ptx::Parameter::Kind::pointer) return "pointer";
+    if (!parameter.uses.empty()) return parameter.uses[0].surface ? "surface" : "texture";
+    return parameter.size == parameter.type.bytes() ? std::string(to_string(parameter.type)) : fmt::format("{} bytes", parameter.size);
+}
+
+Capture capture_of(const detail::Pass& pass, const detail::KernelState& kernel, const LaunchConfig& config, std::vector<std::byte> arguments) {
+    const detail::ModuleState& module = *kernel.module;
+    Capture capture{.ptx = module.text, .kernel = kernel.function.name, .config = config, .arguments = std::move(arguments)};
+    for (const auto& [resource, write] : pass.held) resource->capture(capture, write);
+    for (std::size_t i = 0; i < module.samplers.size(); ++i) capture.samplers.push_back({sampler_handle(i), module.samplers[i]});
+    for (std::size_t i = 0; i < module.parsed->variables.size(); ++i) {
+        const ptx::Variable& variable = module.parsed->variables[i];
+        // Initial pointers belong to the executor's own address space, and the replay has its own.
+        if (variable.space == ptx::Space::shared || variable.external || !variable.pointers.empty()) continue;
+        std::vector<std::byte> contents(variable.size);
+        try {
+            module.side->read(i, contents);
+        } catch (const Error& error) {
+            // The driver drops variables that no kernel can change; the replay has their initial values.
+            if (error.code() == ErrorCode::unsupported) continue;
+            throw;
+        }
+        capture.variables.push_back({variable.name, std::move(contents)});
+    }
+    return capture;
+}
+
+}  // namespace
+
+void ComputePass::launch_list(const Kernel& kernel, const LaunchConfig& config, std::span<const Argument> arguments) {
+    const std::shared_ptr<detail::KernelState>& state = Access::state(kernel);
+    const std::vector<ptx::Parameter>& parameters = state->signature.parameters;
+    require_usable(*pass_, *state->module);
+    ptx::check_launch(state->function, config);
+    if (arguments.size() != parameters.size()) {
+        fail(ErrorCode::invalid_argument, "kernel '{}' takes {} argument{} ({}), but got {}", state->signature.name, parameters.size(),
+             parameters.size() == 1 ? "" : "s", join(parameters, describe_type), arguments.size());
+    }
+    std::vector<std::byte> bytes(state->signature.size);
+    std::vector<std::size_t> offsets;
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+        const auto subject = [&] { return fmt::format("parameter {} of kernel '{}' ({})", i + 1, state->signature.name, describe_type(parameters[i])); };
+        pack_argument(*pass_, *state->module, parameters[i], arguments[i], subject, std::span(bytes).subspan(parameters[i].offset, parameters[i].size));
+        offsets.push_back(parameters[i].offset);
+    }
+    if (capture_ != nullptr) *std::exchange(capture_, nullptr) = capture_of(*pass_, *state, config, bytes);
+
+    std::vector<Binding> bindings;
+    for (const auto& [resource, write] : pass_->held) bindings.push_back({resource->side.get(), write});
+    if (std::ranges::find(pass_->kernels, state) == pass_->kernels.end()) pass_->kernels.push_back(state);
+    pass_->core.executor->launch({*state->side, config, bytes, offsets, bindings, state->module->samplers});
+}
+
+void ComputePass::capture_next(Capture& capture) { capture_ = &capture; }
+
+void ComputePass::set(const Module& module, std::string_view variable, const Argument& value) {
+    const std::shared_ptr<detail::ModuleState>& state = Access::state(module);
+    require_usable(*pass_, *state);
+    const std::size_t index = ptx::find_variable(*state->parsed, variable);
+    const ptx::Variable& declared = state->parsed->variables[index];
+    // An array may be set in part, from its start.
+    const std::size_t given = Access::bytes(value).size();
+    const bool in_part = given > 0 && given < declared.size && declared.size != declared.type.bytes();
+    const ptx::Parameter parameter{.size = in_part ? given : declared.size, .type = declared.type, .kind = ptx::kind_of(declared)};
+    std::vector<std::byte> bytes(parameter.size);
+    pack_argument(*pass_, *state, parameter, value, [&] { return fmt::format("variable '{}' ({})", variable, describe_type(parameter)); }, bytes);
+    pass_->modules.push_back(state);
+    state->side->write(index, bytes);
+}
+
+CUstream_st* ComputePass::stream() const {
+    pass_->expect(detail::Pass::Stage::computing, "stream()");
+    return pass_->core.cuda("stream()", "launch through pass.launch(), which runs the same kernel on both").stream();
+}
+
+Argument Argument::from_bytes(std::span<const std::byte> bytes, Kind kind) {
+    if (kind > Kind::floating) fail(ErrorCode::invalid_argument, "an argument made from bytes is of kind bytes, integer or floating");
+    return {kind, bytes.data(), bytes.size()};
+}
+
+LaunchConfig covering(Extent extent, Dim3 block) {
+    if (std::min({block.x, block.y, block.z}) == 0) fail(ErrorCode::invalid_argument, "a block of {}x{}x{} has no threads", block.x, block.y, block.z);
+    const auto blocks = [](std::uint64_t size, std::uint64_t step) { return static_cast<std::uint32_t>(divide_up(size, step)); };
+    return {{blocks(extent.width, block.x), blocks(extent.height, block.y), blocks(extent.depth, block.z)}, block};
+}
+
+LaunchConfig covering(const Image& image, Dim3 block, std::uint32_t level) {
+    const ImageDesc& desc = image.desc();
+    const Extent size = desc.level_extent(level);
+    if (desc.shape == Shape::d1_array) return covering(Extent{size.width, desc.layers}, block);
+    return covering(Extent{size.width, size.height, desc.slice_count(level)}, block);
+}
+
+}  // namespace texelink

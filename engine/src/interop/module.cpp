@@ -1,0 +1,57 @@
+#include "texelink/module.hpp"
+
+#include "base/fail.hpp"
+#include "interop/core.hpp"
+#include "interop/state.hpp"
+
+namespace texelink {
+
+using detail::Access;
+
+void detail::ModuleState::warn(const std::string& warning) {
+    if (warned.insert(warning).second) core.options.log(LogLevel::warning, warning);
+}
+
+Module Context::load_module(std::string_view ptx, std::string_view name) {
+    core().collect();
+    auto state = std::make_shared<detail::ModuleState>(
+        detail::ModuleState{*core_, std::string(ptx), std::make_shared<const ptx::Module>(ptx::parse(ptx, name)), nullptr});
+    state->side = core_->executor->load(state->parsed, state->text);
+    return Access::make<Module>(core_, std::move(state));
+}
+
+Kernel Module::kernel(std::string_view name) const {
+    constexpr std::size_t max_parameter_bytes = 32764;
+    detail::ModuleState& module = state();
+    const ptx::Function& function = ptx::find_kernel(*module.parsed, name);
+    ptx::Signature signature = ptx::signature_of(*module.parsed, function);
+    if (signature.size > max_parameter_bytes) {
+        fail(ErrorCode::kernel_source, "kernel '{}' has {} bytes of parameters; CUDA allows {}", signature.name, signature.size, max_parameter_bytes);
+    }
+    auto kernel = std::make_shared<detail::KernelState>(detail::KernelState{Access::state(*this), function, std::move(signature), module.side->kernel(function)});
+    for (const std::string& warning : kernel->side->warnings()) module.warn(warning);
+    return Access::make<Kernel>(module.core.shared_from_this(), std::move(kernel));
+}
+
+std::vector<std::string> Module::kernel_names() const {
+    std::vector<std::string> names;
+    for (const ptx::Function& function : state().parsed->functions) {
+        if (function.entry && function.defined) names.push_back(ptx::source_name(function.name));
+    }
+    return names;
+}
+
+void* Module::cuda_module() const {
+    state().core.cuda("cuda_module()");
+    return state().side->native();
+}
+
+const std::string& Kernel::name() const { return state().signature.name; }
+std::size_t Kernel::parameter_count() const { return state().signature.parameters.size(); }
+
+void* Kernel::cuda_function() const {
+    state().module->core.cuda("cuda_function()");
+    return state().side->native();
+}
+
+}  // namespace texelink

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "interop/core.hpp"
+#include "interop/state.hpp"
+
+namespace texelink::detail {
+
+/// The state of one hand-off. It keeps what its kernels use alive until the executor is done.
+struct Pass : std::enable_shared_from_this<Pass> {
+    enum class Stage : std::uint8_t { recorded, submitted, computing, computed, acquired };
+
+    struct Held {
+        std::shared_ptr<Resource> resource;
+        bool write;
+    };
+
+    Pass(Core& owner, const std::vector<Use>& uses, std::string_view given_name);
+
+    Core& core;
+    std::string name;
+    std::vector<Held> held;
+    /// Whether the executor waits and signals by itself, so that the host never blocks.
+    bool on_device = false;
+    Stage stage = Stage::recorded;
+    std::uint64_t release_value = 0;
+    TimelinePoint done{};
+    std::uint64_t number = 0;  ///< The executor's.
+    bool ended = false;
+    std::exception_ptr fault;
+    std::vector<std::shared_ptr<const KernelState>> kernels;
+    std::vector<std::shared_ptr<const ModuleState>> modules;
+
+    void release(VkCommandBuffer commands);
+    void compute(const std::function<void(ComputePass&)>& record);
+    TimelinePoint acquire(VkCommandBuffer commands);
+    /// Finishes a hand-off that its owner dropped.
+    void abandon() noexcept;
+
+    void expect(Stage wanted, std::string_view step) const;
+    [[nodiscard]] const Held* find(const Resource& resource) const;
+    /// "pass 'bloom' (kernels down, up)"
+    [[nodiscard]] std::string describe() const;
+
+private:
+    void begin_work();
+    void end_work();
+    void let_go() noexcept;
+};
+
+/// Checks one argument against its parameter or variable, and writes its bytes. `subject` names that in errors.
+void pack_argument(const Pass& pass, ModuleState& module, const ptx::Parameter& parameter, const Argument& argument,
+                   const std::function<std::string()>& subject, std::span<std::byte> to);
+
+}  // namespace texelink::detail

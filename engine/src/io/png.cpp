@@ -1,0 +1,111 @@
+#include <png.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/fail.hpp"
+#include "io/codecs.hpp"
+
+namespace texelink::io {
+namespace {
+
+// libpng is built with unwind tables on the supported systems, so its errors can be thrown through it.
+[[noreturn]] void on_error(png_structp /*png*/, png_const_charp message) { fail(ErrorCode::file, "bad PNG: {}", message); }
+void on_warning(png_structp /*png*/, png_const_charp /*message*/) {}
+
+class Codec {
+public:
+    explicit Codec(bool writes)
+        : png((writes ? png_create_write_struct : png_create_read_struct)(PNG_LIBPNG_VER_STRING, nullptr, on_error, on_warning)),
+          info(png_create_info_struct(png)),
+          writes_(writes) {
+        if (info == nullptr) fail(ErrorCode::out_of_memory, "libpng did not start");
+    }
+    Codec(const Codec&) = delete;
+    Codec& operator=(const Codec&) = delete;
+    ~Codec() { writes_ ? png_destroy_write_struct(&png, &info) : png_destroy_read_struct(&png, &info, nullptr); }
+
+    png_structp png;
+    png_infop info;
+
+private:
+    bool writes_;
+};
+
+std::vector<png_bytep> row_pointers(HostImage& image) {
+    std::vector<png_bytep> rows(image.desc().extent.height);
+    const std::size_t pitch = image.bytes().size() / rows.size();
+    for (std::size_t y = 0; y < rows.size(); ++y) rows[y] = reinterpret_cast<png_bytep>(&image.bytes()[y * pitch]);
+    return rows;
+}
+
+}  // namespace
+
+HostImage decode_png(std::span<const std::byte> bytes) {
+    const Codec codec(false);
+    png_set_read_fn(codec.png, &bytes, [](png_structp png, png_bytep to, std::size_t count) {
+        auto& rest = *static_cast<std::span<const std::byte>*>(png_get_io_ptr(png));
+        if (count > rest.size()) png_error(png, "the file ends too early");
+        std::memcpy(to, rest.data(), count);
+        rest = rest.subspan(count);
+    });
+    png_read_info(codec.png, codec.info);
+    const bool grey = png_get_color_type(codec.png, codec.info) == PNG_COLOR_TYPE_GRAY && png_get_valid(codec.png, codec.info, PNG_INFO_tRNS) == 0;
+    const std::uint32_t bits = png_get_bit_depth(codec.png, codec.info) == 16 ? 16 : 8;
+    png_set_expand(codec.png);
+    png_set_swap(codec.png);
+    if (!grey) {
+        png_set_gray_to_rgb(codec.png);
+        png_set_add_alpha(codec.png, 0xffff, PNG_FILLER_AFTER);
+    }
+    png_set_interlace_handling(codec.png);
+    png_read_update_info(codec.png, codec.info);
+
+    HostImage image({.format = format_with(grey ? 1 : 4, bits, ChannelType::unorm),
+                     .extent = {png_get_image_width(codec.png, codec.info), png_get_image_height(codec.png, codec.info)}});
+    png_read_image(codec.png, row_pointers(image).data());
+    png_read_end(codec.png, nullptr);
+    return image;
+}
+
+EncodedImage encode_png(const HostImage& image) {
+    const FormatInfo& format = format_info(image.desc().format);
+    const std::uint32_t channels = format.channels == 1 ? 1 : 4;
+    const std::uint32_t bits = format.bits == 8 ? 8 : 16;
+    // sRGB and integer codes are stored as they are.
+    ChannelType type = format.is_integer() ? ChannelType::uint : ChannelType::unorm;
+    if (format.type == ChannelType::srgb) type = ChannelType::srgb;
+    HostImage stored = image.converted(format_with(channels, bits, type));
+    if (format.is_integer() && format.channels == 2) {
+        const std::size_t size = bits / 8;
+        for (std::size_t at = 3 * size; at < stored.bytes().size(); at += 4 * size) std::memset(&stored.bytes()[at], 0xff, size);
+    }
+
+    EncodedImage result;
+    if (type != format.type || format.bits == 32) {
+        const double top = format.is_integer() ? (1U << bits) - 1 : 1;
+        std::size_t clamped = 0;
+        for (std::size_t at = 0; at < image.bytes().size(); at += format.texel_bytes()) {
+            const Texel texel = decode_texel(format, &image.bytes()[at]);
+            if (!std::ranges::all_of(texel, [&](double value) { return value >= 0 && value <= top; })) ++clamped;
+        }
+        if (clamped > 0) result.loss = fmt::format("{} texels lie outside 0 to {} and were clamped; .exr or .bin keeps them", clamped, top);
+    }
+
+    const Codec codec(true);
+    png_set_write_fn(codec.png, &result.bytes, [](png_structp png, png_bytep from, std::size_t count) {
+        auto& to = *static_cast<std::vector<std::byte>*>(png_get_io_ptr(png));
+        const std::span<const std::byte> added = std::as_bytes(std::span(from, count));
+        to.insert(to.end(), added.begin(), added.end());
+    }, [](png_structp) {});
+    png_set_IHDR(codec.png, codec.info, image.desc().extent.width, image.desc().extent.height, static_cast<int>(bits),
+                 channels == 1 ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGBA, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_set_compression_level(codec.png, 4);
+    png_write_info(codec.png, codec.info);
+    png_set_swap(codec.png);
+    png_write_image(codec.png, row_pointers(stored).data());
+    png_write_end(codec.png, nullptr);
+    return result;
+}
+
+}  // namespace texelink::io

@@ -1,0 +1,284 @@
+// The statements of one function.
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <sstream>
+#include <utility>
+
+#include "ptx/declarations.hpp"
+
+namespace texelink::ptx {
+namespace {
+
+constexpr std::size_t max_scope_depth = 256;
+constexpr int max_operand_depth = 4;
+
+class BodyParser {
+public:
+    BodyParser(Lexer& lexer, const NameIndex& globals, Function& function)
+        : lexer_(lexer), globals_(globals), function_(function) {}
+
+    void run() {
+        lexer_.expect('{');
+        open_scope();
+        for (std::uint32_t i = 0; i < function_.variables.size(); ++i) name_variable(i);
+        while (!scopes_.empty()) statement();
+    }
+
+private:
+    struct Range {
+        Type type;
+        std::uint64_t count = 0;
+    };
+
+    struct Scope {
+        std::size_t first_instruction = 0;
+        std::map<std::string, Operand, std::less<>> names{};
+        std::map<std::string, Range, std::less<>> ranges{};  ///< `%r<100>`; a member gets its number on first use.
+        std::map<std::string, Operand, std::less<>> labels{};
+    };
+
+    void open_scope() {
+        if (scopes_.size() >= max_scope_depth) lexer_.error("scopes nest more than 256 deep");
+        scopes_.push_back({.first_instruction = function_.instructions.size()});
+    }
+
+    // Labels may be used before they are defined, so they are resolved when their scope ends.
+    void resolve_labels(Operand& operand) const {
+        if (operand.kind == Operand::Kind::name) {
+            const auto found = scopes_.back().labels.find(operand.name);
+            if (found != scopes_.back().labels.end()) operand = found->second;
+        }
+        if (operand.kind != Operand::Kind::targets) return;
+        for (Operand& target : operand.items) {
+            const auto found = scopes_.back().labels.find(target.name);
+            if (found != scopes_.back().labels.end() && found->second.kind == Operand::Kind::label) target = found->second;
+        }
+    }
+
+    void close_scope() {
+        if (!scopes_.back().labels.empty()) {
+            for (std::size_t i = scopes_.back().first_instruction; i < function_.instructions.size(); ++i) {
+                for (Operand& operand : function_.instructions[i].operands) resolve_labels(operand);
+            }
+        }
+        scopes_.pop_back();
+    }
+
+    void statement() {
+        if (lexer_.accept('{')) {
+            open_scope();
+        } else if (lexer_.accept('}')) {
+            close_scope();
+        } else if (lexer_.at(Token::Kind::note)) {
+            note(lexer_.next().text);
+        } else if (lexer_.at(Token::Kind::directive)) {
+            directive();
+        } else if (!lexer_.accept(';')) {
+            instruction_or_label();
+        }
+    }
+
+    void note(std::string_view text) {
+        std::istringstream fields{std::string(text)};
+        std::string kind;
+        std::string reg;
+        int geometry = 0;
+        int element = 0;
+        int format = 0;
+        if (!(fields >> kind >> geometry >> element >> format >> reg)) return;
+        const Operand operand = resolve(reg);
+        if (operand.kind != Operand::Kind::reg || geometry < 0 || geometry > 7 || element < 0 || element > 2) return;
+        function_.notes.push_back({operand.index,
+                                   {kind == "surface", static_cast<Geometry>(geometry), static_cast<Element>(element),
+                                    static_cast<Format>(format)}});
+    }
+
+    void directive() {
+        const Token token = lexer_.peek();
+        if (lexer_.accept_directive("loc")) {
+            source_location(token.line);
+            return;
+        }
+        if (lexer_.accept_directive("reg")) {
+            registers();
+        } else if (lexer_.accept_directive("pragma")) {
+            skip_statement();
+        } else if (const std::optional<Space> space = space_named(token.text)) {
+            lexer_.next();
+            add_variable(parse_variable(lexer_, *space));
+            while (lexer_.accept(',')) add_variable(parse_variable_like(lexer_, function_.variables.back()));
+        } else {
+            lexer_.expected("a declaration or an instruction");
+        }
+        lexer_.expect(';');
+    }
+
+    void skip_statement() {
+        while (!lexer_.at(';') && !lexer_.at(Token::Kind::end)) lexer_.next();
+    }
+
+    // A line inlined from a header is reported at the outermost call, which is in the author's own code.
+    void source_location(std::uint32_t line) {
+        const auto position = [&] { return Position{lexer_.integer(), lexer_.integer(), lexer_.integer()}; };
+        const Position here = position();
+        Position outermost = here;
+        while (lexer_.peek().line == line && !lexer_.at(Token::Kind::end)) {
+            if (lexer_.next().text != "inlined_at") continue;
+            const Position caller = position();
+            outermost = callers_.contains(caller) ? callers_[caller] : caller;
+        }
+        callers_[here] = outermost;
+        location_.source_file = static_cast<std::uint32_t>(outermost[0]);
+        location_.source_line = static_cast<std::uint32_t>(outermost[1]);
+    }
+
+    void add_variable(Variable variable) {
+        function_.variables.push_back(std::move(variable));
+        name_variable(static_cast<std::uint32_t>(function_.variables.size() - 1));
+    }
+
+    void name_variable(std::uint32_t index) {
+        scopes_.back().names[function_.variables[index].name] = {.kind = Operand::Kind::local, .index = index};
+    }
+
+    Operand new_register(Type type) {
+        function_.registers.push_back(type);
+        return {.kind = Operand::Kind::reg, .index = static_cast<std::uint32_t>(function_.registers.size() - 1)};
+    }
+
+    void registers() {
+        int width = lexer_.accept_directive("v2") ? 2 : 1;
+        if (lexer_.accept_directive("v4")) width = 4;
+        const std::optional<Type> type = lexer_.at(Token::Kind::directive) ? type_named(lexer_.peek().text) : std::nullopt;
+        if (!type) lexer_.expected("a register type");
+        lexer_.next();
+        do {
+            const std::string name(lexer_.expect(Token::Kind::word, "a register name"));
+            if (width == 1 && lexer_.accept('<')) {
+                scopes_.back().ranges[name] = {*type, lexer_.integer()};
+                lexer_.expect('>');
+            } else if (width == 1) {
+                scopes_.back().names[name] = new_register(*type);
+            } else {
+                Operand& vector = scopes_.back().names[name] = {.kind = Operand::Kind::vector};
+                for (int i = 0; i < width; ++i) vector.items.push_back(new_register(*type));
+            }
+        } while (lexer_.accept(','));
+    }
+
+    Operand resolve(std::string_view name) {
+        const std::size_t digits = name.find_last_not_of("0123456789") + 1;
+        std::uint64_t number = ~0ULL;
+        std::from_chars(std::to_address(name.begin()) + digits, std::to_address(name.end()), number);
+        for (std::size_t depth = scopes_.size(); depth-- > 0;) {
+            Scope& scope = scopes_[depth];
+            if (const auto found = scope.names.find(name); found != scope.names.end()) return found->second;
+            const auto range = scope.ranges.find(name.substr(0, digits));
+            if (range != scope.ranges.end() && number < range->second.count) {
+                return scope.names[std::string(name)] = new_register(range->second.type);
+            }
+        }
+        if (const auto found = globals_.find(name); found != globals_.end()) {
+            return {.kind = Operand::Kind::global, .index = found->second};
+        }
+        if (name == "WARP_SZ") return {.kind = Operand::Kind::integer, .bits = 32};
+        return {.kind = name == "_" ? Operand::Kind::sink : Operand::Kind::name, .name = std::string(name)};
+    }
+
+    Operand named_operand() {
+        Operand operand = resolve(lexer_.next().text);
+        if (lexer_.at(Token::Kind::directive)) {
+            const std::string_view suffix = lexer_.next().text;
+            if (operand.kind != Operand::Kind::vector) {
+                operand.name += fmt::format("{}{}", operand.name.empty() ? "" : ".", suffix);
+                return operand;
+            }
+            const std::size_t place = suffix.size() == 1 ? std::string_view("xyzwrgba").find(suffix) : std::string_view::npos;
+            if (place == std::string_view::npos || place % 4 >= operand.items.size()) lexer_.error("no such vector element");
+            return operand.items[place % 4];
+        }
+        if (operand.kind == Operand::Kind::local || operand.kind == Operand::Kind::global) operand.bits = displacement();
+        return operand;
+    }
+
+    std::uint64_t displacement() { return lexer_.accept('+') || lexer_.at('-') ? lexer_.integer() : 0; }
+
+    // NOLINTBEGIN(misc-no-recursion): bounded by max_operand_depth.
+    Operand group(Operand::Kind kind, char closing, int depth) {
+        Operand operand{.kind = kind};
+        if (depth >= max_operand_depth) lexer_.error("operands nest too deeply");
+        if (!lexer_.at(closing)) {
+            do {
+                operand.items.push_back(single_operand(depth + 1));
+                if (kind == Operand::Kind::address) operand.bits += displacement();
+            } while (lexer_.accept(','));
+        }
+        lexer_.expect(closing);
+        return operand;
+    }
+
+    Operand single_operand(int depth) {
+        if (lexer_.accept('{')) return group(Operand::Kind::vector, '}', depth);
+        if (lexer_.accept('[')) return group(Operand::Kind::address, ']', depth);
+        if (lexer_.accept('(')) return group(Operand::Kind::list, ')', depth);
+        if (lexer_.at(Token::Kind::number) || lexer_.at('-')) return lexer_.number();
+        const bool negated = lexer_.accept('!');
+        if (!lexer_.at(Token::Kind::word)) lexer_.expected("an operand");
+        Operand operand = named_operand();
+        operand.negated = negated;
+        return operand;
+    }
+    // NOLINTEND(misc-no-recursion)
+
+    void label(std::string_view name) {
+        Operand target{.kind = Operand::Kind::label, .index = static_cast<std::uint32_t>(function_.instructions.size())};
+        if (lexer_.accept_directive("branchtargets")) {
+            target = group(Operand::Kind::targets, ';', 0);
+        } else if (lexer_.accept_directive("callprototype") || lexer_.accept_directive("calltargets")) {
+            skip_statement();
+        }
+        if (!scopes_.back().labels.emplace(name, std::move(target)).second) {
+            lexer_.error(fmt::format("label '{}' is defined twice", name));
+        }
+    }
+
+    void instruction_or_label() {
+        Instruction instruction{.opcode = {}, .location = location_};
+        instruction.location.line = lexer_.peek().line;
+        if (lexer_.accept('@')) instruction.guard = single_operand(0);
+        instruction.opcode = lexer_.expect(Token::Kind::word, "an instruction");
+        if (!instruction.guard && lexer_.accept(':')) {
+            label(instruction.opcode);
+            return;
+        }
+        while (lexer_.at(Token::Kind::directive)) instruction.modifiers.emplace_back(lexer_.next().text);
+        if (!lexer_.at(';')) {
+            do {
+                Operand operand = single_operand(0);
+                if (lexer_.accept('|')) {
+                    operand = {.kind = Operand::Kind::either, .items = {std::move(operand), single_operand(0)}};
+                }
+                instruction.operands.push_back(std::move(operand));
+            } while (lexer_.accept(','));
+        }
+        lexer_.expect(';');
+        function_.instructions.push_back(std::move(instruction));
+    }
+
+    using Position = std::array<std::uint64_t, 3>;  // File, line, column.
+
+    Lexer& lexer_;
+    const NameIndex& globals_;
+    Function& function_;
+    std::vector<Scope> scopes_;
+    std::map<Position, Position> callers_;
+    Location location_;
+};
+
+}  // namespace
+
+void parse_body(Lexer& lexer, const NameIndex& globals, Function& function) { BodyParser(lexer, globals, function).run(); }
+
+}  // namespace texelink::ptx

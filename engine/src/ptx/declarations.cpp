@@ -1,0 +1,129 @@
+#include "ptx/declarations.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <cstring>
+
+namespace texelink::ptx {
+namespace {
+
+constexpr std::uint64_t max_variable_bytes = 1ULL << 30;
+
+void parse_settings(Lexer& lexer, Variable& variable) {
+    lexer.expect('{');
+    do {
+        const std::string key(lexer.expect(Token::Kind::word, "a setting"));
+        lexer.expect('=');
+        variable.settings[key] = lexer.next().text;
+    } while (lexer.accept(','));
+    lexer.expect('}');
+}
+
+void parse_element(Lexer& lexer, Variable& variable) {
+    const std::size_t offset = variable.initial.size();
+    const std::size_t size = variable.type.bytes();
+    variable.initial.resize(offset + size);
+    if (!lexer.at(Token::Kind::word)) {
+        const std::uint64_t bits = literal_bits(lexer.number(), variable.type);
+        std::memcpy(&variable.initial[offset], &bits, std::min(size, sizeof bits));
+        return;
+    }
+    Variable::Pointer pointer{.offset = offset, .target = std::string(lexer.next().text)};
+    if (pointer.target == "generic" && lexer.accept('(')) {
+        pointer.target = lexer.expect(Token::Kind::word, "a variable");
+        lexer.expect(')');
+    }
+    if (lexer.accept('+')) pointer.addend = lexer.integer();
+    if (size != 8) lexer.error("an address needs a 64-bit element");
+    variable.pointers.push_back(std::move(pointer));
+}
+
+// Nested braces are flattened.
+void parse_initializer(Lexer& lexer, Variable& variable) {
+    std::size_t depth = 0;
+    do {
+        while (lexer.accept('{')) ++depth;
+        if (!lexer.at('}')) parse_element(lexer, variable);
+        while (depth > 0 && lexer.accept('}')) --depth;
+        if (depth > 0) lexer.expect(',');
+    } while (depth > 0);
+    if (variable.size == 0) variable.size = variable.initial.size();
+    if (variable.initial.size() > variable.size) lexer.error(fmt::format("too many values for '{}'", variable.name));
+}
+
+void parse_declarator(Lexer& lexer, Variable& variable, std::uint64_t element_bytes) {
+    variable.name = lexer.expect(Token::Kind::word, "a name");
+    variable.size = element_bytes;
+    while (lexer.accept('[')) {
+        const std::uint64_t count = lexer.at(']') ? 0 : lexer.integer();
+        if (count > max_variable_bytes || count * variable.size > max_variable_bytes) {
+            lexer.error(fmt::format("'{}' is larger than the limit of 1 GiB", variable.name));
+        }
+        variable.size *= count;
+        lexer.expect(']');
+    }
+    if (!lexer.accept('=')) return;
+    if (variable.type.is_reference()) {
+        parse_settings(lexer, variable);
+    } else {
+        parse_initializer(lexer, variable);
+    }
+}
+
+}  // namespace
+
+Variable parse_variable(Lexer& lexer, Space space) {
+    Variable variable{.name = {}, .space = space};
+    std::uint64_t width = 1;
+    bool pointee = false;  // After .ptr, the space and alignment are those of what is pointed to.
+    while (lexer.at(Token::Kind::directive)) {
+        const std::string_view name = lexer.peek().text;
+        if (lexer.accept_directive("align")) {
+            const std::uint64_t alignment = lexer.integer();
+            if (!std::has_single_bit(alignment) || alignment > 4096) lexer.error("bad alignment");
+            if (!pointee) variable.alignment = alignment;
+            continue;
+        }
+        if (const std::optional<Type> type = type_named(name)) {
+            variable.type = *type;
+        } else if (name == "v2" || name == "v4") {
+            width = name == "v2" ? 2 : 4;
+        } else if (name == "ptr") {
+            pointee = true;
+        } else if (name == "attribute") {
+            while (!lexer.at(')') && !lexer.at(Token::Kind::end)) lexer.next();
+        } else if (!pointee || !space_named(name)) {
+            lexer.expected("a type");
+        }
+        lexer.next();
+    }
+    if (variable.type.bits == 0) lexer.expected("a type");
+    variable.alignment = std::max<std::size_t>(variable.alignment, width * variable.type.bytes());
+    parse_declarator(lexer, variable, width * variable.type.bytes());
+    return variable;
+}
+
+Variable parse_variable_like(Lexer& lexer, const Variable& first) {
+    Variable variable{.name = {}, .space = first.space, .type = first.type, .alignment = first.alignment};
+    parse_declarator(lexer, variable, first.type.bytes());
+    return variable;
+}
+
+std::uint64_t literal_bits(const Operand& literal, Type type) {
+    const bool single = literal.kind == Operand::Kind::float32;
+    if (type == f32 || (type == b32 && literal.kind == Operand::Kind::float64)) {
+        if (single) return literal.bits;
+        return std::bit_cast<std::uint32_t>(literal.kind == Operand::Kind::integer
+                                                ? static_cast<float>(static_cast<std::int64_t>(literal.bits))
+                                                : static_cast<float>(std::bit_cast<double>(literal.bits)));
+    }
+    if (type == f64 && literal.kind != Operand::Kind::float64) {
+        return std::bit_cast<std::uint64_t>(
+            single ? static_cast<double>(std::bit_cast<float>(static_cast<std::uint32_t>(literal.bits)))
+                   : static_cast<double>(static_cast<std::int64_t>(literal.bits)));
+    }
+    return literal.bits;
+}
+
+}  // namespace texelink::ptx

@@ -1,0 +1,114 @@
+#include "texelink/render/renderer.hpp"
+
+#include "base/fail.hpp"
+#include "render/state.hpp"
+
+namespace texelink {
+
+using detail::Access;
+using detail::FrameState;
+
+FrameState::FrameState(std::shared_ptr<Core> owner, std::shared_ptr<RendererState> state)
+    : context(Access::context(std::move(owner))), core(state->core), renderer(std::move(state)), slot(renderer->slots[renderer->frames % 2]) {}
+
+VkCommandBuffer FrameState::commands() {
+    if (!recording) core.device.barrier(recording.emplace(core.submitter).get());
+    return recording->get();
+}
+
+void FrameState::flush(std::span<const TimelinePoint> signals) {
+    commands();
+    slot.busy_until = recording->submit(std::exchange(waits, {}), signals);
+    recording.reset();
+}
+
+Renderer Renderer::create(Context& context) {
+    const std::shared_ptr<detail::Core>& core = Access::core(context);
+    if (core->device.adapter.properties.apiVersion < VK_API_VERSION_1_3) {
+        fail(ErrorCode::device_missing, "the renderer needs Vulkan 1.3, which {} lacks", core->device.adapter.name);
+    }
+    return Access::make<Renderer>(core, std::make_shared<detail::RendererState>(detail::RendererState{*core}));
+}
+
+Frame Renderer::begin_frame() {
+    detail::RendererState& self = state();
+    if (self.open) fail(ErrorCode::invalid_argument, "the last frame is still open; submit or present it first");
+    detail::Core& core = self.core;
+    detail::FrameSlot& slot = self.slots[(self.frames + 1) % 2];
+    core.wait(core.submitter.progress(), slot.busy_until);
+    ++self.frames;
+    core.collect();
+
+    for (const auto& pool : slot.pools) core.device.vk.ResetDescriptorPool(core.device.handle(), pool.get(), 0);
+    slot.pool = slot.sets_in_pool = 0;
+    slot.geometry_used = 0;
+    if (slot.geometry.size() > 1) slot.geometry.erase(slot.geometry.begin(), slot.geometry.end() - 1);
+    // Those of a size that is no longer drawn. No frame that used them can be in flight.
+    std::erase_if(self.attachments, [&](const detail::Attachment& attachment) { return attachment.last_frame + 4 < self.frames; });
+    self.open = true;
+    return Frame(std::make_unique<FrameState>(core.shared_from_this(), Access::state(*this)));
+}
+
+Frame::Frame(std::unique_ptr<FrameState> state) : state_(std::move(state)) {}
+Frame::Frame(Frame&&) noexcept = default;
+
+// What has been recorded may hold an acquire, without which its images would not come back to Vulkan.
+Frame::~Frame() {
+    if (!state_) return;
+    try {
+        if (state_->recording) state_->flush();
+    } catch (const std::exception& error) {
+        state_->core.options.log(LogLevel::error, error.what());
+    }
+    state_->renderer->open = false;
+    state_->core.retire(std::move(state_->renderer));
+}
+
+FrameState& Frame::state() const {
+    if (!state_) fail(ErrorCode::invalid_argument, "this frame has been submitted");
+    if (state_->rendering) fail(ErrorCode::invalid_argument, "a frame's next step cannot begin inside render()");
+    return *state_;
+}
+
+void Frame::render(const Image& color, const std::function<void(RenderPass&)>& draw) { render({.color = &color, .depth_buffer = true}, draw); }
+
+void Frame::dispatch(const Pipeline& pipeline, const std::vector<ShaderBinding>& bindings, Dim3 groups, std::span<const std::byte> constants) {
+    FrameState& frame = state();
+    frame.push(frame.bind(pipeline, nullptr, bindings), constants);
+    frame.core.device.vk.CmdDispatch(frame.commands(), groups.x, groups.y, groups.z);
+    frame.core.device.barrier(frame.commands());
+}
+
+void Frame::copy_depth(const Image& depth, const Image& target) { state().context.copy_depth(commands(), depth, target); }
+
+Handoff Frame::start_compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record, std::string_view name) {
+    Handoff handoff = state().context.release(commands(), uses, name);
+    state_->flush(std::array{handoff.release_signal()});
+    handoff.submitted();
+    handoff.compute(record);
+    return handoff;
+}
+
+void Frame::finish_compute(Handoff handoff) {
+    // What was recorded meanwhile need not wait for the pass.
+    if (state().recording) state_->flush();
+    state_->waits.push_back(handoff.acquire(commands()));
+}
+
+void Frame::compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record, std::string_view name) {
+    finish_compute(start_compute(uses, record, name));
+}
+
+void Frame::present(Swapchain& swapchain, const Image& image) {
+    detail::present(state(), *Access::state(swapchain), *Access::state(image));
+    submit();
+}
+
+void Frame::submit() {
+    if (state().recording) state_->flush();
+    const Frame ended(std::move(*this));
+}
+
+VkCommandBuffer Frame::commands() { return state().commands(); }
+
+}  // namespace texelink

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "interop/core.hpp"
+#include "interop/state.hpp"
+#include "texelink/render/renderer.hpp"
+
+namespace texelink::detail {
+
+inline constexpr std::uint32_t max_push_bytes = 128;
+
+/// What a graphics pipeline must match, and the size to draw at.
+struct TargetKey {
+    VkFormat color = VK_FORMAT_UNDEFINED;
+    VkFormat depth = VK_FORMAT_UNDEFINED;
+    VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT;
+    Extent extent{};
+};
+
+struct PipelineState {
+    struct Variant {
+        vulkan::Owned<VkDescriptorSetLayout> set_layout;
+        vulkan::Owned<VkPipelineLayout> layout;
+        vulkan::Owned<VkPipeline> pipeline;
+    };
+
+    Core& core;
+    PipelineDesc desc;  ///< Without its code.
+    vulkan::Owned<VkShaderModule> vertex{};
+    vulkan::Owned<VkShaderModule> fragment{};
+    vulkan::Owned<VkShaderModule> compute{};
+    std::map<std::vector<int>, Variant> variants{};
+
+    /// `target` is null for compute.
+    const Variant& variant(const TargetKey* target, const std::vector<ShaderBinding>& bindings);
+};
+
+/// A depth or multisampled image that lives only within a render pass.
+struct Attachment {
+    VkFormat format;
+    VkSampleCountFlagBits samples;
+    Extent extent;
+    vulkan::DeviceImage image{};
+    vulkan::Owned<VkImageView> view{};
+    std::uint64_t last_frame = 0;
+};
+
+/// What one frame in flight has to itself.
+struct FrameSlot {
+    std::uint64_t busy_until = 0;
+    std::vector<vulkan::Owned<VkDescriptorPool>> pools;
+    std::size_t pool = 0;
+    std::uint32_t sets_in_pool = 0;
+    std::vector<vulkan::DeviceBuffer> geometry;  ///< The last is the one in use, and the largest.
+    std::size_t geometry_size = 0;
+    std::size_t geometry_used = 0;
+    vulkan::Owned<VkSemaphore> image_acquired;
+};
+
+struct RendererState {
+    Core& core;
+    std::array<FrameSlot, 2> slots{};
+    std::vector<Attachment> attachments{};
+    std::uint64_t frames = 0;
+    bool open = false;
+};
+
+struct FrameState {
+    FrameState(std::shared_ptr<Core> owner, std::shared_ptr<RendererState> state);
+
+    Context context;
+    Core& core;
+    std::shared_ptr<RendererState> renderer;
+    FrameSlot& slot;
+    std::optional<vulkan::Recording> recording;
+    std::vector<TimelinePoint> waits;  ///< For the commands being recorded.
+    bool rendering = false;
+
+    /// Begins a command buffer if none is open.
+    VkCommandBuffer commands();
+    void flush(std::span<const TimelinePoint> signals = {});
+    /// Binds a pipeline and a fresh descriptor set, and returns the layout.
+    VkPipelineLayout bind(const Pipeline& pipeline, const TargetKey* target, const std::vector<ShaderBinding>& bindings);
+    void push(VkPipelineLayout layout, std::span<const std::byte> constants);
+};
+
+/// Records the copy to the screen, submits the frame's commands, and presents.
+void present(FrameState& frame, SwapchainState& swapchain, const ImageState& image);
+
+}  // namespace texelink::detail

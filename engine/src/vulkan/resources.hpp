@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "base/level_layout.hpp"
+#include "texelink/image_desc.hpp"
+#include "texelink/sampler.hpp"
+#include "vulkan/device.hpp"
+
+namespace texelink::vulkan {
+
+enum class Placement : std::uint8_t {
+    device,
+    exported,  ///< On the device, and importable by CUDA.
+    mapped,    ///< Coherent host memory; an image there is linear.
+};
+
+/// A dedicated allocation. Every resource has its own, since CUDA's view of an image depends on it.
+struct Memory {
+    Owned<VkDeviceMemory> handle{};
+    std::size_t size = 0;
+    std::byte* mapped = nullptr;
+
+    [[nodiscard]] platform::ExternalHandle export_handle(const Device& device) const;
+};
+
+struct DeviceBuffer {
+    Memory memory{};
+    Owned<VkBuffer> handle{};
+};
+
+struct DeviceImage {
+    Memory memory{};
+    Owned<VkImage> handle{};
+};
+
+// These throw ErrorCode::unsupported if the device cannot place the resource so.
+DeviceBuffer create_buffer(const Device& device, std::size_t size, VkBufferUsageFlags usage, Placement placement);
+DeviceImage create_image(const Device& device, const ImageDesc& desc, Placement placement);
+DeviceImage create_image(const Device& device, const VkImageCreateInfo& info, Placement placement);
+
+/// desc.usage, or its default, with the transfer bits.
+VkImageUsageFlags image_usage(const Device& device, const ImageDesc& desc);
+std::vector<LevelLayout> linear_layouts(const Device& device, const ImageDesc& desc, VkImage image);
+VkImageSubresourceRange whole_range(const ImageDesc& desc);
+/// One region a level, for a buffer that is packed as ImageDesc says.
+std::vector<VkBufferImageCopy> packed_regions(const ImageDesc& desc);
+
+Owned<VkImageView> create_view(const Device& device, const ImageDesc& desc, VkImage image);
+Owned<VkImageView> create_slice_view(const Device& device, const ImageDesc& desc, VkImage image, std::uint32_t level, std::uint32_t slice);
+Owned<VkSampler> create_sampler(const Device& device, const Sampler& sampler, VkFormat format);
+
+/// A layout transition, or a transfer between queue families, that orders all commands.
+struct Transition {
+    VkImageLayout from = VK_IMAGE_LAYOUT_GENERAL;
+    VkImageLayout to = VK_IMAGE_LAYOUT_GENERAL;
+    std::uint32_t from_family = VK_QUEUE_FAMILY_IGNORED;
+    std::uint32_t to_family = VK_QUEUE_FAMILY_IGNORED;
+};
+void transition(const Device& device, VkCommandBuffer commands, VkImage image, const VkImageSubresourceRange& range, const Transition& change);
+void transition(const Device& device, VkCommandBuffer commands, VkBuffer buffer, const Transition& change);
+
+}  // namespace texelink::vulkan
