@@ -20,7 +20,7 @@ enum class Element : unsigned char { f32, u32, s32 };
 /// Bits 0-2 hold the channel count, 3-5 the ChannelType, 6-11 the bits a channel, and bit 12 says blue comes first.
 enum class Format : unsigned short {
     any = 0,
-    // clang-format off
+// clang-format off
 #define TEXELINK_FORMATS(bits, type, code)          \
     r##bits##_##type = 1 | (code) << 3 | (bits) << 6,   \
     rg##bits##_##type = 2 | (code) << 3 | (bits) << 6,  \

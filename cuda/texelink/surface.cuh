@@ -44,7 +44,9 @@ enum class Bounds : unsigned char { zero, clamp, trap };
 /// With Format::any the conversion is chosen at run time; naming the format makes it the shortest code.
 template <Geometry G, Element E, Format F = Format::any>
 struct TypedSurface {
-    static_assert(F == Format::any || element_of(F) == E, "the format does not hold this type: uint formats take unsigned, sint formats int, and all others float");
+    static_assert(
+        F == Format::any || element_of(F) == E,
+        "the format does not hold this type: uint formats take unsigned, sint formats int, and all others float");
 
     ImageHandle info;
 
@@ -94,12 +96,19 @@ private:
 #undef TEXELINK_SHAPES
 
 // T is the type of a channel: float, unsigned or int.
-template <class T = float, Format F = Format::any> using Surface1D = TypedSurface<Geometry::d1, detail::ElementOf<T>::value, F>;
-template <class T = float, Format F = Format::any> using Surface2D = TypedSurface<Geometry::d2, detail::ElementOf<T>::value, F>;
-template <class T = float, Format F = Format::any> using Surface3D = TypedSurface<Geometry::d3, detail::ElementOf<T>::value, F>;
-template <class T = float, Format F = Format::any> using Surface1DArray = TypedSurface<Geometry::d1_array, detail::ElementOf<T>::value, F>;
-template <class T = float, Format F = Format::any> using Surface2DArray = TypedSurface<Geometry::d2_array, detail::ElementOf<T>::value, F>;
-template <class T = float, Format F = Format::any> using SurfaceCube = TypedSurface<Geometry::cube, detail::ElementOf<T>::value, F>;
-template <class T = float, Format F = Format::any> using SurfaceCubeArray = TypedSurface<Geometry::cube_array, detail::ElementOf<T>::value, F>;
+template <class T = float, Format F = Format::any>
+using Surface1D = TypedSurface<Geometry::d1, detail::ElementOf<T>::value, F>;
+template <class T = float, Format F = Format::any>
+using Surface2D = TypedSurface<Geometry::d2, detail::ElementOf<T>::value, F>;
+template <class T = float, Format F = Format::any>
+using Surface3D = TypedSurface<Geometry::d3, detail::ElementOf<T>::value, F>;
+template <class T = float, Format F = Format::any>
+using Surface1DArray = TypedSurface<Geometry::d1_array, detail::ElementOf<T>::value, F>;
+template <class T = float, Format F = Format::any>
+using Surface2DArray = TypedSurface<Geometry::d2_array, detail::ElementOf<T>::value, F>;
+template <class T = float, Format F = Format::any>
+using SurfaceCube = TypedSurface<Geometry::cube, detail::ElementOf<T>::value, F>;
+template <class T = float, Format F = Format::any>
+using SurfaceCubeArray = TypedSurface<Geometry::cube_array, detail::ElementOf<T>::value, F>;
 
 }  // namespace texelink

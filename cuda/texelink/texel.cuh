@@ -9,17 +9,31 @@ namespace texelink {
 
 namespace detail {
 
-template <class T> struct ElementOf;  // Defined for float, unsigned and int.
-template <> struct ElementOf<float> { static constexpr Element value = Element::f32; };
-template <> struct ElementOf<unsigned> { static constexpr Element value = Element::u32; };
-template <> struct ElementOf<int> { static constexpr Element value = Element::s32; };
+template <class T>
+struct ElementOf;  // Defined for float, unsigned and int.
+template <>
+struct ElementOf<float> {
+    static constexpr Element value = Element::f32;
+};
+template <>
+struct ElementOf<unsigned> {
+    static constexpr Element value = Element::u32;
+};
+template <>
+struct ElementOf<int> {
+    static constexpr Element value = Element::s32;
+};
 
 enum class Encoding : unsigned char { unorm, snorm, uint, sint, sfloat, srgb };
 
-TEXELINK_HD constexpr Encoding encoding(Format format) { return static_cast<Encoding>(static_cast<unsigned>(format) >> 3 & 7); }
+TEXELINK_HD constexpr Encoding encoding(Format format) {
+    return static_cast<Encoding>(static_cast<unsigned>(format) >> 3 & 7);
+}
 TEXELINK_HD constexpr unsigned bits(Format format) { return static_cast<unsigned>(format) >> 6 & 63; }
 TEXELINK_HD constexpr bool is_bgra(Format format) { return (static_cast<unsigned>(format) >> 12 & 1) != 0; }
-TEXELINK_HD constexpr bool is_cube(Geometry geometry) { return geometry == Geometry::cube || geometry == Geometry::cube_array; }
+TEXELINK_HD constexpr bool is_cube(Geometry geometry) {
+    return geometry == Geometry::cube || geometry == Geometry::cube_array;
+}
 
 TEXELINK_HD constexpr bool is_array(Geometry geometry) {
     return geometry == Geometry::d1_array || geometry == Geometry::d2_array || geometry == Geometry::cube_array;
@@ -48,34 +62,45 @@ TEXELINK_HD constexpr Element element_of(Format format) {
 
 namespace detail {
 
-template <Element E> struct Channels;
+template <Element E>
+struct Channels;
 
-template <> struct Channels<Element::f32> {
+template <>
+struct Channels<Element::f32> {
     using Vector = float4;
     static constexpr unsigned one = 0x3f800000;
-    TEXELINK_DEVICE static Vector from_words(uint4 w) { return {__uint_as_float(w.x), __uint_as_float(w.y), __uint_as_float(w.z), __uint_as_float(w.w)}; }
+    TEXELINK_DEVICE static Vector from_words(uint4 w) {
+        return {__uint_as_float(w.x), __uint_as_float(w.y), __uint_as_float(w.z), __uint_as_float(w.w)};
+    }
 };
 
-template <> struct Channels<Element::u32> {
+template <>
+struct Channels<Element::u32> {
     using Vector = uint4;
     static constexpr unsigned one = 1;
     TEXELINK_DEVICE static Vector from_words(uint4 w) { return w; }
 };
 
-template <> struct Channels<Element::s32> {
+template <>
+struct Channels<Element::s32> {
     using Vector = int4;
     static constexpr unsigned one = 1;
-    TEXELINK_DEVICE static Vector from_words(uint4 w) { return {static_cast<int>(w.x), static_cast<int>(w.y), static_cast<int>(w.z), static_cast<int>(w.w)}; }
+    TEXELINK_DEVICE static Vector from_words(uint4 w) {
+        return {static_cast<int>(w.x), static_cast<int>(w.y), static_cast<int>(w.z), static_cast<int>(w.w)};
+    }
 };
 
 /// Channels in memory order as red, green, blue and alpha, with Vulkan's alpha of 1 where the format has none.
 template <Element E>
 TEXELINK_DEVICE typename Channels<E>::Vector as_rgba(Format format, uint4 w) {
     const bool swap = is_bgra(format);
-    return Channels<E>::from_words({swap ? w.z : w.x, w.y, swap ? w.x : w.z, channel_count(format) == 4 ? w.w : Channels<E>::one});
+    return Channels<E>::from_words(
+        {swap ? w.z : w.x, w.y, swap ? w.x : w.z, channel_count(format) == 4 ? w.w : Channels<E>::one});
 }
 
-TEXELINK_DEVICE unsigned width_of(Format format, unsigned channel) { return bits(format) == 10 && channel == 3 ? 2 : bits(format); }
+TEXELINK_DEVICE unsigned width_of(Format format, unsigned channel) {
+    return bits(format) == 10 && channel == 3 ? 2 : bits(format);
+}
 TEXELINK_DEVICE unsigned largest(unsigned width) { return 0xffffffffU >> (32 - width); }
 
 /// The bits of a float, or an integer.
@@ -103,7 +128,9 @@ TEXELINK_DEVICE unsigned decode(Format format, uint4 raw, unsigned channel) {
     return __float_as_uint(value);
 }
 
-TEXELINK_DEVICE unsigned encode(Format format, unsigned value, unsigned channel) { return min(value, largest(width_of(format, channel))); }
+TEXELINK_DEVICE unsigned encode(Format format, unsigned value, unsigned channel) {
+    return min(value, largest(width_of(format, channel)));
+}
 
 TEXELINK_DEVICE unsigned encode(Format format, int value, unsigned channel) {
     const unsigned mask = largest(width_of(format, channel));
@@ -124,7 +151,8 @@ TEXELINK_DEVICE unsigned encode(Format format, float value, unsigned channel) {
         return static_cast<unsigned>(__float2int_rn(limited * static_cast<float>(largest(width - 1)))) & largest(width);
     }
     value = __saturatef(value);
-    if (encoding(format) == Encoding::srgb && channel < 3) value = value <= 0.0031308F ? 12.92F * value : 1.055F * __powf(value, 1 / 2.4F) - 0.055F;
+    if (encoding(format) == Encoding::srgb && channel < 3)
+        value = value <= 0.0031308F ? 12.92F * value : 1.055F * __powf(value, 1 / 2.4F) - 0.055F;
     return __float2uint_rn(value * static_cast<float>(largest(width)));
 }
 
@@ -143,8 +171,10 @@ TEXELINK_DEVICE uint4 pack(Format format, Vector value) {
     const bool swap = detail::is_bgra(format);
     const unsigned count = channel_count(format);
     const unsigned step = detail::bits(format);
-    const uint4 c{detail::encode(format, swap ? value.z : value.x, 0), count > 1 ? detail::encode(format, value.y, 1) : 0,
-                  count > 2 ? detail::encode(format, swap ? value.x : value.z, 2) : 0, count > 2 ? detail::encode(format, value.w, 3) : 0};
+    const uint4 c{detail::encode(format, swap ? value.z : value.x, 0),
+                  count > 1 ? detail::encode(format, value.y, 1) : 0,
+                  count > 2 ? detail::encode(format, swap ? value.x : value.z, 2) : 0,
+                  count > 2 ? detail::encode(format, value.w, 3) : 0};
     if (step == 32) return c;
     if (step == 16) return {c.x | c.y << 16, c.z | c.w << 16, 0, 0};
     return {c.x | c.y << step | c.z << 2 * step | c.w << 3 * step, 0, 0, 0};

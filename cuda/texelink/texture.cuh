@@ -9,17 +9,32 @@ namespace texelink {
 #ifdef __CUDACC__
 namespace detail {
 
-template <int N> struct Coordinates;
-template <> struct Coordinates<1> { using Float = float; using Int = int; };
-template <> struct Coordinates<2> { using Float = float2; using Int = int2; };
-template <> struct Coordinates<3> { using Float = float3; using Int = int3; };
+template <int N>
+struct Coordinates;
+template <>
+struct Coordinates<1> {
+    using Float = float;
+    using Int = int;
+};
+template <>
+struct Coordinates<2> {
+    using Float = float2;
+    using Int = int2;
+};
+template <>
+struct Coordinates<3> {
+    using Float = float3;
+    using Int = int3;
+};
 
 TEXELINK_DEVICE uint3 words(float v) { return {__float_as_uint(v), 0, 0}; }
 TEXELINK_DEVICE uint3 words(float2 v) { return {__float_as_uint(v.x), __float_as_uint(v.y), 0}; }
 TEXELINK_DEVICE uint3 words(float3 v) { return {__float_as_uint(v.x), __float_as_uint(v.y), __float_as_uint(v.z)}; }
 TEXELINK_DEVICE uint3 words(int v) { return {static_cast<unsigned>(v), 0, 0}; }
 TEXELINK_DEVICE uint3 words(int2 v) { return {static_cast<unsigned>(v.x), static_cast<unsigned>(v.y), 0}; }
-TEXELINK_DEVICE uint3 words(int3 v) { return {static_cast<unsigned>(v.x), static_cast<unsigned>(v.y), static_cast<unsigned>(v.z)}; }
+TEXELINK_DEVICE uint3 words(int3 v) {
+    return {static_cast<unsigned>(v.x), static_cast<unsigned>(v.y), static_cast<unsigned>(v.z)};
+}
 
 /// The first of the two texels that a linear filter reads along one axis, and the share of the second.
 TEXELINK_DEVICE float split(float texels, float& share) {
@@ -83,8 +98,7 @@ struct TypedTexture {
         const uint4 c = place(detail::words(at), layer...);
         const uint3 a{}, b{};
         uint4 r{};
-        TEXELINK_FLAT("tex", "f32", "", "", "") TEXELINK_CUBES("tex", "")
-        return detail::as_rgba<E>(info.format, r);
+        TEXELINK_FLAT("tex", "f32", "", "", "") TEXELINK_CUBES("tex", "") return detail::as_rgba<E>(info.format, r);
     }
 
     template <class... Layer>
@@ -93,8 +107,8 @@ struct TypedTexture {
         const uint4 c = place(detail::words(at), layer...);
         const uint3 a = detail::words(level), b{};
         uint4 r{};
-        TEXELINK_FLAT("tex.level", "f32", ", %11", ", %11", ", %11") TEXELINK_CUBES("tex.level", ", %11")
-        return detail::as_rgba<E>(info.format, r);
+        TEXELINK_FLAT("tex.level", "f32", ", %11", ", %11", ", %11")
+        TEXELINK_CUBES("tex.level", ", %11") return detail::as_rgba<E>(info.format, r);
     }
 
     template <class... Layer>
@@ -103,7 +117,8 @@ struct TypedTexture {
         const uint4 c = place(detail::words(at), layer...);
         const uint3 a = detail::words(dx), b = detail::words(dy);
         uint4 r{};
-        TEXELINK_FLAT("tex.grad", "f32", ", {%11}, {%14}", ", {%11, %12}, {%14, %15}", ", {%11, %12, %13, %13}, {%14, %15, %16, %16}")
+        TEXELINK_FLAT("tex.grad", "f32", ", {%11}, {%14}", ", {%11, %12}, {%14, %15}",
+                      ", {%11, %12, %13, %13}, {%14, %15, %16, %16}")
         TEXELINK_CUBES("tex.grad", ", {%11, %12, %13, %13}, {%14, %15, %16, %16}")
         return detail::as_rgba<E>(info.format, r);
     }
@@ -115,8 +130,8 @@ struct TypedTexture {
         const uint4 c = place(detail::words(at), layer...);
         const uint3 a{}, b{};
         uint4 r{};
-        TEXELINK_FLAT("tex", "s32", "", "", "") TEXELINK_FOR(buffer, "tex.1d", "s32", "")
-        return detail::as_rgba<E>(info.format, r);
+        TEXELINK_FLAT("tex", "s32", "", "", "")
+        TEXELINK_FOR(buffer, "tex.1d", "s32", "") return detail::as_rgba<E>(info.format, r);
     }
 
     template <class... Layer>
@@ -167,7 +182,8 @@ struct TypedTexture {
 private:
     template <class... Layer>
     TEXELINK_DEVICE static uint4 place(uint3 at, Layer... layer) {
-        static_assert(sizeof...(Layer) == (detail::is_array(G) ? 1 : 0), "an array takes a layer, and no other shape does");
+        static_assert(sizeof...(Layer) == (detail::is_array(G) ? 1 : 0),
+                      "an array takes a layer, and no other shape does");
         if constexpr (sizeof...(Layer) == 1) {
             return {static_cast<unsigned>(layer)..., at.x, at.y, at.z};
         } else {
@@ -177,8 +193,10 @@ private:
 
     // A point well inside the same footprint, so that the gather and the shares cannot round different ways.
     TEXELINK_DEVICE float2 snap(float2 at, float2& share) const {
-        const float2 size = info.normalized ? float2{static_cast<float>(info.width), static_cast<float>(info.height)} : float2{1, 1};
-        return {(detail::split(at.x * size.x, share.x) + 1) / size.x, (detail::split(at.y * size.y, share.y) + 1) / size.y};
+        const float2 size =
+            info.normalized ? float2{static_cast<float>(info.width), static_cast<float>(info.height)} : float2{1, 1};
+        return {(detail::split(at.x * size.x, share.x) + 1) / size.x,
+                (detail::split(at.y * size.y, share.y) + 1) / size.y};
     }
 
     TEXELINK_DEVICE float3 snap(float3 at, float2& share) const {
@@ -207,13 +225,21 @@ private:
 #undef TEXELINK_GATHER
 
 // T is the type of a channel: float, unsigned or int.
-template <class T = float> using Texture1D = TypedTexture<Geometry::d1, detail::ElementOf<T>::value>;
-template <class T = float> using Texture2D = TypedTexture<Geometry::d2, detail::ElementOf<T>::value>;
-template <class T = float> using Texture3D = TypedTexture<Geometry::d3, detail::ElementOf<T>::value>;
-template <class T = float> using Texture1DArray = TypedTexture<Geometry::d1_array, detail::ElementOf<T>::value>;
-template <class T = float> using Texture2DArray = TypedTexture<Geometry::d2_array, detail::ElementOf<T>::value>;
-template <class T = float> using TextureCube = TypedTexture<Geometry::cube, detail::ElementOf<T>::value>;
-template <class T = float> using TextureCubeArray = TypedTexture<Geometry::cube_array, detail::ElementOf<T>::value>;
-template <class T = float> using TextureBuffer = TypedTexture<Geometry::buffer, detail::ElementOf<T>::value>;
+template <class T = float>
+using Texture1D = TypedTexture<Geometry::d1, detail::ElementOf<T>::value>;
+template <class T = float>
+using Texture2D = TypedTexture<Geometry::d2, detail::ElementOf<T>::value>;
+template <class T = float>
+using Texture3D = TypedTexture<Geometry::d3, detail::ElementOf<T>::value>;
+template <class T = float>
+using Texture1DArray = TypedTexture<Geometry::d1_array, detail::ElementOf<T>::value>;
+template <class T = float>
+using Texture2DArray = TypedTexture<Geometry::d2_array, detail::ElementOf<T>::value>;
+template <class T = float>
+using TextureCube = TypedTexture<Geometry::cube, detail::ElementOf<T>::value>;
+template <class T = float>
+using TextureCubeArray = TypedTexture<Geometry::cube_array, detail::ElementOf<T>::value>;
+template <class T = float>
+using TextureBuffer = TypedTexture<Geometry::buffer, detail::ElementOf<T>::value>;
 
 }  // namespace texelink

@@ -12,7 +12,8 @@
 
 namespace texelink {
 
-/// A launch with all that it could reach, as it was just before. It needs no context, and outlives the one it came from.
+/// A launch with all that it could reach, as it was just before. It needs no context, and outlives the one it came
+/// from.
 struct Capture {
     struct TextureEntry {
         std::uint64_t handle = 0;

@@ -27,7 +27,8 @@ struct ContextOptions {
     Transport transport = Transport::automatic;       ///< For resources that do not name one.
     std::chrono::duration<double> timeout = std::chrono::seconds(60);  ///< Bounds every wait, and a `cpu` launch.
     std::uint32_t cpu_threads = 0;                                     ///< 0: one a core.
-    std::string vulkan_device{};  ///< Part of a device's name. By default, the best one that the executor can share with.
+    std::string
+        vulkan_device{};  ///< Part of a device's name. By default, the best one that the executor can share with.
 
     bool validation = false;  ///< The Khronos layer with synchronization checks. Its messages go to `log`.
     std::vector<std::string> instance_extensions{};  ///< With VK_KHR_surface among them, swapchains are enabled too.

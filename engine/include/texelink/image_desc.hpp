@@ -41,13 +41,15 @@ struct ImageDesc {
     Transport transport = Transport::automatic;  ///< Anything else is demanded: creation fails if it is not to be had.
     VkImageUsageFlags usage = 0;  ///< 0: sampled, storage and attachment, as far as the format and shape allow.
     bool gather = false;  ///< Asks CUDA for its gather flag, which is documented as needed for tld4 on plain 2D images.
-    std::string name{};           ///< Shown in errors.
+    std::string name{};   ///< Shown in errors.
 
     [[nodiscard]] Extent level_extent(std::uint32_t level) const;
     /// Vulkan's count of array layers, in which a cube is six.
     [[nodiscard]] std::uint32_t layer_count() const;
     /// The depth slices, layers or faces of a level.
-    [[nodiscard]] std::uint32_t slice_count(std::uint32_t level = 0) const { return level_extent(level).depth * layer_count(); }
+    [[nodiscard]] std::uint32_t slice_count(std::uint32_t level = 0) const {
+        return level_extent(level).depth * layer_count();
+    }
     /// Where a level starts when texels are tightly packed by level, layer or face, z, y, x.
     [[nodiscard]] std::size_t level_offset(std::uint32_t level) const;
     [[nodiscard]] std::size_t packed_size() const { return level_offset(levels); }

@@ -120,7 +120,8 @@ public:
     /// Both throw ErrorCode::unsupported, or out_of_memory, where another transport may still work.
     virtual std::unique_ptr<ExecutorResource> attach(const ImageDesc& desc, Backing backing) = 0;
     virtual std::unique_ptr<ExecutorResource> attach(const BufferDesc& desc, Backing backing) = 0;
-    virtual std::unique_ptr<ExecutorModule> load(std::shared_ptr<const ptx::Module> module, const std::string& text) = 0;
+    virtual std::unique_ptr<ExecutorModule> load(std::shared_ptr<const ptx::Module> module,
+                                                 const std::string& text) = 0;
 
     virtual void launch(const LaunchRequest& request) = 0;
     /// Marks the end of a pass, and returns its number.

@@ -100,7 +100,8 @@ Difference compare(const HostImage& a, const HostImage& b, double tolerance, Hos
         }
         if (map != nullptr) encode_texel(format_map, difference, &map->bytes()[i * format_map.texel_bytes()]);
     }
-    result.rms = std::sqrt(squares / static_cast<double>(result.texels * std::max(format_a.channels, format_b.channels)));
+    result.rms =
+        std::sqrt(squares / static_cast<double>(result.texels * std::max(format_a.channels, format_b.channels)));
     result.worst = index_of(a.desc(), worst);
     return result;
 }

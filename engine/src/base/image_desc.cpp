@@ -52,7 +52,8 @@ std::uint32_t full_mip_count(Extent extent) {
 void validate(const ImageDesc& desc) {
     const auto require = [&](bool holds, const auto& rule) {
         if (holds) return;
-        fail(ErrorCode::invalid_argument, "{}{}{}: {}", desc.name, desc.name.empty() ? "" : ": ", to_string(desc), rule);
+        fail(ErrorCode::invalid_argument, "{}{}{}: {}", desc.name, desc.name.empty() ? "" : ": ", to_string(desc),
+             rule);
     };
     const GeometryInfo& shape = info_of(desc.shape);
     const auto [width, height, depth] = desc.extent;

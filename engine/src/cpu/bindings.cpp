@@ -55,7 +55,8 @@ TextureState::TextureState(const ImageMemory& memory, const Sampler& hardware)
       bias(lod_steps(hardware.bias)),
       min_lod(std::clamp(lod_steps(hardware.min_lod), 0, static_cast<std::int32_t>(levels - 1) * 256)),
       max_lod(std::clamp(lod_steps(hardware.max_lod), min_lod, static_cast<std::int32_t>(levels - 1) * 256)) {
-    pack_codes(*memory.format, border_codes(*memory.format, hardware), std::as_writable_bytes(std::span(border)).data());
+    pack_codes(*memory.format, border_codes(*memory.format, hardware),
+               std::as_writable_bytes(std::span(border)).data());
 }
 
 }  // namespace texelink::cpu

@@ -86,7 +86,7 @@ struct Block {
     std::size_t begin = 0;
     std::size_t end = 0;
     bool whole = true;  ///< No other thread is alive, so a commit need preserve nothing.
-    alignas(64) std::array<std::uint32_t, max_lanes> active{};  ///< 0 or ~0, from begin to end.
+    alignas(64) std::array<std::uint32_t, max_lanes> active{};   ///< 0 or ~0, from begin to end.
     alignas(64) std::array<std::uint32_t, max_lanes> offsets{};  ///< Scratch for memory ops.
 
     [[nodiscard]] const Register& in(const Op& op, std::size_t operand) const { return registers[op.in[operand]]; }

@@ -59,7 +59,10 @@ public:
             const std::size_t row = std::size_t{image.size[0][level]} * image.format->texel_bytes();
             for (std::size_t slice = 0; slice < image.slices(level); ++slice) {
                 for (std::size_t y = 0; y < image.size[1][level]; ++y, to = to.subspan(row)) {
-                    std::memcpy(to.data(), image.data + image.offset[level] + slice * image.slice_pitch[level] + y * image.row_pitch[level], row);
+                    std::memcpy(to.data(),
+                                image.data + image.offset[level] + slice * image.slice_pitch[level] +
+                                    y * image.row_pitch[level],
+                                row);
                 }
             }
         }
@@ -68,7 +71,8 @@ public:
     void bind(Bindings& bindings, bool writable) const {
         if (region_.data != nullptr) bindings.regions.emplace_back(region_).writable = writable;
         bindings.textures.insert(bindings.textures.end(), textures_.begin(), textures_.end());
-        for (const Bound<SurfaceState>& surface : surfaces_) bindings.surfaces.emplace_back(surface).state.writable = writable;
+        for (const Bound<SurfaceState>& surface : surfaces_)
+            bindings.surfaces.emplace_back(surface).state.writable = writable;
     }
 
 private:
@@ -80,7 +84,8 @@ private:
 };
 
 struct CpuKernel final : ExecutorKernel {
-    CpuKernel(LoadedModule& loaded, const ptx::Function& function) : module(loaded), program(loaded.compile(function)) {}
+    CpuKernel(LoadedModule& loaded, const ptx::Function& function)
+        : module(loaded), program(loaded.compile(function)) {}
 
     [[nodiscard]] std::vector<std::string> warnings() const override { return program->warnings; }
 
@@ -90,12 +95,17 @@ struct CpuKernel final : ExecutorKernel {
 
 class CpuModule final : public ExecutorModule {
 public:
-    CpuModule(Shared& shared, std::shared_ptr<const ptx::Module> module) : shared_(shared), loaded_(std::move(module)) {}
+    CpuModule(Shared& shared, std::shared_ptr<const ptx::Module> module)
+        : shared_(shared), loaded_(std::move(module)) {}
 
-    std::unique_ptr<ExecutorKernel> kernel(const ptx::Function& function) override { return std::make_unique<CpuKernel>(loaded_, function); }
+    std::unique_ptr<ExecutorKernel> kernel(const ptx::Function& function) override {
+        return std::make_unique<CpuKernel>(loaded_, function);
+    }
 
     void write(std::size_t variable, std::span<const std::byte> from) override {
-        shared_.stream.push([to = loaded_.variable(variable), bytes = std::vector(from.begin(), from.end())] { std::ranges::copy(bytes, to.begin()); });
+        shared_.stream.push([to = loaded_.variable(variable), bytes = std::vector(from.begin(), from.end())] {
+            std::ranges::copy(bytes, to.begin());
+        });
     }
 
     void read(std::size_t variable, std::span<std::byte> to) override {
@@ -113,22 +123,31 @@ public:
     CpuExecutor(unsigned threads, std::chrono::duration<double> timeout) : machine_(threads), timeout_(timeout) {}
 
     [[nodiscard]] std::string description() const override {
-        return fmt::format("{} thread{}, {}", machine_.thread_count(), machine_.thread_count() == 1 ? "" : "s", simd_target_name());
+        return fmt::format("{} thread{}, {}", machine_.thread_count(), machine_.thread_count() == 1 ? "" : "s",
+                           simd_target_name());
     }
 
-    std::unique_ptr<ExecutorResource> attach(const ImageDesc& desc, Backing backing) override { return std::make_unique<Resource>(shared_, desc, backing); }
-    std::unique_ptr<ExecutorResource> attach(const BufferDesc& desc, Backing backing) override { return std::make_unique<Resource>(shared_, desc, backing); }
+    std::unique_ptr<ExecutorResource> attach(const ImageDesc& desc, Backing backing) override {
+        return std::make_unique<Resource>(shared_, desc, backing);
+    }
+    std::unique_ptr<ExecutorResource> attach(const BufferDesc& desc, Backing backing) override {
+        return std::make_unique<Resource>(shared_, desc, backing);
+    }
 
-    std::unique_ptr<ExecutorModule> load(std::shared_ptr<const ptx::Module> module, const std::string& /*text*/) override {
+    std::unique_ptr<ExecutorModule> load(std::shared_ptr<const ptx::Module> module,
+                                         const std::string& /*text*/) override {
         return std::make_unique<CpuModule>(shared_, std::move(module));
     }
 
     void launch(const LaunchRequest& request) override {
         const auto& kernel = dynamic_cast<const CpuKernel&>(request.kernel);
-        Launch launch{kernel.program, request.config, {request.arguments.begin(), request.arguments.end()}, {}, timeout_};
+        Launch launch{
+            kernel.program, request.config, {request.arguments.begin(), request.arguments.end()}, {}, timeout_};
         check_shared_memory(launch);
-        for (const Binding& binding : request.resources) dynamic_cast<Resource&>(*binding.resource).bind(launch.bindings, binding.writable);
-        for (std::size_t i = 0; i < request.samplers.size(); ++i) launch.bindings.samplers.push_back({sampler_handle(i), request.samplers[i]});
+        for (const Binding& binding : request.resources)
+            dynamic_cast<Resource&>(*binding.resource).bind(launch.bindings, binding.writable);
+        for (std::size_t i = 0; i < request.samplers.size(); ++i)
+            launch.bindings.samplers.push_back({sampler_handle(i), request.samplers[i]});
         kernel.module.bind(launch.bindings);
         if (!open_) open_ = std::make_shared<std::exception_ptr>();
         // After a fault the rest of the pass is skipped, and the next pass starts afresh.
@@ -175,7 +194,8 @@ private:
         constexpr std::uint64_t most = 227UL << 10;  // The most that any NVIDIA GPU gives a block.
         const std::uint64_t wanted = std::uint64_t{launch.program->shared_bytes} + launch.config.shared_bytes;
         if (wanted <= most) return;
-        fail(ErrorCode::invalid_argument, "kernel '{}' asks for {} bytes of shared memory; a block can have {}", launch.program->name, wanted, most);
+        fail(ErrorCode::invalid_argument, "kernel '{}' asks for {} bytes of shared memory; a block can have {}",
+             launch.program->name, wanted, most);
     }
 
     Machine machine_;

@@ -18,7 +18,8 @@ const State& bound(const std::vector<Bound<State>>& table, std::string_view what
     const std::uint32_t handle = block.in(op, operand)[lane];
     const State* state = find(table, handle);
     if (state == nullptr) {
-        block.fault(op.instruction, lane, fmt::format("0x{:x} is not the handle of a {} that this pass holds", handle, what));
+        block.fault(op.instruction, lane,
+                    fmt::format("0x{:x} is not the handle of a {} that this pass holds", handle, what));
     }
     return *state;
 }
@@ -32,7 +33,8 @@ void check_geometry(const Op& op, const Block& block, std::size_t lane, const Im
 
 /// The bytes that one step of x stands for, and those of the whole access.
 std::pair<std::int64_t, std::int64_t> step_and_size(const Op& op, const ImageMemory& image) {
-    const std::int64_t size = op.formatted && op.run == store_formatted ? image.format->texel_bytes() : op.access_bytes();
+    const std::int64_t size =
+        op.formatted && op.run == store_formatted ? image.format->texel_bytes() : op.access_bytes();
     return {op.formatted ? size : 1, size};
 }
 
@@ -40,7 +42,9 @@ std::pair<std::int64_t, std::int64_t> step_and_size(const Op& op, const ImageMem
 std::byte* locate_texel(const Op& op, const Block& block, std::size_t lane, const SurfaceState& surface) {
     const ImageMemory& image = *surface.image;
     const auto [step, size] = step_and_size(op, image);
-    const auto coordinate = [&](std::size_t axis) { return sign_extend(block.in(op, ImageOperand::x + axis)[lane], 32); };
+    const auto coordinate = [&](std::size_t axis) {
+        return sign_extend(block.in(op, ImageOperand::x + axis)[lane], 32);
+    };
     const std::array<std::int64_t, 3> wanted{
         coordinate(0) * step, coordinate(1),
         op.geometry == Geometry::d3 ? coordinate(2) : std::int64_t{block.in(op, ImageOperand::layer)[lane]}};
@@ -48,7 +52,8 @@ std::byte* locate_texel(const Op& op, const Block& block, std::size_t lane, cons
     const std::array<std::int64_t, 3> last{(row_bytes / size - 1) * size, image.size[1][surface.level] - 1,
                                            image.slices(surface.level) - 1};
     std::array<std::int64_t, 3> at{};
-    for (std::size_t axis = 0; axis < 3; ++axis) at[axis] = std::max<std::int64_t>(std::min(wanted[axis], last[axis]), 0);
+    for (std::size_t axis = 0; axis < 3; ++axis)
+        at[axis] = std::max<std::int64_t>(std::min(wanted[axis], last[axis]), 0);
     const bool inside = at == wanted && last[0] >= 0;
     if (wanted[0] % size != 0 || (!inside && op.bounds == Bounds::trap)) surface_fault(op, block, lane, surface);
     if (!inside && (op.bounds == Bounds::zero || last[0] < 0)) return nullptr;
@@ -131,8 +136,10 @@ constexpr auto queries = std::to_array<ImageQuery>({
     {"depth", false, true, size_along<2>},
     {"channel_order", false, false, channel_order},
     {"channel_data_type", false, false, channel_data_type},
-    {"array_size", false, false, [](const QuerySubject& s) { return info_of(s.image->geometry).array ? s.image->layers : 0; }},
-    {"num_mipmap_levels", false, false, [](const QuerySubject& s) { return s.image->levels > 1 ? s.image->levels : 0; }},
+    {"array_size", false, false,
+     [](const QuerySubject& s) { return info_of(s.image->geometry).array ? s.image->layers : 0; }},
+    {"num_mipmap_levels", false, false,
+     [](const QuerySubject& s) { return s.image->levels > 1 ? s.image->levels : 0; }},
     {"num_samples", false, false, [](const QuerySubject&) { return 0U; }},
     {"memory_layout", false, false, [](const QuerySubject&) { return 0U; }},
     {"normalized_coords", true, false, [](const QuerySubject& s) { return s.sampler.normalized ? 1U : 0U; }},
@@ -163,13 +170,16 @@ TextureState texture_for(const Op& op, const Block& block, std::size_t lane) {
         Sampler sampler = bound(block.bindings->samplers, "sampler", ImageOperand::sampler, op, block, lane);
         sampler.read_element |= texture.sampler.read_element;
         sampler.normalized &= texture.sampler.normalized;
-        if (!sampler.normalized) std::ranges::replace_if(sampler.address, [](AddressMode mode) { return mode != AddressMode::border; }, AddressMode::clamp);
+        if (!sampler.normalized)
+            std::ranges::replace_if(
+                sampler.address, [](AddressMode mode) { return mode != AddressMode::border; }, AddressMode::clamp);
         texture = TextureState(image, hardware_sampler(sampler, *image.format, image.geometry));
     }
     if (op.type.is_float() != (texture.element == Element::f32)) {
         block.fault(op.instruction, lane,
                     fmt::format("the instruction reads {}, but this texture of {} gives {}",
-                                op.type.is_float() ? "floats" : "integers", image.name, op.type.is_float() ? "integers" : "floats"));
+                                op.type.is_float() ? "floats" : "integers", image.name,
+                                op.type.is_float() ? "integers" : "floats"));
     }
     return texture;
 }
@@ -178,7 +188,8 @@ const SurfaceState& surface_for(const Op& op, const Block& block, std::size_t la
     const SurfaceState& surface = bound(block.bindings->surfaces, "surface", ImageOperand::handle, op, block, lane);
     check_geometry(op, block, lane, *surface.image, true);
     if (store && !surface.writable) {
-        block.fault(op.instruction, lane, fmt::format("the pass lists {} under reads(), not writes()", surface.image->name));
+        block.fault(op.instruction, lane,
+                    fmt::format("the pass lists {} under reads(), not writes()", surface.image->name));
     }
     return surface;
 }
@@ -186,7 +197,9 @@ const SurfaceState& surface_for(const Op& op, const Block& block, std::size_t la
 void surface_fault(const Op& op, const Block& block, std::size_t lane, const SurfaceState& surface) {
     const ImageMemory& image = *surface.image;
     const auto [step, size] = step_and_size(op, image);
-    const auto coordinate = [&](std::size_t axis) { return sign_extend(block.in(op, ImageOperand::x + axis)[lane], 32); };
+    const auto coordinate = [&](std::size_t axis) {
+        return sign_extend(block.in(op, ImageOperand::x + axis)[lane], 32);
+    };
     const GeometryInfo& shape = info_of(op.geometry);
     const std::uint32_t width = image.size[0][surface.level];
 
@@ -197,16 +210,23 @@ void surface_fault(const Op& op, const Block& block, std::size_t lane, const Sur
         extent += fmt::format(", {} high", image.size[1][surface.level]);
     }
     if (shape.axes > 2 || shape.array) {
-        where += shape.array ? fmt::format(", layer = {}", block.in(op, ImageOperand::layer)[lane]) : fmt::format(", z = {}", coordinate(2));
+        where += shape.array ? fmt::format(", layer = {}", block.in(op, ImageOperand::layer)[lane])
+                             : fmt::format(", z = {}", coordinate(2));
         extent += fmt::format(", {} {}", image.slices(surface.level), shape.array ? "layers" : "deep");
     }
     if (coordinate(0) * step % size == 0) {
-        block.fault(op.instruction, lane, fmt::format("surface trap: {} is outside level {} of {}, which is {}", where, surface.level, image.name, extent));
+        block.fault(op.instruction, lane,
+                    fmt::format("surface trap: {} is outside level {} of {}, which is {}", where, surface.level,
+                                image.name, extent));
     }
     const bool like_texels = coordinate(0) > 0 && coordinate(0) < width;
-    block.fault(op.instruction, lane,
-                fmt::format("misaligned surface access to {}: {}, and x is not a multiple of {}{}", image.name, where, size,
-                            like_texels ? fmt::format(". This x looks like texels, but surfaces count x in bytes: multiply it by {}", image.format->texel_bytes()) : ""));
+    block.fault(
+        op.instruction, lane,
+        fmt::format("misaligned surface access to {}: {}, and x is not a multiple of {}{}", image.name, where, size,
+                    like_texels
+                        ? fmt::format(". This x looks like texels, but surfaces count x in bytes: multiply it by {}",
+                                      image.format->texel_bytes())
+                        : ""));
 }
 
 void store_formatted(const Op& op, Block& block) {
@@ -214,7 +234,8 @@ void store_formatted(const Op& op, Block& block) {
         const SurfaceState& surface = surface_for(op, block, lane, true);
         Codes words{};
         for (std::size_t c = 0; c < op.elements; ++c) words[c] = block.in(op, ImageOperand::data + c)[lane];
-        if (std::byte* texel = locate_texel(op, block, lane, surface)) encode_formatted(*surface.image->format, words, texel);
+        if (std::byte* texel = locate_texel(op, block, lane, surface))
+            encode_formatted(*surface.image->format, words, texel);
     });
 }
 
@@ -226,7 +247,8 @@ void reduce_surface(const Op& op, Block& block) {
         const bool sign = op.formatted ? is_signed(*surface.image->format) : op.type.is_signed();
         const std::uint32_t low = block.in(op, ImageOperand::data)[lane];
         if (std::bit_cast<std::uintptr_t>(place) % op.access_bytes() != 0) {
-            block.fault(op.instruction, lane, fmt::format("the rows of {} are not aligned for this size", surface.image->name));
+            block.fault(op.instruction, lane,
+                        fmt::format("the rows of {} are not aligned for this size", surface.image->name));
         } else if (op.elements == 1) {
             reduce(place, low, op.atomic, sign);
         } else {

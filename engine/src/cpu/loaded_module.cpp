@@ -14,7 +14,9 @@ constexpr std::uint64_t first_address = 0xfffe000000000000;
 constexpr std::uint64_t spacing = 1ULL << 26;
 constexpr std::uint32_t first_sampler_handle = 0xf0000000;
 
-bool in_memory(const ptx::Variable& variable) { return variable.space == ptx::Space::global || variable.space == ptx::Space::constant; }
+bool in_memory(const ptx::Variable& variable) {
+    return variable.space == ptx::Space::global || variable.space == ptx::Space::constant;
+}
 
 /// PTX's own defaults are point sampling and wrap.
 Sampler declared_sampler(const ptx::Variable& variable) {
@@ -50,8 +52,10 @@ LoadedModule::LoadedModule(std::shared_ptr<const ptx::Module> module) : module_(
     for (std::size_t i = 0; i < variables.size(); ++i) {
         for (const ptx::Variable::Pointer& pointer : variables[i].pointers) {
             // The address of a function stays null: a kernel that calls through a pointer is refused.
-            const auto target = static_cast<std::size_t>(std::ranges::find(variables, pointer.target, &ptx::Variable::name) - variables.begin());
-            if (target < variables.size()) write_bytes(&memory_[i][pointer.offset], addresses_[target] + pointer.addend);
+            const auto target = static_cast<std::size_t>(
+                std::ranges::find(variables, pointer.target, &ptx::Variable::name) - variables.begin());
+            if (target < variables.size())
+                write_bytes(&memory_[i][pointer.offset], addresses_[target] + pointer.addend);
         }
         if (!variables[i].type.is_reference() || memory_[i].size() != 8) continue;
         std::uint64_t handle = ptx::reference_tag(variables[i].type);
@@ -76,7 +80,8 @@ void LoadedModule::bind(Bindings& bindings) {
     for (std::size_t i = 0; i < memory_.size(); ++i) {
         const ptx::Variable& variable = module_->variables[i];
         if (!in_memory(variable)) continue;
-        bindings.regions.push_back({addresses_[i], variable.size, memory_[i].data(), variable.space == ptx::Space::global,
+        bindings.regions.push_back({addresses_[i], variable.size, memory_[i].data(),
+                                    variable.space == ptx::Space::global,
                                     fmt::format("variable '{}'", ptx::source_name(variable.name))});
     }
     bindings.samplers.insert(bindings.samplers.end(), samplers_.begin(), samplers_.end());

@@ -43,7 +43,8 @@ void Machine::work(Scheduler& scheduler) {
         scheduler.prepare(*current_, deadline_, cancelled_);
         while ((block = next_block_.fetch_add(batch_)) < end_block_) {
             for (const std::uint64_t end = block + batch_; block < std::min(end, end_block_.load()); ++block) {
-                scheduler.run({static_cast<std::uint32_t>(block % grid.x), static_cast<std::uint32_t>(block / grid.x % grid.y),
+                scheduler.run({static_cast<std::uint32_t>(block % grid.x),
+                               static_cast<std::uint32_t>(block / grid.x % grid.y),
                                static_cast<std::uint32_t>(block / grid.x / grid.y)});
             }
         }
@@ -60,7 +61,8 @@ void Machine::work(Scheduler& scheduler) {
 void Machine::run(Launch& launch) {
     const std::size_t size = launch.arguments.size();
     launch.arguments.resize(round_up<std::size_t>(size, 4));
-    launch.bindings.regions.push_back({arguments_address, size, launch.arguments.data(), false, "the kernel's parameters"});
+    launch.bindings.regions.push_back(
+        {arguments_address, size, launch.arguments.data(), false, "the kernel's parameters"});
 
     const Dim3 grid = launch.config.grid;
     const std::uint64_t blocks = std::uint64_t{grid.x} * grid.y * grid.z;

@@ -30,8 +30,8 @@ std::string nearest_region(const Block& block, std::uint64_t address) {
     constexpr std::uint64_t near = 1ULL << 24;
     for (const Region& region : block.bindings->regions) {
         if (address - region.address + near < region.size + 2 * near) {
-            return fmt::format("; it is at byte {} of {}, which has {}", static_cast<std::int64_t>(address - region.address),
-                               region.name, region.size);
+            return fmt::format("; it is at byte {} of {}, which has {}",
+                               static_cast<std::int64_t>(address - region.address), region.name, region.size);
         }
     }
     return address < near ? "; it looks like a null pointer" : "";
@@ -39,13 +39,15 @@ std::string nearest_region(const Block& block, std::uint64_t address) {
 
 }  // namespace
 
-void Block::fault(const ptx::Instruction* instruction, std::size_t lane, const std::string& what, ErrorCode code) const {
+void Block::fault(const ptx::Instruction* instruction, std::size_t lane, const std::string& what,
+                  ErrorCode code) const {
     const Dim3 size = config.block;
-    const std::string where = instruction == nullptr ? program->module->name
-                                                     : fmt::format("{}, {}", program->module->describe(instruction->location),
-                                                                   instruction->spelling());
-    throw Error(code, fmt::format("kernel '{}' at {}, block ({}, {}, {}), thread ({}, {}, {}): {}", program->name, where,
-                                  index.x, index.y, index.z, lane % size.x, lane / size.x % size.y,
+    const std::string where =
+        instruction == nullptr
+            ? program->module->name
+            : fmt::format("{}, {}", program->module->describe(instruction->location), instruction->spelling());
+    throw Error(code, fmt::format("kernel '{}' at {}, block ({}, {}, {}), thread ({}, {}, {}): {}", program->name,
+                                  where, index.x, index.y, index.z, lane % size.x, lane / size.x % size.y,
                                   lane / size.x / size.y, what));
 }
 
@@ -97,14 +99,16 @@ Place locate(const Op& op, const Block& block, std::size_t lane, bool store) {
         const std::size_t offset = address & low_mask(32);
         const std::size_t size = shared ? block.shared.size() : block.program->local_bytes;
         if (offset + bytes > size) {
-            fault(fmt::format("at byte {} is outside the {} bytes of {} memory", sign_extend(offset, 32), size, shared ? "shared" : "local"));
+            fault(fmt::format("at byte {} is outside the {} bytes of {} memory", sign_extend(offset, 32), size,
+                              shared ? "shared" : "local"));
         }
         if (shared) return {&block.shared[offset]};
         return {block.local + (offset / 4 * block.lanes + lane) * 4 + offset % 4, block.lanes * 4};
     }
     const Region* region = region_at(block, address);
     if (region == nullptr || address - region->address + bytes > region->size) {
-        fault(fmt::format("at 0x{:x} is outside the memory that this pass holds{}", address, nearest_region(block, address)));
+        fault(fmt::format("at 0x{:x} is outside the memory that this pass holds{}", address,
+                          nearest_region(block, address)));
     }
     if (store && !region->writable) fault(fmt::format("goes to {}, which this pass may only read", region->name));
     return {region->data + (address - region->address)};

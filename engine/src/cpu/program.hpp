@@ -48,8 +48,8 @@ struct Op {
     std::array<Slot, ImageOperand::count> in{};
     std::uint8_t outputs = 0;
     std::uint8_t inputs = 0;
-    bool pure = true;     ///< May be dropped if nothing reads its outputs.
-    bool consume = false;  ///< A commit that may take its input's storage.
+    bool pure = true;         ///< May be dropped if nothing reads its outputs.
+    bool consume = false;     ///< A commit that may take its input's storage.
     std::uint8_t wanted = 0;  ///< A bit for each output that something reads.
 
     // Memory, surface and texture ops.

@@ -16,7 +16,8 @@ namespace {
 /// A copy of some bytes with the padding that bindings need, written back at the end.
 class Padded {
 public:
-    explicit Padded(std::span<std::byte> original) : original_(original), copy_(round_up<std::size_t>(original.size(), 4)) {
+    explicit Padded(std::span<std::byte> original)
+        : original_(original), copy_(round_up<std::size_t>(original.size(), 4)) {
         std::ranges::copy(original, copy_.begin());
     }
     std::byte* data() { return copy_.data(); }
@@ -38,7 +39,8 @@ Capture Capture::replay(std::chrono::duration<double> timeout) const {
     const ptx::Signature signature = ptx::signature_of(*module, function);
     ptx::check_launch(function, config);
     if (arguments.size() != signature.size) {
-        fail(ErrorCode::invalid_argument, "kernel '{}' takes {} bytes of arguments, and the capture has {}", signature.name, signature.size, arguments.size());
+        fail(ErrorCode::invalid_argument, "kernel '{}' takes {} bytes of arguments, and the capture has {}",
+             signature.name, signature.size, arguments.size());
     }
     cpu::LoadedModule loaded(module);
     cpu::Launch launch{loaded.compile(function), config, arguments, {}, timeout};
@@ -48,22 +50,29 @@ Capture Capture::replay(std::chrono::duration<double> timeout) const {
 
     for (ImageEntry& image : after.images) {
         const ImageDesc& desc = image.contents.desc();
-        const cpu::ImageMemory& view = views.emplace_back(desc, memory.emplace_back(image.contents.bytes()).data(), packed_layouts(desc));
+        const cpu::ImageMemory& view =
+            views.emplace_back(desc, memory.emplace_back(image.contents.bytes()).data(), packed_layouts(desc));
         for (const TextureEntry& texture : image.textures) {
-            bindings.textures.push_back({low_word(texture.handle), {view, hardware_sampler(texture.sampler, *view.format, view.geometry)}});
+            bindings.textures.push_back(
+                {low_word(texture.handle), {view, hardware_sampler(texture.sampler, *view.format, view.geometry)}});
         }
         for (const SurfaceEntry& surface : image.surfaces) {
-            if (surface.level < desc.levels) bindings.surfaces.push_back({low_word(surface.handle), {&view, surface.level, image.writable}});
+            if (surface.level < desc.levels)
+                bindings.surfaces.push_back({low_word(surface.handle), {&view, surface.level, image.writable}});
         }
     }
     for (BufferEntry& buffer : after.buffers) {
-        bindings.regions.push_back({buffer.address, buffer.contents.size(), memory.emplace_back(buffer.contents).data(), buffer.writable, buffer.name});
+        bindings.regions.push_back({buffer.address, buffer.contents.size(), memory.emplace_back(buffer.contents).data(),
+                                    buffer.writable, buffer.name});
         for (const LinearTextureEntry& texture : buffer.textures) {
             const cpu::ImageMemory& view = views.emplace_back(bindings.regions.back(), format_info(texture.format));
-            bindings.textures.push_back({low_word(texture.handle), {view, hardware_sampler({.read_element = texture.read_element}, *view.format, view.geometry)}});
+            bindings.textures.push_back(
+                {low_word(texture.handle),
+                 {view, hardware_sampler({.read_element = texture.read_element}, *view.format, view.geometry)}});
         }
     }
-    for (const TextureEntry& sampler : samplers) bindings.samplers.push_back({low_word(sampler.handle), sampler.sampler});
+    for (const TextureEntry& sampler : samplers)
+        bindings.samplers.push_back({low_word(sampler.handle), sampler.sampler});
     for (const VariableEntry& variable : variables) {
         const std::span<std::byte> place = loaded.variable(ptx::find_variable(*module, variable.name));
         std::copy_n(variable.contents.begin(), std::min(place.size(), variable.contents.size()), place.begin());

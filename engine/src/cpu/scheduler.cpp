@@ -32,13 +32,15 @@ void Scheduler::fill_input(const Input& input, Register& slot) const {
     std::uint32_t value = 0;
     switch (input.kind) {
     case Input::Kind::thread:
-        each_lane(along({1, config.block.x, config.block.x * config.block.y}, input.value), along(config.block, input.value));
+        each_lane(along({1, config.block.x, config.block.x * config.block.y}, input.value),
+                  along(config.block, input.value));
         return;
     case Input::Kind::lane: each_lane(1, 32); return;
     case Input::Kind::warp: each_lane(32, 32); return;
     case Input::Kind::constant: value = input.value; break;
     case Input::Kind::parameter:
-        std::memcpy(&value, &launch_->arguments[input.value], std::min(sizeof value, launch_->arguments.size() - input.value));
+        std::memcpy(&value, &launch_->arguments[input.value],
+                    std::min(sizeof value, launch_->arguments.size() - input.value));
         break;
     case Input::Kind::block: break;
     case Input::Kind::block_size: value = along(config.block, input.value); break;
@@ -66,7 +68,9 @@ void Scheduler::prepare(const Launch& launch, Clock::time_point deadline, const 
 
     // The spare group keeps slots from lying a power of two apart, where loads would wait on unrelated stores.
     const std::size_t stride = block_.lanes / group_lanes + 1;
-    const auto groups_for = [&](Slot slot) { return slot < program.inputs.size() && !varies(program.inputs[slot]) ? 1 : stride; };
+    const auto groups_for = [&](Slot slot) {
+        return slot < program.inputs.size() && !varies(program.inputs[slot]) ? 1 : stride;
+    };
     std::size_t total = 0;
     for (Slot slot = 0; slot < program.slots; ++slot) total += groups_for(slot);
     storage_.assign(total, {});
@@ -77,7 +81,8 @@ void Scheduler::prepare(const Launch& launch, Clock::time_point deadline, const 
         registers_.push_back({storage_[total].lanes.data()});
         if (slot >= program.inputs.size()) continue;
         fill_input(program.inputs[slot], registers_.back());
-        if (program.inputs[slot].kind == Input::Kind::block) block_inputs_.emplace_back(slot, program.inputs[slot].value);
+        if (program.inputs[slot].kind == Input::Kind::block)
+            block_inputs_.emplace_back(slot, program.inputs[slot].value);
     }
     block_.registers = registers_.data();
 
@@ -100,8 +105,8 @@ void Scheduler::run(Dim3 index) {
 
 void Scheduler::check_time(const BasicBlock& code) const {
     if (!cancelled_->load(std::memory_order_relaxed) && Clock::now() < deadline_) return;
-    block_.fault(code.instruction, block_.first, fmt::format("still running after the time-out of {} s", launch_->timeout.count()),
-                 ErrorCode::timeout);
+    block_.fault(code.instruction, block_.first,
+                 fmt::format("still running after the time-out of {} s", launch_->timeout.count()), ErrorCode::timeout);
 }
 
 // A thread that has exited counts as having arrived.
@@ -116,8 +121,9 @@ void Scheduler::release_barrier() {
     for (Group& group : waiting) {
         if (group.barrier_number != first.barrier_number) {
             block_.fault(group.barrier->instruction, group.lanes.first(),
-                         fmt::format("deadlock: it waits at barrier {}, while other threads wait at barrier {} at {}", group.barrier_number,
-                                     first.barrier_number, block_.program->module->describe(first.barrier->instruction->location)));
+                         fmt::format("deadlock: it waits at barrier {}, while other threads wait at barrier {} at {}",
+                                     group.barrier_number, first.barrier_number,
+                                     block_.program->module->describe(first.barrier->instruction->location)));
         }
         group.barrier = nullptr;
         park(group);
@@ -157,7 +163,8 @@ void Scheduler::park(const Group& group) {
         return;
     }
     for (Group& other : groups_) {
-        if (other.block == group.block && other.barrier == group.barrier && (group.barrier == nullptr || other.barrier_number == group.barrier_number)) {
+        if (other.block == group.block && other.barrier == group.barrier &&
+            (group.barrier == nullptr || other.barrier_number == group.barrier_number)) {
             other.lanes.add(group.lanes);
             other.yielded |= group.yielded;
             return;
@@ -192,7 +199,8 @@ bool Scheduler::follow(const BasicBlock& code, Group& group) {
     while (true) {
         const std::size_t first = group.lanes.first();
         const std::uint32_t choice = selector[first];
-        if (choice >= code.targets.size()) block_.fault(code.instruction, first, fmt::format("index {} is outside the branch table", choice));
+        if (choice >= code.targets.size())
+            block_.fault(code.instruction, first, fmt::format("index {} is outside the branch table", choice));
         group.block = code.targets[choice];
         if (selector.uniform()) return true;
         LaneMask same;
@@ -218,7 +226,9 @@ void Scheduler::advance(Group group) {
             check_time(code);
             group.yielded = true;
         }
-        const auto goes_first = [&](const Group& other) { return other.barrier == nullptr && !other.yielded && blocks[other.block].rank <= rank; };
+        const auto goes_first = [&](const Group& other) {
+            return other.barrier == nullptr && !other.yielded && blocks[other.block].rank <= rank;
+        };
         if (group.yielded || std::ranges::any_of(groups_, goes_first)) {
             park(group);
             return;

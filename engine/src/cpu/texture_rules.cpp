@@ -43,7 +43,8 @@ double scale_by_size(double gradient, std::uint32_t size) {
         if ((size >> (size_exponent - b) & 1) != 0) sum += 8 * significand >> b;
     }
     const int carry = sum < 8192 ? 0 : 1;
-    return std::copysign(std::ldexp((sum + 7) >> (3 + carry), std::ilogb(gradient) + size_exponent - 9 + carry), gradient);
+    return std::copysign(std::ldexp((sum + 7) >> (3 + carry), std::ilogb(gradient) + size_exponent - 9 + carry),
+                         gradient);
 }
 
 double add(double p, double q) {
@@ -66,7 +67,8 @@ double length(const Gradient& vector) {
 }
 
 double diagonal(const Gradient& dx, const Gradient& dy, double sign) {
-    const auto [a, b, c] = sorted_magnitudes({add(dx[0], sign * dy[0]), add(dx[1], sign * dy[1]), add(dx[2], sign * dy[2])});
+    const auto [a, b, c] =
+        sorted_magnitudes({add(dx[0], sign * dy[0]), add(dx[1], sign * dy[1]), add(dx[2], sign * dy[2])});
     return cut(cut(times(a, 11.0 / 16, 1)) + times(b, 121.0 / 512, 3) + times(c, 11.0 / 64, 3));
 }
 
@@ -74,9 +76,11 @@ std::int32_t log2_steps(double rho) {
     static const std::array<std::int32_t, 256> table = [] {
         std::array<std::int32_t, 256> steps{};
         for (std::size_t k = 0; k < steps.size(); ++k) {
-            steps[k] = static_cast<std::int32_t>(std::lround(256 * std::log2(1 + (static_cast<double>(k) + 0.5) / 256)));
+            steps[k] =
+                static_cast<std::int32_t>(std::lround(256 * std::log2(1 + (static_cast<double>(k) + 0.5) / 256)));
         }
-        for (const unsigned k : {0U, 61U, 86U, 108U, 109U, 110U, 111U, 115U, 116U, 117U, 141U, 162U, 170U, 255U}) --steps[k];
+        for (const unsigned k : {0U, 61U, 86U, 108U, 109U, 110U, 111U, 115U, 116U, 117U, 141U, 162U, 170U, 255U})
+            --steps[k];
         return steps;
     }();
     return 256 * std::ilogb(rho) + table[static_cast<std::size_t>(256 * (rho / step_of(rho, 0) - 1))];
@@ -156,14 +160,15 @@ const SrgbTable& srgb_table() {
 
 std::int32_t gradient_lod(const ImageMemory& image, bool normalized, Vector3 position, Vector3 dx, Vector3 dy) {
     const GeometryInfo& shape = info_of(image.geometry);
-    const std::array<Vector3, 2> given = shape.cube ? std::array{step_on_face(position, dx), step_on_face(position, dy)}
-                                                    : std::array{dx, dy};
+    const std::array<Vector3, 2> given =
+        shape.cube ? std::array{step_on_face(position, dx), step_on_face(position, dy)} : std::array{dx, dy};
     std::array<Gradient, 2> scaled{};
     for (std::size_t k = 0; k < 2; ++k) {
         for (std::size_t axis = 0; axis < shape.axes; ++axis) {
             const float component = given[k][axis];
             if (std::isinf(component)) return highest_lod;
-            if (!std::isnan(component)) scaled[k][axis] = scale_by_size(component, normalized ? image.size[axis][0] : 1);
+            if (!std::isnan(component))
+                scaled[k][axis] = scale_by_size(component, normalized ? image.size[axis][0] : 1);
         }
     }
     const auto& [x, y] = scaled;
@@ -179,7 +184,9 @@ CubeTexel across_edge(CubeTexel texel, std::int32_t size) {
     std::array<std::int32_t, 3> direction{};
     for (std::size_t k = 0; k < 3; ++k) direction[from.axis[k]] = from.sign[k] * local[k];
     const std::size_t face = face_of(direction);
-    const auto index = [&](std::size_t k) { return (faces[face].sign[k] * direction[faces[face].axis[k]] + size - 1) / 2; };
+    const auto index = [&](std::size_t k) {
+        return (faces[face].sign[k] * direction[faces[face].axis[k]] + size - 1) / 2;
+    };
     return {static_cast<std::int32_t>(face), index(1), index(2)};
 }
 

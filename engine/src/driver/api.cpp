@@ -50,7 +50,8 @@ Api::Api(std::function<void*(const char*)> loader) {
     TEXELINK_CUDA_FUNCTIONS(TEXELINK_LOAD)
 #undef TEXELINK_LOAD
     const CUresult result = cuInit(0);
-    if (result != CUDA_SUCCESS) fail(ErrorCode::device_missing, "the NVIDIA driver does not start: cuInit gave {}", name_of(result));
+    if (result != CUDA_SUCCESS)
+        fail(ErrorCode::device_missing, "the NVIDIA driver does not start: cuInit gave {}", name_of(result));
 }
 
 std::vector<Gpu> Api::gpus() const {
@@ -69,11 +70,15 @@ std::vector<Gpu> Api::gpus() const {
         CUuuid uuid{};
         check(cuDeviceGetName(name.data(), name.size() - 1, device), "cuDeviceGetName");
         check(cuDeviceGetUuid(&uuid, device), "cuDeviceGetUuid");
-        if (10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) < 75) continue;
+        if (10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) <
+            75)
+            continue;
         found.push_back({device, name.data(), std::bit_cast<std::array<std::uint8_t, 16>>(uuid),
                          attribute(CU_DEVICE_ATTRIBUTE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED) != 0});
     }
-    if (found.empty()) fail(ErrorCode::device_missing, "none of the {} NVIDIA GPUs has compute capability 7.5 or later", count);
+    if (found.empty())
+        fail(ErrorCode::device_missing, "none of the {} NVIDIA GPUs has compute capability 7.5 or later", count);
     return found;
 }
 
@@ -85,7 +90,9 @@ std::string Api::version() const {
 
 std::string Api::name_of(CUresult result) const {
     const char* name = nullptr;
-    return cuGetErrorName(result, &name) == CUDA_SUCCESS && name != nullptr ? name : fmt::format("CUDA error {}", static_cast<int>(result));
+    return cuGetErrorName(result, &name) == CUDA_SUCCESS && name != nullptr
+               ? name
+               : fmt::format("CUDA error {}", static_cast<int>(result));
 }
 
 void Api::check(CUresult result, std::string_view call) const {

@@ -22,15 +22,17 @@ namespace fs = std::filesystem;
 platform::Library open_nvrtc() {
     const std::string chosen = platform::environment("TEXELINK_NVRTC");
     if (!chosen.empty()) return platform::Library(std::array{chosen});
-    return platform::Library(std::array<std::string, 3>{TEXELINK_NVRTC_PATH, fmt::format("{}.{}", platform::nvrtc_library, TEXELINK_CUDA_MAJOR),
-                                                        platform::nvrtc_library});
+    return platform::Library(std::array<std::string, 3>{
+        TEXELINK_NVRTC_PATH, fmt::format("{}.{}", platform::nvrtc_library, TEXELINK_CUDA_MAJOR),
+        platform::nvrtc_library});
 }
 
 template <class Function>
 Function* require(const platform::Library& library, const char* symbol) {
     void* address = library.symbol(symbol);
     if (address == nullptr) {
-        fail(ErrorCode::device_missing, "compiling CUDA source needs NVRTC ({}); install the CUDA toolkit, set TEXELINK_NVRTC, or use a .ptx file",
+        fail(ErrorCode::device_missing,
+             "compiling CUDA source needs NVRTC ({}); install the CUDA toolkit, set TEXELINK_NVRTC, or use a .ptx file",
              library ? symbol : library.error());
     }
     return reinterpret_cast<Function*>(address);
@@ -38,10 +40,13 @@ Function* require(const platform::Library& library, const char* symbol) {
 
 #define NVRTC(name) require<decltype(name)>(library, #name)
 
-std::vector<std::string> command_line(const platform::Library& library, const fs::path& path, const CompileOptions& options) {
+std::vector<std::string> command_line(const platform::Library& library, const fs::path& path,
+                                      const CompileOptions& options) {
     std::vector<std::string> flags{"-lineinfo"};
     const auto add_default = [&](std::string_view name, std::string_view long_name, std::string_view value) {
-        const auto sets_it = [&](const std::string& flag) { return flag.starts_with(name) || flag.starts_with(long_name); };
+        const auto sets_it = [&](const std::string& flag) {
+            return flag.starts_with(name) || flag.starts_with(long_name);
+        };
         if (std::ranges::none_of(options.flags, sets_it)) flags.push_back(fmt::format("{}={}", name, value));
     };
     add_default("-arch", "--gpu-architecture", "compute_75");
@@ -50,7 +55,8 @@ std::vector<std::string> command_line(const platform::Library& library, const fs
     std::vector<fs::path> folders{fs::absolute(path).parent_path()};
     folders.insert(folders.end(), options.include_dirs.begin(), options.include_dirs.end());
     std::error_code unresolved;
-    const fs::path toolkit = fs::canonical(library.path_of("nvrtcVersion"), unresolved).parent_path().parent_path() / "include";
+    const fs::path toolkit =
+        fs::canonical(library.path_of("nvrtcVersion"), unresolved).parent_path().parent_path() / "include";
     folders.insert(folders.end(), {toolkit, toolkit / "cccl"});
     for (const fs::path& folder : folders) flags.push_back("--include-path=" + folder.string());
     for (const std::string& define : options.defines) flags.push_back("--define-macro=" + define);
@@ -59,7 +65,8 @@ std::vector<std::string> command_line(const platform::Library& library, const fs
 }
 
 /// One of NVRTC's size-then-text pairs of calls.
-std::string text_of(nvrtcProgram program, nvrtcResult (*get_size)(nvrtcProgram, std::size_t*), nvrtcResult (*get)(nvrtcProgram, char*)) {
+std::string text_of(nvrtcProgram program, nvrtcResult (*get_size)(nvrtcProgram, std::size_t*),
+                    nvrtcResult (*get)(nvrtcProgram, char*)) {
     std::size_t size = 0;
     get_size(program, &size);
     std::string text(size + 1, '\0');
@@ -77,11 +84,14 @@ std::string compile_cuda(std::string_view source, const fs::path& path, const Co
         fail(ErrorCode::kernel_source, "{} has zero bytes, so it is binary or UTF-16; save it as UTF-8", path.string());
     }
     // The embedded texts end in a zero byte.
-    constexpr std::array names{"texelink/image_info.cuh", "texelink/surface.cuh", "texelink/texel.cuh", "texelink/texture.cuh"};
+    constexpr std::array names{"texelink/image_info.cuh", "texelink/surface.cuh", "texelink/texel.cuh",
+                               "texelink/texture.cuh"};
     const std::array texts{image_info_cuh.data(), surface_cuh.data(), texel_cuh.data(), texture_cuh.data()};
     nvrtcProgram program = nullptr;
-    nvrtcResult result = NVRTC(nvrtcCreateProgram)(&program, std::string(source).c_str(), path.string().c_str(), names.size(), texts.data(), names.data());
-    if (result != NVRTC_SUCCESS) fail(ErrorCode::kernel_source, "{}: {}", path.string(), NVRTC(nvrtcGetErrorString)(result));
+    nvrtcResult result = NVRTC(nvrtcCreateProgram)(&program, std::string(source).c_str(), path.string().c_str(),
+                                                   names.size(), texts.data(), names.data());
+    if (result != NVRTC_SUCCESS)
+        fail(ErrorCode::kernel_source, "{}: {}", path.string(), NVRTC(nvrtcGetErrorString)(result));
     const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program, NVRTC(nvrtcDestroyProgram));
 
     const std::vector<std::string> flags = command_line(library, path, options);
@@ -89,7 +99,8 @@ std::string compile_cuda(std::string_view source, const fs::path& path, const Co
     std::ranges::transform(flags, pointers.begin(), &std::string::c_str);
     result = NVRTC(nvrtcCompileProgram)(program, static_cast<int>(pointers.size()), pointers.data());
     if (result != NVRTC_SUCCESS) {
-        fail(ErrorCode::kernel_source, "{} does not compile:\n{}", path.string(), text_of(program, NVRTC(nvrtcGetProgramLogSize), NVRTC(nvrtcGetProgramLog)));
+        fail(ErrorCode::kernel_source, "{} does not compile:\n{}", path.string(),
+             text_of(program, NVRTC(nvrtcGetProgramLogSize), NVRTC(nvrtcGetProgramLog)));
     }
     return text_of(program, NVRTC(nvrtcGetPTXSize), NVRTC(nvrtcGetPTX)) + '\n';
 }

@@ -24,7 +24,8 @@ public:
         std::string log(8192, '\0');
         std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
         std::array<void*, 2> values{log.data(), std::bit_cast<void*>(log.size() - 1)};
-        const CUresult result = cu_.cuModuleLoadDataEx(&module_, text.c_str(), options.size(), options.data(), values.data());
+        const CUresult result =
+            cu_.cuModuleLoadDataEx(&module_, text.c_str(), options.size(), options.data(), values.data());
         try {
             cu_.check(result, "cuModuleLoadDataEx");
         } catch (const Error& error) {
@@ -38,7 +39,10 @@ public:
         auto found = std::make_unique<CudaKernel>();
         const CUresult result = cu_.cuModuleGetFunction(&found->function, module_, function.name.c_str());
         if (result == CUDA_ERROR_NOT_FOUND) {
-            fail(ErrorCode::unsupported, "the driver cannot load kernel '{}'. It refuses those with a txq or suq other than width, height and depth", function.name);
+            fail(ErrorCode::unsupported,
+                 "the driver cannot load kernel '{}'. It refuses those with a txq or suq other than width, height and "
+                 "depth",
+                 function.name);
         }
         cu_.check(result, "cuModuleGetFunction");
         return found;
@@ -46,13 +50,15 @@ public:
 
     void write(std::size_t variable, std::span<const std::byte> from) override {
         const Current current(session_);
-        cu_.check(cu_.cuMemcpyHtoDAsync(address_of(variable), from.data(), from.size(), session_.stream()), "cuMemcpyHtoDAsync");
+        cu_.check(cu_.cuMemcpyHtoDAsync(address_of(variable), from.data(), from.size(), session_.stream()),
+                  "cuMemcpyHtoDAsync");
     }
 
     void read(std::size_t variable, std::span<std::byte> to) override {
         const Current current(session_);
         session_.finish();
-        cu_.check(cu_.cuMemcpyDtoHAsync(to.data(), address_of(variable), to.size(), session_.stream()), "cuMemcpyDtoHAsync");
+        cu_.check(cu_.cuMemcpyDtoHAsync(to.data(), address_of(variable), to.size(), session_.stream()),
+                  "cuMemcpyDtoHAsync");
         session_.finish();
     }
 
@@ -62,7 +68,10 @@ private:
     [[nodiscard]] CUdeviceptr address_of(std::size_t index) const {
         const ptx::Variable& variable = parsed_->variables[index];
         if (variable.type.is_reference()) {
-            fail(ErrorCode::unsupported, "'{}' is a module-level reference, which CUDA 12 removed; pass an object as a parameter, or use the cpu executor", variable.name);
+            fail(ErrorCode::unsupported,
+                 "'{}' is a module-level reference, which CUDA 12 removed; pass an object as a parameter, or use the "
+                 "cpu executor",
+                 variable.name);
         }
         CUdeviceptr address = 0;
         cu_.check(cu_.cuModuleGetGlobal(&address, nullptr, module_, variable.name.c_str()), "cuModuleGetGlobal");
@@ -79,12 +88,19 @@ private:
 class CudaExecutor final : public Executor, public DeviceLink {
 public:
     CudaExecutor(const Api& api, const Gpu& gpu, std::chrono::duration<double> timeout)
-        : session_(api, gpu.device, timeout), cu_(session_.cu), cleanup_(session_), description_(fmt::format("{}, CUDA {} driver", gpu.name, api.version())) {}
+        : session_(api, gpu.device, timeout),
+          cu_(session_.cu),
+          cleanup_(session_),
+          description_(fmt::format("{}, CUDA {} driver", gpu.name, api.version())) {}
 
     [[nodiscard]] std::string description() const override { return description_; }
 
-    std::unique_ptr<ExecutorResource> attach(const ImageDesc& desc, Backing backing) override { return attach_image(session_, desc, std::move(backing)); }
-    std::unique_ptr<ExecutorResource> attach(const BufferDesc& desc, Backing backing) override { return attach_buffer(session_, desc, std::move(backing)); }
+    std::unique_ptr<ExecutorResource> attach(const ImageDesc& desc, Backing backing) override {
+        return attach_image(session_, desc, std::move(backing));
+    }
+    std::unique_ptr<ExecutorResource> attach(const BufferDesc& desc, Backing backing) override {
+        return attach_buffer(session_, desc, std::move(backing));
+    }
     std::unique_ptr<ExecutorModule> load(std::shared_ptr<const ptx::Module> module, const std::string& text) override {
         return std::make_unique<CudaModule>(session_, std::move(module), text);
     }
@@ -94,13 +110,17 @@ public:
         const auto& kernel = dynamic_cast<const CudaKernel&>(request.kernel);
         const auto& [grid, block, shared_bytes] = request.config;
         if (shared_bytes > kernel.shared_allowed) {
-            cu_.check(cu_.cuFuncSetAttribute(kernel.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, static_cast<int>(shared_bytes)),
+            cu_.check(cu_.cuFuncSetAttribute(kernel.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                             static_cast<int>(shared_bytes)),
                       fmt::format("asking for {} bytes of shared memory", shared_bytes));
             kernel.shared_allowed = shared_bytes;
         }
         pointers_.clear();
-        for (const std::size_t offset : request.offsets) pointers_.push_back(const_cast<std::byte*>(&request.arguments[offset]));
-        cu_.check(cu_.cuLaunchKernel(kernel.function, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes, stream(), pointers_.data(), nullptr), "cuLaunchKernel");
+        for (const std::size_t offset : request.offsets)
+            pointers_.push_back(const_cast<std::byte*>(&request.arguments[offset]));
+        cu_.check(cu_.cuLaunchKernel(kernel.function, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes,
+                                     stream(), pointers_.data(), nullptr),
+                  "cuLaunchKernel");
     }
 
     std::uint64_t end_pass() override {
@@ -146,14 +166,16 @@ public:
         const Current current(session_);
         CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS parameters{};
         parameters.params.fence.value = value;
-        cu_.check(cu_.cuWaitExternalSemaphoresAsync(&released_, &parameters, 1, stream()), "cuWaitExternalSemaphoresAsync");
+        cu_.check(cu_.cuWaitExternalSemaphoresAsync(&released_, &parameters, 1, stream()),
+                  "cuWaitExternalSemaphoresAsync");
     }
 
     void signal_computed(std::uint64_t value) override {
         const Current current(session_);
         CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS parameters{};
         parameters.params.fence.value = value;
-        cu_.check(cu_.cuSignalExternalSemaphoresAsync(&computed_, &parameters, 1, stream()), "cuSignalExternalSemaphoresAsync");
+        cu_.check(cu_.cuSignalExternalSemaphoresAsync(&computed_, &parameters, 1, stream()),
+                  "cuSignalExternalSemaphoresAsync");
     }
 
     void with_context(const std::function<void()>& action) override {

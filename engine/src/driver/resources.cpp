@@ -36,10 +36,14 @@ CUDA_ARRAY3D_DESCRIPTOR array_descriptor(const ImageDesc& desc) {
 }
 
 CUDA_TEXTURE_DESC texture_descriptor(const Sampler& sampler, const FormatInfo& format, std::uint32_t levels) {
-    constexpr std::array modes{CU_TR_ADDRESS_MODE_CLAMP, CU_TR_ADDRESS_MODE_WRAP, CU_TR_ADDRESS_MODE_MIRROR, CU_TR_ADDRESS_MODE_BORDER};
-    const auto filter = [](Filter chosen) { return chosen == Filter::linear ? CU_TR_FILTER_MODE_LINEAR : CU_TR_FILTER_MODE_POINT; };
+    constexpr std::array modes{CU_TR_ADDRESS_MODE_CLAMP, CU_TR_ADDRESS_MODE_WRAP, CU_TR_ADDRESS_MODE_MIRROR,
+                               CU_TR_ADDRESS_MODE_BORDER};
+    const auto filter = [](Filter chosen) {
+        return chosen == Filter::linear ? CU_TR_FILTER_MODE_LINEAR : CU_TR_FILTER_MODE_POINT;
+    };
     CUDA_TEXTURE_DESC texture{};
-    for (std::size_t axis = 0; axis < 3; ++axis) texture.addressMode[axis] = modes[static_cast<std::size_t>(sampler.address[axis])];
+    for (std::size_t axis = 0; axis < 3; ++axis)
+        texture.addressMode[axis] = modes[static_cast<std::size_t>(sampler.address[axis])];
     texture.filterMode = filter(sampler.filter);
     texture.mipmapFilterMode = filter(sampler.mip_filter);
     texture.mipmapLevelBias = sampler.bias;
@@ -81,7 +85,8 @@ protected:
         CUDA_EXTERNAL_MEMORY_BUFFER_DESC range{};
         range.size = backing.allocation_size;
         CUdeviceptr address = 0;
-        cu.check(cu.cuExternalMemoryGetMappedBuffer(&address, import(backing), &range), "cuExternalMemoryGetMappedBuffer");
+        cu.check(cu.cuExternalMemoryGetMappedBuffer(&address, import(backing), &range),
+                 "cuExternalMemoryGetMappedBuffer");
         cleanup.add(cu.cuMemFree, address);
         return address;
     }
@@ -119,7 +124,8 @@ private:
 
 class ImageResource final : public Resource {
 public:
-    ImageResource(const Session& owner, const ImageDesc& desc, Backing backing) : Resource(owner, desc.packed_size()), desc_(desc) {
+    ImageResource(const Session& owner, const ImageDesc& desc, Backing backing)
+        : Resource(owner, desc.packed_size()), desc_(desc) {
         const Current current(session);
         create_array(backing.transport == Transport::shared ? import(backing) : nullptr);
         if (backing.transport == Transport::buffer) staging_ = import_buffer(backing);
@@ -169,7 +175,8 @@ private:
         CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC mapping{};
         mapping.arrayDesc = array_descriptor(desc_);
         mapping.numLevels = desc_.levels;
-        if (memory != nullptr && (desc_.usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) != 0) mapping.arrayDesc.Flags |= CUDA_ARRAY3D_COLOR_ATTACHMENT;
+        if (memory != nullptr && (desc_.usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) != 0)
+            mapping.arrayDesc.Flags |= CUDA_ARRAY3D_COLOR_ATTACHMENT;
         const auto attempt = [&](unsigned extra_flags) {
             CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC flagged = mapping;
             flagged.arrayDesc.Flags |= extra_flags;
@@ -178,7 +185,8 @@ private:
         };
         // Gathers are known to work without their flag, so an array that cannot have it goes without.
         if (!desc_.gather || desc_.shape != Shape::d2 || attempt(CUDA_ARRAY3D_TEXTURE_GATHER) != CUDA_SUCCESS) {
-            cu.check(attempt(0), memory != nullptr ? "cuExternalMemoryGetMappedMipmappedArray" : "cuMipmappedArrayCreate");
+            cu.check(attempt(0),
+                     memory != nullptr ? "cuExternalMemoryGetMappedMipmappedArray" : "cuMipmappedArrayCreate");
         }
         cleanup.add(cu.cuMipmappedArrayDestroy, array_);
     }
@@ -202,7 +210,8 @@ private:
             region.Depth = desc_.slice_count(level);
             (to_array ? region.dstMemoryType : region.srcMemoryType) = CU_MEMORYTYPE_ARRAY;
             (to_array ? region.dstArray : region.srcArray) = levels_[level];
-            (to_array ? region.srcMemoryType : region.dstMemoryType) = host != nullptr ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+            (to_array ? region.srcMemoryType : region.dstMemoryType) =
+                host != nullptr ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
             (to_array ? region.srcPitch : region.dstPitch) = region.WidthInBytes;
             (to_array ? region.srcHeight : region.dstHeight) = region.Height;
             if (host == nullptr) {
@@ -239,7 +248,8 @@ public:
         CUDA_RESOURCE_DESC resource;
         std::memset(&resource, 0, sizeof resource);
         resource.resType = CU_RESOURCE_TYPE_LINEAR;
-        resource.res.linear = {address_, array_format(format), format.channels, size() / format.texel_bytes() * format.texel_bytes()};
+        resource.res.linear = {address_, array_format(format), format.channels,
+                               size() / format.texel_bytes() * format.texel_bytes()};
         return texture_object(resource, texture_descriptor(hardware, format, 1));
     }
 

@@ -15,7 +15,8 @@ void Cleanup::run() noexcept {
     if (pushed) cu.cuCtxPopCurrent(&popped);
 }
 
-Session::Session(const Api& api, CUdevice device, std::chrono::duration<double> timeout) : cu(api), device_(device), timeout_(timeout) {
+Session::Session(const Api& api, CUdevice device, std::chrono::duration<double> timeout)
+    : cu(api), device_(device), timeout_(timeout) {
     cu.check(cu.cuDevicePrimaryCtxRetain(&context_, device), "cuDevicePrimaryCtxRetain");
     try {
         const Current current(*this);

@@ -17,12 +17,15 @@ using Kind = ptx::Parameter::Kind;
 
 std::string describe(const HandleSignature& signature) {
     constexpr std::array elements{"floats", "unsigned integers", "signed integers"};
-    const std::string format = signature.format == Format::any ? "" : fmt::format(" in {}", format_info(signature.format).name);
+    const std::string format =
+        signature.format == Format::any ? "" : fmt::format(" in {}", format_info(signature.format).name);
     return fmt::format("a {} {} of {}{}", info_of(signature.geometry).name, signature.surface ? "surface" : "texture",
                        elements[static_cast<std::size_t>(signature.element)], format);
 }
 
-HandleSignature signature_of(const ImageHandle& handle, bool surface) { return {surface, handle.geometry, handle.element, handle.format}; }
+HandleSignature signature_of(const ImageHandle& handle, bool surface) {
+    return {surface, handle.geometry, handle.element, handle.format};
+}
 
 bool suits(const HandleSignature& wanted, const HandleSignature& given) {
     return wanted.surface == given.surface && wanted.geometry == given.geometry && wanted.element == given.element &&
@@ -31,7 +34,8 @@ bool suits(const HandleSignature& wanted, const HandleSignature& given) {
 
 class Packer {
 public:
-    Packer(const Pass& pass, ModuleState& module, const ptx::Parameter& parameter, const std::function<std::string()>& subject, std::span<std::byte> to)
+    Packer(const Pass& pass, ModuleState& module, const ptx::Parameter& parameter,
+           const std::function<std::string()>& subject, std::span<std::byte> to)
         : pass_(pass), module_(module), parameter_(parameter), subject_(subject), to_(to) {}
 
     template <bool IsSurface>
@@ -40,18 +44,25 @@ public:
         const ImageHandle& data = Access::data(view);
         const HandleSignature given = signature_of(data, IsSurface);
         const auto got = [&] { return fmt::format("{}, from {}", describe(given), held.resource->label); };
-        if (parameter_.handle && !suits(*parameter_.handle, given)) refuse(got(), "it takes " + describe(*parameter_.handle));
+        if (parameter_.handle && !suits(*parameter_.handle, given))
+            refuse(got(), "it takes " + describe(*parameter_.handle));
         for (const ptx::HandleUse& use : parameter_.uses) {
             const bool floats = data.element == Element::f32;
-            if (use.surface != IsSurface || (use.geometry && !addresses(*use.geometry, data.geometry, IsSurface))) refuse(got(), "the kernel uses it in " + use.where);
+            if (use.surface != IsSurface || (use.geometry && !addresses(*use.geometry, data.geometry, IsSurface)))
+                refuse(got(), "the kernel uses it in " + use.where);
             if (floats ? use.integer_result : use.float_result) {
-                refuse(got(), fmt::format("the kernel reads {} with {}{}", floats ? "integers" : "floats", use.where,
-                                          floats ? "; a sampler with read=element gives a normalized format's codes" : ""));
+                refuse(got(),
+                       fmt::format("the kernel reads {} with {}{}", floats ? "integers" : "floats", use.where,
+                                   floats ? "; a sampler with read=element gives a normalized format's codes" : ""));
             }
-            if (use.stores && !held.write) refuse(got(), fmt::format("the pass lists it under reads(), and the kernel writes it with {}", use.where));
+            if (use.stores && !held.write)
+                refuse(got(),
+                       fmt::format("the pass lists it under reads(), and the kernel writes it with {}", use.where));
             if (use.formatted && floats && format_info(data.format).type != ChannelType::sfloat) {
-                module_.warn(use.where + " writes a normalized image. The cpu executor scales the floats as PTX says, but CUDA sees the "
-                             "image as integers and may not; convert in the kernel and use sust.b, as the typed surfaces do");
+                module_.warn(
+                    use.where +
+                    " writes a normalized image. The cpu executor scales the floats as PTX says, but CUDA sees the "
+                    "image as integers and may not; convert in the kernel and use sust.b, as the typed surfaces do");
             }
         }
         if (to_.size() == sizeof data && (parameter_.handle || parameter_.source_type.empty())) {
@@ -63,16 +74,21 @@ public:
 
     void pointer(const DevicePointer& value) const {
         const Pass::Held& held = require_held(Access::resource(value));
-        const bool fits = parameter_.kind == Kind::pointer || (parameter_.kind != Kind::floating && !parameter_.type.is_reference());
+        const bool fits =
+            parameter_.kind == Kind::pointer || (parameter_.kind != Kind::floating && !parameter_.type.is_reference());
         if (to_.size() != 8 || !fits || !parameter_.uses.empty()) refuse("a pointer to " + held.resource->label);
         write_bytes(to_.data(), value.address());
     }
 
     void sampler(const Sampler& value) const {
         validate(value, Geometry::d2);
-        if (pass_.core.info.executor != ExecutorKind::cpu) refuse("a separate sampler", "CUDA has no sampler objects, so those need the cpu executor");
-        if (!module_.parsed->independent_samplers) refuse("a separate sampler", "those are for PTX with texmode_independent; here the sampler is part of the texture");
-        const auto index = static_cast<std::size_t>(std::ranges::find(module_.samplers, value) - module_.samplers.begin());
+        if (pass_.core.info.executor != ExecutorKind::cpu)
+            refuse("a separate sampler", "CUDA has no sampler objects, so those need the cpu executor");
+        if (!module_.parsed->independent_samplers)
+            refuse("a separate sampler",
+                   "those are for PTX with texmode_independent; here the sampler is part of the texture");
+        const auto index =
+            static_cast<std::size_t>(std::ranges::find(module_.samplers, value) - module_.samplers.begin());
         if (index == module_.samplers.size()) module_.samplers.push_back(value);
         handle(sampler_handle(index), ptx::Type::Kind::samplerref, [] { return std::string("a sampler"); });
     }
@@ -87,7 +103,8 @@ public:
             std::ranges::copy(bytes, to_.begin());
             return;
         }
-        refuse(integer || floating ? fmt::format("a {}-bit {}", 8 * bytes.size(), integer ? "integer" : "float") : fmt::format("{} bytes", bytes.size()),
+        refuse(integer || floating ? fmt::format("a {}-bit {}", 8 * bytes.size(), integer ? "integer" : "float")
+                                   : fmt::format("{} bytes", bytes.size()),
                bytes.size() == to_.size() ? "" : fmt::format("it has {} bytes", to_.size()));
     }
 
@@ -105,8 +122,9 @@ private:
 
     template <class Describe>
     void handle(std::uint64_t value, ptx::Type::Kind reference, Describe got) const {
-        const bool fits = parameter_.type.is_reference() ? parameter_.type.kind == reference
-                                                         : parameter_.kind != Kind::floating && parameter_.kind != Kind::pointer;
+        const bool fits = parameter_.type.is_reference()
+                              ? parameter_.type.kind == reference
+                              : parameter_.kind != Kind::floating && parameter_.kind != Kind::pointer;
         if (to_.size() != 8 || !fits) refuse(got());
         write_bytes(to_.data(), value | ptx::reference_tag(parameter_.type));
     }
@@ -122,7 +140,8 @@ private:
 
 void check_signature(const HandleSignature& wanted, const ImageHandle& handle, bool surface) {
     const HandleSignature given = signature_of(handle, surface);
-    if (!suits(wanted, given)) fail(ErrorCode::invalid_argument, "the kernel's type is {}, but this is {}", describe(wanted), describe(given));
+    if (!suits(wanted, given))
+        fail(ErrorCode::invalid_argument, "the kernel's type is {}, but this is {}", describe(wanted), describe(given));
 }
 
 void pack_argument(const Pass& pass, ModuleState& module, const ptx::Parameter& parameter, const Argument& argument,

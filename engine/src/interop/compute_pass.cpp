@@ -14,7 +14,8 @@ using detail::Access;
 
 void require_usable(const detail::Pass& pass, const detail::ModuleState& module) {
     pass.expect(detail::Pass::Stage::computing, "a use of the ComputePass");
-    if (&module.core != &pass.core) fail(ErrorCode::invalid_argument, "{} was loaded by another context", module.parsed->name);
+    if (&module.core != &pass.core)
+        fail(ErrorCode::invalid_argument, "{} was loaded by another context", module.parsed->name);
 }
 
 std::string describe_type(const ptx::Parameter& parameter) {
@@ -22,14 +23,18 @@ std::string describe_type(const ptx::Parameter& parameter) {
     if (parameter.handle) return parameter.handle->surface ? "typed surface" : "typed texture";
     if (parameter.kind == ptx::Parameter::Kind::pointer) return "pointer";
     if (!parameter.uses.empty()) return parameter.uses[0].surface ? "surface" : "texture";
-    return parameter.size == parameter.type.bytes() ? std::string(to_string(parameter.type)) : fmt::format("{} bytes", parameter.size);
+    return parameter.size == parameter.type.bytes() ? std::string(to_string(parameter.type))
+                                                    : fmt::format("{} bytes", parameter.size);
 }
 
-Capture capture_of(const detail::Pass& pass, const detail::KernelState& kernel, const LaunchConfig& config, std::vector<std::byte> arguments) {
+Capture capture_of(const detail::Pass& pass, const detail::KernelState& kernel, const LaunchConfig& config,
+                   std::vector<std::byte> arguments) {
     const detail::ModuleState& module = *kernel.module;
-    Capture capture{.ptx = module.text, .kernel = kernel.function.name, .config = config, .arguments = std::move(arguments)};
+    Capture capture{
+        .ptx = module.text, .kernel = kernel.function.name, .config = config, .arguments = std::move(arguments)};
     for (const auto& [resource, write] : pass.held) resource->capture(capture, write);
-    for (std::size_t i = 0; i < module.samplers.size(); ++i) capture.samplers.push_back({sampler_handle(i), module.samplers[i]});
+    for (std::size_t i = 0; i < module.samplers.size(); ++i)
+        capture.samplers.push_back({sampler_handle(i), module.samplers[i]});
     for (std::size_t i = 0; i < module.parsed->variables.size(); ++i) {
         const ptx::Variable& variable = module.parsed->variables[i];
         // Initial pointers belong to the executor's own address space, and the replay has its own.
@@ -55,14 +60,18 @@ void ComputePass::launch_list(const Kernel& kernel, const LaunchConfig& config, 
     require_usable(*pass_, *state->module);
     ptx::check_launch(state->function, config);
     if (arguments.size() != parameters.size()) {
-        fail(ErrorCode::invalid_argument, "kernel '{}' takes {} argument{} ({}), but got {}", state->signature.name, parameters.size(),
-             parameters.size() == 1 ? "" : "s", join(parameters, describe_type), arguments.size());
+        fail(ErrorCode::invalid_argument, "kernel '{}' takes {} argument{} ({}), but got {}", state->signature.name,
+             parameters.size(), parameters.size() == 1 ? "" : "s", join(parameters, describe_type), arguments.size());
     }
     std::vector<std::byte> bytes(state->signature.size);
     std::vector<std::size_t> offsets;
     for (std::size_t i = 0; i < parameters.size(); ++i) {
-        const auto subject = [&] { return fmt::format("parameter {} of kernel '{}' ({})", i + 1, state->signature.name, describe_type(parameters[i])); };
-        pack_argument(*pass_, *state->module, parameters[i], arguments[i], subject, std::span(bytes).subspan(parameters[i].offset, parameters[i].size));
+        const auto subject = [&] {
+            return fmt::format("parameter {} of kernel '{}' ({})", i + 1, state->signature.name,
+                               describe_type(parameters[i]));
+        };
+        pack_argument(*pass_, *state->module, parameters[i], arguments[i], subject,
+                      std::span(bytes).subspan(parameters[i].offset, parameters[i].size));
         offsets.push_back(parameters[i].offset);
     }
     if (capture_ != nullptr) *std::exchange(capture_, nullptr) = capture_of(*pass_, *state, config, bytes);
@@ -83,9 +92,12 @@ void ComputePass::set(const Module& module, std::string_view variable, const Arg
     // An array may be set in part, from its start.
     const std::size_t given = Access::bytes(value).size();
     const bool in_part = given > 0 && given < declared.size && declared.size != declared.type.bytes();
-    const ptx::Parameter parameter{.size = in_part ? given : declared.size, .type = declared.type, .kind = ptx::kind_of(declared)};
+    const ptx::Parameter parameter{
+        .size = in_part ? given : declared.size, .type = declared.type, .kind = ptx::kind_of(declared)};
     std::vector<std::byte> bytes(parameter.size);
-    pack_argument(*pass_, *state, parameter, value, [&] { return fmt::format("variable '{}' ({})", variable, describe_type(parameter)); }, bytes);
+    pack_argument(
+        *pass_, *state, parameter, value,
+        [&] { return fmt::format("variable '{}' ({})", variable, describe_type(parameter)); }, bytes);
     pass_->modules.push_back(state);
     state->side->write(index, bytes);
 }
@@ -96,13 +108,17 @@ CUstream_st* ComputePass::stream() const {
 }
 
 Argument Argument::from_bytes(std::span<const std::byte> bytes, Kind kind) {
-    if (kind > Kind::floating) fail(ErrorCode::invalid_argument, "an argument made from bytes is of kind bytes, integer or floating");
+    if (kind > Kind::floating)
+        fail(ErrorCode::invalid_argument, "an argument made from bytes is of kind bytes, integer or floating");
     return {kind, bytes.data(), bytes.size()};
 }
 
 LaunchConfig covering(Extent extent, Dim3 block) {
-    if (std::min({block.x, block.y, block.z}) == 0) fail(ErrorCode::invalid_argument, "a block of {}x{}x{} has no threads", block.x, block.y, block.z);
-    const auto blocks = [](std::uint64_t size, std::uint64_t step) { return static_cast<std::uint32_t>(divide_up(size, step)); };
+    if (std::min({block.x, block.y, block.z}) == 0)
+        fail(ErrorCode::invalid_argument, "a block of {}x{}x{} has no threads", block.x, block.y, block.z);
+    const auto blocks = [](std::uint64_t size, std::uint64_t step) {
+        return static_cast<std::uint32_t>(divide_up(size, step));
+    };
     return {{blocks(extent.width, block.x), blocks(extent.height, block.y), blocks(extent.depth, block.z)}, block};
 }
 

@@ -21,7 +21,8 @@ Handoff Context::release(VkCommandBuffer commands, const std::vector<Use>& uses,
     return {core_, std::move(pass)};
 }
 
-void Context::compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record, std::string_view name) {
+void Context::compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record,
+                      std::string_view name) {
     core().collect();
     vulkan::Recording before(core_->submitter);
     Handoff handoff = release(before.get(), uses, name);
@@ -42,7 +43,8 @@ const ContextInfo& Context::info() const { return core().info; }
 
 VulkanHandles Context::vulkan() const {
     const vulkan::Device& device = core().device;
-    return {core_->instance.handle(), device.adapter.handle, device.handle(), device.queue(), device.adapter.queue_family};
+    return {core_->instance.handle(), device.adapter.handle, device.handle(), device.queue(),
+            device.adapter.queue_family};
 }
 
 VkSampler Context::vk_sampler(const Sampler& sampler, VkFormat format) const {

@@ -22,22 +22,28 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 ContextOptions completed(ContextOptions options) {
-    if (!(options.timeout.count() > 0)) fail(ErrorCode::invalid_argument, "the time-out must be positive, not {} s", options.timeout.count());
+    if (!(options.timeout.count() > 0))
+        fail(ErrorCode::invalid_argument, "the time-out must be positive, not {} s", options.timeout.count());
     options.timeout = std::min<std::chrono::duration<double>>(options.timeout, std::chrono::years(1));
-    if (options.cpu_threads > 4096) fail(ErrorCode::invalid_argument, "cpu_threads is {}; 4096 is the most", options.cpu_threads);
+    if (options.cpu_threads > 4096)
+        fail(ErrorCode::invalid_argument, "cpu_threads is {}; 4096 is the most", options.cpu_threads);
     if (!options.log) {
         options.log = [](LogLevel level, std::string_view text) {
-            if (level != LogLevel::info) fmt::print(stderr, "texelink: {}: {}\n", level == LogLevel::error ? "error" : "warning", text);
+            if (level != LogLevel::info)
+                fmt::print(stderr, "texelink: {}: {}\n", level == LogLevel::error ? "error" : "warning", text);
         };
     }
     return options;
 }
 
 /// Devices are paired by UUID, since the two APIs number them differently.
-std::unique_ptr<Pairing> pair_devices(const vulkan::Instance& instance, const ContextOptions& options, ContextInfo& info) {
+std::unique_ptr<Pairing> pair_devices(const vulkan::Instance& instance, const ContextOptions& options,
+                                      ContextInfo& info) {
     const std::vector<vulkan::Adapter> all = instance.adapters();
     std::vector<vulkan::Adapter> adapters = all;
-    std::erase_if(adapters, [&](const vulkan::Adapter& adapter) { return adapter.name.find(options.vulkan_device) == std::string::npos; });
+    std::erase_if(adapters, [&](const vulkan::Adapter& adapter) {
+        return adapter.name.find(options.vulkan_device) == std::string::npos;
+    });
     if (adapters.empty()) {
         fail(ErrorCode::device_missing, "no Vulkan device is named like '{}'; there are {}", options.vulkan_device,
              join(all, [](const vulkan::Adapter& adapter) { return adapter.name; }));
@@ -47,13 +53,17 @@ std::unique_ptr<Pairing> pair_devices(const vulkan::Instance& instance, const Co
     try {
         if (options.executor != ExecutorKind::cpu) {
             const std::vector<driver::Gpu> gpus = pairing->api.emplace(options.cuda_loader).gpus();
-            const auto twin = std::ranges::find_first_of(adapters, gpus, {}, &vulkan::Adapter::uuid, &driver::Gpu::uuid);
+            const auto twin =
+                std::ranges::find_first_of(adapters, gpus, {}, &vulkan::Adapter::uuid, &driver::Gpu::uuid);
             if (twin != adapters.end()) pairing->adapter = *twin;
-            pairing->gpu = twin != adapters.end() ? *std::ranges::find(gpus, twin->uuid, &driver::Gpu::uuid) : gpus.front();
+            pairing->gpu =
+                twin != adapters.end() ? *std::ranges::find(gpus, twin->uuid, &driver::Gpu::uuid) : gpus.front();
             if (options.executor == ExecutorKind::automatic) info.executor_reason = "an NVIDIA GPU is present";
         }
     } catch (const Error& error) {
-        if (options.executor == ExecutorKind::cuda) fail(ErrorCode::device_missing, "the cuda executor cannot run: {}; the cpu executor needs no GPU", error.what());
+        if (options.executor == ExecutorKind::cuda)
+            fail(ErrorCode::device_missing, "the cuda executor cannot run: {}; the cpu executor needs no GPU",
+                 error.what());
         pairing->api.reset();
         info.executor_reason = error.what();
     }
@@ -69,7 +79,9 @@ std::unique_ptr<Pairing> pair_devices(const vulkan::Instance& instance, const Co
 std::string obstacle_to_export(const Pairing& pairing, const vulkan::Device& device) {
     if (!pairing.api) return "the cpu executor has no device copies";
     if (pairing.gpu.uuid != pairing.adapter.uuid) {
-        return fmt::format("Vulkan runs on {} and CUDA on {} (a container needs NVIDIA's graphics capability to have both)", pairing.adapter.name, pairing.gpu.name);
+        return fmt::format(
+            "Vulkan runs on {} and CUDA on {} (a container needs NVIDIA's graphics capability to have both)",
+            pairing.adapter.name, pairing.gpu.name);
     }
     if (!pairing.gpu.timeline_interop) return "the CUDA driver cannot import timeline semaphores";
     return device.exports() ? "" : "the Vulkan driver cannot export memory and timeline semaphores";
@@ -79,7 +91,9 @@ std::string obstacle_to_export(const Pairing& pairing, const vulkan::Device& dev
 
 void retire(Core& core, std::shared_ptr<void> object) noexcept { core.retire(std::move(object)); }
 
-void throw_empty() { fail(ErrorCode::invalid_argument, "this object is empty: it was default-constructed or moved from"); }
+void throw_empty() {
+    fail(ErrorCode::invalid_argument, "this object is empty: it was default-constructed or moved from");
+}
 
 Core::Core(ContextOptions given)
     : options(completed(std::move(given))),
@@ -107,7 +121,8 @@ Core::~Core() {
     try {
         // If CUDA is done this changes nothing, and if it is stuck or has faulted Vulkan must not wait for it.
         computed_by_device.signal(last_device_signal);
-        if (!submitter.progress().wait(submitter.submit(VK_NULL_HANDLE), std::chrono::duration_cast<std::chrono::nanoseconds>(options.timeout))) {
+        if (!submitter.progress().wait(submitter.submit(VK_NULL_HANDLE),
+                                       std::chrono::duration_cast<std::chrono::nanoseconds>(options.timeout))) {
             options.log(LogLevel::error, "the Vulkan queue was still busy at teardown");
         }
     } catch (const Error& error) {
@@ -117,7 +132,9 @@ Core::~Core() {
 
 DeviceLink& Core::cuda(std::string_view what, std::string_view remedy) const {
     DeviceLink* link = executor->device_link();
-    if (link == nullptr) fail(ErrorCode::unsupported, "{} needs an NVIDIA GPU, and this context runs kernels on the cpu executor; {}", what, remedy);
+    if (link == nullptr)
+        fail(ErrorCode::unsupported, "{} needs an NVIDIA GPU, and this context runs kernels on the cpu executor; {}",
+             what, remedy);
     return *link;
 }
 
@@ -136,8 +153,9 @@ void Core::wait(const vulkan::Timeline& timeline, std::uint64_t value) {
         poll();
         if (Clock::now() - start < options.timeout) continue;
         const bool on_gpu = !running_.empty() && executor->device_link() != nullptr;
-        const Error error(ErrorCode::timeout, fmt::format("{} is still working after the time-out of {} s",
-                                                          on_gpu ? running_.front()->describe() : "Vulkan", options.timeout.count()));
+        const Error error(ErrorCode::timeout,
+                          fmt::format("{} is still working after the time-out of {} s",
+                                      on_gpu ? running_.front()->describe() : "Vulkan", options.timeout.count()));
         if (on_gpu) lose(std::make_exception_ptr(error));
         throw Error(error);
     }
@@ -153,16 +171,22 @@ void Core::wait_for_queue() {
 bool Core::settle(Pass& pass, std::chrono::duration<double> patience) {
     try {
         pass.ended = executor->finished(pass.number, patience);
-        if (!pass.ended && patience >= options.timeout) fail(ErrorCode::timeout, "still working after the time-out of {} s", options.timeout.count());
+        if (!pass.ended && patience >= options.timeout)
+            fail(ErrorCode::timeout, "still working after the time-out of {} s", options.timeout.count());
     } catch (const Error& error) {
         pass.ended = true;
         pass.fault = std::current_exception();
         if (executor->device_link() != nullptr) {
-            lose(std::make_exception_ptr(Error(error.code(), fmt::format("{}: {}. CUDA cannot recover in this process; the cpu executor can name the line and thread", pass.describe(), error.what()))));
+            lose(std::make_exception_ptr(
+                Error(error.code(),
+                      fmt::format(
+                          "{}: {}. CUDA cannot recover in this process; the cpu executor can name the line and thread",
+                          pass.describe(), error.what()))));
         }
     } catch (const std::bad_alloc&) {
         pass.ended = true;
-        pass.fault = std::make_exception_ptr(Error(ErrorCode::out_of_memory, fmt::format("{} ran out of memory", pass.describe())));
+        pass.fault = std::make_exception_ptr(
+            Error(ErrorCode::out_of_memory, fmt::format("{} ran out of memory", pass.describe())));
     }
     return pass.ended;
 }

@@ -11,8 +11,10 @@ namespace detail {
 Pass::Pass(Core& owner, const std::vector<Use>& uses, std::string_view given_name) : core(owner), name(given_name) {
     core.require_alive();
     for (const Use& use : uses) {
-        if ((use.image == nullptr) == (use.buffer == nullptr)) fail(ErrorCode::invalid_argument, "a Use names one image or one buffer");
-        const std::shared_ptr<Resource> resource = use.image != nullptr ? std::shared_ptr<Resource>(Access::state(*use.image)) : Access::state(*use.buffer);
+        if ((use.image == nullptr) == (use.buffer == nullptr))
+            fail(ErrorCode::invalid_argument, "a Use names one image or one buffer");
+        const std::shared_ptr<Resource> resource =
+            use.image != nullptr ? std::shared_ptr<Resource>(Access::state(*use.image)) : Access::state(*use.buffer);
         resource->require_vulkan_owns(core, "released");
         resource->executor_side();
         const auto twin = std::ranges::find(held, resource, &Held::resource);
@@ -22,7 +24,9 @@ Pass::Pass(Core& owner, const std::vector<Use>& uses, std::string_view given_nam
             twin->write |= use.write;
         }
     }
-    on_device = core.export_obstacle.empty() && std::ranges::none_of(held, [](const Held& entry) { return entry.resource->transport == Transport::host; });
+    on_device = core.export_obstacle.empty() && std::ranges::none_of(held, [](const Held& entry) {
+                    return entry.resource->transport == Transport::host;
+                });
 }
 
 const Pass::Held* Pass::find(const Resource& resource) const {
@@ -33,12 +37,15 @@ const Pass::Held* Pass::find(const Resource& resource) const {
 std::string Pass::describe() const {
     std::string text = name.empty() ? "a pass" : fmt::format("pass '{}'", name);
     if (kernels.empty()) return text;
-    return fmt::format("{} ({} {})", text, kernels.size() == 1 ? "kernel" : "kernels", join(kernels, [](const auto& kernel) { return kernel->signature.name; }));
+    return fmt::format("{} ({} {})", text, kernels.size() == 1 ? "kernel" : "kernels",
+                       join(kernels, [](const auto& kernel) { return kernel->signature.name; }));
 }
 
 void Pass::expect(Stage wanted, std::string_view step) const {
     if (stage == wanted) return;
-    fail(ErrorCode::invalid_argument, "{} is out of order in {}: the steps are release, submitted, compute and acquire, once each", step, describe());
+    fail(ErrorCode::invalid_argument,
+         "{} is out of order in {}: the steps are release, submitted, compute and acquire, once each", step,
+         describe());
 }
 
 void Pass::release(VkCommandBuffer commands) {
@@ -50,7 +57,8 @@ void Pass::release(VkCommandBuffer commands) {
     }
     if (copied) core.device.barrier(commands);
     for (const auto& [resource, write] : held) {
-        resource->record_transfer(commands, {.from_family = core.device.adapter.queue_family, .to_family = VK_QUEUE_FAMILY_EXTERNAL});
+        resource->record_transfer(
+            commands, {.from_family = core.device.adapter.queue_family, .to_family = VK_QUEUE_FAMILY_EXTERNAL});
         resource->holder = this;
     }
     release_value = ++core.last_release;
@@ -121,7 +129,8 @@ TimelinePoint Pass::acquire(VkCommandBuffer commands) {
     if (!on_device) core.computed_by_host.signal(done.value);
 
     for (const auto& [resource, write] : held) {
-        resource->record_transfer(commands, {.from_family = VK_QUEUE_FAMILY_EXTERNAL, .to_family = core.device.adapter.queue_family});
+        resource->record_transfer(
+            commands, {.from_family = VK_QUEUE_FAMILY_EXTERNAL, .to_family = core.device.adapter.queue_family});
     }
     core.device.barrier(commands);
     bool copied = false;
@@ -152,7 +161,8 @@ void Pass::abandon() noexcept {
 
 }  // namespace detail
 
-Handoff::Handoff(std::shared_ptr<detail::Core> core, std::shared_ptr<detail::Pass> pass) : core_(std::move(core)), pass_(std::move(pass)) {}
+Handoff::Handoff(std::shared_ptr<detail::Core> core, std::shared_ptr<detail::Pass> pass)
+    : core_(std::move(core)), pass_(std::move(pass)) {}
 
 Handoff::Handoff(Handoff&&) noexcept = default;
 
@@ -179,7 +189,8 @@ TimelinePoint Handoff::release_signal() const { return {pass().core.released.han
 void Handoff::submitted() {
     pass().expect(detail::Pass::Stage::recorded, "submitted()");
     if (pass_->release_value < core_->last_submitted_release) {
-        fail(ErrorCode::invalid_argument, "{} was submitted after a release that was recorded later; keep them in order", pass_->describe());
+        fail(ErrorCode::invalid_argument,
+             "{} was submitted after a release that was recorded later; keep them in order", pass_->describe());
     }
     core_->last_submitted_release = pass_->release_value;
     pass_->stage = detail::Pass::Stage::submitted;

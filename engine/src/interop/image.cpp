@@ -11,11 +11,21 @@ namespace {
 
 using detail::Access;
 
-ImageHandle handle_of(const ImageDesc& desc, std::uint64_t handle, std::uint32_t level, std::uint32_t levels, const Sampler& sampler) {
+ImageHandle handle_of(const ImageDesc& desc, std::uint64_t handle, std::uint32_t level, std::uint32_t levels,
+                      const Sampler& sampler) {
     const Extent size = desc.level_extent(level);
     const FormatInfo& format = format_info(desc.format);
-    return {handle, size.width, size.height, size.depth, static_cast<std::uint16_t>(desc.layers), static_cast<std::uint8_t>(levels),
-            geometry_of(desc.shape), device_format(format), element_of(format, sampler.read_element), sampler.normalized, 0};
+    return {handle,
+            size.width,
+            size.height,
+            size.depth,
+            static_cast<std::uint16_t>(desc.layers),
+            static_cast<std::uint8_t>(levels),
+            geometry_of(desc.shape),
+            device_format(format),
+            element_of(format, sampler.read_element),
+            sampler.normalized,
+            0};
 }
 
 void clear_new_image(const detail::ImageState& state) {
@@ -25,9 +35,11 @@ void clear_new_image(const detail::ImageState& state) {
     vulkan::transition(device, recording.get(), state.image.handle.get(), range, {.from = VK_IMAGE_LAYOUT_UNDEFINED});
     const VkClearValue zero{};
     if (is_depth(state.desc.format)) {
-        device.vk.CmdClearDepthStencilImage(recording.get(), state.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, &zero.depthStencil, 1, &range);
+        device.vk.CmdClearDepthStencilImage(recording.get(), state.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL,
+                                            &zero.depthStencil, 1, &range);
     } else {
-        device.vk.CmdClearColorImage(recording.get(), state.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, &zero.color, 1, &range);
+        device.vk.CmdClearColorImage(recording.get(), state.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, &zero.color, 1,
+                                     &range);
     }
     device.barrier(recording.get());
     recording.submit();
@@ -40,9 +52,11 @@ namespace detail {
 void ImageState::record_copy(VkCommandBuffer commands, VkBuffer other, bool to_other) const {
     const std::vector<VkBufferImageCopy> regions = vulkan::packed_regions(desc);
     if (to_other) {
-        core.device.vk.CmdCopyImageToBuffer(commands, image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, other, desc.levels, regions.data());
+        core.device.vk.CmdCopyImageToBuffer(commands, image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, other, desc.levels,
+                                            regions.data());
     } else {
-        core.device.vk.CmdCopyBufferToImage(commands, other, image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, desc.levels, regions.data());
+        core.device.vk.CmdCopyBufferToImage(commands, other, image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, desc.levels,
+                                            regions.data());
     }
 }
 
@@ -65,21 +79,27 @@ void ImageState::capture(Capture& into, bool writable) const {
 Image Context::create_image(const ImageDesc& desc) {
     validate(desc);
     auto state = std::make_shared<detail::ImageState>(core());
-    state->label = desc.name.empty() ? fmt::format("the {} image", to_string(desc)) : fmt::format("image '{}'", desc.name);
+    state->label =
+        desc.name.empty() ? fmt::format("the {} image", to_string(desc)) : fmt::format("image '{}'", desc.name);
     if (is_depth(desc.format) && desc.transport != Transport::none && desc.transport != Transport::automatic) {
-        fail(ErrorCode::invalid_argument, "{} is a depth image, which CUDA reads as garbage; leave its transport alone and use copy_depth()", state->label);
+        fail(ErrorCode::invalid_argument,
+             "{} is a depth image, which CUDA reads as garbage; leave its transport alone and use copy_depth()",
+             state->label);
     }
     state->desc = desc;
     state->desc.usage = vulkan::image_usage(core_->device, desc);
-    choose_transport(*state, is_depth(desc.format) ? Transport::none : desc.transport, true, [&](const detail::Route& route) {
-        state->image = vulkan::create_image(core_->device, state->desc, route.own);
-        if (route.transport == Transport::none) return;
-        Backing backing = back(*state, route, state->image.memory, desc.packed_size());
-        backing.layouts = route.own == vulkan::Placement::mapped ? vulkan::linear_layouts(core_->device, desc, state->image.handle.get()) : packed_layouts(desc);
-        ImageDesc labelled = state->desc;
-        labelled.name = state->label;
-        state->side = core_->executor->attach(labelled, std::move(backing));
-    });
+    choose_transport(*state, is_depth(desc.format) ? Transport::none : desc.transport, true,
+                     [&](const detail::Route& route) {
+                         state->image = vulkan::create_image(core_->device, state->desc, route.own);
+                         if (route.transport == Transport::none) return;
+                         Backing backing = back(*state, route, state->image.memory, desc.packed_size());
+                         backing.layouts = route.own == vulkan::Placement::mapped
+                                               ? vulkan::linear_layouts(core_->device, desc, state->image.handle.get())
+                                               : packed_layouts(desc);
+                         ImageDesc labelled = state->desc;
+                         labelled.name = state->label;
+                         state->side = core_->executor->attach(labelled, std::move(backing));
+                     });
     state->desc.transport = state->transport;
     clear_new_image(*state);
     return Access::make<Image>(core_, std::move(state));
@@ -96,11 +116,14 @@ void Context::copy_depth(VkCommandBuffer commands, const Image& depth, const Ima
     const detail::ImageState& to = *Access::state(target);
     from.require_vulkan_owns(core(), "copied");
     to.require_vulkan_owns(core(), "copied to");
-    if (from.desc.format != VK_FORMAT_D32_SFLOAT || to.desc.format != VK_FORMAT_R32_SFLOAT || !same_size(from.desc, to.desc)) {
-        fail(ErrorCode::invalid_argument, "copy_depth() copies D32 into r32_float of the same size, not {} into {}", to_string(from.desc), to_string(to.desc));
+    if (from.desc.format != VK_FORMAT_D32_SFLOAT || to.desc.format != VK_FORMAT_R32_SFLOAT ||
+        !same_size(from.desc, to.desc)) {
+        fail(ErrorCode::invalid_argument, "copy_depth() copies D32 into r32_float of the same size, not {} into {}",
+             to_string(from.desc), to_string(to.desc));
     }
     // Vulkan copies between depth and colour only through a buffer.
-    if (!from.staging.handle) from.staging = vulkan::create_buffer(core_->device, from.desc.packed_size(), 0, vulkan::Placement::device);
+    if (!from.staging.handle)
+        from.staging = vulkan::create_buffer(core_->device, from.desc.packed_size(), 0, vulkan::Placement::device);
     core_->device.barrier(commands);
     from.record_copy(commands, from.staging.handle.get(), true);
     core_->device.barrier(commands);
@@ -119,22 +142,32 @@ Texture Image::texture(const Sampler& sampler) const {
 
 Surface Image::surface(std::uint32_t level) const {
     detail::ImageState& self = state();
-    if (level >= self.desc.levels) fail(ErrorCode::invalid_argument, "{} has no level {}; its last is {}", self.label, level, self.desc.levels - 1);
+    if (level >= self.desc.levels)
+        fail(ErrorCode::invalid_argument, "{} has no level {}; its last is {}", self.label, level,
+             self.desc.levels - 1);
     if (!self.surfaces.contains(level)) self.surfaces.emplace(level, self.executor_side().create_surface(level));
     return Access::view<Surface>(self, handle_of(self.desc, self.surfaces[level], level, 1, {}));
 }
 
 void Image::upload(const HostImage& source) {
     if (source.desc().format != desc().format || !same_size(source.desc(), desc())) {
-        fail(ErrorCode::invalid_argument, "{} is {}, and cannot take {}", state().label, to_string(desc()), to_string(source.desc()));
+        fail(ErrorCode::invalid_argument, "{} is {}, and cannot take {}", state().label, to_string(desc()),
+             to_string(source.desc()));
     }
-    stage_upload(state(), source.bytes(), [&](VkCommandBuffer commands, VkBuffer bytes) { state().record_copy(commands, bytes, false); });
+    stage_upload(state(), source.bytes(),
+                 [&](VkCommandBuffer commands, VkBuffer bytes) { state().record_copy(commands, bytes, false); });
 }
 
 HostImage Image::download() const {
-    if (is_depth(desc().format)) fail(ErrorCode::invalid_argument, "{} is a depth image; download the result of copy_depth()", state().label);
+    if (is_depth(desc().format))
+        fail(ErrorCode::invalid_argument, "{} is a depth image; download the result of copy_depth()", state().label);
     const ImageDesc& own = desc();
-    HostImage result({.format = own.format, .extent = own.extent, .shape = own.shape, .layers = own.layers, .levels = own.levels, .name = own.name});
+    HostImage result({.format = own.format,
+                      .extent = own.extent,
+                      .shape = own.shape,
+                      .layers = own.layers,
+                      .levels = own.levels,
+                      .name = own.name});
     detail::download(state(), result.bytes());
     return result;
 }
@@ -148,10 +181,12 @@ VkImageView Image::vk_view() const {
 
 VkImageView Image::vk_slice_view(std::uint32_t level, std::uint32_t slice) const {
     if (level >= desc().levels || slice >= desc().slice_count(level)) {
-        fail(ErrorCode::invalid_argument, "{} ({}) has no slice {} in level {}", state().label, to_string(desc()), slice, level);
+        fail(ErrorCode::invalid_argument, "{} ({}) has no slice {} in level {}", state().label, to_string(desc()),
+             slice, level);
     }
     if (desc().shape == Shape::d3 && (desc().usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) == 0) {
-        fail(ErrorCode::invalid_argument, "to render into {}, create it with VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT in its usage", state().label);
+        fail(ErrorCode::invalid_argument,
+             "to render into {}, create it with VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT in its usage", state().label);
     }
     vulkan::Owned<VkImageView>& view = state().slice_views[{level, slice}];
     if (!view) view = vulkan::create_slice_view(state().core.device, desc(), vk_image(), level, slice);

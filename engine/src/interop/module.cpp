@@ -14,8 +14,8 @@ void detail::ModuleState::warn(const std::string& warning) {
 
 Module Context::load_module(std::string_view ptx, std::string_view name) {
     core().collect();
-    auto state = std::make_shared<detail::ModuleState>(
-        detail::ModuleState{*core_, std::string(ptx), std::make_shared<const ptx::Module>(ptx::parse(ptx, name)), nullptr});
+    auto state = std::make_shared<detail::ModuleState>(detail::ModuleState{
+        *core_, std::string(ptx), std::make_shared<const ptx::Module>(ptx::parse(ptx, name)), nullptr});
     state->side = core_->executor->load(state->parsed, state->text);
     return Access::make<Module>(core_, std::move(state));
 }
@@ -26,9 +26,11 @@ Kernel Module::kernel(std::string_view name) const {
     const ptx::Function& function = ptx::find_kernel(*module.parsed, name);
     ptx::Signature signature = ptx::signature_of(*module.parsed, function);
     if (signature.size > max_parameter_bytes) {
-        fail(ErrorCode::kernel_source, "kernel '{}' has {} bytes of parameters; CUDA allows {}", signature.name, signature.size, max_parameter_bytes);
+        fail(ErrorCode::kernel_source, "kernel '{}' has {} bytes of parameters; CUDA allows {}", signature.name,
+             signature.size, max_parameter_bytes);
     }
-    auto kernel = std::make_shared<detail::KernelState>(detail::KernelState{Access::state(*this), function, std::move(signature), module.side->kernel(function)});
+    auto kernel = std::make_shared<detail::KernelState>(
+        detail::KernelState{Access::state(*this), function, std::move(signature), module.side->kernel(function)});
     for (const std::string& warning : kernel->side->warnings()) module.warn(warning);
     return Access::make<Kernel>(module.core.shared_from_this(), std::move(kernel));
 }

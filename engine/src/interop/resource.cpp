@@ -25,12 +25,15 @@ Route route_for(const Core& core, Transport transport) {
 
 void Resource::require_vulkan_owns(const Core& user, std::string_view action) const {
     if (&user != &core) fail(ErrorCode::invalid_argument, "{} belongs to another context", label);
-    if (holder != nullptr) fail(ErrorCode::invalid_argument, "{} cannot be {} while {} has it; acquire it first", label, action, holder->describe());
+    if (holder != nullptr)
+        fail(ErrorCode::invalid_argument, "{} cannot be {} while {} has it; acquire it first", label, action,
+             holder->describe());
 }
 
 ExecutorResource& Resource::executor_side() const {
     if (side) return *side;
-    fail(ErrorCode::invalid_argument, "{} is for Vulkan alone, so kernels cannot use it; a depth image reaches them through copy_depth()", label);
+    fail(ErrorCode::invalid_argument,
+         "{} is for Vulkan alone, so kernels cannot use it; a depth image reaches them through copy_depth()", label);
 }
 
 std::uint64_t Resource::texture_handle(const Sampler& sampler, VkFormat format, Geometry geometry) {
@@ -41,33 +44,40 @@ std::uint64_t Resource::texture_handle(const Sampler& sampler, VkFormat format, 
     validate(sampler, geometry);
     const FormatInfo& texels = format_info(format);
     if (sampler.read_element && texels.type == ChannelType::sfloat) {
-        fail(ErrorCode::invalid_argument, "read=element gives a normalized format's integer codes, and {} is {}", label, texels.name);
+        fail(ErrorCode::invalid_argument, "read=element gives a normalized format's integer codes, and {} is {}", label,
+             texels.name);
     }
     textures.push_back({sampler, format, shared.create_texture(hardware_sampler(sampler, texels, geometry), texels)});
     return textures.back().handle;
 }
 
-void choose_transport(Resource& resource, Transport wanted, bool is_image, const std::function<void(const Route&)>& attempt) {
+void choose_transport(Resource& resource, Transport wanted, bool is_image,
+                      const std::function<void(const Route&)>& attempt) {
     Core& core = resource.core;
     core.collect();
     if (wanted == Transport::automatic) wanted = core.options.transport;
     std::vector candidates{wanted};
     if (wanted == Transport::automatic) candidates = {Transport::shared, Transport::host};
-    if (wanted == Transport::automatic && is_image && core.export_obstacle.empty()) candidates.insert(candidates.begin() + 1, Transport::buffer);
+    if (wanted == Transport::automatic && is_image && core.export_obstacle.empty())
+        candidates.insert(candidates.begin() + 1, Transport::buffer);
     // A buffer is its own shared buffer.
     if (wanted == Transport::buffer && !is_image) candidates = {Transport::shared};
 
     std::vector<std::string> refusals;
     for (const Transport transport : candidates) {
         try {
-            attempt(transport == Transport::none ? Route{transport, Placement::device, std::nullopt} : route_for(core, transport));
+            attempt(transport == Transport::none ? Route{transport, Placement::device, std::nullopt}
+                                                 : route_for(core, transport));
             resource.transport = transport;
             resource.reason = wanted != Transport::automatic ? "it was asked for" : join(refusals);
             if (resource.reason.empty()) resource.reason = "both sides can use the same memory";
             // A context that cannot share at all says so once; a single resource that falls back is news each time.
-            const bool expected = !core.export_obstacle.empty() && std::exchange(core.fallback_reported, !refusals.empty() || core.fallback_reported);
+            const bool expected = !core.export_obstacle.empty() &&
+                                  std::exchange(core.fallback_reported, !refusals.empty() || core.fallback_reported);
             if (!refusals.empty()) {
-                core.options.log(expected ? LogLevel::info : LogLevel::warning, fmt::format("{} is copied by the {} transport; {}", resource.label, to_string(transport), resource.reason));
+                core.options.log(expected ? LogLevel::info : LogLevel::warning,
+                                 fmt::format("{} is copied by the {} transport; {}", resource.label,
+                                             to_string(transport), resource.reason));
             }
             return;
         } catch (const Error& error) {
@@ -77,7 +87,8 @@ void choose_transport(Resource& resource, Transport wanted, bool is_image, const
             resource.buffer = {};
             refusals.push_back(fmt::format("not {}: {}", to_string(transport), error.what()));
             const bool sticky = error.code() == ErrorCode::kernel_fault || error.code() == ErrorCode::timeout;
-            if (sticky || transport == candidates.back()) fail(error.code(), "{} cannot be created; {}", resource.label, join(refusals));
+            if (sticky || transport == candidates.back())
+                fail(error.code(), "{} cannot be created; {}", resource.label, join(refusals));
         }
     }
 }
@@ -85,14 +96,18 @@ void choose_transport(Resource& resource, Transport wanted, bool is_image, const
 Backing back(Resource& resource, const Route& route, const vulkan::Memory& own, std::size_t packed_size) {
     if (route.staging) resource.staging = vulkan::create_buffer(resource.core.device, packed_size, 0, *route.staging);
     const vulkan::Memory& memory = route.staging ? resource.staging.memory : own;
-    return {route.transport, memory.mapped, memory.mapped != nullptr ? platform::ExternalHandle() : memory.export_handle(resource.core.device), memory.size};
+    return {route.transport, memory.mapped,
+            memory.mapped != nullptr ? platform::ExternalHandle() : memory.export_handle(resource.core.device),
+            memory.size};
 }
 
-void stage_upload(Resource& resource, std::span<const std::byte> bytes, const std::function<void(VkCommandBuffer, VkBuffer)>& record) {
+void stage_upload(Resource& resource, std::span<const std::byte> bytes,
+                  const std::function<void(VkCommandBuffer, VkBuffer)>& record) {
     Core& core = resource.core;
     resource.require_vulkan_owns(core, "uploaded to");
     core.collect();
-    auto source = std::make_shared<vulkan::DeviceBuffer>(vulkan::create_buffer(core.device, bytes.size(), 0, Placement::mapped));
+    auto source =
+        std::make_shared<vulkan::DeviceBuffer>(vulkan::create_buffer(core.device, bytes.size(), 0, Placement::mapped));
     std::ranges::copy(bytes, source->memory.mapped);
     vulkan::Recording recording(core.submitter);
     core.device.barrier(recording.get());
@@ -106,7 +121,8 @@ void download(const Resource& resource, std::span<std::byte> to) {
     Core& core = resource.core;
     resource.require_vulkan_owns(core, "downloaded");
     core.require_alive();
-    auto target = std::make_shared<vulkan::DeviceBuffer>(vulkan::create_buffer(core.device, to.size(), 0, Placement::mapped));
+    auto target =
+        std::make_shared<vulkan::DeviceBuffer>(vulkan::create_buffer(core.device, to.size(), 0, Placement::mapped));
     vulkan::Recording recording(core.submitter);
     core.device.barrier(recording.get());
     resource.record_copy(recording.get(), target->handle.get(), true);

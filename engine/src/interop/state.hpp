@@ -131,13 +131,21 @@ struct Access {
         return made;
     }
     template <bool IsSurface>
-    static const ImageHandle& data(const ImageView<IsSurface>& view) { return view.data_; }
+    static const ImageHandle& data(const ImageView<IsSurface>& view) {
+        return view.data_;
+    }
     template <class View>
-    static std::shared_ptr<Resource> resource(const View& view) { return view.resource_.lock(); }
+    static std::shared_ptr<Resource> resource(const View& view) {
+        return view.resource_.lock();
+    }
 
     template <class T>
-    static const T& value(const Argument& argument) { return *static_cast<const T*>(argument.value_); }
-    static std::span<const std::byte> bytes(const Argument& argument) { return {static_cast<const std::byte*>(argument.value_), argument.size_}; }
+    static const T& value(const Argument& argument) {
+        return *static_cast<const T*>(argument.value_);
+    }
+    static std::span<const std::byte> bytes(const Argument& argument) {
+        return {static_cast<const std::byte*>(argument.value_), argument.size_};
+    }
 };
 
 /// Tries the transports that `wanted` allows, in order, until `attempt` does not throw; then sets the resource's
@@ -147,12 +155,14 @@ struct Route {
     vulkan::Placement own;
     std::optional<vulkan::Placement> staging;
 };
-void choose_transport(Resource& resource, Transport wanted, bool is_image, const std::function<void(const Route&)>& attempt);
+void choose_transport(Resource& resource, Transport wanted, bool is_image,
+                      const std::function<void(const Route&)>& attempt);
 /// Creates the staging buffer that the route needs, and describes the memory that the executor gets.
 Backing back(Resource& resource, const Route& route, const vulkan::Memory& own, std::size_t packed_size);
 
 /// Queues a copy of `bytes` into a new buffer, which `record` takes on from there.
-void stage_upload(Resource& resource, std::span<const std::byte> bytes, const std::function<void(VkCommandBuffer, VkBuffer)>& record);
+void stage_upload(Resource& resource, std::span<const std::byte> bytes,
+                  const std::function<void(VkCommandBuffer, VkBuffer)>& record);
 void download(const Resource& resource, std::span<std::byte> to);
 
 }  // namespace texelink::detail

@@ -11,15 +11,22 @@ namespace {
 HostImage with_format(const HostImage& image, VkFormat wanted) {
     const FormatInfo& from = format_info(image.desc().format);
     const FormatInfo& to = format_info(wanted);
-    const auto plain_normalized = [](const FormatInfo& format) { return !format.is_integer() && format.type != ChannelType::sfloat && format.bits != 10; };
-    const auto as_integers = [](const FormatInfo& format) {
-        return io::format_with(format.channels, format.bits, format.type == ChannelType::snorm ? ChannelType::sint : ChannelType::uint);
+    const auto plain_normalized = [](const FormatInfo& format) {
+        return !format.is_integer() && format.type != ChannelType::sfloat && format.bits != 10;
     };
-    const auto in_rgba_order = [](const FormatInfo& format) { return io::format_with(format.channels, format.bits, format.type); };
-    if (plain_normalized(from) && to.is_integer()) return io::relabelled(image.converted(in_rgba_order(from)), as_integers(from)).converted(wanted);
+    const auto as_integers = [](const FormatInfo& format) {
+        return io::format_with(format.channels, format.bits,
+                               format.type == ChannelType::snorm ? ChannelType::sint : ChannelType::uint);
+    };
+    const auto in_rgba_order = [](const FormatInfo& format) {
+        return io::format_with(format.channels, format.bits, format.type);
+    };
+    if (plain_normalized(from) && to.is_integer())
+        return io::relabelled(image.converted(in_rgba_order(from)), as_integers(from)).converted(wanted);
     if (from.is_integer() && plain_normalized(to)) {
         // The channels are added last, so that a missing alpha is opaque.
-        const FormatInfo& middle = to.type == ChannelType::srgb ? to : format_info(io::format_with(from.channels, to.bits, to.type));
+        const FormatInfo& middle =
+            to.type == ChannelType::srgb ? to : format_info(io::format_with(from.channels, to.bits, to.type));
         return io::relabelled(image.converted(as_integers(middle)), in_rgba_order(middle)).converted(wanted);
     }
     return image.converted(wanted);
@@ -46,7 +53,8 @@ ImageDesc fitted(const ImageDesc& from, const ImageLayout& layout) {
     }
     if (shape.array && !layout.layers) {
         const std::uint64_t layer = std::uint64_t{desc.extent.width} * desc.extent.height * (shape.cube ? 6 : 1);
-        desc.layers = static_cast<std::uint32_t>(std::max<std::uint64_t>(std::uint64_t{from.extent.width} * rows / std::max<std::uint64_t>(layer, 1), 1));
+        desc.layers = static_cast<std::uint32_t>(
+            std::max<std::uint64_t>(std::uint64_t{from.extent.width} * rows / std::max<std::uint64_t>(layer, 1), 1));
     }
     return desc;
 }
@@ -66,7 +74,8 @@ void average_level(HostImage& image, std::uint32_t level) {
         const std::uint32_t count = (x1 - x0) * (y1 - y0) * (z1 - z0);
         Texel sum{};
         for (std::uint32_t i = 0; i < count; ++i) {
-            const Texel texel = image.get({x0 + i % (x1 - x0), y0 + i / (x1 - x0) % (y1 - y0), z0 + i / (x1 - x0) / (y1 - y0), level - 1});
+            const Texel texel = image.get(
+                {x0 + i % (x1 - x0), y0 + i / (x1 - x0) % (y1 - y0), z0 + i / (x1 - x0) / (y1 - y0), level - 1});
             for (std::size_t c = 0; c < 4; ++c) sum[c] += texel[c] / count;
         }
         return sum;
@@ -82,7 +91,8 @@ void average_level(HostImage& image, std::uint32_t level) {
 
 VkFormat io::format_with(std::uint32_t channels, std::uint32_t bits, ChannelType type) {
     for (const FormatInfo& format : formats()) {
-        if (format.channels == channels && format.bits == bits && format.type == type && !format.bgra) return format.format;
+        if (format.channels == channels && format.bits == bits && format.type == type && !format.bgra)
+            return format.format;
     }
     fail(ErrorCode::unsupported, "there is no format of {} channels of {} bits of that type", channels, bits);
 }
@@ -107,7 +117,8 @@ HostImage convert_image(const HostImage& image, const ImageLayout& layout) {
     if (desc.shape == from.shape && same_size(desc, from)) return source;
     validate(desc);
     if (desc.level_offset(1) != from.level_offset(1)) {
-        fail(ErrorCode::invalid_argument, "{} cannot become {}: the number of texels differs, and nothing is resampled", to_string(image.desc()), to_string(desc));
+        fail(ErrorCode::invalid_argument, "{} cannot become {}: the number of texels differs, and nothing is resampled",
+             to_string(image.desc()), to_string(desc));
     }
     HostImage result(desc);
     const bool same_levels = desc.extent == from.extent && desc.layer_count() == from.layer_count();

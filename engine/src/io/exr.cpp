@@ -20,12 +20,15 @@ Imf::PixelType pixel_type(const FormatInfo& format) {
     return format.bits == 16 ? Imf::HALF : Imf::FLOAT;
 }
 
-Imf::FrameBuffer frame_buffer(const HostImage& image, const std::vector<std::string>& names, const Imath::Box2i& window) {
+Imf::FrameBuffer frame_buffer(const HostImage& image, const std::vector<std::string>& names,
+                              const Imath::Box2i& window) {
     const FormatInfo& format = format_info(image.desc().format);
     Imf::FrameBuffer buffer;
     for (std::size_t c = 0; c < names.size(); ++c) {
-        buffer.insert(names[c], Imf::Slice::Make(pixel_type(format), &image.bytes()[c * format.bits / 8], window, format.texel_bytes(),
-                                                 std::size_t{format.texel_bytes()} * image.desc().extent.width, 1, 1, c == 3 ? 1.0 : 0.0));
+        buffer.insert(
+            names[c],
+            Imf::Slice::Make(pixel_type(format), &image.bytes()[c * format.bits / 8], window, format.texel_bytes(),
+                             std::size_t{format.texel_bytes()} * image.desc().extent.width, 1, 1, c == 3 ? 1.0 : 0.0));
     }
     return buffer;
 }
@@ -38,7 +41,8 @@ std::vector<std::string> channel_names(const Imf::ChannelList& channels) {
     if (all.size() == 1) return all;
     if (all.size() == 2 && has("R") && has("G")) return {"R", "G"};
     if (has("R") || has("G") || has("B")) return {"R", "G", "B", "A"};
-    fail(ErrorCode::file, "this OpenEXR file has the channels {}; R, G, B and A, or a single channel, can be read", join(all));
+    fail(ErrorCode::file, "this OpenEXR file has the channels {}; R, G, B and A, or a single channel, can be read",
+         join(all));
 }
 
 }  // namespace
@@ -57,8 +61,10 @@ HostImage decode_exr(std::span<const std::byte> bytes) {
             halves &= channel == nullptr || channel->type == Imf::HALF;
             integers &= channel == nullptr || channel->type == Imf::UINT;
         }
-        HostImage image({.format = format_with(static_cast<std::uint32_t>(names.size()), halves ? 16 : 32, integers ? ChannelType::uint : ChannelType::sfloat),
-                         .extent = {static_cast<std::uint32_t>(window.size().x) + 1, static_cast<std::uint32_t>(window.size().y) + 1}});
+        HostImage image({.format = format_with(static_cast<std::uint32_t>(names.size()), halves ? 16 : 32,
+                                               integers ? ChannelType::uint : ChannelType::sfloat),
+                         .extent = {static_cast<std::uint32_t>(window.size().x) + 1,
+                                    static_cast<std::uint32_t>(window.size().y) + 1}});
         file.setFrameBuffer(frame_buffer(image, names, window));
         file.readPixels(window.min.y, window.max.y);
         return image;
@@ -70,12 +76,14 @@ HostImage decode_exr(std::span<const std::byte> bytes) {
 EncodedImage encode_exr(const HostImage& image) {
     const FormatInfo& format = format_info(image.desc().format);
     const bool half = format.type == ChannelType::sfloat && format.bits == 16;
-    const HostImage stored = image.converted(format_with(format.channels, half ? 16 : 32, format.type == ChannelType::uint ? format.type : ChannelType::sfloat));
+    const HostImage stored = image.converted(format_with(
+        format.channels, half ? 16 : 32, format.type == ChannelType::uint ? format.type : ChannelType::sfloat));
     std::vector<std::string> names{format.channels == 1 ? "Y" : "R", "G", "B", "A"};
     names.resize(format.channels);
 
     Imf::Header header(static_cast<int>(image.desc().extent.width), static_cast<int>(image.desc().extent.height));
-    for (const std::string& name : names) header.channels().insert(name, Imf::Channel(pixel_type(format_info(stored.desc().format))));
+    for (const std::string& name : names)
+        header.channels().insert(name, Imf::Channel(pixel_type(format_info(stored.desc().format))));
     Imf::StdOSStream stream;
     {
         Imf::OutputFile file(stream, header);
@@ -85,7 +93,8 @@ EncodedImage encode_exr(const HostImage& image) {
     const std::string text = stream.str();
     const std::span<const std::byte> bytes = std::as_bytes(std::span(text));
     const std::size_t rounded = format.type == ChannelType::sint ? compare(image, stored).outliers : 0;
-    return {{bytes.begin(), bytes.end()}, rounded == 0 ? "" : fmt::format("{} texels were rounded to floats; .bin keeps them", rounded)};
+    return {{bytes.begin(), bytes.end()},
+            rounded == 0 ? "" : fmt::format("{} texels were rounded to floats; .bin keeps them", rounded)};
 }
 
 }  // namespace texelink::io

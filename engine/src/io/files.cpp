@@ -17,13 +17,15 @@ struct Close {
 };
 using File = std::unique_ptr<std::FILE, Close>;
 
-[[noreturn]] void file_error(std::string_view action, const fs::path& path, std::error_code cause = {errno, std::generic_category()}) {
+[[noreturn]] void file_error(std::string_view action, const fs::path& path,
+                             std::error_code cause = {errno, std::generic_category()}) {
     fail(ErrorCode::file, "cannot {} {}: {}", action, path.string(), cause.message());
 }
 
 void write_all(const fs::path& file_path, const fs::path& shown, std::span<const std::byte> bytes) {
     File file(std::fopen(file_path.c_str(), "wb"));
-    if (!file || (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size()) || std::fclose(file.release()) != 0) {
+    if (!file || (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size()) ||
+        std::fclose(file.release()) != 0) {
         file_error("write", shown);
     }
 }
@@ -66,7 +68,8 @@ void OutputFiles::check(const fs::path& path) {
 void OutputFiles::add(const fs::path& path, std::span<const std::byte> bytes) {
     std::error_code error;
     const fs::file_status status = fs::status(path, error);
-    if (fs::is_directory(status) || !path.has_filename()) file_error("write", path, std::make_error_code(std::errc::is_a_directory));
+    if (fs::is_directory(status) || !path.has_filename())
+        file_error("write", path, std::make_error_code(std::errc::is_a_directory));
     // A device or a pipe cannot be replaced, only written.
     if (fs::is_other(status)) {
         write_all(path, path, bytes);

@@ -31,16 +31,23 @@ std::string extension_of(const fs::path& path) {
     return text;
 }
 
-ImageDesc strip_of(const ImageDesc& desc) { return {.format = desc.format, .extent = {desc.extent.width, desc.extent.height * desc.slice_count(0)}}; }
+ImageDesc strip_of(const ImageDesc& desc) {
+    return {.format = desc.format, .extent = {desc.extent.width, desc.extent.height * desc.slice_count(0)}};
+}
 
 HostImage decode(const fs::path& path, std::span<const std::byte> bytes, const ImageLayout& layout) {
     if (is_raw_image(path)) {
-        if (!layout.format || !layout.extent) fail(ErrorCode::invalid_argument, "a raw file needs a format and a size, as in ,format=rgba8_unorm,size=640x480");
+        if (!layout.format || !layout.extent)
+            fail(ErrorCode::invalid_argument,
+                 "a raw file needs a format and a size, as in ,format=rgba8_unorm,size=640x480");
         return {layout.applied_to({}), bytes};
     }
     const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-    const auto type = std::ranges::find_if(file_types, [&](const FileType& candidate) { return text.starts_with(candidate.magic); });
-    if (type == file_types.end()) fail(ErrorCode::file, "{}; bare texels go in a .bin or .raw file", bytes.empty() ? "the file is empty" : "not a PNG or OpenEXR file");
+    const auto type =
+        std::ranges::find_if(file_types, [&](const FileType& candidate) { return text.starts_with(candidate.magic); });
+    if (type == file_types.end())
+        fail(ErrorCode::file, "{}; bare texels go in a .bin or .raw file",
+             bytes.empty() ? "the file is empty" : "not a PNG or OpenEXR file");
     HostImage image = type->decode(bytes);
 
     // A PNG's codes are taken to be what is asked for.
@@ -70,7 +77,9 @@ void check_encodable(const fs::path& path, const ImageDesc& desc) {
     if (std::ranges::find(file_types, extension_of(path), &FileType::extension) == file_types.end()) {
         fail(ErrorCode::file, "cannot write {}: the name must end in .png, .exr, .bin or .raw", path.string());
     }
-    if (desc.levels > 1) fail(ErrorCode::file, "{} cannot hold {} levels; write a .bin file, or ask for levels=1", path.string(), desc.levels);
+    if (desc.levels > 1)
+        fail(ErrorCode::file, "{} cannot hold {} levels; write a .bin file, or ask for levels=1", path.string(),
+             desc.levels);
     validate(strip_of(desc));
 }
 
@@ -78,7 +87,8 @@ EncodedImage encode_image(const fs::path& path, const HostImage& image) {
     check_encodable(path, image.desc());
     if (is_raw_image(path)) return {{image.bytes().begin(), image.bytes().end()}};
     const FileType& type = *std::ranges::find(file_types, extension_of(path), &FileType::extension);
-    return image.desc().shape == Shape::d2 ? type.encode(image) : type.encode(HostImage(strip_of(image.desc()), image.bytes()));
+    return image.desc().shape == Shape::d2 ? type.encode(image)
+                                           : type.encode(HostImage(strip_of(image.desc()), image.bytes()));
 }
 
 std::string write_image(const fs::path& path, const HostImage& image) {

@@ -10,13 +10,16 @@ namespace texelink::io {
 namespace {
 
 // libpng is built with unwind tables on the supported systems, so its errors can be thrown through it.
-[[noreturn]] void on_error(png_structp /*png*/, png_const_charp message) { fail(ErrorCode::file, "bad PNG: {}", message); }
+[[noreturn]] void on_error(png_structp /*png*/, png_const_charp message) {
+    fail(ErrorCode::file, "bad PNG: {}", message);
+}
 void on_warning(png_structp /*png*/, png_const_charp /*message*/) {}
 
 class Codec {
 public:
     explicit Codec(bool writes)
-        : png((writes ? png_create_write_struct : png_create_read_struct)(PNG_LIBPNG_VER_STRING, nullptr, on_error, on_warning)),
+        : png((writes ? png_create_write_struct : png_create_read_struct)(PNG_LIBPNG_VER_STRING, nullptr, on_error,
+                                                                          on_warning)),
           info(png_create_info_struct(png)),
           writes_(writes) {
         if (info == nullptr) fail(ErrorCode::out_of_memory, "libpng did not start");
@@ -50,7 +53,8 @@ HostImage decode_png(std::span<const std::byte> bytes) {
         rest = rest.subspan(count);
     });
     png_read_info(codec.png, codec.info);
-    const bool grey = png_get_color_type(codec.png, codec.info) == PNG_COLOR_TYPE_GRAY && png_get_valid(codec.png, codec.info, PNG_INFO_tRNS) == 0;
+    const bool grey = png_get_color_type(codec.png, codec.info) == PNG_COLOR_TYPE_GRAY &&
+                      png_get_valid(codec.png, codec.info, PNG_INFO_tRNS) == 0;
     const std::uint32_t bits = png_get_bit_depth(codec.png, codec.info) == 16 ? 16 : 8;
     png_set_expand(codec.png);
     png_set_swap(codec.png);
@@ -61,8 +65,9 @@ HostImage decode_png(std::span<const std::byte> bytes) {
     png_set_interlace_handling(codec.png);
     png_read_update_info(codec.png, codec.info);
 
-    HostImage image({.format = format_with(grey ? 1 : 4, bits, ChannelType::unorm),
-                     .extent = {png_get_image_width(codec.png, codec.info), png_get_image_height(codec.png, codec.info)}});
+    HostImage image(
+        {.format = format_with(grey ? 1 : 4, bits, ChannelType::unorm),
+         .extent = {png_get_image_width(codec.png, codec.info), png_get_image_height(codec.png, codec.info)}});
     png_read_image(codec.png, row_pointers(image).data());
     png_read_end(codec.png, nullptr);
     return image;
@@ -78,7 +83,8 @@ EncodedImage encode_png(const HostImage& image) {
     HostImage stored = image.converted(format_with(channels, bits, type));
     if (format.is_integer() && format.channels == 2) {
         const std::size_t size = bits / 8;
-        for (std::size_t at = 3 * size; at < stored.bytes().size(); at += 4 * size) std::memset(&stored.bytes()[at], 0xff, size);
+        for (std::size_t at = 3 * size; at < stored.bytes().size(); at += 4 * size)
+            std::memset(&stored.bytes()[at], 0xff, size);
     }
 
     EncodedImage result;
@@ -89,17 +95,23 @@ EncodedImage encode_png(const HostImage& image) {
             const Texel texel = decode_texel(format, &image.bytes()[at]);
             if (!std::ranges::all_of(texel, [&](double value) { return value >= 0 && value <= top; })) ++clamped;
         }
-        if (clamped > 0) result.loss = fmt::format("{} texels lie outside 0 to {} and were clamped; .exr or .bin keeps them", clamped, top);
+        if (clamped > 0)
+            result.loss =
+                fmt::format("{} texels lie outside 0 to {} and were clamped; .exr or .bin keeps them", clamped, top);
     }
 
     const Codec codec(true);
-    png_set_write_fn(codec.png, &result.bytes, [](png_structp png, png_bytep from, std::size_t count) {
-        auto& to = *static_cast<std::vector<std::byte>*>(png_get_io_ptr(png));
-        const std::span<const std::byte> added = std::as_bytes(std::span(from, count));
-        to.insert(to.end(), added.begin(), added.end());
-    }, [](png_structp) {});
+    png_set_write_fn(
+        codec.png, &result.bytes,
+        [](png_structp png, png_bytep from, std::size_t count) {
+            auto& to = *static_cast<std::vector<std::byte>*>(png_get_io_ptr(png));
+            const std::span<const std::byte> added = std::as_bytes(std::span(from, count));
+            to.insert(to.end(), added.begin(), added.end());
+        },
+        [](png_structp) {});
     png_set_IHDR(codec.png, codec.info, image.desc().extent.width, image.desc().extent.height, static_cast<int>(bits),
-                 channels == 1 ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGBA, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+                 channels == 1 ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGBA, PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_set_compression_level(codec.png, 4);
     png_write_info(codec.png, codec.info);
     png_set_swap(codec.png);

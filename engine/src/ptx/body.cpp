@@ -53,7 +53,8 @@ private:
         if (operand.kind != Operand::Kind::targets) return;
         for (Operand& target : operand.items) {
             const auto found = scopes_.back().labels.find(target.name);
-            if (found != scopes_.back().labels.end() && found->second.kind == Operand::Kind::label) target = found->second;
+            if (found != scopes_.back().labels.end() && found->second.kind == Operand::Kind::label)
+                target = found->second;
         }
     }
 
@@ -151,7 +152,8 @@ private:
     void registers() {
         int width = lexer_.accept_directive("v2") ? 2 : 1;
         if (lexer_.accept_directive("v4")) width = 4;
-        const std::optional<Type> type = lexer_.at(Token::Kind::directive) ? type_named(lexer_.peek().text) : std::nullopt;
+        const std::optional<Type> type =
+            lexer_.at(Token::Kind::directive) ? type_named(lexer_.peek().text) : std::nullopt;
         if (!type) lexer_.expected("a register type");
         lexer_.next();
         do {
@@ -195,11 +197,14 @@ private:
                 operand.name += fmt::format("{}{}", operand.name.empty() ? "" : ".", suffix);
                 return operand;
             }
-            const std::size_t place = suffix.size() == 1 ? std::string_view("xyzwrgba").find(suffix) : std::string_view::npos;
-            if (place == std::string_view::npos || place % 4 >= operand.items.size()) lexer_.error("no such vector element");
+            const std::size_t place =
+                suffix.size() == 1 ? std::string_view("xyzwrgba").find(suffix) : std::string_view::npos;
+            if (place == std::string_view::npos || place % 4 >= operand.items.size())
+                lexer_.error("no such vector element");
             return operand.items[place % 4];
         }
-        if (operand.kind == Operand::Kind::local || operand.kind == Operand::Kind::global) operand.bits = displacement();
+        if (operand.kind == Operand::Kind::local || operand.kind == Operand::Kind::global)
+            operand.bits = displacement();
         return operand;
     }
 
@@ -233,7 +238,8 @@ private:
     // NOLINTEND(misc-no-recursion)
 
     void label(std::string_view name) {
-        Operand target{.kind = Operand::Kind::label, .index = static_cast<std::uint32_t>(function_.instructions.size())};
+        Operand target{.kind = Operand::Kind::label,
+                       .index = static_cast<std::uint32_t>(function_.instructions.size())};
         if (lexer_.accept_directive("branchtargets")) {
             target = group(Operand::Kind::targets, ';', 0);
         } else if (lexer_.accept_directive("callprototype") || lexer_.accept_directive("calltargets")) {
@@ -279,6 +285,8 @@ private:
 
 }  // namespace
 
-void parse_body(Lexer& lexer, const NameIndex& globals, Function& function) { BodyParser(lexer, globals, function).run(); }
+void parse_body(Lexer& lexer, const NameIndex& globals, Function& function) {
+    BodyParser(lexer, globals, function).run();
+}
 
 }  // namespace texelink::ptx

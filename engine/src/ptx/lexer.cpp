@@ -13,7 +13,9 @@ constexpr std::string_view note_prefix = "// texelink: ";
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_name(char c) { return is_digit(c) || ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_' || c == '$'; }
-char radix_letter(std::string_view text) { return text.size() > 2 && text[0] == '0' ? static_cast<char>(text[1] | 32) : '\0'; }
+char radix_letter(std::string_view text) {
+    return text.size() > 2 && text[0] == '0' ? static_cast<char>(text[1] | 32) : '\0';
+}
 
 template <class T, class... Base>
 bool parse_whole(std::string_view text, T& value, Base... base) {

@@ -82,20 +82,20 @@ struct Variable {
 
 struct Operand {
     enum class Kind : std::uint8_t {
-        reg,       ///< `index` into Function::registers.
-        integer,   ///< `bits`.
-        float32,   ///< `bits`, as written with 0f.
-        float64,   ///< `bits`.
-        local,     ///< `index` into Function::variables, plus `bits` bytes.
-        global,    ///< `index` into Module::variables, plus `bits` bytes.
-        label,     ///< `index` into Function::instructions.
-        targets,   ///< A table of labels, in `items`.
-        name,      ///< A function or a special register.
-        sink,      ///< `_`
-        vector,    ///< `{items}`
-        address,   ///< `[items + bits]`
-        list,      ///< `(items)`
-        either,    ///< `items[0] | items[1]`
+        reg,      ///< `index` into Function::registers.
+        integer,  ///< `bits`.
+        float32,  ///< `bits`, as written with 0f.
+        float64,  ///< `bits`.
+        local,    ///< `index` into Function::variables, plus `bits` bytes.
+        global,   ///< `index` into Module::variables, plus `bits` bytes.
+        label,    ///< `index` into Function::instructions.
+        targets,  ///< A table of labels, in `items`.
+        name,     ///< A function or a special register.
+        sink,     ///< `_`
+        vector,   ///< `{items}`
+        address,  ///< `[items + bits]`
+        list,     ///< `(items)`
+        either,   ///< `items[0] | items[1]`
     };
 
     Kind kind = Kind::sink;

@@ -28,7 +28,8 @@ std::string unescape(std::string_view text) {
 
 class ModuleParser {
 public:
-    ModuleParser(std::string_view text, std::string_view name) : lexer_(text, name), module_{.name = std::string(name)} {}
+    ModuleParser(std::string_view text, std::string_view name)
+        : lexer_(text, name), module_{.name = std::string(name)} {}
 
     Module run() {
         if (!lexer_.accept_directive("version")) lexer_.expected("'.version', with which PTX begins");
@@ -53,7 +54,8 @@ private:
         } else if (lexer_.accept_directive("section")) {
             lexer_.next();
             lexer_.skip_braces();
-        } else if (lexer_.accept_directive("pragma") || lexer_.accept_directive("alias") || lexer_.at(Token::Kind::note)) {
+        } else if (lexer_.accept_directive("pragma") || lexer_.accept_directive("alias") ||
+                   lexer_.at(Token::Kind::note)) {
             lexer_.skip_line(line);
         } else if (!lexer_.accept(';')) {
             declaration();
@@ -68,7 +70,8 @@ private:
             function(entry);
             return;
         }
-        const std::optional<Space> space = lexer_.at(Token::Kind::directive) ? space_named(lexer_.peek().text) : std::nullopt;
+        const std::optional<Space> space =
+            lexer_.at(Token::Kind::directive) ? space_named(lexer_.peek().text) : std::nullopt;
         if (!space) lexer_.expected("a function or a variable");
         lexer_.next();
         Variable variable = parse_variable(lexer_, *space);

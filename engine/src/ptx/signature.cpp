@@ -104,9 +104,11 @@ void trace_handles(const Module& module, const Function& kernel, Signature& sign
         }
     }
     for (const Instruction& instruction : kernel.instructions) {
-        if (instruction.opcode == "cvta" && instruction.operands.size() == 2 && instruction.operands[1].kind == Operand::Kind::reg) {
+        if (instruction.opcode == "cvta" && instruction.operands.size() == 2 &&
+            instruction.operands[1].kind == Operand::Kind::reg) {
             const std::optional<std::uint32_t> origin = origins[instruction.operands[1].index];
-            if (origin && signature.parameters[*origin].size == 8 && signature.parameters[*origin].source_type.empty()) {
+            if (origin && signature.parameters[*origin].size == 8 &&
+                signature.parameters[*origin].source_type.empty()) {
                 signature.parameters[*origin].kind = Parameter::Kind::pointer;
             }
         }
@@ -150,10 +152,13 @@ std::size_t find_named(const Module& module, const std::vector<T>& items, Eligib
     }
     if (best.size() == 1) return best[0];
     if (all.empty()) fail(ErrorCode::invalid_argument, "{} has no {}", module.name, what);
-    if (name.empty()) fail(ErrorCode::invalid_argument, "{} has several {}s; name one of {}", module.name, what, join(all));
-    if (best.empty()) fail(ErrorCode::invalid_argument, "{} has no {} '{}'; it has {}", module.name, what, name, join(all));
+    if (name.empty())
+        fail(ErrorCode::invalid_argument, "{} has several {}s; name one of {}", module.name, what, join(all));
+    if (best.empty())
+        fail(ErrorCode::invalid_argument, "{} has no {} '{}'; it has {}", module.name, what, name, join(all));
     fail(ErrorCode::invalid_argument, "'{}' fits several {}s of {}; name one of {}", name, what, module.name,
-         join(best, [&](std::size_t i) { return fmt::format("{} [{}]", items[i].name, platform::demangle(items[i].name)); }));
+         join(best,
+              [&](std::size_t i) { return fmt::format("{} [{}]", items[i].name, platform::demangle(items[i].name)); }));
 }
 
 }  // namespace
@@ -164,7 +169,8 @@ std::string source_name(const std::string& symbol) {
 }
 
 Parameter::Kind kind_of(const Variable& variable) {
-    if (variable.size != variable.type.bytes() || variable.type.kind == Type::Kind::bits) return Parameter::Kind::unknown;
+    if (variable.size != variable.type.bytes() || variable.type.kind == Type::Kind::bits)
+        return Parameter::Kind::unknown;
     if (variable.type.is_float()) return Parameter::Kind::floating;
     return variable.type.is_integer() ? Parameter::Kind::integer : Parameter::Kind::unknown;
 }
@@ -178,7 +184,10 @@ Signature signature_of(const Module& module, const Function& kernel) {
 
     for (std::size_t i = 0; i < kernel.parameter_count; ++i) {
         const Variable& variable = kernel.variables[i];
-        Parameter parameter{.offset = round_up(signature.size, variable.alignment), .size = variable.size, .type = variable.type, .kind = kind_of(variable)};
+        Parameter parameter{.offset = round_up(signature.size, variable.alignment),
+                            .size = variable.size,
+                            .type = variable.type,
+                            .kind = kind_of(variable)};
         if (types.size() == kernel.parameter_count) parameter.source_type = types[i];
         read_source_type(parameter);
         signature.size = parameter.offset + parameter.size;
@@ -193,15 +202,21 @@ void check_launch(const Function& kernel, const LaunchConfig& config) {
     const Dim3 block = config.block;
     const auto require = [&](bool holds, const auto& rule) {
         if (holds) return;
-        fail(ErrorCode::invalid_argument, "kernel '{}' cannot run as {}x{}x{} blocks of {}x{}x{} threads: {}", source_name(kernel.name),
-             config.grid.x, config.grid.y, config.grid.z, config.block.x, config.block.y, config.block.z, rule);
+        fail(ErrorCode::invalid_argument, "kernel '{}' cannot run as {}x{}x{} blocks of {}x{}x{} threads: {}",
+             source_name(kernel.name), config.grid.x, config.grid.y, config.grid.z, config.block.x, config.block.y,
+             config.block.z, rule);
     };
     const std::uint64_t threads = std::uint64_t{block.x} * block.y * block.z;
     require(std::min({grid.x, grid.y, grid.z, block.x, block.y, block.z}) > 0, "no size may be 0");
-    require(std::max(block.x, block.y) <= 1024 && block.z <= 64 && threads <= 1024, "a block has 1024 threads at most, and 64 along z");
-    require(grid.x <= 0x7fffffff && std::max(grid.y, grid.z) <= 65535, "a grid has 2^31 - 1 blocks at most along x, and 65535 along y and z");
-    require(kernel.max_threads == 0 || threads <= kernel.max_threads, "that is more threads than its launch bounds allow");
-    require(kernel.required_block.empty() || kernel.required_block == std::vector<std::uint64_t>{block.x, block.y, block.z}, "its .reqntid asks for another block");
+    require(std::max(block.x, block.y) <= 1024 && block.z <= 64 && threads <= 1024,
+            "a block has 1024 threads at most, and 64 along z");
+    require(grid.x <= 0x7fffffff && std::max(grid.y, grid.z) <= 65535,
+            "a grid has 2^31 - 1 blocks at most along x, and 65535 along y and z");
+    require(kernel.max_threads == 0 || threads <= kernel.max_threads,
+            "that is more threads than its launch bounds allow");
+    require(
+        kernel.required_block.empty() || kernel.required_block == std::vector<std::uint64_t>{block.x, block.y, block.z},
+        "its .reqntid asks for another block");
 }
 
 const Function& find_kernel(const Module& module, std::string_view name) {

@@ -28,12 +28,16 @@ VkDescriptorSet allocate_set(FrameState& frame, VkDescriptorSetLayout layout) {
     }
     if (slot.pool == slot.pools.size()) {
         constexpr std::uint32_t count = sets_per_pool * max_bindings;
-        constexpr std::array<VkDescriptorPoolSize, 3> sizes{
-            {{VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, count}, {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, count}, {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, count}}};
-        const VkDescriptorPoolCreateInfo info{VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, sets_per_pool, sizes.size(), sizes.data()};
-        slot.pools.push_back(device.create(device.vk.CreateDescriptorPool, device.vk.DestroyDescriptorPool, info, "vkCreateDescriptorPool"));
+        constexpr std::array<VkDescriptorPoolSize, 3> sizes{{{VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, count},
+                                                             {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, count},
+                                                             {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, count}}};
+        const VkDescriptorPoolCreateInfo info{
+            VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, sets_per_pool, sizes.size(), sizes.data()};
+        slot.pools.push_back(device.create(device.vk.CreateDescriptorPool, device.vk.DestroyDescriptorPool, info,
+                                           "vkCreateDescriptorPool"));
     }
-    const VkDescriptorSetAllocateInfo info{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr, slot.pools[slot.pool].get(), 1, &layout};
+    const VkDescriptorSetAllocateInfo info{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr,
+                                           slot.pools[slot.pool].get(), 1, &layout};
     VkDescriptorSet set = VK_NULL_HANDLE;
     vulkan::check(device.vk.AllocateDescriptorSets(device.handle(), &info, &set), "vkAllocateDescriptorSets");
     ++slot.sets_in_pool;
@@ -43,7 +47,9 @@ VkDescriptorSet allocate_set(FrameState& frame, VkDescriptorSetLayout layout) {
 void require_usage(const FrameState& frame, const Image& image, VkImageUsageFlags usage, std::string_view action) {
     const detail::ImageState& state = *Access::state(image);
     state.require_vulkan_owns(frame.core, action);
-    if ((state.desc.usage & usage) == 0) fail(ErrorCode::invalid_argument, "{} cannot be {}: its usage or format does not allow that", state.label, action);
+    if ((state.desc.usage & usage) == 0)
+        fail(ErrorCode::invalid_argument, "{} cannot be {}: its usage or format does not allow that", state.label,
+             action);
 }
 
 void write_binding(const FrameState& frame, VkDescriptorSet set, std::uint32_t index, const ShaderBinding& binding) {
@@ -62,7 +68,8 @@ void write_binding(const FrameState& frame, VkDescriptorSet set, std::uint32_t i
     } else {
         fail(ErrorCode::invalid_argument, "binding {} was not made by sampled() or storage()", index);
     }
-    const VkWriteDescriptorSet write{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, set, index, 0, 1, binding.type, &image, &buffer, nullptr};
+    const VkWriteDescriptorSet write{
+        VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, set, index, 0, 1, binding.type, &image, &buffer, nullptr};
     frame.core.device.vk.UpdateDescriptorSets(frame.core.device.handle(), 1, &write, 0, nullptr);
 }
 
@@ -71,7 +78,9 @@ VkImageView temporary_attachment(FrameState& frame, VkFormat format, const detai
     const vulkan::Device& device = frame.core.device;
     const ImageDesc desc{.format = format, .extent = key.extent};
     std::vector<detail::Attachment>& attachments = frame.renderer->attachments;
-    auto found = std::ranges::find_if(attachments, [&](const auto& one) { return one.format == format && one.samples == key.samples && one.extent == key.extent; });
+    auto found = std::ranges::find_if(attachments, [&](const auto& one) {
+        return one.format == format && one.samples == key.samples && one.extent == key.extent;
+    });
     if (found == attachments.end()) {
         const VkImageCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
                                      .imageType = VK_IMAGE_TYPE_2D,
@@ -80,13 +89,16 @@ VkImageView temporary_attachment(FrameState& frame, VkFormat format, const detai
                                      .mipLevels = 1,
                                      .arrayLayers = 1,
                                      .samples = key.samples,
-                                     .usage = is_depth(format) ? VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT : VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT};
-        detail::Attachment made{format, key.samples, key.extent, vulkan::create_image(device, info, vulkan::Placement::device)};
+                                     .usage = is_depth(format) ? VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT
+                                                               : VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT};
+        detail::Attachment made{format, key.samples, key.extent,
+                                vulkan::create_image(device, info, vulkan::Placement::device)};
         made.view = vulkan::create_view(device, desc, made.image.handle.get());
         found = attachments.insert(attachments.end(), std::move(made));
     }
     found->last_frame = frame.renderer->frames;
-    vulkan::transition(device, frame.commands(), found->image.handle.get(), vulkan::whole_range(desc), {.from = VK_IMAGE_LAYOUT_UNDEFINED});
+    vulkan::transition(device, frame.commands(), found->image.handle.get(), vulkan::whole_range(desc),
+                       {.from = VK_IMAGE_LAYOUT_UNDEFINED});
     return found->view.get();
 }
 
@@ -94,7 +106,8 @@ detail::TargetKey key_of(const FrameState& frame, const RenderTarget& target) {
     const Image* sized = target.color != nullptr ? target.color : target.depth;
     if (sized == nullptr) fail(ErrorCode::invalid_argument, "a render target needs a colour or a depth image");
     if (target.samples != 1 && (target.samples != 4 || target.depth != nullptr || !target.clear)) {
-        fail(ErrorCode::invalid_argument, "a render target has 1 sample, or 4 with a clear colour and no depth image to keep");
+        fail(ErrorCode::invalid_argument,
+             "a render target has 1 sample, or 4 with a clear colour and no depth image to keep");
     }
     detail::TargetKey key{.depth = target.depth_buffer ? VK_FORMAT_D32_SFLOAT : VK_FORMAT_UNDEFINED,
                           .samples = static_cast<VkSampleCountFlagBits>(target.samples),
@@ -108,7 +121,8 @@ detail::TargetKey key_of(const FrameState& frame, const RenderTarget& target) {
         require_usage(frame, *target.depth, VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, "a depth buffer");
         key.depth = target.depth->desc().format;
         const Extent size = target.depth->extent();
-        if (size.width < key.extent.width || size.height < key.extent.height) fail(ErrorCode::invalid_argument, "the depth image is smaller than the colour image");
+        if (size.width < key.extent.width || size.height < key.extent.height)
+            fail(ErrorCode::invalid_argument, "the depth image is smaller than the colour image");
     }
     return key;
 }
@@ -116,13 +130,17 @@ detail::TargetKey key_of(const FrameState& frame, const RenderTarget& target) {
 VkClearValue clear_value(VkFormat format, const std::array<float, 4>& color) {
     VkClearValue value{};
     for (std::size_t c = 0; c < 4; ++c) {
-        value.color.uint32[c] = format_info(format).is_integer() ? static_cast<std::uint32_t>(static_cast<std::int64_t>(color[c])) : std::bit_cast<std::uint32_t>(color[c]);
+        value.color.uint32[c] = format_info(format).is_integer()
+                                    ? static_cast<std::uint32_t>(static_cast<std::int64_t>(color[c]))
+                                    : std::bit_cast<std::uint32_t>(color[c]);
     }
     return value;
 }
 
 void begin_rendering(FrameState& frame, const RenderTarget& target, const detail::TargetKey& key) {
-    VkRenderingAttachmentInfo color{.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO, .imageLayout = VK_IMAGE_LAYOUT_GENERAL, .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR};
+    VkRenderingAttachmentInfo color{.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
+                                    .imageLayout = VK_IMAGE_LAYOUT_GENERAL,
+                                    .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR};
     VkRenderingAttachmentInfo depth = color;
     depth.clearValue.depthStencil = {1, 0};
     if (target.color != nullptr) {
@@ -131,21 +149,32 @@ void begin_rendering(FrameState& frame, const RenderTarget& target, const detail
         if (!target.clear) color.loadOp = VK_ATTACHMENT_LOAD_OP_LOAD;
     }
     if (target.samples > 1) {
-        color.resolveMode = format_info(key.color).is_integer() ? VK_RESOLVE_MODE_SAMPLE_ZERO_BIT : VK_RESOLVE_MODE_AVERAGE_BIT;
+        color.resolveMode =
+            format_info(key.color).is_integer() ? VK_RESOLVE_MODE_SAMPLE_ZERO_BIT : VK_RESOLVE_MODE_AVERAGE_BIT;
         color.resolveImageView = std::exchange(color.imageView, temporary_attachment(frame, key.color, key));
         color.resolveImageLayout = VK_IMAGE_LAYOUT_GENERAL;
         color.storeOp = VK_ATTACHMENT_STORE_OP_DONT_CARE;
     }
     if (target.depth != nullptr) {
-        depth.imageView = target.color != nullptr ? target.depth->vk_slice_view(0, 0) : target.depth->vk_slice_view(target.level, target.slice);
+        depth.imageView = target.color != nullptr ? target.depth->vk_slice_view(0, 0)
+                                                  : target.depth->vk_slice_view(target.level, target.slice);
     } else if (target.depth_buffer) {
         depth.imageView = temporary_attachment(frame, key.depth, key);
         depth.storeOp = VK_ATTACHMENT_STORE_OP_DONT_CARE;
     }
     const VkRect2D area{{}, {key.extent.width, key.extent.height}};
-    const VkRenderingInfo info{VK_STRUCTURE_TYPE_RENDERING_INFO, nullptr, 0, area, 1, 0, target.color != nullptr ? 1U : 0U, &color,
-                               depth.imageView != VK_NULL_HANDLE ? &depth : nullptr, nullptr};
-    const VkViewport viewport{0, 0, static_cast<float>(area.extent.width), static_cast<float>(area.extent.height), 0, 1};
+    const VkRenderingInfo info{VK_STRUCTURE_TYPE_RENDERING_INFO,
+                               nullptr,
+                               0,
+                               area,
+                               1,
+                               0,
+                               target.color != nullptr ? 1U : 0U,
+                               &color,
+                               depth.imageView != VK_NULL_HANDLE ? &depth : nullptr,
+                               nullptr};
+    const VkViewport viewport{0, 0, static_cast<float>(area.extent.width), static_cast<float>(area.extent.height),
+                              0, 1};
     const vulkan::Functions& vk = frame.core.device.vk;
     vk.CmdBeginRendering(frame.commands(), &info);
     vk.CmdSetViewport(frame.commands(), 0, 1, &viewport);
@@ -154,12 +183,16 @@ void begin_rendering(FrameState& frame, const RenderTarget& target, const detail
 
 }  // namespace
 
-VkPipelineLayout FrameState::bind(const Pipeline& pipeline, const TargetKey* target, const std::vector<ShaderBinding>& bindings) {
+VkPipelineLayout FrameState::bind(const Pipeline& pipeline, const TargetKey* target,
+                                  const std::vector<ShaderBinding>& bindings) {
     PipelineState& state = *Access::state(pipeline);
     if (&state.core != &core) fail(ErrorCode::invalid_argument, "the pipeline belongs to another context");
-    if (bindings.size() > max_bindings) fail(ErrorCode::invalid_argument, "{} bindings are more than the {} that a pipeline may have", bindings.size(), max_bindings);
+    if (bindings.size() > max_bindings)
+        fail(ErrorCode::invalid_argument, "{} bindings are more than the {} that a pipeline may have", bindings.size(),
+             max_bindings);
     const PipelineState::Variant& variant = state.variant(target, bindings);
-    const VkPipelineBindPoint point = target != nullptr ? VK_PIPELINE_BIND_POINT_GRAPHICS : VK_PIPELINE_BIND_POINT_COMPUTE;
+    const VkPipelineBindPoint point =
+        target != nullptr ? VK_PIPELINE_BIND_POINT_GRAPHICS : VK_PIPELINE_BIND_POINT_COMPUTE;
     if (!bindings.empty()) {
         VkDescriptorSet set = allocate_set(*this, variant.set_layout.get());
         for (std::uint32_t i = 0; i < bindings.size(); ++i) write_binding(*this, set, i, bindings[i]);
@@ -171,10 +204,12 @@ VkPipelineLayout FrameState::bind(const Pipeline& pipeline, const TargetKey* tar
 
 void FrameState::push(VkPipelineLayout layout, std::span<const std::byte> constants) {
     if (constants.size() > max_push_bytes || constants.size() % 4 != 0) {
-        fail(ErrorCode::invalid_argument, "push constants are a multiple of 4 bytes, up to {}, not {}", max_push_bytes, constants.size());
+        fail(ErrorCode::invalid_argument, "push constants are a multiple of 4 bytes, up to {}, not {}", max_push_bytes,
+             constants.size());
     }
     if (constants.empty()) return;
-    core.device.vk.CmdPushConstants(commands(), layout, VK_SHADER_STAGE_ALL, 0, static_cast<std::uint32_t>(constants.size()), constants.data());
+    core.device.vk.CmdPushConstants(commands(), layout, VK_SHADER_STAGE_ALL, 0,
+                                    static_cast<std::uint32_t>(constants.size()), constants.data());
 }
 
 void Frame::render(const RenderTarget& target, const std::function<void(RenderPass&)>& draw) {
@@ -198,10 +233,13 @@ void Frame::render(const RenderTarget& target, const std::function<void(RenderPa
 }
 
 void RenderPass::require_pipeline() const {
-    if (layout_ == VK_NULL_HANDLE) fail(ErrorCode::invalid_argument, "bind a pipeline before pushing constants or drawing");
+    if (layout_ == VK_NULL_HANDLE)
+        fail(ErrorCode::invalid_argument, "bind a pipeline before pushing constants or drawing");
 }
 
-void RenderPass::bind(const Pipeline& pipeline, const std::vector<ShaderBinding>& bindings) { layout_ = frame_->bind(pipeline, target_, bindings); }
+void RenderPass::bind(const Pipeline& pipeline, const std::vector<ShaderBinding>& bindings) {
+    layout_ = frame_->bind(pipeline, target_, bindings);
+}
 
 void RenderPass::push(std::span<const std::byte> constants) {
     require_pipeline();
@@ -211,7 +249,8 @@ void RenderPass::push(std::span<const std::byte> constants) {
 void RenderPass::scissor(VkRect2D area) { frame_->core.device.vk.CmdSetScissor(commands(), 0, 1, &area); }
 
 void RenderPass::draw(const Mesh& mesh) {
-    for (const Buffer* buffer : {&mesh.vertices, &mesh.indices}) Access::state(*buffer)->require_vulkan_owns(frame_->core, "drawn");
+    for (const Buffer* buffer : {&mesh.vertices, &mesh.indices})
+        Access::state(*buffer)->require_vulkan_owns(frame_->core, "drawn");
     const VkDeviceSize start = 0;
     VkBuffer vertices = mesh.vertices.vk_buffer();
     frame_->core.device.vk.CmdBindVertexBuffers(commands(), 0, 1, &vertices, &start);
@@ -230,7 +269,9 @@ void RenderPass::set_geometry(std::span<const std::byte> vertices, std::span<con
     const auto size = vertex_bytes + round_up<std::size_t>(indices.size_bytes() + 1, 16);
     if (slot.geometry_used + size > slot.geometry_size) {
         const auto grown = std::max<std::size_t>(2 * (slot.geometry_size + size), 1U << 16);
-        slot.geometry.push_back(vulkan::create_buffer(frame_->core.device, grown, VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT, vulkan::Placement::mapped));
+        slot.geometry.push_back(vulkan::create_buffer(
+            frame_->core.device, grown, VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT,
+            vulkan::Placement::mapped));
         slot.geometry_size = grown;
         slot.geometry_used = 0;
     }
@@ -239,7 +280,8 @@ void RenderPass::set_geometry(std::span<const std::byte> vertices, std::span<con
     std::ranges::copy(vertices, buffer.memory.mapped + start);
     std::ranges::copy(std::as_bytes(indices), buffer.memory.mapped + start + vertex_bytes);
     frame_->core.device.vk.CmdBindVertexBuffers(commands(), 0, 1, buffer.handle.address(), &start);
-    frame_->core.device.vk.CmdBindIndexBuffer(commands(), buffer.handle.get(), start + vertex_bytes, VK_INDEX_TYPE_UINT16);
+    frame_->core.device.vk.CmdBindIndexBuffer(commands(), buffer.handle.get(), start + vertex_bytes,
+                                              VK_INDEX_TYPE_UINT16);
 }
 
 void RenderPass::draw_indexed(std::uint32_t count, std::uint32_t first_index, std::int32_t first_vertex) {

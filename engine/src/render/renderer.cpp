@@ -9,7 +9,10 @@ using detail::Access;
 using detail::FrameState;
 
 FrameState::FrameState(std::shared_ptr<Core> owner, std::shared_ptr<RendererState> state)
-    : context(Access::context(std::move(owner))), core(state->core), renderer(std::move(state)), slot(renderer->slots[renderer->frames % 2]) {}
+    : context(Access::context(std::move(owner))),
+      core(state->core),
+      renderer(std::move(state)),
+      slot(renderer->slots[renderer->frames % 2]) {}
 
 VkCommandBuffer FrameState::commands() {
     if (!recording) core.device.barrier(recording.emplace(core.submitter).get());
@@ -44,7 +47,8 @@ Frame Renderer::begin_frame() {
     slot.geometry_used = 0;
     if (slot.geometry.size() > 1) slot.geometry.erase(slot.geometry.begin(), slot.geometry.end() - 1);
     // Those of a size that is no longer drawn. No frame that used them can be in flight.
-    std::erase_if(self.attachments, [&](const detail::Attachment& attachment) { return attachment.last_frame + 4 < self.frames; });
+    std::erase_if(self.attachments,
+                  [&](const detail::Attachment& attachment) { return attachment.last_frame + 4 < self.frames; });
     self.open = true;
     return Frame(std::make_unique<FrameState>(core.shared_from_this(), Access::state(*this)));
 }
@@ -70,18 +74,24 @@ FrameState& Frame::state() const {
     return *state_;
 }
 
-void Frame::render(const Image& color, const std::function<void(RenderPass&)>& draw) { render({.color = &color, .depth_buffer = true}, draw); }
+void Frame::render(const Image& color, const std::function<void(RenderPass&)>& draw) {
+    render({.color = &color, .depth_buffer = true}, draw);
+}
 
-void Frame::dispatch(const Pipeline& pipeline, const std::vector<ShaderBinding>& bindings, Dim3 groups, std::span<const std::byte> constants) {
+void Frame::dispatch(const Pipeline& pipeline, const std::vector<ShaderBinding>& bindings, Dim3 groups,
+                     std::span<const std::byte> constants) {
     FrameState& frame = state();
     frame.push(frame.bind(pipeline, nullptr, bindings), constants);
     frame.core.device.vk.CmdDispatch(frame.commands(), groups.x, groups.y, groups.z);
     frame.core.device.barrier(frame.commands());
 }
 
-void Frame::copy_depth(const Image& depth, const Image& target) { state().context.copy_depth(commands(), depth, target); }
+void Frame::copy_depth(const Image& depth, const Image& target) {
+    state().context.copy_depth(commands(), depth, target);
+}
 
-Handoff Frame::start_compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record, std::string_view name) {
+Handoff Frame::start_compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record,
+                             std::string_view name) {
     Handoff handoff = state().context.release(commands(), uses, name);
     state_->flush(std::array{handoff.release_signal()});
     handoff.submitted();
@@ -95,7 +105,8 @@ void Frame::finish_compute(Handoff handoff) {
     state_->waits.push_back(handoff.acquire(commands()));
 }
 
-void Frame::compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record, std::string_view name) {
+void Frame::compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record,
+                    std::string_view name) {
     finish_compute(start_compute(uses, record, name));
 }
 

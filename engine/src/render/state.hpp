@@ -84,7 +84,8 @@ struct FrameState {
     VkCommandBuffer commands();
     void flush(std::span<const TimelinePoint> signals = {});
     /// Binds a pipeline and a fresh descriptor set, and returns the layout.
-    VkPipelineLayout bind(const Pipeline& pipeline, const TargetKey* target, const std::vector<ShaderBinding>& bindings);
+    VkPipelineLayout bind(const Pipeline& pipeline, const TargetKey* target,
+                          const std::vector<ShaderBinding>& bindings);
     void push(VkPipelineLayout layout, std::span<const std::byte> constants);
 };
 

@@ -41,7 +41,8 @@ struct SwapchainState {
 // A blit converts values, so it keeps an image's codes only if both sides, or neither, are sRGB.
 VkSurfaceFormatKHR SwapchainState::choose_format() const {
     const vulkan::Device& device = core.device;
-    for (const auto& offer : vulkan::enumerate<VkSurfaceFormatKHR>(device.vk.GetPhysicalDeviceSurfaceFormatsKHR, device.adapter.handle, surface.get())) {
+    for (const auto& offer : vulkan::enumerate<VkSurfaceFormatKHR>(device.vk.GetPhysicalDeviceSurfaceFormatsKHR,
+                                                                   device.adapter.handle, surface.get())) {
         const bool plain = offer.format == VK_FORMAT_B8G8R8A8_UNORM || offer.format == VK_FORMAT_R8G8B8A8_UNORM;
         const bool curved = offer.format == VK_FORMAT_B8G8R8A8_SRGB || offer.format == VK_FORMAT_R8G8B8A8_SRGB;
         if ((srgb ? curved : plain) && offer.colorSpace == VK_COLOR_SPACE_SRGB_NONLINEAR_KHR) return offer;
@@ -52,28 +53,32 @@ VkSurfaceFormatKHR SwapchainState::choose_format() const {
 bool SwapchainState::recreate() {
     const vulkan::Device& device = core.device;
     VkSurfaceCapabilitiesKHR can{};
-    vulkan::check(device.vk.GetPhysicalDeviceSurfaceCapabilitiesKHR(device.adapter.handle, surface.get(), &can), "vkGetPhysicalDeviceSurfaceCapabilitiesKHR");
-    extent = {std::clamp(wanted.width, can.minImageExtent.width, can.maxImageExtent.width), std::clamp(wanted.height, can.minImageExtent.height, can.maxImageExtent.height)};
+    vulkan::check(device.vk.GetPhysicalDeviceSurfaceCapabilitiesKHR(device.adapter.handle, surface.get(), &can),
+                  "vkGetPhysicalDeviceSurfaceCapabilitiesKHR");
+    extent = {std::clamp(wanted.width, can.minImageExtent.width, can.maxImageExtent.width),
+              std::clamp(wanted.height, can.minImageExtent.height, can.maxImageExtent.height)};
     if (std::min({wanted.width, wanted.height, extent.width, extent.height}) == 0) return false;
     if (swapchain) {
         core.wait_for_queue();
         vulkan::check(device.vk.QueueWaitIdle(device.queue()), "vkQueueWaitIdle");
     }
     const VkSurfaceFormatKHR format = choose_format();
-    const VkSwapchainCreateInfoKHR info{.sType = VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR,
-                                        .surface = surface.get(),
-                                        .minImageCount = std::min(can.minImageCount + 1, can.maxImageCount != 0 ? can.maxImageCount : ~0U),
-                                        .imageFormat = format.format,
-                                        .imageColorSpace = format.colorSpace,
-                                        .imageExtent = extent,
-                                        .imageArrayLayers = 1,
-                                        .imageUsage = VK_IMAGE_USAGE_TRANSFER_DST_BIT,
-                                        .preTransform = can.currentTransform,
-                                        .compositeAlpha = static_cast<VkCompositeAlphaFlagBitsKHR>(1U << std::countr_zero(can.supportedCompositeAlpha)),
-                                        .presentMode = VK_PRESENT_MODE_FIFO_KHR,
-                                        .clipped = VK_TRUE,
-                                        .oldSwapchain = swapchain.get()};
-    swapchain = device.create(device.vk.CreateSwapchainKHR, device.vk.DestroySwapchainKHR, info, "vkCreateSwapchainKHR");
+    const VkSwapchainCreateInfoKHR info{
+        .sType = VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR,
+        .surface = surface.get(),
+        .minImageCount = std::min(can.minImageCount + 1, can.maxImageCount != 0 ? can.maxImageCount : ~0U),
+        .imageFormat = format.format,
+        .imageColorSpace = format.colorSpace,
+        .imageExtent = extent,
+        .imageArrayLayers = 1,
+        .imageUsage = VK_IMAGE_USAGE_TRANSFER_DST_BIT,
+        .preTransform = can.currentTransform,
+        .compositeAlpha = static_cast<VkCompositeAlphaFlagBitsKHR>(1U << std::countr_zero(can.supportedCompositeAlpha)),
+        .presentMode = VK_PRESENT_MODE_FIFO_KHR,
+        .clipped = VK_TRUE,
+        .oldSwapchain = swapchain.get()};
+    swapchain =
+        device.create(device.vk.CreateSwapchainKHR, device.vk.DestroySwapchainKHR, info, "vkCreateSwapchainKHR");
     images = vulkan::enumerate<VkImage>(device.vk.GetSwapchainImagesKHR, device.handle(), swapchain.get());
     while (drawn.size() < images.size()) drawn.push_back(binary_semaphore(device));
     stale = false;
@@ -86,7 +91,8 @@ void present(FrameState& frame, SwapchainState& swapchain, const ImageState& ima
     image.require_vulkan_owns(core, "presented");
     if (&swapchain.core != &core) fail(ErrorCode::invalid_argument, "the swapchain belongs to another context");
     const FormatInfo& format = format_info(image.desc.format);
-    if (format.is_integer() || image.desc.shape != Shape::d2) fail(ErrorCode::invalid_argument, "{} cannot be presented: it must be 2D, and not of integers", image.label);
+    if (format.is_integer() || image.desc.shape != Shape::d2)
+        fail(ErrorCode::invalid_argument, "{} cannot be presented: it must be 2D, and not of integers", image.label);
     const bool srgb = format.type == ChannelType::srgb;
     swapchain.stale |= std::exchange(swapchain.srgb, srgb) != srgb;
     if (!frame.slot.image_acquired) frame.slot.image_acquired = binary_semaphore(device);
@@ -96,26 +102,35 @@ void present(FrameState& frame, SwapchainState& swapchain, const ImageState& ima
     for (int attempt = 0; attempt < 2 && result == VK_ERROR_OUT_OF_DATE_KHR; ++attempt) {
         if (swapchain.stale && !swapchain.recreate()) return;
         constexpr std::uint64_t one_second = 1'000'000'000;
-        result = device.vk.AcquireNextImageKHR(device.handle(), swapchain.swapchain.get(), one_second, frame.slot.image_acquired.get(), VK_NULL_HANDLE, &index);
+        result = device.vk.AcquireNextImageKHR(device.handle(), swapchain.swapchain.get(), one_second,
+                                               frame.slot.image_acquired.get(), VK_NULL_HANDLE, &index);
         swapchain.stale = result == VK_ERROR_OUT_OF_DATE_KHR || result == VK_SUBOPTIMAL_KHR;
     }
     // A hidden window, or one that is being resized, misses a frame.
     if (result == VK_ERROR_OUT_OF_DATE_KHR || result == VK_TIMEOUT || result == VK_NOT_READY) return;
     vulkan::check(result, "vkAcquireNextImageKHR");
 
-    const auto corner = [](std::uint32_t width, std::uint32_t height) { return VkOffset3D{static_cast<std::int32_t>(width), static_cast<std::int32_t>(height), 1}; };
+    const auto corner = [](std::uint32_t width, std::uint32_t height) {
+        return VkOffset3D{static_cast<std::int32_t>(width), static_cast<std::int32_t>(height), 1};
+    };
     const VkImageSubresourceLayers first{VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1};
-    const VkImageBlit blit{first, {{}, corner(image.desc.extent.width, image.desc.extent.height)}, first, {{}, corner(swapchain.extent.width, swapchain.extent.height)}};
+    const VkImageBlit blit{first,
+                           {{}, corner(image.desc.extent.width, image.desc.extent.height)},
+                           first,
+                           {{}, corner(swapchain.extent.width, swapchain.extent.height)}};
     const VkImageSubresourceRange whole = vulkan::whole_range({});
     VkImage target = swapchain.images[index];
     device.barrier(frame.commands());
     vulkan::transition(device, frame.commands(), target, whole, {.from = VK_IMAGE_LAYOUT_UNDEFINED});
-    device.vk.CmdBlitImage(frame.commands(), image.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, target, VK_IMAGE_LAYOUT_GENERAL, 1, &blit, VK_FILTER_NEAREST);
+    device.vk.CmdBlitImage(frame.commands(), image.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, target,
+                           VK_IMAGE_LAYOUT_GENERAL, 1, &blit, VK_FILTER_NEAREST);
     vulkan::transition(device, frame.commands(), target, whole, {.to = VK_IMAGE_LAYOUT_PRESENT_SRC_KHR});
     frame.waits.push_back({frame.slot.image_acquired.get()});
     frame.flush(std::array{TimelinePoint{swapchain.drawn[index].get()}});
 
-    const VkPresentInfoKHR info{VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, nullptr, 1, swapchain.drawn[index].address(), 1, swapchain.swapchain.address(), &index, nullptr};
+    const VkPresentInfoKHR info{
+        VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, nullptr, 1,      swapchain.drawn[index].address(), 1,
+        swapchain.swapchain.address(),      &index,  nullptr};
     result = device.vk.QueuePresentKHR(device.queue(), &info);
     swapchain.stale |= result == VK_ERROR_OUT_OF_DATE_KHR || result == VK_SUBOPTIMAL_KHR;
     if (result != VK_ERROR_OUT_OF_DATE_KHR) vulkan::check(result, "vkQueuePresentKHR");
@@ -126,13 +141,19 @@ void present(FrameState& frame, SwapchainState& swapchain, const ImageState& ima
 Swapchain Swapchain::create(Context& context, VkSurfaceKHR surface, Extent size) {
     const std::shared_ptr<detail::Core>& core = detail::Access::core(context);
     const vulkan::Device& device = core->device;
-    if (!core->instance.presents()) fail(ErrorCode::invalid_argument, "a swapchain needs the window's extensions in ContextOptions::instance_extensions");
+    if (!core->instance.presents())
+        fail(ErrorCode::invalid_argument,
+             "a swapchain needs the window's extensions in ContextOptions::instance_extensions");
     auto state = std::make_shared<detail::SwapchainState>(*core);
-    state->surface = {surface, [&device, instance = core->instance.handle()](VkSurfaceKHR held) { device.vk.DestroySurfaceKHR(instance, held, nullptr); }};
+    state->surface = {surface, [&device, instance = core->instance.handle()](VkSurfaceKHR held) {
+                          device.vk.DestroySurfaceKHR(instance, held, nullptr);
+                      }};
     state->wanted = size;
     VkBool32 supported = VK_FALSE;
-    device.vk.GetPhysicalDeviceSurfaceSupportKHR(device.adapter.handle, device.adapter.queue_family, surface, &supported);
-    if (supported == VK_FALSE || !device.adapter.has(VK_KHR_SWAPCHAIN_EXTENSION_NAME)) fail(ErrorCode::device_missing, "{} cannot present to this window", device.adapter.name);
+    device.vk.GetPhysicalDeviceSurfaceSupportKHR(device.adapter.handle, device.adapter.queue_family, surface,
+                                                 &supported);
+    if (supported == VK_FALSE || !device.adapter.has(VK_KHR_SWAPCHAIN_EXTENSION_NAME))
+        fail(ErrorCode::device_missing, "{} cannot present to this window", device.adapter.name);
     return detail::Access::make<Swapchain>(core, std::move(state));
 }
 

@@ -22,7 +22,8 @@ Window::Window(const std::string& title, Extent size) : window_(nullptr, glfwDes
     glfwDefaultWindowHints();
     glfwWindowHint(GLFW_CLIENT_API, GLFW_NO_API);
     glfwWindowHint(GLFW_SCALE_TO_MONITOR, GLFW_TRUE);
-    window_.reset(glfwCreateWindow(static_cast<int>(size.width), static_cast<int>(size.height), title.c_str(), nullptr, nullptr));
+    window_.reset(
+        glfwCreateWindow(static_cast<int>(size.width), static_cast<int>(size.height), title.c_str(), nullptr, nullptr));
     if (!window_) glfw_failed("the window does not open");
 }
 
@@ -35,7 +36,8 @@ std::vector<std::string> Window::vulkan_extensions() const {
 
 Swapchain Window::create_swapchain(Context& context) const {
     VkSurfaceKHR surface = VK_NULL_HANDLE;
-    if (glfwCreateWindowSurface(context.vulkan().instance, glfw(), nullptr, &surface) != VK_SUCCESS) glfw_failed("Vulkan cannot draw on this window");
+    if (glfwCreateWindowSurface(context.vulkan().instance, glfw(), nullptr, &surface) != VK_SUCCESS)
+        glfw_failed("Vulkan cannot draw on this window");
     return Swapchain::create(context, surface, size());
 }
 

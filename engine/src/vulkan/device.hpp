@@ -31,7 +31,8 @@ public:
     /// Calls a vkCreate function, and pairs the result with its vkDestroy function.
     template <class T, class Info>
     Owned<T> create(VkResult (*make)(VkDevice, const Info*, const VkAllocationCallbacks*, T*),
-                    void (*destroy)(VkDevice, T, const VkAllocationCallbacks*), const Info& info, std::string_view call) const {
+                    void (*destroy)(VkDevice, T, const VkAllocationCallbacks*), const Info& info,
+                    std::string_view call) const {
         T object = VK_NULL_HANDLE;
         check(make(handle(), &info, nullptr, &object), call);
         return own(object, destroy);
@@ -79,7 +80,8 @@ public:
     void discard(VkCommandBuffer commands) noexcept;
     /// Returns the value that progress() reaches when this and all before it on the queue is done. `commands` may be
     /// null, and a binary semaphore has the value 0.
-    std::uint64_t submit(VkCommandBuffer commands, std::span<const TimelinePoint> waits = {}, std::span<const TimelinePoint> signals = {});
+    std::uint64_t submit(VkCommandBuffer commands, std::span<const TimelinePoint> waits = {},
+                         std::span<const TimelinePoint> signals = {});
 
     [[nodiscard]] const Timeline& progress() const { return progress_; }
     [[nodiscard]] bool recording() const;

@@ -12,7 +12,8 @@ namespace {
 constexpr const char* validation_layer = "VK_LAYER_KHRONOS_validation";
 constexpr std::string_view install_hint = "install your GPU's Vulkan driver, or Mesa's lavapipe for the CPU";
 
-VKAPI_ATTR VkBool32 VKAPI_CALL on_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity, VkDebugUtilsMessageTypeFlagsEXT /*types*/,
+VKAPI_ATTR VkBool32 VKAPI_CALL on_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
+                                          VkDebugUtilsMessageTypeFlagsEXT /*types*/,
                                           const VkDebugUtilsMessengerCallbackDataEXT* data, void* options) {
     const auto& chosen = *static_cast<const ContextOptions*>(options);
     // The layer cannot see CUDA's signals, and so takes a present that follows one to wait for ever.
@@ -40,12 +41,18 @@ std::optional<Adapter> describe(const Functions& vk, VkPhysicalDevice handle) {
 
     const auto families = enumerate<VkQueueFamilyProperties>(vk.GetPhysicalDeviceQueueFamilyProperties, handle);
     constexpr VkQueueFlags needed = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT;
-    const auto family = std::ranges::find_if(families, [](const auto& candidate) { return (candidate.queueFlags & needed) == needed; });
+    const auto family =
+        std::ranges::find_if(families, [](const auto& candidate) { return (candidate.queueFlags & needed) == needed; });
     if (family == families.end()) return std::nullopt;
 
-    Adapter adapter{handle, properties.properties, properties.properties.deviceName, fmt::format("{} {}", driver.driverName, driver.driverInfo),
-                    std::to_array(identity.deviceUUID), static_cast<std::uint32_t>(family - families.begin())};
-    for (const auto& extension : enumerate<VkExtensionProperties>(vk.EnumerateDeviceExtensionProperties, handle, nullptr)) {
+    Adapter adapter{handle,
+                    properties.properties,
+                    properties.properties.deviceName,
+                    fmt::format("{} {}", driver.driverName, driver.driverInfo),
+                    std::to_array(identity.deviceUUID),
+                    static_cast<std::uint32_t>(family - families.begin())};
+    for (const auto& extension :
+         enumerate<VkExtensionProperties>(vk.EnumerateDeviceExtensionProperties, handle, nullptr)) {
         adapter.extensions.emplace_back(extension.extensionName);
     }
     return adapter;
@@ -64,7 +71,9 @@ void check(VkResult result, std::string_view call) {
     }
 }
 
-bool Adapter::has(std::string_view extension) const { return std::ranges::find(extensions, extension) != extensions.end(); }
+bool Adapter::has(std::string_view extension) const {
+    return std::ranges::find(extensions, extension) != extensions.end();
+}
 
 Instance::Instance(const ContextOptions& options) {
     const PFN_vkGetInstanceProcAddr load = options.vulkan_loader != nullptr ? options.vulkan_loader : system_loader();
@@ -75,7 +84,8 @@ Instance::Instance(const ContextOptions& options) {
     }
     const VkDebugUtilsMessengerCreateInfoEXT messenger{
         .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
-        .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+        .messageSeverity =
+            VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
         .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT,
         .pfnUserCallback = on_message,
         .pUserData = const_cast<ContextOptions*>(&options)};
@@ -84,8 +94,11 @@ Instance::Instance(const ContextOptions& options) {
                                              .pNext = &messenger,
                                              .enabledValidationFeatureCount = 1,
                                              .pEnabledValidationFeatures = &synchronization};
-    if (options.validation) extensions.insert(extensions.end(), {VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME});
-    const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pEngineName = "texelink", .apiVersion = VK_API_VERSION_1_3};
+    if (options.validation)
+        extensions.insert(extensions.end(),
+                          {VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME});
+    const VkApplicationInfo application{
+        .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pEngineName = "texelink", .apiVersion = VK_API_VERSION_1_3};
     const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                     .pNext = options.validation ? &validation : nullptr,
                                     .pApplicationInfo = &application,
@@ -94,10 +107,13 @@ Instance::Instance(const ContextOptions& options) {
                                     .enabledExtensionCount = static_cast<std::uint32_t>(extensions.size()),
                                     .ppEnabledExtensionNames = extensions.data()};
     VkInstance instance = VK_NULL_HANDLE;
-    const VkResult result = reinterpret_cast<PFN_vkCreateInstance>(load(nullptr, "vkCreateInstance"))(&info, nullptr, &instance);
+    const VkResult result =
+        reinterpret_cast<PFN_vkCreateInstance>(load(nullptr, "vkCreateInstance"))(&info, nullptr, &instance);
     if (result == VK_ERROR_INCOMPATIBLE_DRIVER) fail(ErrorCode::device_missing, "no Vulkan driver; {}", install_hint);
-    if (result == VK_ERROR_LAYER_NOT_PRESENT) fail(ErrorCode::device_missing, "validation was asked for, but {} does not load", validation_layer);
-    if (result == VK_ERROR_EXTENSION_NOT_PRESENT) fail(ErrorCode::device_missing, "Vulkan lacks one of the instance extensions {}", join(extensions));
+    if (result == VK_ERROR_LAYER_NOT_PRESENT)
+        fail(ErrorCode::device_missing, "validation was asked for, but {} does not load", validation_layer);
+    if (result == VK_ERROR_EXTENSION_NOT_PRESENT)
+        fail(ErrorCode::device_missing, "Vulkan lacks one of the instance extensions {}", join(extensions));
     check(result, "vkCreateInstance");
 
 #define TEXELINK_LOAD(name) vk_.name = reinterpret_cast<PFN_vk##name>(load(instance, "vk" #name));
@@ -107,7 +123,9 @@ Instance::Instance(const ContextOptions& options) {
     if (!options.validation) return;
     VkDebugUtilsMessengerEXT created = VK_NULL_HANDLE;
     check(vk_.CreateDebugUtilsMessengerEXT(instance, &messenger, nullptr, &created), "vkCreateDebugUtilsMessengerEXT");
-    messenger_ = {created, [this](VkDebugUtilsMessengerEXT handle) { vk_.DestroyDebugUtilsMessengerEXT(instance_.get(), handle, nullptr); }};
+    messenger_ = {created, [this](VkDebugUtilsMessengerEXT handle) {
+                      vk_.DestroyDebugUtilsMessengerEXT(instance_.get(), handle, nullptr);
+                  }};
 }
 
 std::vector<Adapter> Instance::adapters() const {
@@ -115,10 +133,12 @@ std::vector<Adapter> Instance::adapters() const {
     for (VkPhysicalDevice device : enumerate<VkPhysicalDevice>(vk_.EnumeratePhysicalDevices, handle())) {
         if (std::optional<Adapter> adapter = describe(vk_, device)) found.push_back(std::move(*adapter));
     }
-    if (found.empty()) fail(ErrorCode::device_missing, "no device has Vulkan 1.2 and a graphics queue; {}", install_hint);
+    if (found.empty())
+        fail(ErrorCode::device_missing, "no device has Vulkan 1.2 and a graphics queue; {}", install_hint);
     std::ranges::stable_sort(found, std::greater{}, [](const Adapter& adapter) {
         const VkPhysicalDeviceType type = adapter.properties.deviceType;
-        return std::tuple(type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, type != VK_PHYSICAL_DEVICE_TYPE_CPU, adapter.properties.apiVersion);
+        return std::tuple(type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, type != VK_PHYSICAL_DEVICE_TYPE_CPU,
+                          adapter.properties.apiVersion);
     });
     return found;
 }

@@ -13,25 +13,36 @@ constexpr VkAccessFlags any_access = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMOR
 
 std::uint32_t memory_type(const Device& device, std::uint32_t allowed, Placement placement) {
     // Reading uncached host memory is hundreds of times slower, so cached memory comes first.
-    constexpr VkMemoryPropertyFlags coherent = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-    const std::array<VkMemoryPropertyFlags, 2> choices = placement == Placement::mapped
-        ? std::array<VkMemoryPropertyFlags, 2>{coherent | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, coherent}
-        : std::array<VkMemoryPropertyFlags, 2>{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT};
+    constexpr VkMemoryPropertyFlags coherent =
+        VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+    const std::array<VkMemoryPropertyFlags, 2> choices =
+        placement == Placement::mapped
+            ? std::array<VkMemoryPropertyFlags, 2>{coherent | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, coherent}
+            : std::array<VkMemoryPropertyFlags, 2>{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,
+                                                   VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT};
     for (const VkMemoryPropertyFlags wanted : choices) {
         for (std::uint32_t type = 0; type < device.memory().memoryTypeCount; ++type) {
-            if ((allowed >> type & 1) != 0 && (device.memory().memoryTypes[type].propertyFlags & wanted) == wanted) return type;
+            if ((allowed >> type & 1) != 0 && (device.memory().memoryTypes[type].propertyFlags & wanted) == wanted)
+                return type;
         }
     }
-    fail(ErrorCode::unsupported, "the Vulkan device has no {} memory for it", placement == Placement::mapped ? "host-visible" : "device-local");
+    fail(ErrorCode::unsupported, "the Vulkan device has no {} memory for it",
+         placement == Placement::mapped ? "host-visible" : "device-local");
 }
 
-Memory allocate(const Device& device, const VkMemoryRequirements& needs, Placement placement, VkImage image, VkBuffer buffer) {
-    const VkExportMemoryAllocateInfo exported{VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO, nullptr, platform::memory_handle_type};
+Memory allocate(const Device& device, const VkMemoryRequirements& needs, Placement placement, VkImage image,
+                VkBuffer buffer) {
+    const VkExportMemoryAllocateInfo exported{VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO, nullptr,
+                                              platform::memory_handle_type};
     const VkMemoryDedicatedAllocateInfo dedicated{VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO,
-                                                  placement == Placement::exported ? &exported : nullptr, image, buffer};
-    const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &dedicated, needs.size, memory_type(device, needs.memoryTypeBits, placement)};
-    const VkDeviceSize heap = device.memory().memoryHeaps[device.memory().memoryTypes[info.memoryTypeIndex].heapIndex].size;
-    if (needs.size > heap) fail(ErrorCode::out_of_memory, "it takes {} bytes, and the Vulkan device has {}", needs.size, heap);
+                                                  placement == Placement::exported ? &exported : nullptr, image,
+                                                  buffer};
+    const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &dedicated, needs.size,
+                                    memory_type(device, needs.memoryTypeBits, placement)};
+    const VkDeviceSize heap =
+        device.memory().memoryHeaps[device.memory().memoryTypes[info.memoryTypeIndex].heapIndex].size;
+    if (needs.size > heap)
+        fail(ErrorCode::out_of_memory, "it takes {} bytes, and the Vulkan device has {}", needs.size, heap);
     Memory memory{device.create(device.vk.AllocateMemory, device.vk.FreeMemory, info, "vkAllocateMemory"), needs.size};
     if (placement == Placement::mapped) {
         void* mapped = nullptr;
@@ -49,26 +60,41 @@ void require_exportable(const VkExternalMemoryProperties& properties) {
 
 void require_support(const Device& device, const VkImageCreateInfo& image, Placement placement) {
     const bool exported = placement == Placement::exported;
-    const VkPhysicalDeviceExternalImageFormatInfo external{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_IMAGE_FORMAT_INFO, nullptr, platform::memory_handle_type};
-    const VkPhysicalDeviceImageFormatInfo2 info{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_FORMAT_INFO_2, exported ? &external : nullptr,
-                                                image.format, image.imageType, image.tiling, image.usage, image.flags};
+    const VkPhysicalDeviceExternalImageFormatInfo external{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_IMAGE_FORMAT_INFO,
+                                                           nullptr, platform::memory_handle_type};
+    const VkPhysicalDeviceImageFormatInfo2 info{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_FORMAT_INFO_2,
+                                                exported ? &external : nullptr,
+                                                image.format,
+                                                image.imageType,
+                                                image.tiling,
+                                                image.usage,
+                                                image.flags};
     VkExternalImageFormatProperties external_properties{.sType = VK_STRUCTURE_TYPE_EXTERNAL_IMAGE_FORMAT_PROPERTIES};
-    VkImageFormatProperties2 properties{.sType = VK_STRUCTURE_TYPE_IMAGE_FORMAT_PROPERTIES_2, .pNext = exported ? &external_properties : nullptr};
+    VkImageFormatProperties2 properties{.sType = VK_STRUCTURE_TYPE_IMAGE_FORMAT_PROPERTIES_2,
+                                        .pNext = exported ? &external_properties : nullptr};
     const std::string_view kind = placement == Placement::mapped ? " in linear memory" : "";
     if (device.vk.GetPhysicalDeviceImageFormatProperties2(device.adapter.handle, &info, &properties) != VK_SUCCESS) {
-        fail(ErrorCode::unsupported, "the Vulkan device has no such format, shape and usage{}", exported ? " for export" : kind);
+        fail(ErrorCode::unsupported, "the Vulkan device has no such format, shape and usage{}",
+             exported ? " for export" : kind);
     }
     const VkImageFormatProperties& most = properties.imageFormatProperties;
-    if (image.extent.width > most.maxExtent.width || image.extent.height > most.maxExtent.height || image.extent.depth > most.maxExtent.depth ||
-        image.mipLevels > most.maxMipLevels || image.arrayLayers > most.maxArrayLayers) {
-        fail(ErrorCode::unsupported, "the Vulkan device allows {}x{}x{}, {} layers and {} levels at most{}", most.maxExtent.width,
-             most.maxExtent.height, most.maxExtent.depth, most.maxArrayLayers, most.maxMipLevels, kind);
+    if (image.extent.width > most.maxExtent.width || image.extent.height > most.maxExtent.height ||
+        image.extent.depth > most.maxExtent.depth || image.mipLevels > most.maxMipLevels ||
+        image.arrayLayers > most.maxArrayLayers) {
+        fail(ErrorCode::unsupported, "the Vulkan device allows {}x{}x{}, {} layers and {} levels at most{}",
+             most.maxExtent.width, most.maxExtent.height, most.maxExtent.depth, most.maxArrayLayers, most.maxMipLevels,
+             kind);
     }
     if (exported) require_exportable(external_properties.externalMemoryProperties);
 }
 
-Owned<VkImageView> make_view(const Device& device, const ImageDesc& desc, VkImage image, VkImageViewType type, VkImageSubresourceRange range) {
-    const VkImageViewCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO, .image = image, .viewType = type, .format = desc.format, .subresourceRange = range};
+Owned<VkImageView> make_view(const Device& device, const ImageDesc& desc, VkImage image, VkImageViewType type,
+                             VkImageSubresourceRange range) {
+    const VkImageViewCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+                                     .image = image,
+                                     .viewType = type,
+                                     .format = desc.format,
+                                     .subresourceRange = range};
     return device.create(device.vk.CreateImageView, device.vk.DestroyImageView, info, "vkCreateImageView");
 }
 
@@ -81,7 +107,8 @@ VkFormatFeatureFlags format_features(const Device& device, VkFormat format) {
 }  // namespace
 
 platform::ExternalHandle Memory::export_handle(const Device& device) const {
-    const VkMemoryGetFdInfoKHR info{VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR, nullptr, handle.get(), platform::memory_handle_type};
+    const VkMemoryGetFdInfoKHR info{VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR, nullptr, handle.get(),
+                                    platform::memory_handle_type};
     int fd = -1;
     check(device.vk.GetMemoryFdKHR(device.handle(), &info, &fd), "vkGetMemoryFdKHR");
     return platform::ExternalHandle(fd);
@@ -90,41 +117,49 @@ platform::ExternalHandle Memory::export_handle(const Device& device) const {
 DeviceBuffer create_buffer(const Device& device, std::size_t size, VkBufferUsageFlags usage, Placement placement) {
     usage |= VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
     if (placement == Placement::exported) {
-        const VkPhysicalDeviceExternalBufferInfo query{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO, nullptr, 0, usage, platform::memory_handle_type};
+        const VkPhysicalDeviceExternalBufferInfo query{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO, nullptr,
+                                                       0, usage, platform::memory_handle_type};
         VkExternalBufferProperties properties{.sType = VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
         device.vk.GetPhysicalDeviceExternalBufferProperties(device.adapter.handle, &query, &properties);
         require_exportable(properties.externalMemoryProperties);
     }
-    const VkExternalMemoryBufferCreateInfo external{VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, nullptr, platform::memory_handle_type};
+    const VkExternalMemoryBufferCreateInfo external{VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, nullptr,
+                                                    platform::memory_handle_type};
     const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                   .pNext = placement == Placement::exported ? &external : nullptr,
                                   .size = round_up<std::size_t>(size, 4),
                                   .usage = usage};
-    DeviceBuffer buffer{.handle = device.create(device.vk.CreateBuffer, device.vk.DestroyBuffer, info, "vkCreateBuffer")};
+    DeviceBuffer buffer{.handle =
+                            device.create(device.vk.CreateBuffer, device.vk.DestroyBuffer, info, "vkCreateBuffer")};
     VkMemoryRequirements needs{};
     device.vk.GetBufferMemoryRequirements(device.handle(), buffer.handle.get(), &needs);
     buffer.memory = allocate(device, needs, placement, VK_NULL_HANDLE, buffer.handle.get());
-    check(device.vk.BindBufferMemory(device.handle(), buffer.handle.get(), buffer.memory.handle.get(), 0), "vkBindBufferMemory");
+    check(device.vk.BindBufferMemory(device.handle(), buffer.handle.get(), buffer.memory.handle.get(), 0),
+          "vkBindBufferMemory");
     return buffer;
 }
 
 DeviceImage create_image(const Device& device, const ImageDesc& desc, Placement placement) {
-    if (desc.shape == Shape::cube_array && !device.has_cube_arrays()) fail(ErrorCode::unsupported, "the Vulkan device lacks imageCubeArray");
+    if (desc.shape == Shape::cube_array && !device.has_cube_arrays())
+        fail(ErrorCode::unsupported, "the Vulkan device lacks imageCubeArray");
     VkImageCreateFlags flags = info_of(desc.shape).cube ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0;
-    if (desc.shape == Shape::d3 && (desc.usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) != 0) flags = VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT;
-    const VkExternalMemoryImageCreateInfo external{VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO, nullptr, platform::memory_handle_type};
-    const VkImageCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-                                 .pNext = placement == Placement::exported ? &external : nullptr,
-                                 .flags = flags,
-                                 .imageType = static_cast<VkImageType>(info_of(desc.shape).axes - 1),
-                                 .format = desc.format,
-                                 .extent = {desc.extent.width, desc.extent.height, desc.extent.depth},
-                                 .mipLevels = desc.levels,
-                                 .arrayLayers = desc.layer_count(),
-                                 .samples = VK_SAMPLE_COUNT_1_BIT,
-                                 .tiling = placement == Placement::mapped ? VK_IMAGE_TILING_LINEAR : VK_IMAGE_TILING_OPTIMAL,
-                                 .usage = desc.usage,
-                                 .initialLayout = VK_IMAGE_LAYOUT_UNDEFINED};
+    if (desc.shape == Shape::d3 && (desc.usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) != 0)
+        flags = VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT;
+    const VkExternalMemoryImageCreateInfo external{VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO, nullptr,
+                                                   platform::memory_handle_type};
+    const VkImageCreateInfo info{
+        .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+        .pNext = placement == Placement::exported ? &external : nullptr,
+        .flags = flags,
+        .imageType = static_cast<VkImageType>(info_of(desc.shape).axes - 1),
+        .format = desc.format,
+        .extent = {desc.extent.width, desc.extent.height, desc.extent.depth},
+        .mipLevels = desc.levels,
+        .arrayLayers = desc.layer_count(),
+        .samples = VK_SAMPLE_COUNT_1_BIT,
+        .tiling = placement == Placement::mapped ? VK_IMAGE_TILING_LINEAR : VK_IMAGE_TILING_OPTIMAL,
+        .usage = desc.usage,
+        .initialLayout = VK_IMAGE_LAYOUT_UNDEFINED};
     return create_image(device, info, placement);
 }
 
@@ -134,7 +169,8 @@ DeviceImage create_image(const Device& device, const VkImageCreateInfo& info, Pl
     VkMemoryRequirements needs{};
     device.vk.GetImageMemoryRequirements(device.handle(), image.handle.get(), &needs);
     image.memory = allocate(device, needs, placement, image.handle.get(), VK_NULL_HANDLE);
-    check(device.vk.BindImageMemory(device.handle(), image.handle.get(), image.memory.handle.get(), 0), "vkBindImageMemory");
+    check(device.vk.BindImageMemory(device.handle(), image.handle.get(), image.memory.handle.get(), 0),
+          "vkBindImageMemory");
     return image;
 }
 
@@ -142,7 +178,9 @@ VkImageUsageFlags image_usage(const Device& device, const ImageDesc& desc) {
     VkImageUsageFlags usage = desc.usage | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
     if (desc.usage != 0) return usage;
     const VkFormatFeatureFlags features = format_features(device, desc.format);
-    const auto add = [&](VkFormatFeatureFlags feature, VkImageUsageFlags bit) { usage |= (features & feature) != 0 ? bit : 0; };
+    const auto add = [&](VkFormatFeatureFlags feature, VkImageUsageFlags bit) {
+        usage |= (features & feature) != 0 ? bit : 0;
+    };
     add(VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT, VK_IMAGE_USAGE_SAMPLED_BIT);
     add(VK_FORMAT_FEATURE_DEPTH_STENCIL_ATTACHMENT_BIT, VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT);
     if (!is_depth(desc.format)) add(VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT, VK_IMAGE_USAGE_STORAGE_BIT);
@@ -180,12 +218,14 @@ std::vector<VkBufferImageCopy> packed_regions(const ImageDesc& desc) {
 }
 
 Owned<VkImageView> create_view(const Device& device, const ImageDesc& desc, VkImage image) {
-    constexpr std::array types{VK_IMAGE_VIEW_TYPE_1D, VK_IMAGE_VIEW_TYPE_2D, VK_IMAGE_VIEW_TYPE_3D, VK_IMAGE_VIEW_TYPE_1D_ARRAY,
-                               VK_IMAGE_VIEW_TYPE_2D_ARRAY, VK_IMAGE_VIEW_TYPE_CUBE, VK_IMAGE_VIEW_TYPE_CUBE_ARRAY};
+    constexpr std::array types{VK_IMAGE_VIEW_TYPE_1D,        VK_IMAGE_VIEW_TYPE_2D,       VK_IMAGE_VIEW_TYPE_3D,
+                               VK_IMAGE_VIEW_TYPE_1D_ARRAY,  VK_IMAGE_VIEW_TYPE_2D_ARRAY, VK_IMAGE_VIEW_TYPE_CUBE,
+                               VK_IMAGE_VIEW_TYPE_CUBE_ARRAY};
     return make_view(device, desc, image, types[static_cast<std::size_t>(desc.shape)], whole_range(desc));
 }
 
-Owned<VkImageView> create_slice_view(const Device& device, const ImageDesc& desc, VkImage image, std::uint32_t level, std::uint32_t slice) {
+Owned<VkImageView> create_slice_view(const Device& device, const ImageDesc& desc, VkImage image, std::uint32_t level,
+                                     std::uint32_t slice) {
     const VkImageViewType type = info_of(desc.shape).axes == 1 ? VK_IMAGE_VIEW_TYPE_1D : VK_IMAGE_VIEW_TYPE_2D;
     return make_view(device, desc, image, type, {whole_range(desc).aspectMask, level, 1, slice, 1});
 }
@@ -197,27 +237,32 @@ Owned<VkSampler> create_sampler(const Device& device, const Sampler& sampler, Vk
     const bool integer = !is_depth(format) && format_info(format).is_integer();
     const VkFilter filter = sampler.filter == Filter::linear && !integer ? VK_FILTER_LINEAR : VK_FILTER_NEAREST;
     const bool blends_levels = sampler.mip_filter == Filter::linear && !integer && sampler.normalized;
-    VkSamplerCreateInfo info{.sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
-                             .magFilter = filter,
-                             .minFilter = filter,
-                             .mipmapMode = blends_levels ? VK_SAMPLER_MIPMAP_MODE_LINEAR : VK_SAMPLER_MIPMAP_MODE_NEAREST,
-                             .addressModeU = mode(0),
-                             .addressModeV = mode(1),
-                             .addressModeW = mode(2),
-                             .mipLodBias = sampler.bias,
-                             .minLod = sampler.normalized ? sampler.min_lod : 0,
-                             .maxLod = sampler.normalized ? sampler.max_lod : 0,
-                             .borderColor = integer ? VK_BORDER_COLOR_INT_TRANSPARENT_BLACK : VK_BORDER_COLOR_FLOAT_TRANSPARENT_BLACK,
-                             .unnormalizedCoordinates = sampler.normalized ? VK_FALSE : VK_TRUE};
+    VkSamplerCreateInfo info{
+        .sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
+        .magFilter = filter,
+        .minFilter = filter,
+        .mipmapMode = blends_levels ? VK_SAMPLER_MIPMAP_MODE_LINEAR : VK_SAMPLER_MIPMAP_MODE_NEAREST,
+        .addressModeU = mode(0),
+        .addressModeV = mode(1),
+        .addressModeW = mode(2),
+        .mipLodBias = sampler.bias,
+        .minLod = sampler.normalized ? sampler.min_lod : 0,
+        .maxLod = sampler.normalized ? sampler.max_lod : 0,
+        .borderColor = integer ? VK_BORDER_COLOR_INT_TRANSPARENT_BLACK : VK_BORDER_COLOR_FLOAT_TRANSPARENT_BLACK,
+        .unnormalizedCoordinates = sampler.normalized ? VK_FALSE : VK_TRUE};
     if (!sampler.seamless) {
-        if (!device.adapter.has(VK_EXT_NON_SEAMLESS_CUBE_MAP_EXTENSION_NAME)) fail(ErrorCode::unsupported, "this Vulkan device's cubes are always seamless");
+        if (!device.adapter.has(VK_EXT_NON_SEAMLESS_CUBE_MAP_EXTENSION_NAME))
+            fail(ErrorCode::unsupported, "this Vulkan device's cubes are always seamless");
         info.flags = VK_SAMPLER_CREATE_NON_SEAMLESS_CUBE_MAP_BIT_EXT;
     }
-    VkSamplerCustomBorderColorCreateInfoEXT border{.sType = VK_STRUCTURE_TYPE_SAMPLER_CUSTOM_BORDER_COLOR_CREATE_INFO_EXT, .format = format};
+    VkSamplerCustomBorderColorCreateInfoEXT border{
+        .sType = VK_STRUCTURE_TYPE_SAMPLER_CUSTOM_BORDER_COLOR_CREATE_INFO_EXT, .format = format};
     if (sampler.border != std::array<float, 4>{}) {
-        if (!device.has_custom_borders()) fail(ErrorCode::unsupported, "this Vulkan device has no custom border colours");
+        if (!device.has_custom_borders())
+            fail(ErrorCode::unsupported, "this Vulkan device has no custom border colours");
         for (std::size_t c = 0; c < 4; ++c) {
-            border.customBorderColor.uint32[c] = integer ? static_cast<std::uint32_t>(static_cast<std::int64_t>(std::clamp(sampler.border[c], -0x1p31F, 0x1.fffffep31F)))
+            border.customBorderColor.uint32[c] = integer ? static_cast<std::uint32_t>(static_cast<std::int64_t>(
+                                                               std::clamp(sampler.border[c], -0x1p31F, 0x1.fffffep31F)))
                                                          : std::bit_cast<std::uint32_t>(sampler.border[c]);
         }
         info.pNext = &border;
@@ -226,16 +271,34 @@ Owned<VkSampler> create_sampler(const Device& device, const Sampler& sampler, Vk
     return device.create(device.vk.CreateSampler, device.vk.DestroySampler, info, "vkCreateSampler");
 }
 
-void transition(const Device& device, VkCommandBuffer commands, VkImage image, const VkImageSubresourceRange& range, const Transition& change) {
-    const VkImageMemoryBarrier barrier{VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT, any_access,
-                                       change.from, change.to, change.from_family, change.to_family, image, range};
-    device.vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, nullptr, 0, nullptr, 1, &barrier);
+void transition(const Device& device, VkCommandBuffer commands, VkImage image, const VkImageSubresourceRange& range,
+                const Transition& change) {
+    const VkImageMemoryBarrier barrier{VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+                                       nullptr,
+                                       VK_ACCESS_MEMORY_WRITE_BIT,
+                                       any_access,
+                                       change.from,
+                                       change.to,
+                                       change.from_family,
+                                       change.to_family,
+                                       image,
+                                       range};
+    device.vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0,
+                                 nullptr, 0, nullptr, 1, &barrier);
 }
 
 void transition(const Device& device, VkCommandBuffer commands, VkBuffer buffer, const Transition& change) {
-    const VkBufferMemoryBarrier barrier{VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT, any_access,
-                                        change.from_family, change.to_family, buffer, 0, VK_WHOLE_SIZE};
-    device.vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, nullptr, 1, &barrier, 0, nullptr);
+    const VkBufferMemoryBarrier barrier{VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER,
+                                        nullptr,
+                                        VK_ACCESS_MEMORY_WRITE_BIT,
+                                        any_access,
+                                        change.from_family,
+                                        change.to_family,
+                                        buffer,
+                                        0,
+                                        VK_WHOLE_SIZE};
+    device.vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0,
+                                 nullptr, 1, &barrier, 0, nullptr);
 }
 
 }  // namespace texelink::vulkan

@@ -48,7 +48,8 @@ VkImageSubresourceRange whole_range(const ImageDesc& desc);
 std::vector<VkBufferImageCopy> packed_regions(const ImageDesc& desc);
 
 Owned<VkImageView> create_view(const Device& device, const ImageDesc& desc, VkImage image);
-Owned<VkImageView> create_slice_view(const Device& device, const ImageDesc& desc, VkImage image, std::uint32_t level, std::uint32_t slice);
+Owned<VkImageView> create_slice_view(const Device& device, const ImageDesc& desc, VkImage image, std::uint32_t level,
+                                     std::uint32_t slice);
 Owned<VkSampler> create_sampler(const Device& device, const Sampler& sampler, VkFormat format);
 
 /// A layout transition, or a transfer between queue families, that orders all commands.
@@ -58,7 +59,8 @@ struct Transition {
     std::uint32_t from_family = VK_QUEUE_FAMILY_IGNORED;
     std::uint32_t to_family = VK_QUEUE_FAMILY_IGNORED;
 };
-void transition(const Device& device, VkCommandBuffer commands, VkImage image, const VkImageSubresourceRange& range, const Transition& change);
+void transition(const Device& device, VkCommandBuffer commands, VkImage image, const VkImageSubresourceRange& range,
+                const Transition& change);
 void transition(const Device& device, VkCommandBuffer commands, VkBuffer buffer, const Transition& change);
 
 }  // namespace texelink::vulkan

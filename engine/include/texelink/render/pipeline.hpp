@@ -43,9 +43,13 @@ struct ShaderBinding {
     Sampler sampler{};
 };
 
-inline ShaderBinding sampled(const Image& image, const Sampler& sampler = {}) { return {.image = &image, .sampler = sampler}; }
+inline ShaderBinding sampled(const Image& image, const Sampler& sampler = {}) {
+    return {.image = &image, .sampler = sampler};
+}
 inline ShaderBinding storage(const Image& image) { return {.image = &image, .type = VK_DESCRIPTOR_TYPE_STORAGE_IMAGE}; }
-inline ShaderBinding storage(const Buffer& buffer) { return {.buffer = &buffer, .type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER}; }
+inline ShaderBinding storage(const Buffer& buffer) {
+    return {.buffer = &buffer, .type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER};
+}
 
 /// Shaders and fixed state. It is specialised, on first use, for each target and list of bindings.
 class Pipeline : public detail::Owner<detail::PipelineState> {

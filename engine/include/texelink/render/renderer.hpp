@@ -25,14 +25,17 @@ public:
     /// Cleared to zero, with a temporary depth buffer.
     void render(const Image& color, const std::function<void(RenderPass&)>& draw);
     /// A Vulkan compute shader.
-    void dispatch(const Pipeline& pipeline, const std::vector<ShaderBinding>& bindings, Dim3 groups, std::span<const std::byte> constants = {});
+    void dispatch(const Pipeline& pipeline, const std::vector<ShaderBinding>& bindings, Dim3 groups,
+                  std::span<const std::byte> constants = {});
     /// See Context::copy_depth().
     void copy_depth(const Image& depth, const Image& target);
 
     /// Hands the resources to the executor, calls `record`, and takes them back.
-    void compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record, std::string_view name = {});
+    void compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record,
+                 std::string_view name = {});
     /// The two halves of compute(). The second may come in a later frame, once the hand-off is ready().
-    [[nodiscard]] Handoff start_compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record, std::string_view name = {});
+    [[nodiscard]] Handoff start_compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record,
+                                        std::string_view name = {});
     void finish_compute(Handoff handoff);
 
     /// Submits the frame and shows the image's stored values, stretched to the window.

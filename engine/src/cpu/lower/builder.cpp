@@ -97,7 +97,8 @@ void Builder::end(BasicBlock::End end, std::vector<std::uint32_t> targets, std::
 void Builder::add_commits(std::uint32_t block) {
     enter(block);
     std::map<Slot, Slot>& writes = writes_[block];
-    std::erase_if(writes, [&](const auto& write) { return !slots_[write.first].read_across || write.first == write.second; });
+    std::erase_if(writes,
+                  [&](const auto& write) { return !slots_[write.first].read_across || write.first == write.second; });
 
     // The commits act as if at once, so the old value of a variable that one of them replaces is set aside first.
     std::map<Slot, int> readers;

@@ -58,7 +58,8 @@ Slot compare_integers(Decoder& d, Value a, Value b, ptx::Type type, unsigned out
 Slot compare(Decoder& d, Value a, Value b, ptx::Type type, unsigned outcomes) {
     if (type.is_integer()) return compare_integers(d, a, b, type, outcomes);
     if (type == ptx::f64) {
-        return d.scalar({.choice = static_cast<std::uint8_t>(outcomes), .scalar = compare_doubles}, std::array{a, b}).low;
+        return d.scalar({.choice = static_cast<std::uint8_t>(outcomes), .scalar = compare_doubles}, std::array{a, b})
+            .low;
     }
     if (type != ptx::f32) d.refuse();
     if (d.take("ftz")) return compare_floats(d, d.op(f_flush, a.low), d.op(f_flush, b.low), outcomes);
@@ -111,16 +112,19 @@ std::uint64_t test_class(const std::array<std::uint64_t, 4>& x, const Op& op) {
     const int kind = op.type == ptx::f64 ? std::fpclassify(std::bit_cast<double>(x[0]))
                                          : std::fpclassify(std::bit_cast<float>(static_cast<std::uint32_t>(x[0])));
     const std::array holds{kind != FP_NAN && kind != FP_INFINITE, kind == FP_INFINITE, kind != FP_NAN, kind == FP_NAN,
-                           kind == FP_NORMAL || kind == FP_ZERO, kind == FP_SUBNORMAL};
+                           kind == FP_NORMAL || kind == FP_ZERO,  kind == FP_SUBNORMAL};
     return holds[op.choice] ? ~0ULL : 0;
 }
 
 void lower_testp(Decoder& d) {
-    const std::optional<std::size_t> test = d.take_any({"finite", "infinite", "number", "notanumber", "normal", "subnormal"});
+    const std::optional<std::size_t> test =
+        d.take_any({"finite", "infinite", "number", "notanumber", "normal", "subnormal"});
     if (!test) d.malformed("lacks a test");
     const ptx::Type type = d.take_type();
     d.expect_operands(2);
-    d.write(d.scalar({.choice = static_cast<std::uint8_t>(*test), .scalar = test_class, .type = type}, std::array{d.read(1, type)}), ptx::pred);
+    d.write(d.scalar({.choice = static_cast<std::uint8_t>(*test), .scalar = test_class, .type = type},
+                     std::array{d.read(1, type)}),
+            ptx::pred);
 }
 
 constexpr auto lowerings = std::to_array<Lowering>(
@@ -131,7 +135,8 @@ constexpr auto lowerings = std::to_array<Lowering>(
 Slot integer_less(Decoder& decoder, Value a, Value b, ptx::Type type) {
     const Lanewise kind = type.is_signed() ? lt_s : lt_u;
     if (type.bits < 64) return decoder.op(kind, decoder.extend32(a.low, type), decoder.extend32(b.low, type));
-    return decoder.op(select, decoder.op(eq, a.high, b.high), decoder.op(lt_u, a.low, b.low), decoder.op(kind, a.high, b.high));
+    return decoder.op(select, decoder.op(eq, a.high, b.high), decoder.op(lt_u, a.low, b.low),
+                      decoder.op(kind, a.high, b.high));
 }
 
 bool lower_compare(Decoder& decoder) { return lower_from(lowerings, decoder); }

@@ -71,7 +71,8 @@ public:
         }
         routine_index(kernel);
         // Lowering a routine appends its callees.
-        for (std::size_t i = 0; i < routines_.size(); ++i) lower_routine(routines_[i]);  // NOLINT(modernize-loop-convert)
+        for (std::size_t i = 0; i < routines_.size(); ++i)
+            lower_routine(routines_[i]);  // NOLINT(modernize-loop-convert)
         for (const Routine& routine : routines_) {
             builder().enter(routine.exit);
             if (!routine.function->entry) builder().end(End::select, routine.resumes, builder().get(routine.caller));
@@ -88,7 +89,9 @@ private:
         if (!function.error.empty()) throw Error(ErrorCode::kernel_source, function.error);
         const auto found = std::ranges::find(routines_, &function, &Routine::function);
         const auto index = static_cast<std::uint32_t>(found - routines_.begin());
-        if (found == routines_.end()) routines_.push_back({&function, builder().new_block(), builder().new_block(), builder().new_variable(false)});
+        if (found == routines_.end())
+            routines_.push_back(
+                {&function, builder().new_block(), builder().new_block(), builder().new_variable(false)});
         return index;
     }
 
@@ -97,15 +100,18 @@ private:
         labels_.clear();
         for (const ptx::Instruction& instruction : instructions) {
             for (const ptx::Operand& operand : instruction.operands) {
-                for (const ptx::Operand& target : operand.kind == Kind::targets ? std::span(operand.items) : std::span(&operand, 1)) {
-                    if (target.kind == Kind::label && !labels_.contains(target.index)) labels_[target.index] = builder().new_block();
+                for (const ptx::Operand& target :
+                     operand.kind == Kind::targets ? std::span(operand.items) : std::span(&operand, 1)) {
+                    if (target.kind == Kind::label && !labels_.contains(target.index))
+                        labels_[target.index] = builder().new_block();
                 }
             }
         }
         Decoder decoder(scope_, *routine.function);
         enter(routine.entry);
         for (std::uint32_t i = 0; i <= instructions.size(); ++i) {
-            if (const auto label = labels_.find(i); label != labels_.end()) go_on(End::jump, {label->second}, label->second);
+            if (const auto label = labels_.find(i); label != labels_.end())
+                go_on(End::jump, {label->second}, label->second);
             if (i < instructions.size()) lower_guarded(decoder, routine, instructions[i]);
         }
         go_on(End::jump, {routine.exit}, routine.exit);
@@ -146,7 +152,9 @@ private:
     }
 
     void lower(Decoder& d, Routine& routine) {
-        if (lower_memory(d) || lower_integer(d) || lower_float(d) || lower_compare(d) || lower_convert(d) || lower_image(d)) return;
+        if (lower_memory(d) || lower_integer(d) || lower_float(d) || lower_compare(d) || lower_convert(d) ||
+            lower_image(d))
+            return;
         const std::string& opcode = d.instruction().opcode;
         const std::uint32_t next = builder().new_block();
         d.take("uni");
@@ -189,8 +197,10 @@ private:
         if (function == nullptr || !function->defined || function->entry) {
             d.refuse(fmt::format("it calls '{}', which this module does not define", ptx::source_name(name)));
         }
-        const std::span<const ptx::Operand> results = at == 1 ? std::span(d.operand(0).items) : std::span<const ptx::Operand>();
-        const std::span<const ptx::Operand> arguments = at + 1 < d.operand_count() ? std::span(d.operand(at + 1).items) : std::span<const ptx::Operand>();
+        const std::span<const ptx::Operand> results =
+            at == 1 ? std::span(d.operand(0).items) : std::span<const ptx::Operand>();
+        const std::span<const ptx::Operand> arguments =
+            at + 1 < d.operand_count() ? std::span(d.operand(at + 1).items) : std::span<const ptx::Operand>();
         if (arguments.size() != function->parameter_count || results.size() > function->result_count) {
             d.malformed(fmt::format("does not match the parameters of '{}'", name));
         }
@@ -198,7 +208,8 @@ private:
         Routine& callee = routines_[index];
         routine.calls.emplace_back(index, &d.instruction());
 
-        for (std::size_t i = 0; i < arguments.size(); ++i) copy_parameter(d, d.variable(arguments[i]), &function->variables[i]);
+        for (std::size_t i = 0; i < arguments.size(); ++i)
+            copy_parameter(d, d.variable(arguments[i]), &function->variables[i]);
         builder().set(callee.caller, d.constant(static_cast<std::uint32_t>(callee.resumes.size())));
         callee.resumes.push_back(next);
         go_on(End::call, {callee.entry, next}, next);
@@ -254,7 +265,8 @@ private:
 
 }  // namespace
 
-Program compile(std::shared_ptr<const ptx::Module> module, const ptx::Function& kernel, const std::vector<std::uint64_t>& addresses) {
+Program compile(std::shared_ptr<const ptx::Module> module, const ptx::Function& kernel,
+                const std::vector<std::uint64_t>& addresses) {
     Program program{.module = std::move(module), .name = ptx::source_name(kernel.name)};
     KernelCompiler(program, addresses).run(kernel);
     if (program.slots > max_slots) {

@@ -35,11 +35,13 @@ std::uint64_t integer_to_integer(const std::array<std::uint64_t, 4>& x, const Op
 
 /// Rounds as run_scalar has set, or so that a second rounding to a narrower format is still right.
 double integer_as_double(std::uint64_t value, bool is_signed, bool narrower) {
-    if (!narrower) return is_signed ? static_cast<double>(static_cast<std::int64_t>(value)) : static_cast<double>(value);
+    if (!narrower)
+        return is_signed ? static_cast<double>(static_cast<std::int64_t>(value)) : static_cast<double>(value);
     const bool negative = is_signed && static_cast<std::int64_t>(value) < 0;
     std::uint64_t size = negative ? 0 - value : value;
     if (size >> 53 != 0) size = (size & ~0x7ffULL) | ((size & 0x7ff) != 0 ? 0x800 : 0);
-    const auto magnitude = static_cast<double>(static_cast<std::int64_t>(size >> 1)) * 2 + static_cast<double>(static_cast<int>(size & 1));
+    const auto magnitude =
+        static_cast<double>(static_cast<std::int64_t>(size >> 1)) * 2 + static_cast<double>(static_cast<int>(size & 1));
     return negative ? -magnitude : magnitude;
 }
 
@@ -103,8 +105,12 @@ Value convert(Decoder& d, std::size_t operand, const Conversion& c, bool flush) 
     if (flush && c.from == ptx::f32) value.low = d.op(f_flush, value.low);
     const std::optional<Slot> fast = integers ? std::nullopt : vector_form(d, value.low, c);
     value = fast ? d.narrow(*fast)
-                 : d.scalar({.choice = c.variant, .scalar = integers ? integer_to_integer : with_floats, .type = c.to,
-                             .source_type = c.from, .rounding = c.rounding}, std::array{value});
+                 : d.scalar({.choice = c.variant,
+                             .scalar = integers ? integer_to_integer : with_floats,
+                             .type = c.to,
+                             .source_type = c.from,
+                             .rounding = c.rounding},
+                            std::array{value});
     if (flush && c.to == ptx::f32) value.low = d.op(f_flush, value.low);
     return value;
 }
@@ -112,7 +118,8 @@ Value convert(Decoder& d, std::size_t operand, const Conversion& c, bool flush) 
 void lower_cvt(Decoder& d) {
     const ptx::Type to = d.take_type();
     if (d.peek_type().bits == 0) d.refuse();
-    Conversion c{.to = to, .from = d.take_type(), .rounding = d.take_rounding().value_or(Rounding::nearest_even), .variant = 0};
+    Conversion c{
+        .to = to, .from = d.take_type(), .rounding = d.take_rounding().value_or(Rounding::nearest_even), .variant = 0};
     const auto is_number = [](ptx::Type type) { return type.is_float() || type.is_integer(); };
     if (!is_number(to) || !is_number(c.from) || c.from.pair) d.refuse();
     if (const std::optional<std::size_t> mode = d.take_any({"rni", "rzi", "rmi", "rpi"})) {

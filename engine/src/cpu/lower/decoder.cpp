@@ -61,8 +61,8 @@ void Decoder::malformed(std::string_view what) const {
 }
 
 void Decoder::warn(std::string_view what) const {
-    scope_.program.warnings.push_back(
-        fmt::format("{}: {} {}", scope_.program.module->describe(instruction_->location), instruction_->spelling(), what));
+    scope_.program.warnings.push_back(fmt::format("{}: {} {}", scope_.program.module->describe(instruction_->location),
+                                                  instruction_->spelling(), what));
 }
 
 bool Decoder::take(std::string_view modifier) { return take_any({modifier}).has_value(); }
@@ -108,7 +108,8 @@ const ptx::Operand& Decoder::operand(std::size_t index) const {
 }
 
 std::span<const ptx::Operand> Decoder::elements(const ptx::Operand& operand, std::size_t at_least) const {
-    const std::span<const ptx::Operand> items = operand.kind == Kind::vector ? std::span(operand.items) : std::span(&operand, 1);
+    const std::span<const ptx::Operand> items =
+        operand.kind == Kind::vector ? std::span(operand.items) : std::span(&operand, 1);
     if (items.size() < at_least) malformed(fmt::format("needs a vector of {}, not {}", at_least, items.size()));
     return items;
 }
@@ -134,7 +135,8 @@ Value Decoder::special_register(const std::string& name) const {
     if (name == "%laneid") return narrow(builder().input({lane}));
     if (name == "%warpid") return narrow(builder().input({warp}));
     if (name == "%dynamic_smem_size") return narrow(builder().input({dynamic_shared_size}));
-    if (scope_.program.module->function(name) != nullptr) refuse(fmt::format("it takes the address of function '{}'", name));
+    if (scope_.program.module->function(name) != nullptr)
+        refuse(fmt::format("it takes the address of function '{}'", name));
     refuse(fmt::format("'{}' is neither declared nor a special register that it has", name));
 }
 
@@ -144,7 +146,8 @@ Value Decoder::address_of(const ptx::Operand& operand) {
     if (is_kernel_parameter(operand)) {
         const std::uint32_t offset = scope_.offsets[&named];
         if (!named.type.is_reference()) return constant64(arguments_address + offset + operand.bits);
-        return {builder().input({Input::Kind::parameter, offset}), builder().input({Input::Kind::parameter, offset + 4})};
+        return {builder().input({Input::Kind::parameter, offset}),
+                builder().input({Input::Kind::parameter, offset + 4})};
     }
     if (named.space == ptx::Space::shared && (named.external || named.size == 0)) {
         return narrow(op(Lanewise::add, builder().input({Input::Kind::dynamic_shared_offset}), constant(displacement)));
@@ -169,7 +172,8 @@ Value Decoder::read(const ptx::Operand& operand, ptx::Type type) {
         if ((declared == ptx::pred) != (type == ptx::pred)) malformed("mixes a predicate with a number");
         const Slot low = builder().get(registers_[operand.index].low);
         if (operand.negated) return narrow(invert(low));
-        return declared.bits == 64 && type.bits == 64 ? Value{low, builder().get(registers_[operand.index].high)} : narrow(low);
+        return declared.bits == 64 && type.bits == 64 ? Value{low, builder().get(registers_[operand.index].high)}
+                                                      : narrow(low);
     }
     case Kind::integer:
     case Kind::float32:
@@ -186,12 +190,14 @@ Value Decoder::read(const ptx::Operand& operand, ptx::Type type) {
 
 void Decoder::write(const ptx::Operand& operand, Value value, ptx::Type type) {
     if (operand.kind == Kind::sink) return;
-    if (operand.kind == Kind::name) malformed(fmt::format("writes '{}', which is not a declared register", operand.name));
+    if (operand.kind == Kind::name)
+        malformed(fmt::format("writes '{}', which is not a declared register", operand.name));
     if (operand.kind != Kind::reg) malformed("needs a register for its result");
     const ptx::Type declared = function_.registers[operand.index];
     if (declared.bits > 64 || !operand.name.empty()) refuse();
     if ((declared == ptx::pred) != (type == ptx::pred)) malformed("mixes a predicate with a number");
-    if (declared.bits < type.bits) malformed(fmt::format("writes {} bits to a register of {}", type.bits, declared.bits));
+    if (declared.bits < type.bits)
+        malformed(fmt::format("writes {} bits to a register of {}", type.bits, declared.bits));
     if (declared.bits > type.bits) value = extend64(value, type);
     builder().set(registers_[operand.index].low, value.low);
     if (declared.bits == 64) builder().set(registers_[operand.index].high, value.high);
@@ -202,7 +208,8 @@ Value Decoder::constant64(std::uint64_t value) const {
 }
 
 Value Decoder::op64(Lanewise kind, Value a, Value b) const {
-    if (builder().constant_value(b.low) == 0U) return {a.low, op(kind == Lanewise::add64 ? Lanewise::add : Lanewise::sub, a.high, b.high)};
+    if (builder().constant_value(b.low) == 0U)
+        return {a.low, op(kind == Lanewise::add64 ? Lanewise::add : Lanewise::sub, a.high, b.high)};
     const Op& made = builder().emit({.run = lanewise_handler(kind)}, std::array{a.low, a.high, b.low, b.high}, 2);
     return {made.out[0], made.out[1]};
 }
@@ -214,7 +221,8 @@ Value Decoder::select(Slot condition, Value yes, Value no, ptx::Type type) const
 
 Slot Decoder::extend32(Slot value, ptx::Type type) const {
     if (type.bits >= 32) return value;
-    if (!type.is_signed()) return op(Lanewise::bit_and, value, constant(static_cast<std::uint32_t>(low_mask(type.bits))));
+    if (!type.is_signed())
+        return op(Lanewise::bit_and, value, constant(static_cast<std::uint32_t>(low_mask(type.bits))));
     const Slot spare = constant(32U - type.bits);
     return op(Lanewise::shr_s, op(Lanewise::shl, value, spare), spare);
 }

@@ -126,7 +126,8 @@ bool lower_image(Decoder& decoder);
 Slot integer_less(Decoder& decoder, Value a, Value b, ptx::Type type);
 /// A vector operand as slots, of which a 64-bit element has two.
 std::vector<Slot> read_elements(Decoder& decoder, const ptx::Operand& operand, std::size_t width, ptx::Type type);
-void write_elements(Decoder& decoder, const ptx::Operand& operand, std::size_t width, ptx::Type type, std::span<const Slot> slots);
+void write_elements(Decoder& decoder, const ptx::Operand& operand, std::size_t width, ptx::Type type,
+                    std::span<const Slot> slots);
 
 struct Lowering {
     std::string_view opcode;

@@ -26,7 +26,9 @@ std::uint64_t in_type(const Operands& x, const Op& op) {
 }
 
 template <class Function>
-constexpr ScalarFunction each_lane(Function /*stateless*/) { return in_type<Function>; }
+constexpr ScalarFunction each_lane(Function /*stateless*/) {
+    return in_type<Function>;
+}
 
 struct FloatOp {
     std::string_view opcode;
@@ -71,7 +73,8 @@ void lower_arithmetic(Decoder& d, const FloatOp& entry) {
     const ptx::Type type = d.take_type();
     if (type != ptx::f32 && (type != ptx::f64 || entry.scalar == nullptr)) d.refuse();
     d.expect_operands(entry.sources + 1);
-    const Rounding rounding = entry.scalar == nullptr ? Rounding::nearest_even : d.take_rounding().value_or(Rounding::nearest_even);
+    const Rounding rounding =
+        entry.scalar == nullptr ? Rounding::nearest_even : d.take_rounding().value_or(Rounding::nearest_even);
     d.take_any({"approx", "full"});
     const bool flush = d.take("ftz") && type == ptx::f32;
 

@@ -45,8 +45,9 @@ void read_sampler(Decoder& d, Op& op, Inputs& inputs) {
     op.has_sampler = items.size() == 3;
     const bool independent = d.scope().program.module->independent_samplers;
     if (op.has_sampler && !independent) {
-        d.refuse("it has a sampler operand in unified mode, which ptxas accepts and miscompiles. Use [texture, "
-                 "coordinates] (LLVM's tex.unified intrinsics), or add texmode_independent to .target");
+        d.refuse(
+            "it has a sampler operand in unified mode, which ptxas accepts and miscompiles. Use [texture, "
+            "coordinates] (LLVM's tex.unified intrinsics), or add texmode_independent to .target");
     }
     if (!op.has_sampler && independent) d.malformed("needs a sampler operand under texmode_independent");
     if (op.has_sampler) inputs[ImageOperand::sampler] = d.read(items[1], ptx::b64).low;
@@ -58,13 +59,15 @@ void read_options(Decoder& d, std::size_t next, Op& op, Inputs& inputs) {
     if (next < d.operand_count() && d.operand(next).kind == Kind::vector) {
         if (shape.cube) d.malformed("cannot have an offset");
         op.has_offset = true;
-        const ptx::Type field{ptx::Type::Kind::signed_int, static_cast<std::uint8_t>(op.fetch == Fetch::gather ? 6 : 4)};
+        const ptx::Type field{ptx::Type::Kind::signed_int,
+                              static_cast<std::uint8_t>(op.fetch == Fetch::gather ? 6 : 4)};
         const std::span<const ptx::Operand> offsets = d.elements(d.operand(next++), shape.axes);
         for (unsigned axis = 0; axis < shape.axes; ++axis) {
             inputs[ImageOperand::offset + axis] = d.extend32(d.read(offsets[axis], ptx::s32).low, field);
         }
         // On hardware the sign of a 1D offset spills into the field for y.
-        if (op.geometry == Geometry::d1) inputs[ImageOperand::offset + 1] = d.op(shr_s, inputs[ImageOperand::offset], d.constant(31));
+        if (op.geometry == Geometry::d1)
+            inputs[ImageOperand::offset + 1] = d.op(shr_s, inputs[ImageOperand::offset], d.constant(31));
     }
     if (next < d.operand_count()) {
         d.warn("has a depth reference, which CUDA texture objects ignore: the plain value comes back");
@@ -78,7 +81,8 @@ void emit_fetch(Decoder& d, Op op, const Inputs& inputs, std::size_t width) {
     if (width != (op.type.pair ? 2U : 4U)) d.malformed("has the wrong vector size");
     op.run = texture_handler();
     std::array<Slot, 8> results = d.builder().emit(op, inputs, 4).out;
-    for (std::size_t k = 0; k < 4 && (op.type.pair || op.type == ptx::f16); ++k) results[k] = d.op(f32_to_f16, results[k]);
+    for (std::size_t k = 0; k < 4 && (op.type.pair || op.type == ptx::f16); ++k)
+        results[k] = d.op(f32_to_f16, results[k]);
     for (std::size_t k = 0; k < 2 && op.type.pair; ++k) {
         results[k] = d.op(bit_or, results[2 * k], d.op(shl, results[2 * k + 1], d.constant(16)));
     }
@@ -94,7 +98,8 @@ void lower_tex(Decoder& d) {
     const std::size_t width = d.take_width();
     op.type = d.take_type();
     const ptx::Type coordinates = d.take_type();
-    if (coordinates != ptx::f32 && (coordinates != ptx::s32 || info_of(op.geometry).cube)) d.malformed("cannot have such coordinates");
+    if (coordinates != ptx::f32 && (coordinates != ptx::s32 || info_of(op.geometry).cube))
+        d.malformed("cannot have such coordinates");
     Inputs inputs = read_address(d, d.operand(1), op.geometry, coordinates);
     read_sampler(d, op, inputs);
 
@@ -138,7 +143,8 @@ Op decode_surface(Decoder& d, std::size_t& width) {
     op.bounds = static_cast<Bounds>(*bounds);
     op.element_bytes = static_cast<std::uint8_t>(std::min(op.type.bytes(), 4U));
     op.elements = static_cast<std::uint8_t>(op.type.bits == 64 ? 2 * width : width);
-    if (op.access_bytes() > 16 || width > 4 || !op.type.is_integer()) d.malformed("is not a size or type that surfaces move");
+    if (op.access_bytes() > 16 || width > 4 || !op.type.is_integer())
+        d.malformed("is not a size or type that surfaces move");
     d.expect_operands(2);
     return op;
 }
@@ -148,7 +154,8 @@ void lower_suld(Decoder& d) {
     Op op = decode_surface(d, width);
     if (op.formatted) d.refuse("ptxas has no formatted load. Use suld.b, and convert in the kernel");
     op.run = memory_handlers().surface_load;
-    const std::array<Slot, 8> results = d.builder().emit(op, read_address(d, d.operand(1), op.geometry, ptx::s32), op.elements).out;
+    const std::array<Slot, 8> results =
+        d.builder().emit(op, read_address(d, d.operand(1), op.geometry, ptx::s32), op.elements).out;
     write_elements(d, d.operand(0), width, op.type, results);
 }
 
@@ -162,8 +169,9 @@ void lower_sust(Decoder& d) {
     std::size_t width = 0;
     Op op = decode_surface(d, width);
     if (op.formatted && op.type.bits != 32) {
-        d.refuse("ptxas rejects sust.p with anything but b32. Use sust.p with b32 values, which it converts to the "
-                 "image's format, or sust.b with x in bytes");
+        d.refuse(
+            "ptxas rejects sust.p with anything but b32. Use sust.p with b32 values, which it converts to the "
+            "image's format, or sust.b with x in bytes");
     }
     op.run = op.formatted ? store_formatted : memory_handlers().surface_store;
     emit_surface_write(d, op, width);
@@ -193,8 +201,9 @@ void lower_query(Decoder& d) {
     const ptx::Type type = d.take_type();
     d.expect_operands(at_level ? 3 : 2);
     if (!queries[*query].loads_on_gpu) {
-        d.warn("runs here, but NVIDIA's driver cannot load a kernel that has it. Pass the value as a parameter, or use "
-               "texelink's typed handles, which carry it");
+        d.warn(
+            "runs here, but NVIDIA's driver cannot load a kernel that has it. Pass the value as a parameter, or use "
+            "texelink's typed handles, which carry it");
     }
     Inputs inputs = read_address(d, d.operand(1), std::nullopt, ptx::s32);
     if (at_level) inputs[ImageOperand::x] = d.read(2, ptx::s32).low;

@@ -33,7 +33,8 @@ std::uint64_t multiply_high64(const Operands& x, const Op& op) {
 
 std::uint64_t add_saturated(const Operands& x, const Op& op) {
     using Limits = std::numeric_limits<std::int32_t>;
-    return static_cast<std::uint64_t>(std::clamp<std::int64_t>(as_signed(op.choice != 0 ? x[0] - x[1] : x[0] + x[1]), Limits::min(), Limits::max()));
+    return static_cast<std::uint64_t>(
+        std::clamp<std::int64_t>(as_signed(op.choice != 0 ? x[0] - x[1] : x[0] + x[1]), Limits::min(), Limits::max()));
 }
 
 std::uint64_t shift_left64(const Operands& x, const Op& /*op*/) { return x[1] < 64 ? x[0] << x[1] : 0; }
@@ -43,8 +44,12 @@ std::uint64_t shift_right64(const Operands& x, const Op& op) {
     return x[1] < 64 ? x[0] >> x[1] : 0;
 }
 
-std::uint64_t count_ones(const Operands& x, const Op& /*op*/) { return static_cast<std::uint64_t>(std::popcount(x[0])); }
-std::uint64_t leading_zeros(const Operands& x, const Op& op) { return op.type.bits - static_cast<std::uint64_t>(std::bit_width(x[0])); }
+std::uint64_t count_ones(const Operands& x, const Op& /*op*/) {
+    return static_cast<std::uint64_t>(std::popcount(x[0]));
+}
+std::uint64_t leading_zeros(const Operands& x, const Op& op) {
+    return op.type.bits - static_cast<std::uint64_t>(std::bit_width(x[0]));
+}
 
 std::uint64_t reverse_bits(const Operands& x, const Op& op) {
     std::uint64_t result = 0;
@@ -53,7 +58,8 @@ std::uint64_t reverse_bits(const Operands& x, const Op& op) {
 }
 
 std::uint64_t find_top_bit(const Operands& x, const Op& op) {
-    const auto length = static_cast<std::uint64_t>(std::bit_width(op.type.is_signed() && as_signed(x[0]) < 0 ? ~x[0] : x[0]));
+    const auto length =
+        static_cast<std::uint64_t>(std::bit_width(op.type.is_signed() && as_signed(x[0]) < 0 ? ~x[0] : x[0]));
     return length != 0 && op.choice != 0 ? op.type.bits - length : length - 1;
 }
 
@@ -61,7 +67,8 @@ std::uint64_t extract_field(const Operands& x, const Op& op) {
     const auto length = static_cast<unsigned>(x[2] & 255);
     if (length == 0) return 0;
     const std::uint64_t field = shift_right64({x[0], x[1] & 255}, op);
-    return op.type.is_signed() ? static_cast<std::uint64_t>(sign_extend(field, std::min(length, 64U))) : field & low_mask(length);
+    return op.type.is_signed() ? static_cast<std::uint64_t>(sign_extend(field, std::min(length, 64U)))
+                               : field & low_mask(length);
 }
 
 std::uint64_t insert_field(const Operands& x, const Op& op) {
@@ -139,7 +146,8 @@ enum class Part : std::uint8_t { low, high, wide };
 
 Value multiply(Decoder& d, Value a, Value b, ptx::Type type, Part part) {
     if (type.bits == 64 && part == Part::wide) d.malformed("cannot widen 64 bits");
-    if (type.bits == 64 && part == Part::high) return d.scalar({.scalar = multiply_high64, .type = type}, std::array{a, b});
+    if (type.bits == 64 && part == Part::high)
+        return d.scalar({.scalar = multiply_high64, .type = type}, std::array{a, b});
     if (type.bits == 64) {
         const Value low = product(d, a.low, b.low, false);
         return {low.low, d.op(add, low.high, d.op(add, d.op(mul, a.low, b.high), d.op(mul, a.high, b.low)))};
@@ -171,7 +179,8 @@ void lower_multiply24(Decoder& d) {
     const ptx::Type type = integer_type(d, Add ? 4 : 3);
     const auto factor = [&](std::size_t i) { return d.extend32(d.read(i, type).low, {type.kind, 24}); };
     const Value whole = product(d, factor(1), factor(2), type.is_signed());
-    const Slot value = high ? d.op(bit_or, d.op(shr_u, whole.low, d.constant(16)), d.op(shl, whole.high, d.constant(16))) : whole.low;
+    const Slot value =
+        high ? d.op(bit_or, d.op(shr_u, whole.low, d.constant(16)), d.op(shl, whole.high, d.constant(16))) : whole.low;
     d.write(Add ? d.op(add, value, d.read(3, type).low) : value, type);
 }
 
@@ -200,7 +209,8 @@ void lower_sad(Decoder& d) {
     const ptx::Type type = integer_type(d, 4);
     const Value a = d.read(1, type);
     const Value b = d.read(2, type);
-    const Value distance = d.select(integer_less(d, a, b, type), sum(d, b, a, type, true), sum(d, a, b, type, true), type);
+    const Value distance =
+        d.select(integer_less(d, a, b, type), sum(d, b, a, type, true), sum(d, a, b, type, true), type);
     d.write(sum(d, distance, d.read(3, type), type), type);
 }
 
@@ -231,7 +241,9 @@ void lower_lop3(Decoder& d) {
 }
 
 Value shift64_by_constant(Decoder& d, Value a, std::uint32_t count, Lanewise kind) {
-    const auto by = [&](Lanewise how, Slot value, std::uint32_t places) { return d.op(how, value, d.constant(places)); };
+    const auto by = [&](Lanewise how, Slot value, std::uint32_t places) {
+        return d.op(how, value, d.constant(places));
+    };
     if (kind == shl) {
         if (count >= 32) return {d.constant(0), by(shl, a.low, count - 32)};
         return {by(shl, a.low, count), d.op(bit_or, by(shl, a.high, count), by(shr_u, a.low, 32 - count))};
@@ -262,7 +274,9 @@ void lower_funnel_shift(Decoder& d) {
     const ptx::Type type = integer_type(d, 4);
     const Slot count = d.op(wrap ? bit_and : min_u, d.read(3, ptx::u32).low, d.constant(wrap ? 31 : 32));
     const Slot rest = d.op(sub, d.constant(32), count);
-    d.write(d.op(bit_or, d.op(shr_u, d.read(1, type).low, left ? rest : count), d.op(shl, d.read(2, type).low, left ? count : rest)), type);
+    d.write(d.op(bit_or, d.op(shr_u, d.read(1, type).low, left ? rest : count),
+                 d.op(shl, d.read(2, type).low, left ? count : rest)),
+            type);
 }
 
 constexpr auto lowerings = std::to_array<Lowering>({

@@ -13,10 +13,12 @@ using Kind = ptx::Operand::Kind;
 
 /// Takes the modifiers that change caching and nothing else.
 void take_hints(Decoder& d) {
-    while (d.take_any({"ca", "cg", "cs", "lu", "cv", "wb", "wt", "nc", "weak", "volatile"}) || d.take_parsed([](std::string_view modifier) {
-        const bool hint = (modifier.starts_with("L1::") || modifier.starts_with("L2::")) && modifier != "L2::cache_hint";
-        return hint ? std::optional(true) : std::nullopt;
-    })) {
+    while (d.take_any({"ca", "cg", "cs", "lu", "cv", "wb", "wt", "nc", "weak", "volatile"}) ||
+           d.take_parsed([](std::string_view modifier) {
+               const bool hint =
+                   (modifier.starts_with("L1::") || modifier.starts_with("L2::")) && modifier != "L2::cache_hint";
+               return hint ? std::optional(true) : std::nullopt;
+           })) {
     }
 }
 
@@ -45,7 +47,8 @@ Access decode_access(Decoder& d, std::size_t address_operand) {
     const ptx::Operand& base = address.items[0];
     const ptx::Variable* variable = d.variable(base);
     if (variable != nullptr && op.space == ptx::Space::generic) op.space = variable->space;
-    if (op.space == ptx::Space::param && variable != nullptr && !d.is_kernel_parameter(base)) op.space = ptx::Space::local;
+    if (op.space == ptx::Space::param && variable != nullptr && !d.is_kernel_parameter(base))
+        op.space = ptx::Space::local;
     return {op, type, width, &base};
 }
 
@@ -53,10 +56,12 @@ Access decode_access(Decoder& d, std::size_t address_operand) {
 std::array<Slot, 8> parameter_elements(Decoder& d, const Access& access) {
     const ptx::Variable& variable = *d.variable(*access.base);
     const std::uint64_t start = access.base->bits + access.op.offset;
-    if (start > variable.size || start + access.op.access_bytes() > variable.size) d.malformed("reads outside the parameter");
+    if (start > variable.size || start + access.op.access_bytes() > variable.size)
+        d.malformed("reads outside the parameter");
     std::array<Slot, 8> elements{};
     for (std::size_t k = 0; k < access.op.elements; ++k) {
-        const auto offset = static_cast<std::uint32_t>(d.scope().offsets[&variable] + start + k * access.op.element_bytes);
+        const auto offset =
+            static_cast<std::uint32_t>(d.scope().offsets[&variable] + start + k * access.op.element_bytes);
         elements[k] = d.builder().input({Input::Kind::parameter, offset});
     }
     return elements;
@@ -64,8 +69,9 @@ std::array<Slot, 8> parameter_elements(Decoder& d, const Access& access) {
 
 void lower_load(Decoder& d) {
     const Access access = decode_access(d, 1);
-    const std::array<Slot, 8> data = d.is_kernel_parameter(*access.base) ? parameter_elements(d, access)
-                                                                        : d.load(access.op, d.read(*access.base, ptx::b64));
+    const std::array<Slot, 8> data = d.is_kernel_parameter(*access.base)
+                                         ? parameter_elements(d, access)
+                                         : d.load(access.op, d.read(*access.base, ptx::b64));
     write_elements(d, d.operand(0), access.width, access.type, data);
 }
 
@@ -93,7 +99,8 @@ void lower_move(Decoder& d) {
     for (std::uint32_t k = 0; sources.size() > 1 && k < sources.size(); ++k) {
         const ptx::Type piece = piece_type(d, type, sources.size());
         Slot& word = k * piece.bits < 32 ? value.low : value.high;
-        word = d.op(bit_or, word, d.op(shl, d.extend32(d.read(sources[k], piece).low, piece), d.constant(k * piece.bits % 32)));
+        word = d.op(bit_or, word,
+                    d.op(shl, d.extend32(d.read(sources[k], piece).low, piece), d.constant(k * piece.bits % 32)));
     }
     if (targets.size() == 1) d.write(targets[0], value, type);
     for (std::uint32_t k = 0; targets.size() > 1 && k < targets.size(); ++k) {
@@ -122,7 +129,8 @@ void lower_cvta(Decoder& d) {
 }
 
 void lower_isspacep(Decoder& d) {
-    const std::string& space = d.instruction().modifiers.empty() ? d.instruction().opcode : d.instruction().modifiers[0];
+    const std::string& space =
+        d.instruction().modifiers.empty() ? d.instruction().opcode : d.instruction().modifiers[0];
     const std::optional<std::uint32_t> window = take_window(d);
     if (!window && space != "global") d.refuse();
     d.expect_operands(2);
@@ -133,7 +141,8 @@ void lower_isspacep(Decoder& d) {
 void lower_fence(Decoder& d) {
     d.take_any({"sc", "acq_rel"});
     d.take_any({"cta", "gl", "gpu", "sys"});
-    d.builder().emit({.run = [](const Op&, Block&) { std::atomic_thread_fence(std::memory_order_seq_cst); }, .pure = false}, {}, 0);
+    d.builder().emit(
+        {.run = [](const Op&, Block&) { std::atomic_thread_fence(std::memory_order_seq_cst); }, .pure = false}, {}, 0);
 }
 
 constexpr auto lowerings = std::to_array<Lowering>({
@@ -159,10 +168,12 @@ std::vector<Slot> read_elements(Decoder& decoder, const ptx::Operand& operand, s
     return slots;
 }
 
-void write_elements(Decoder& decoder, const ptx::Operand& operand, std::size_t width, ptx::Type type, std::span<const Slot> slots) {
+void write_elements(Decoder& decoder, const ptx::Operand& operand, std::size_t width, ptx::Type type,
+                    std::span<const Slot> slots) {
     const std::span<const ptx::Operand> targets = decoder.elements(operand, width);
     for (std::size_t k = 0; k < width; ++k) {
-        decoder.write(targets[k], type.bits == 64 ? Value{slots[2 * k], slots[2 * k + 1]} : decoder.narrow(slots[k]), type);
+        decoder.write(targets[k], type.bits == 64 ? Value{slots[2 * k], slots[2 * k + 1]} : decoder.narrow(slots[k]),
+                      type);
     }
 }
 

@@ -38,8 +38,14 @@ HWY_INLINE U mul_high_s(I a, I b) {
     return mul_high_u(as_u(a), as_u(b)) - as_u(hn::ShiftRight<31>(a) & b) - as_u(hn::ShiftRight<31>(b) & a);
 }
 
-template <class V> HWY_INLINE V min(V a, V b) { return hn::Min(a, b); }
-template <class V> HWY_INLINE V max(V a, V b) { return hn::Max(a, b); }
+template <class V>
+HWY_INLINE V min(V a, V b) {
+    return hn::Min(a, b);
+}
+template <class V>
+HWY_INLINE V max(V a, V b) {
+    return hn::Max(a, b);
+}
 HWY_INLINE U bit_and(U a, U b) { return a & b; }
 HWY_INLINE U bit_or(U a, U b) { return a | b; }
 HWY_INLINE U bit_xor(U a, U b) { return a ^ b; }
@@ -47,9 +53,18 @@ HWY_INLINE U shl(U a, U count) { return hn::IfThenElseZero(count < u(32), a << (
 HWY_INLINE U shr_u(U a, U count) { return hn::IfThenElseZero(count < u(32), a >> (count & u(31))); }
 HWY_INLINE I shr_s(I a, U count) { return a >> as_i(hn::Min(count, u(31))); }
 HWY_INLINE U select(U condition, U yes, U no) { return (condition & yes) | hn::AndNot(condition, no); }
-template <class V> HWY_INLINE U eq(V a, V b) { return truth(a == b); }
-template <class V> HWY_INLINE U lt(V a, V b) { return truth(a < b); }
-template <class V> HWY_INLINE U ge(V a, V b) { return truth(hn::Not(a < b)); }
+template <class V>
+HWY_INLINE U eq(V a, V b) {
+    return truth(a == b);
+}
+template <class V>
+HWY_INLINE U lt(V a, V b) {
+    return truth(a < b);
+}
+template <class V>
+HWY_INLINE U ge(V a, V b) {
+    return truth(hn::Not(a < b));
+}
 HWY_INLINE U ne(U a, U b) { return truth(hn::Not(a == b)); }
 
 // Floats.
@@ -91,7 +106,7 @@ HWY_INLINE F f_neg(U a) { return canonical(as_f(a ^ u(sign_bit))); }
 HWY_INLINE F f_abs(F a) { return canonical(as_f(magnitude(a))); }
 HWY_INLINE F f_saturate(F a) { return pick(a > f(0), hn::Min(a, f(1)), f(0)); }
 HWY_INLINE U f_le(F a, F b) { return truth(a <= b); }
-HWY_INLINE U f_differ(F a, F b) { return truth(hn::Or(a < b, a > b)); }
+HWY_INLINE U f_differ(F a, F b) { return truth(hn::Or(a<b, a> b)); }
 HWY_INLINE U f_ordered(F a, F b) { return truth(hn::Not(hn::Or(is_nan(a), is_nan(b)))); }
 
 /// A result of zero keeps the operand's sign, which the portable targets do not see to.
@@ -146,7 +161,8 @@ HWY_INLINE F turns(F radians) {
 
 /// For a quarter turn at most.
 HWY_INLINE F sine_of_turns(F t) {
-    return canonical(t * polynomial(t * t, 3.8199526F, -15.094643F, 42.058694F, -76.705860F, 81.605249F, -41.341702F, 6.2831853F));
+    return canonical(
+        t * polynomial(t * t, 3.8199526F, -15.094643F, 42.058694F, -76.705860F, 81.605249F, -41.341702F, 6.2831853F));
 }
 
 HWY_INLINE F f_sin(F a) {
@@ -200,7 +216,9 @@ HWY_INLINE void apply(const Op& op, Block& block, Result (* /*signature*/)(Opera
 }
 
 template <class Result, class... Operands>
-constexpr auto operand_indices(Result (* /*signature*/)(Operands...)) { return std::index_sequence_for<Operands...>(); }
+constexpr auto operand_indices(Result (* /*signature*/)(Operands...)) {
+    return std::index_sequence_for<Operands...>();
+}
 
 template <auto Function>
 void lanewise(const Op& op, Block& block) {

@@ -40,7 +40,9 @@ struct AxisTaps {
 class LevelSelector {
 public:
     HWY_INLINE explicit LevelSelector(I level)
-        : level_(level), first_(static_cast<std::size_t>(hn::GetLane(level))), same_(hn::AllTrue(di, level == s(hn::GetLane(level)))) {}
+        : level_(level),
+          first_(static_cast<std::size_t>(hn::GetLane(level))),
+          same_(hn::AllTrue(di, level == s(hn::GetLane(level)))) {}
 
     HWY_INLINE U operator()(const PerLevel& table) const {
         return same_ ? u(table[first_]) : hn::GatherIndex(du, table.data(), level_);
@@ -81,7 +83,9 @@ HWY_INLINE I level_of_detail(const Op& op, const Block& block, const TextureStat
         HWY_ALIGN std::array<std::int32_t, width> lods{};
         for (std::size_t i = 0; i < width; ++i) {
             const auto vector = [&](std::size_t first) {
-                const auto at = [&](std::size_t axis) { return std::bit_cast<float>(block.in(op, first + axis)[lane + i]); };
+                const auto at = [&](std::size_t axis) {
+                    return std::bit_cast<float>(block.in(op, first + axis)[lane + i]);
+                };
                 return Vector3{at(0), at(1), at(2)};
             };
             if (block.active[lane + i] == 0) continue;
@@ -134,7 +138,8 @@ HWY_INLINE AxisTaps axis_taps(F coordinate, I size, const AxisRule& rule, const 
     if (shift != nullptr) index = index + as_i(load(*shift, lane));
     if (shift != nullptr && repeats) {
         const I period = rule.mode == AddressMode::wrap ? size : size + size;
-        index = index - period * hn::ConvertTo(di, hn::Floor((hn::ConvertTo(df, index) + f(0.5F)) / hn::ConvertTo(df, period)));
+        index = index -
+                period * hn::ConvertTo(di, hn::Floor((hn::ConvertTo(df, index) + f(0.5F)) / hn::ConvertTo(df, period)));
     }
     I fraction = steps & s(255);
     if (rule.limit) fraction = pick(as_u(index) < as_u(size - s(1)), fraction, s(0));
@@ -156,7 +161,8 @@ public:
           texture_(texture),
           image_(*texture.image),
           shape_(info_of(op.geometry)),
-          linear_(op.fetch == Fetch::gather || (op.fetch != Fetch::integer && texture.sampler.filter == Filter::linear)),
+          linear_(op.fetch == Fetch::gather ||
+                  (op.fetch != Fetch::integer && texture.sampler.filter == Filter::linear)),
           seamless_(linear_ && texture.sampler.seamless),
           texel_shift_(std::countr_zero(image_.format->texel_bytes())) {
         const Sampler& sampler = texture.sampler;
@@ -169,7 +175,8 @@ public:
             rules_[axis] = {mode, sampler.normalized, linear_, mode == AddressMode::clamp && !seamless_, seamless_};
             shifts_[axis] = op.has_offset ? &block.in(op, ImageOperand::offset + axis) : nullptr;
         }
-        const bool blends = op.fetch != Fetch::gather && op.fetch != Fetch::integer && sampler.mip_filter == Filter::linear;
+        const bool blends =
+            op.fetch != Fetch::gather && op.fetch != Fetch::integer && sampler.mip_filter == Filter::linear;
         two_levels_ = blends && (op.fetch == Fetch::plain ? texture.min_lod % 256 != 0 : texture.levels > 1);
     }
 
@@ -181,18 +188,21 @@ public:
     HWY_INLINE void find(std::size_t lane, Taps& taps) const {
         taps.count = 0;
         Position position;
-        for (std::size_t axis = 0; axis < 3; ++axis) position.coordinate[axis] = as_f(operand(ImageOperand::x + axis, lane));
+        for (std::size_t axis = 0; axis < 3; ++axis)
+            position.coordinate[axis] = as_f(operand(ImageOperand::x + axis, lane));
         position.slice = hn::Min(operand(ImageOperand::layer, lane), u(image_.layers - 1));
         if (op_.fetch == Fetch::integer) {
             add_integer_tap(position, lane, taps);
             return;
         }
         if (shape_.cube) project_on_cube(position);
-        const I lod = texture_.levels == 1 || op_.fetch == Fetch::gather ? s(0) : level_of_detail(op_, block_, texture_, lane);
+        const I lod =
+            texture_.levels == 1 || op_.fetch == Fetch::gather ? s(0) : level_of_detail(op_, block_, texture_, lane);
         const I upper = two_levels_ ? lod & s(255) : s(0);
         const I level = hn::ShiftRight<8>(two_levels_ ? lod : lod + s(128));
         for (int k = 0; k < (two_levels_ ? 2 : 1); ++k) {
-            add_level(position, LevelSelector(hn::Min(level + s(k), as_i(u(texture_.levels - 1)))), k == 0 ? s(256) - upper : upper, lane, taps);
+            add_level(position, LevelSelector(hn::Min(level + s(k), as_i(u(texture_.levels - 1)))),
+                      k == 0 ? s(256) - upper : upper, lane, taps);
         }
     }
 
@@ -216,9 +226,11 @@ private:
         taps.offset[taps.count++] = (row + hn::ShiftLeftSame(index[0], texel_shift_)) | as_u(outside);
     }
 
-    HWY_INLINE void add_level(const Position& position, const LevelSelector& level, I share, std::size_t lane, Taps& taps) const {
+    HWY_INLINE void add_level(const Position& position, const LevelSelector& level, I share, std::size_t lane,
+                              Taps& taps) const {
         const auto along = [&](std::size_t axis) HWY_ATTR {
-            return axis_taps(position.coordinate[axis], as_i(level(image_.size[axis])), rules_[axis], shifts_[axis], lane);
+            return axis_taps(position.coordinate[axis], as_i(level(image_.size[axis])), rules_[axis], shifts_[axis],
+                             lane);
         };
         const AxisTaps x = along(0);
         const AxisTaps y = axes_ > 1 ? along(1) : AxisTaps{s(0), s(0), s(0)};
@@ -233,7 +245,8 @@ private:
         if (seamless_) cross_edges(x, y, position.slice, level, taps);
     }
 
-    HWY_INLINE void add_slice(const AxisTaps& x, const AxisTaps& y, I slice, U base, U pitch, I share, Taps& taps) const {
+    HWY_INLINE void add_slice(const AxisTaps& x, const AxisTaps& y, I slice, U base, U pitch, I share,
+                              Taps& taps) const {
         const std::size_t at = taps.count;
         const U top = base + as_u(y.first) * pitch;
         taps.offset[at] = offset_of(top, x.first, y.first | slice);
@@ -255,7 +268,8 @@ private:
 
     /// Moves the last four taps that lie past a face's edge onto the next face. Past a corner there is no texel, so
     /// that tap reads the face's own corner and gives a third of its weight to each of its two neighbours.
-    HWY_NOINLINE void cross_edges(const AxisTaps& x, const AxisTaps& y, U slice, const LevelSelector& level, Taps& taps) const {
+    HWY_NOINLINE void cross_edges(const AxisTaps& x, const AxisTaps& y, U slice, const LevelSelector& level,
+                                  Taps& taps) const {
         const I sizes = as_i(level(image_.size[0]));
         if (hn::AllTrue(di, hn::And(hn::Min(x.first, y.first) > s(-1), hn::Max(x.second, y.second) < sizes))) return;
         const auto lanes = [](auto vector) HWY_ATTR { return std::bit_cast<std::array<std::int32_t, width>>(vector); };
@@ -279,9 +293,11 @@ private:
             const U row = level(image_.offset) + as_u(hn::LoadU(di, slices.data())) * level(image_.slice_pitch) +
                           as_u(hn::LoadU(di, j.data())) * level(image_.row_pitch);
             taps.offset[at + tap] = offset_of(row, hn::LoadU(di, i.data()), s(0));
-            const I third = hn::ShiftRight<16>(taps.weight[at + tap] * s(21846) + s(32768)) * hn::LoadU(di, corner.data());
+            const I third =
+                hn::ShiftRight<16>(taps.weight[at + tap] * s(21846) + s(32768)) * hn::LoadU(di, corner.data());
             taps.weight[at + tap] = taps.weight[at + tap] - third - third;
-            for (const std::size_t other : {tap ^ 1, tap ^ 2}) taps.weight[at + other] = taps.weight[at + other] + third;
+            for (const std::size_t other : {tap ^ 1, tap ^ 2})
+                taps.weight[at + other] = taps.weight[at + other] + third;
         }
     }
 

@@ -31,15 +31,30 @@ inline constexpr std::uint32_t infinity_bits = 0x7f800000;
 inline constexpr std::uint32_t nan_bits = 0x7fffffff;
 
 // The same bits as another type, or a constant.
-template <class V> HWY_INLINE U as_u(V v) { return hn::BitCast(du, v); }
-template <class V> HWY_INLINE I as_i(V v) { return hn::BitCast(di, v); }
-template <class V> HWY_INLINE F as_f(V v) { return hn::BitCast(df, v); }
+template <class V>
+HWY_INLINE U as_u(V v) {
+    return hn::BitCast(du, v);
+}
+template <class V>
+HWY_INLINE I as_i(V v) {
+    return hn::BitCast(di, v);
+}
+template <class V>
+HWY_INLINE F as_f(V v) {
+    return hn::BitCast(df, v);
+}
 HWY_INLINE U u(std::uint32_t value) { return hn::Set(du, value); }
 HWY_INLINE I s(std::int32_t value) { return hn::Set(di, value); }
 HWY_INLINE F f(float value) { return hn::Set(df, value); }
 
-template <class Mask> HWY_INLINE M mask(Mask m) { return hn::RebindMask(du, m); }
-template <class Mask> HWY_INLINE U truth(Mask m) { return hn::VecFromMask(du, mask(m)); }
+template <class Mask>
+HWY_INLINE M mask(Mask m) {
+    return hn::RebindMask(du, m);
+}
+template <class Mask>
+HWY_INLINE U truth(Mask m) {
+    return hn::VecFromMask(du, mask(m));
+}
 
 /// IfThenElse with a mask of any 32-bit type.
 template <class Mask, class V>
@@ -47,8 +62,12 @@ HWY_INLINE V pick(Mask m, V yes, V no) {
     return hn::IfThenElse(hn::RebindMask(hn::DFromV<V>(), m), yes, no);
 }
 
-HWY_INLINE U load(const Register& from, std::size_t lane) { return hn::Load(du, from.lanes + (lane & from.index_mask)); }
-HWY_INLINE M running(const Block& block, std::size_t lane) { return hn::MaskFromVec(hn::Load(du, &block.active[lane])); }
+HWY_INLINE U load(const Register& from, std::size_t lane) {
+    return hn::Load(du, from.lanes + (lane & from.index_mask));
+}
+HWY_INLINE M running(const Block& block, std::size_t lane) {
+    return hn::MaskFromVec(hn::Load(du, &block.active[lane]));
+}
 
 HWY_INLINE U magnitude(F v) { return as_u(v) & u(~sign_bit); }
 HWY_INLINE M is_nan(F v) { return mask(as_i(magnitude(v)) > s(infinity_bits)); }
@@ -58,7 +77,9 @@ HWY_INLINE F nan_to_zero(F v) { return pick(is_nan(v), f(0), v); }
 HWY_INLINE F flush(F v) { return pick(as_i(magnitude(v)) < s(0x00800000), as_f(as_u(v) & u(sign_bit)), v); }
 
 template <class V>
-HWY_INLINE V clamp(V v, V low, V high) { return hn::Min(hn::Max(v, low), high); }
+HWY_INLINE V clamp(V v, V low, V high) {
+    return hn::Min(hn::Max(v, low), high);
+}
 
 /// From the low 16 bits.
 HWY_INLINE F half_to_float(U bits) {

@@ -105,10 +105,13 @@ struct Window {
 
 /// The piece of memory that the first running thread addresses.
 std::optional<Window> window_of(const Op& op, const Block& block, bool store) {
-    const std::uint64_t address = (std::uint64_t{block.in(op, 1)[block.first]} << 32 | block.in(op, 0)[block.first]) + op.offset;
+    const std::uint64_t address =
+        (std::uint64_t{block.in(op, 1)[block.first]} << 32 | block.in(op, 0)[block.first]) + op.offset;
     const std::uint64_t high = op.space == ptx::Space::generic ? address >> 32 : 0;
-    if (op.space == ptx::Space::shared || high == shared_window) return Window{block.shared.data(), high << 32, block.shared.size(), false};
-    if (op.space == ptx::Space::local || high == local_window) return Window{block.local, high << 32, block.program->local_bytes, true};
+    if (op.space == ptx::Space::shared || high == shared_window)
+        return Window{block.shared.data(), high << 32, block.shared.size(), false};
+    if (op.space == ptx::Space::local || high == local_window)
+        return Window{block.local, high << 32, block.program->local_bytes, true};
     const Region* region = region_at(block, address);
     if (region == nullptr || (store && !region->writable)) return std::nullopt;
     return Window{region->data, region->address, region->size, false};
@@ -128,9 +131,12 @@ std::optional<Place> resolve(const Op& op, Block& block, bool store) {
     for (std::size_t lane = block.begin; lane < block.end; lane += width) {
         U offset = load(low, lane) + u(static_cast<std::uint32_t>(shift));
         U wrong = truth(offset > last) | (offset & u(bytes - 1));
-        if (!narrow) wrong = wrong | (load(high, lane) + u(static_cast<std::uint32_t>(shift >> 32)) - truth(offset < load(low, lane)));
+        if (!narrow)
+            wrong = wrong |
+                    (load(high, lane) + u(static_cast<std::uint32_t>(shift >> 32)) - truth(offset < load(low, lane)));
         if (window->local) {
-            const U word = hn::ShiftRight<2>(offset) * u(static_cast<std::uint32_t>(block.lanes)) + hn::Iota(du, static_cast<std::uint32_t>(lane));
+            const U word = hn::ShiftRight<2>(offset) * u(static_cast<std::uint32_t>(block.lanes)) +
+                           hn::Iota(du, static_cast<std::uint32_t>(lane));
             offset = hn::ShiftLeft<2>(word) | (offset & u(3));
         }
         bad = bad | hn::IfThenElseZero(running(block, lane), wrong);
@@ -192,7 +198,8 @@ std::optional<Place> resolve_surface(const Op& op, Block& block, const SurfaceSt
         }
         U offset = x + y * u(image.row_pitch[level]);
         if (op.geometry != Geometry::d2) offset = offset + z * u(image.slice_pitch[level]);
-        const M present = op.bounds == Bounds::zero ? hn::And(running(block, lane), moved == u(0)) : running(block, lane);
+        const M present =
+            op.bounds == Bounds::zero ? hn::And(running(block, lane), moved == u(0)) : running(block, lane);
         hn::Store(pick(present, offset + u(image.offset[level]), u(no_offset)), du, &block.offsets[lane]);
     }
     return per_row == 0 ? std::nullopt : std::optional(Place{image.data});
@@ -201,7 +208,8 @@ std::optional<Place> resolve_surface(const Op& op, Block& block, const SurfaceSt
 /// Packed rows of narrow texels need not start on a word, and gathers need them to.
 bool rows_aligned(const Op& op, const SurfaceState& surface) {
     const ImageMemory& image = *surface.image;
-    const std::uint32_t steps = image.offset[surface.level] | image.row_pitch[surface.level] | image.slice_pitch[surface.level];
+    const std::uint32_t steps =
+        image.offset[surface.level] | image.row_pitch[surface.level] | image.slice_pitch[surface.level];
     return steps % std::min(op.access_bytes(), 4U) == 0;
 }
 
@@ -219,7 +227,8 @@ void load_surface(const Op& op, Block& block) {
             block.for_active([&](std::size_t lane) {
                 result.lanes[lane] = 0;
                 if (!place || block.offsets[lane] == no_offset) return;
-                std::memcpy(&result.lanes[lane], place->data + block.offsets[lane] + k * op.element_bytes, op.element_bytes);
+                std::memcpy(&result.lanes[lane], place->data + block.offsets[lane] + k * op.element_bytes,
+                            op.element_bytes);
             });
         }
     });

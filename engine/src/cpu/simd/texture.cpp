@@ -34,7 +34,8 @@ public:
         for (std::size_t w = 0; w < word_count_; ++w) {
             for (std::size_t tap = 0; tap < taps.count; ++tap) {
                 const U offset = taps.offset[tap];
-                words_[w][tap] = pick(offset == u(no_offset), u(border_[w]), gather_word(data_ + 4 * w, offset, aligned_));
+                words_[w][tap] =
+                    pick(offset == u(no_offset), u(border_[w]), gather_word(data_ + 4 * w, offset, aligned_));
             }
         }
     }
@@ -65,7 +66,9 @@ HWY_INLINE U unorm16(I k) {
     return as_u(value * f(0x1p-16F) + value * f(0x1.0001p-32F));
 }
 
-HWY_INLINE U snorm(I k, std::int32_t top) { return as_u(hn::ConvertTo(df, hn::Max(k, s(-top))) / f(static_cast<float>(top))); }
+HWY_INLINE U snorm(I k, std::int32_t top) {
+    return as_u(hn::ConvertTo(df, hn::Max(k, s(-top))) / f(static_cast<float>(top)));
+}
 
 /// An unsigned code as 16 bits, by repeating it.
 HWY_INLINE I widen(I code, unsigned bits) {
@@ -73,7 +76,9 @@ HWY_INLINE I widen(I code, unsigned bits) {
     return code * s(static_cast<std::int32_t>(0xffff / low_mask(bits)));
 }
 
-HWY_INLINE bool is_srgb(const FormatInfo& format, unsigned channel) { return format.type == ChannelType::srgb && channel < 3; }
+HWY_INLINE bool is_srgb(const FormatInfo& format, unsigned channel) {
+    return format.type == ChannelType::srgb && channel < 3;
+}
 
 HWY_INLINE F float_value(const FormatInfo& format, I code) {
     if (format.type == ChannelType::srgb) return hn::GatherIndex(df, srgb_table().value.data(), code);
@@ -95,9 +100,11 @@ HWY_INLINE U gather_value(const TextureState& texture, I code, unsigned channel)
     const FormatInfo& format = *texture.image->format;
     if (format.type == ChannelType::sfloat) {
         const F value = float_value(format, code);
-        return pick(is_nan(value), u(~0U), pick(as_i(magnitude(value)) < s(0x00800000), as_u(value) & u(sign_bit), as_u(value)));
+        return pick(is_nan(value), u(~0U),
+                    pick(as_i(magnitude(value)) < s(0x00800000), as_u(value) & u(sign_bit), as_u(value)));
     }
-    if (format.type != ChannelType::snorm || format.bits != 8 || texture.element != Element::f32) return point_value(texture, code, channel);
+    if (format.type != ChannelType::snorm || format.bits != 8 || texture.element != Element::f32)
+        return point_value(texture, code, channel);
     return snorm(code * s(258) + pick(code > s(63), s(1), pick(code < s(-64), s(-1), s(0))), 32767);
 }
 
@@ -143,9 +150,11 @@ struct AlignedTaps {
 };
 
 /// Cuts each tap toward zero, `kept` bits below the largest exponent in its footprint.
-HWY_INLINE void align(const FormatInfo& format, const Taps& taps, const Texels& texels, unsigned channel, std::size_t group, AlignedTaps& aligned) {
+HWY_INLINE void align(const FormatInfo& format, const Taps& taps, const Texels& texels, unsigned channel,
+                      std::size_t group, AlignedTaps& aligned) {
     const bool srgb = format.type == ChannelType::srgb;
-    const std::int32_t kept = srgb ? 7 : (format.bits == 16 ? 14 : 27);  // NOLINT(readability-avoid-nested-conditional-operator)
+    const std::int32_t kept =
+        srgb ? 7 : (format.bits == 16 ? 14 : 27);  // NOLINT(readability-avoid-nested-conditional-operator)
     const auto exponent = [](F value) HWY_ATTR { return as_i(hn::ShiftRight<23>(magnitude(value))); };
     I largest = s(1);
     for (std::size_t first = 0; first < taps.count; first += group) {
@@ -155,7 +164,8 @@ HWY_INLINE void align(const FormatInfo& format, const Taps& taps, const Texels& 
             const I code = texels.code(first + k, channel);
             const auto unused = taps.weight[first + k] == s(0);
             values[k] = pick(unused, f(-0.0F), flush(float_value(format, code)));
-            top = hn::Max(top, exponent(srgb ? pick(unused, f(0), hn::GatherIndex(df, srgb_table().scale.data(), code)) : values[k]));
+            top = hn::Max(top, exponent(srgb ? pick(unused, f(0), hn::GatherIndex(df, srgb_table().scale.data(), code))
+                                             : values[k]));
         }
         for (std::size_t k = 0; k < group; ++k) {
             const I dropped = hn::Max(top - exponent(values[k]) + s(23 - kept), s(0));
@@ -208,12 +218,14 @@ U blend_float(const FormatInfo& format, const Taps& taps, const Texels& texels, 
     return pick(is_nan(value), u(half ? 0x7fffe000 : nan_bits), as_u(flush(value)));
 }
 
-HWY_INLINE void resolve(const Op& op, const TextureState& texture, const Footprint& footprint, const Taps& taps, const Texels& texels, Result& result) {
+HWY_INLINE void resolve(const Op& op, const TextureState& texture, const Footprint& footprint, const Taps& taps,
+                        const Texels& texels, Result& result) {
     const FormatInfo& format = *texture.image->format;
     if (op.fetch == Fetch::gather) {
         constexpr std::array<std::size_t, 4> order{2, 3, 1, 0};
         for (std::size_t k = 0; k < 4; ++k) {
-            result[k] = op.choice < format.channels ? gather_value(texture, texels.code(order[k], op.choice), op.choice) : u(0);
+            result[k] =
+                op.choice < format.channels ? gather_value(texture, texels.code(order[k], op.choice), op.choice) : u(0);
         }
         return;
     }
@@ -252,7 +264,8 @@ HWY_NOINLINE void sample(const Op& op, Block& block, const TextureState& texture
 
 void run_texture(const Op& op, Block& block) {
     for (std::size_t c = 0; c < 4; ++c) block.out(op, c).index_mask = varying;
-    for_each_handle(op, block, [&](std::size_t lane, bool alone) { sample(op, block, texture_for(op, block, lane), !alone); });
+    for_each_handle(op, block,
+                    [&](std::size_t lane, bool alone) { sample(op, block, texture_for(op, block, lane), !alone); });
 }
 
 }  // namespace

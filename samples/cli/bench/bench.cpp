@@ -1,0 +1,169 @@
+// Each job beside its baseline, interleaved in one run, so that the ratio holds on a busy machine.
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+#include "common/assets.hpp"
+#include "common/text.hpp"
+#include "texelink/render/renderer.hpp"
+#include "warp.comp.spv.hpp"
+#include "warp.ptx.hpp"
+
+namespace texelink::cli {
+namespace {
+
+struct Timing {
+    double median = 0;  ///< Milliseconds.
+    double spread = 0;  ///< Between the quartiles, as a share of the median.
+};
+
+struct Measurement {
+    std::string job;
+    std::string baseline;
+    std::array<Timing, 2> times{};  ///< The job's, then the baseline's.
+    std::string disagreement{};
+};
+
+/// Each timing covers `batch` calls, and ends when all their work has.
+std::array<Timing, 2> race(Context& context, const std::array<std::function<void()>, 2>& sides, std::uint32_t rounds,
+                           int batch) {
+    constexpr std::uint32_t warm_up = 2;
+    std::array<std::vector<double>, 2> samples;
+    for (std::uint32_t round = 0; round < warm_up + rounds; ++round) {
+        for (const std::size_t side : {round % 2, 1 - round % 2}) {
+            const auto start = std::chrono::steady_clock::now();
+            for (int i = 0; i < batch; ++i) sides[side]();
+            context.wait();
+            if (round >= warm_up)
+                samples[side].push_back(
+                    std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count() /
+                    batch);
+        }
+    }
+    std::array<Timing, 2> timings;
+    for (std::size_t side = 0; side < 2; ++side) {
+        std::vector<double>& times = samples[side];
+        std::ranges::sort(times);
+        timings[side] = {times[rounds / 2], (times[3 * rounds / 4] - times[rounds / 4]) / times[rounds / 2]};
+    }
+    return timings;
+}
+
+HostImage tiled_photo(Extent size) {
+    const HostImage photo = read_image(asset_path("chelsea.png"));
+    HostImage image({.extent = size});
+    for (std::uint32_t y = 0; y < size.height; ++y) {
+        for (std::uint32_t x = 0; x < size.width; ++x)
+            image.set({x, y}, photo.get({x % photo.desc().extent.width, y % photo.desc().extent.height}));
+    }
+    return image;
+}
+
+Measurement warp(Context& context, std::uint32_t rounds) {
+    constexpr std::int32_t width = 1920;
+    constexpr std::int32_t height = 1080;
+    const HostImage photo = tiled_photo({width, height});
+    const Image source = context.create_image(photo);
+    const Image result = context.create_image({.extent = source.extent()});
+    // The shader gets images of its own, in the layout that its device likes best.
+    Image shader_source = context.create_image({.extent = source.extent(), .transport = Transport::none});
+    const Image shader_result = context.create_image(shader_source.desc());
+    shader_source.upload(photo);
+
+    const float c = 0.9F * std::cos(0.2F);
+    const float s = 0.9F * std::sin(0.2F);
+    const struct {
+        std::array<float, 6> map;
+        std::int32_t size[2];
+    } constants{{c / width, -s / width, 0.5F - (c * width - s * height) / (2 * width), s / height, c / height,
+                 0.5F - (s * width + c * height) / (2 * height)},
+                {width, height}};
+    const Kernel kernel = context.load_module(warp_ptx, "warp.cu").kernel();
+    const Pipeline shader = Pipeline::create(context, {.compute = warp_comp_spv});
+    Renderer renderer = Renderer::create(context);
+
+    const auto with_kernel = [&] {
+        renderer.begin_frame().compute({reads(source), writes(result)}, [&](ComputePass& pass) {
+            pass.launch(kernel, covering(result), source.texture(), result.surface(), width, height, constants.map);
+        });
+    };
+    const auto with_shader = [&] {
+        renderer.begin_frame().dispatch(shader, {sampled(shader_source), storage(shader_result)}, covering(result).grid,
+                                        bytes_of(constants));
+    };
+    Measurement measured{"1080p RGBA8 bilinear warp, with its hand-off", "the same as a compute shader",
+                         race(context, {with_kernel, with_shader}, rounds, 1)};
+
+    // Each side rounds its weights to 8 bits, and lavapipe also rounds between its two blends.
+    const Difference difference = compare(result.download(), shader_result.download(), 3.5 / 255);
+    if (difference.outliers > 0)
+        measured.disagreement =
+            fmt::format("{} texels differ, by up to {:.0f} codes", difference.outliers, 255 * difference.largest);
+    return measured;
+}
+
+Measurement handoff(Context& context, std::uint32_t rounds) {
+    const HostImage photo = tiled_photo({3840, 2160});
+    const Image large = context.create_image(photo);
+    const Image small = context.create_image(tiled_photo({256, 256}));
+    const auto round_trip = [&](const Image& image) {
+        return [&] { context.compute({writes(image)}, [](ComputePass&) {}); };
+    };
+    Measurement measured{fmt::format("{} hand-off of a 4K image, there and back", to_string(large.transport())),
+                         "the same at 256x256",
+                         race(context, {round_trip(large), round_trip(small)}, rounds,
+                              large.transport() == Transport::shared ? 200 : 4)};
+    if (!std::ranges::equal(large.download().bytes(), photo.bytes())) measured.disagreement = "the image changed";
+    return measured;
+}
+
+struct Benchmark {
+    std::string_view name;
+    Measurement (*measure)(Context&, std::uint32_t rounds);
+};
+
+constexpr auto benchmarks = std::to_array<Benchmark>({{"warp", warp}, {"handoff", handoff}});
+
+}  // namespace
+
+int bench(const Common& common, const std::vector<std::string>& names, std::uint32_t rounds) {
+    std::vector<Benchmark> chosen;
+    for (const std::string& name : names.empty() ? names_of(benchmarks) : names)
+        chosen.push_back(benchmarks[index_of(name, names_of(benchmarks), "benchmark")]);
+    Context context = Context::create(common.context);
+    const ContextInfo& machine = context.info();
+    Json report = to_json(machine);
+    if (!common.json) {
+        fmt::print(
+            "{} executor ({}); Vulkan on {}, {}\nMedians of {} rounds, with the spread between their quartiles\n",
+            to_string(machine.executor), machine.executor_device, machine.vulkan_device, machine.vulkan_driver, rounds);
+    }
+    int status = 0;
+    for (const Benchmark& benchmark : chosen) {
+        const auto [job, baseline, times, disagreement] = benchmark.measure(context, rounds);
+        const double speed = times[1].median / times[0].median;
+        if (!disagreement.empty()) status = 1;
+        report["benchmarks"].push_back({{"name", benchmark.name},
+                                        {"job", job},
+                                        {"baseline", baseline},
+                                        {"milliseconds", times[0].median},
+                                        {"spread", times[0].spread},
+                                        {"baseline_milliseconds", times[1].median},
+                                        {"baseline_spread", times[1].spread},
+                                        {"speed_ratio", speed},
+                                        {"outputs_agree", disagreement.empty()}});
+        if (common.json) continue;
+        fmt::print("\n{}: {:.2f} times the baseline's speed; {}\n", benchmark.name, speed,
+                   disagreement.empty() ? "outputs agree" : "OUTPUTS DISAGREE: " + disagreement);
+        for (const std::size_t side : {0U, 1U})
+            fmt::print("  {:9.3f} ms {:4.0f}%  {}\n", times[side].median, 100 * times[side].spread,
+                       side == 0 ? job : baseline);
+    }
+    if (common.json) print(report);
+    return status;
+}
+
+}  // namespace texelink::cli

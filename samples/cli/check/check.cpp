@@ -1,0 +1,226 @@
+// The check command: sweeps, recording and replay.
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "cli/check/recording.hpp"
+#include "cli/check/sweeps.hpp"
+#include "cli/command.hpp"
+#include "common/process.hpp"
+#include "common/text.hpp"
+#include "texelink/io/files.hpp"
+
+namespace texelink::cli {
+namespace {
+
+using namespace probes;
+
+struct Tally {
+    std::size_t passed = 0;
+    std::size_t failed = 0;
+    std::size_t skipped = 0;
+};
+
+/// Results by operation and shape.
+class Table {
+public:
+    /// `problem` is empty for a pass.
+    void count(const std::string& row, Shape shape, const std::string& name, const std::string& problem) {
+        for (Tally* tally : {&cell(row, shape), &total_}) ++(problem.empty() ? tally->passed : tally->failed);
+        if (!problem.empty()) failures_.push_back(fmt::format("{}: {}", name, problem));
+    }
+
+    void skip(const std::string& row, Shape shape, const std::string& reason) {
+        for (Tally* tally : {&cell(row, shape), &total_}) ++tally->skipped;
+        ++skips_[reason];
+    }
+
+    [[nodiscard]] int status() const { return total_.failed == 0 && total_.passed > 0 ? 0 : 1; }
+
+    void print_text() const {
+        constexpr std::size_t most_listed = 40;
+        fmt::print("\n{:<28}", "");
+        for (const ShapeForm& form : shape_forms) fmt::print("{:>12}", to_string(form.shape));
+        for (const auto& [row, cells] : rows_) {
+            fmt::print("\n{:<28}", row);
+            for (const auto& [passed, failed, skipped] : cells) {
+                std::string text = skipped > 0 ? "skipped" : "-";
+                if (passed > 0) text = fmt::format("{} ok", passed);
+                fmt::print("{:>12}", failed > 0 ? fmt::format("{}/{} FAIL", failed, failed + passed) : text);
+            }
+        }
+        fmt::print("\n\n");
+        for (std::size_t i = 0; i < std::min(failures_.size(), most_listed); ++i) fmt::print("FAIL {}\n", failures_[i]);
+        if (failures_.size() > most_listed)
+            fmt::print("... and {} more; --json lists them all\n", failures_.size() - most_listed);
+        for (const auto& [reason, count] : skips_) fmt::print("skipped {}: {}\n", count, reason);
+        fmt::print("{} passed, {} failed, {} skipped\n", total_.passed, total_.failed, total_.skipped);
+    }
+
+    [[nodiscard]] Json json() const {
+        Json report{{"passed", total_.passed},
+                    {"failed", total_.failed},
+                    {"skipped", total_.skipped},
+                    {"failures", failures_},
+                    {"skips", skips_}};
+        for (const auto& [row, cells] : rows_) {
+            for (const ShapeForm& form : shape_forms) {
+                const auto& [passed, failed, skipped] = cells[static_cast<std::size_t>(form.shape)];
+                if (passed + failed + skipped == 0) continue;
+                report["results"].push_back({{"operation", row},
+                                             {"shape", to_string(form.shape)},
+                                             {"passed", passed},
+                                             {"failed", failed},
+                                             {"skipped", skipped}});
+            }
+        }
+        return report;
+    }
+
+private:
+    Tally& cell(const std::string& row, Shape shape) {
+        auto found = std::ranges::find(rows_, row, &Row::first);
+        if (found == rows_.end()) found = rows_.insert(rows_.end(), {row, {}});
+        return found->second[static_cast<std::size_t>(shape)];
+    }
+
+    using Row = std::pair<std::string, std::array<Tally, shape_forms.size()>>;
+    std::vector<Row> rows_;
+    Tally total_;
+    std::vector<std::string> failures_;
+    std::map<std::string, std::size_t> skips_;
+};
+
+void check_sharing(Context& context, Transport transport, Table& table) {
+    // A transport that even the plainest image cannot have is not on offer here; it has not failed.
+    std::string absent;
+    try {
+        static_cast<void>(context.create_image({.extent = {16, 16}, .transport = transport, .name = "trial"}));
+    } catch (const Error& error) {
+        absent = error.what();
+    }
+    SharingCheck sharing(context);
+    for (const ShapeForm& form : shape_forms) {
+        for (const FormatInfo& format : formats()) {
+            const std::string row = fmt::format("both ways, {} transport", to_string(transport));
+            for (const ImageDesc& desc : SharingCheck::cases(form.shape, format.format, transport)) {
+                const std::string name = fmt::format("{} by {}", to_string(desc), to_string(transport));
+                try {
+                    absent.empty() ? table.count(row, form.shape, name, sharing.run(desc))
+                                   : table.skip(row, form.shape, absent);
+                } catch (const Error& error) {
+                    // Real GPUs have few linear images, and the cpu executor then takes another transport.
+                    const bool expected = error.code() == ErrorCode::unsupported && transport == Transport::shared &&
+                                          context.info().executor == ExecutorKind::cpu;
+                    expected ? table.skip(row, form.shape, "the Vulkan device has no linear form of the image")
+                             : table.count(row, form.shape, name, error.what());
+                }
+            }
+        }
+    }
+}
+
+/// In a process of its own, since a fault on a GPU ends CUDA for the whole process.
+Outcome run_apart(const ContextOptions& options, ExecutorKind executor, const Probe& probe) {
+    const ProcessResult child =
+        run_process({program_path().string(), "check", "--probe", probe.name, "--executor",
+                     std::string(to_string(executor)), "--transport", std::string(to_string(options.transport)),
+                     "--vulkan-device", options.vulkan_device, "--timeout", "5"},
+                    std::chrono::seconds(30));
+    const Json json = Json::parse(child.output, nullptr, false);
+    return json.is_object()
+               ? outcome_from(json)
+               : Outcome{.error = fmt::format("its process ended with status {}: {}", child.status, child.errors)};
+}
+
+std::size_t record(const ContextOptions& options, const std::string& path) {
+    Context context = Context::create(options);
+    const ContextInfo& info = context.info();
+    Recording recording{std::string(to_string(info.executor)), info.executor_device, info.vulkan_driver};
+    for (const Probe& probe : open_questions()) {
+        recording.entries.push_back(
+            {probe, probe.may_fault ? run_apart(options, info.executor, probe) : run_probe(context, options, probe)});
+    }
+    write_recording(path, recording);
+    return recording.entries.size();
+}
+
+void replay(Context& context, const ContextOptions& options, const Recording& recording, Table& table) {
+    for (const auto& [probe, outcome] : recording.entries) {
+        const std::string row = probe.name.substr(0, probe.name.find('/'));
+        if (probe.may_fault && context.info().executor == ExecutorKind::cuda) {
+            table.skip(row, probe.image.desc().shape, "a probe that may fault is replayed on the cpu executor alone");
+        } else {
+            table.count(row, probe.image.desc().shape, probe.name,
+                        first_difference(probe, run_probe(context, options, probe), outcome));
+        }
+    }
+}
+
+void run_part(Context& context, const ContextOptions& options, std::size_t part, Table& table) {
+    if (part == 0) {
+        const bool cuda = context.info().executor == ExecutorKind::cuda;
+        for (const Transport transport : {Transport::shared, Transport::buffer, Transport::host}) {
+            if (options.transport == Transport::automatic ? cuda || transport != Transport::buffer
+                                                          : transport == options.transport)
+                check_sharing(context, transport, table);
+        }
+        return;
+    }
+    std::array{sweep_textures, sweep_surfaces, sweep_queries}[part - 1]([&](const Case& one) {
+        const Shape shape = one.probe.image.desc().shape;
+        if (one.cpu_only && context.info().executor != ExecutorKind::cpu) {
+            table.skip(one.row, shape, "references, separate samplers and most queries run on the cpu executor alone");
+        } else {
+            table.count(one.row, shape, one.probe.name,
+                        first_difference(one.probe, run_probe(context, options, one.probe), one.expected));
+        }
+    });
+}
+
+}  // namespace
+
+int check(const Common& common, const CheckCommand& command) {
+    // The sweeps use on purpose the forms that earn a warning.
+    ContextOptions options = common.context;
+    options.log = [](LogLevel level, std::string_view text) {
+        if (level == LogLevel::error) fmt::print(stderr, "texelink: error: {}\n", text);
+    };
+    if (!command.probe.empty()) {
+        const std::vector<Probe> probes = open_questions();
+        Context context = Context::create(options);
+        print(to_json(run_probe(context, options, probes[index_of(command.probe, names_of(probes), "probe")])));
+        return 0;
+    }
+    const Keys all_parts{"sharing", "textures", "surfaces", "queries"};
+    std::vector<std::size_t> parts;
+    for (const std::string& name : command.parts.empty() ? all_parts : command.parts)
+        parts.push_back(index_of(name, all_parts, "part"));
+    const std::optional<Recording> earlier =
+        command.replay.empty() ? std::nullopt : std::optional(read_recording(command.replay));
+    if (!command.record.empty()) OutputFiles::check(command.record);
+    const std::size_t recorded = command.record.empty() ? 0 : record(options, command.record);
+
+    Context context = Context::create(options);
+    const ContextInfo& info = context.info();
+    if (!common.json) {
+        fmt::print("texelink {}\nexecutor  {} ({})\nvulkan    {}, {}\n", TEXELINK_VERSION, to_string(info.executor),
+                   info.executor_device, info.vulkan_device, info.vulkan_driver);
+        if (recorded > 0) fmt::print("recorded  {} probes in {}\n", recorded, command.record);
+        if (earlier) fmt::print("against   {} ({})\n", earlier->executor, earlier->device);
+    }
+    Table table;
+    if (earlier) replay(context, options, *earlier, table);
+    for (const std::size_t part : earlier ? std::vector<std::size_t>() : parts) run_part(context, options, part, table);
+    if (common.json) {
+        Json report = to_json(info);
+        report.update(table.json());
+        print(report);
+    } else {
+        table.print_text();
+    }
+    return table.status();
+}
+
+}  // namespace texelink::cli

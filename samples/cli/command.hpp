@@ -1,0 +1,55 @@
+#pragma once
+
+// The program's commands, apart from how their options are spelled.
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+#include "cli/kernel_job.hpp"
+#include "texelink/context.hpp"
+
+namespace texelink::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// The options that most commands take.
+struct Common {
+    ContextOptions context;
+    bool json = false;
+};
+
+struct RenderCommand {
+    std::string sample = "scene";
+    std::string output = "texelink.png";
+    std::string size = "1280x720";
+    std::uint32_t frames = 1;
+    std::vector<std::string> settings;
+    bool ui = false;
+};
+
+struct CheckCommand {
+    std::string record;
+    std::string replay;
+    std::string probe;  ///< Runs this one probe and prints its result; `record` does that for those that may fault.
+    std::vector<std::string> parts;
+};
+
+// Each returns the exit status, 0 or 1, or throws.
+int view(const Common& common, const KernelCommand& subject, const RenderCommand& look);
+int list(const Common& common, const std::string& sample);
+int render(const Common& common, const RenderCommand& command);
+int run(const Common& common, const KernelCommand& command, std::uint32_t repeat);
+int convert(const Common& common, const std::string& input, const std::string& output);
+int diff(const Common& common, const std::string& first, const std::string& second, double tolerance,
+         const std::string& output);
+int info(const Common& common, const std::string& image);
+int check(const Common& common, const CheckCommand& command);
+int bench(const Common& common, const std::vector<std::string>& names, std::uint32_t rounds);
+
+void print(const Json& report);
+Json to_json(const ImageDesc& desc);
+Json to_json(const ContextInfo& info);
+void warn_of_loss(const std::string& path, const std::string& loss);
+
+}  // namespace texelink::cli

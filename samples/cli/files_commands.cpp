@@ -1,0 +1,165 @@
+// convert, diff and info, and the reports that all commands share.
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+#include "common/text.hpp"
+#include "texelink/compiler.hpp"
+
+namespace texelink::cli {
+namespace {
+
+/// JSON has no infinity or NaN.
+Json number(double value) { return std::isfinite(value) ? Json(value) : Json(fmt::format("{}", value)); }
+
+/// Writes `image` as `target` says, taking from the image whatever keys that lacks.
+ImageDesc write_as(const Spec& target, const HostImage& image) {
+    const HostImage result = convert_image(image, target.layout());
+    warn_of_loss(target.name, write_image(target.name, result));
+    return result.desc();
+}
+
+/// Opaque, with a difference in alpha added to all three colours. In a PNG the largest difference is full brightness.
+HostImage picture_of(HostImage map, double largest, bool stretch) {
+    const FormatInfo& format = format_info(map.desc().format);
+    const double scale = stretch && largest > 0 && std::isfinite(largest) ? 1 / largest : 1;
+    for (std::size_t at = 0; at < map.bytes().size(); at += format.texel_bytes()) {
+        const auto [red, green, blue, alpha] = decode_texel(format, &map.bytes()[at]);
+        const auto shown = [&, floor = alpha](double value) {
+            return std::min(scale * std::max(value, floor), stretch ? 1 : HUGE_VAL);
+        };
+        encode_texel(format, {shown(red), shown(green), shown(blue), 1}, &map.bytes()[at]);
+    }
+    return stretch ? map.converted(VK_FORMAT_R8G8B8A8_UNORM) : map;
+}
+
+int describe_file(const Common& common, const Spec& spec) {
+    const HostImage image = spec.read();
+    const FormatInfo& format = format_info(image.desc().format);
+    std::vector<double> lowest(format.channels, NAN);
+    std::vector<double> highest(format.channels, NAN);
+    std::size_t nans = 0;
+    for (std::size_t at = 0; at < image.bytes().size(); at += format.texel_bytes()) {
+        const Texel texel = decode_texel(format, &image.bytes()[at]);
+        for (std::size_t c = 0; c < format.channels; ++c) {
+            lowest[c] = std::fmin(lowest[c], texel[c]);
+            highest[c] = std::fmax(highest[c], texel[c]);
+            if (std::isnan(texel[c])) ++nans;
+        }
+    }
+    if (!common.json) {
+        fmt::print("{}: {}, {} bytes\n", spec.name, to_string(image.desc()), image.bytes().size());
+        for (std::size_t c = 0; c < format.channels; ++c)
+            fmt::print("  {}  {:g} to {:g}\n", "rgba"[c], lowest[c], highest[c]);
+        if (nans > 0) fmt::print("  {} values are NaN\n", nans);
+        return 0;
+    }
+    Json report = to_json(image.desc());
+    for (std::size_t c = 0; c < format.channels; ++c) {
+        report["min"].push_back(number(lowest[c]));
+        report["max"].push_back(number(highest[c]));
+    }
+    report["nan_values"] = nans;
+    print(report);
+    return 0;
+}
+
+}  // namespace
+
+void print(const Json& report) { fmt::print("{}\n", report.dump(2, ' ', false, Json::error_handler_t::replace)); }
+
+Json to_json(const ImageDesc& desc) {
+    return {{"format", format_info(desc.format).name},
+            {"shape", to_string(desc.shape)},
+            {"width", desc.extent.width},
+            {"height", desc.extent.height},
+            {"depth", desc.extent.depth},
+            {"layers", desc.layers},
+            {"levels", desc.levels}};
+}
+
+Json to_json(const ContextInfo& info) {
+    return {{"version", TEXELINK_VERSION},
+            {"executor", to_string(info.executor)},
+            {"executor_device", info.executor_device},
+            {"executor_reason", info.executor_reason},
+            {"vulkan_device", info.vulkan_device},
+            {"vulkan_driver", info.vulkan_driver},
+            {"other_vulkan_devices", info.other_vulkan_devices}};
+}
+
+void warn_of_loss(const std::string& path, const std::string& loss) {
+    if (!loss.empty()) fmt::print(stderr, "texelink: warning: {}: {}\n", path, loss);
+}
+
+int convert(const Common& common, const std::string& input, const std::string& output) {
+    const ImageDesc desc = write_as(Spec(output, image_keys()), Spec(input, image_keys()).read());
+    if (common.json) print(to_json(desc));
+    return 0;
+}
+
+int diff(const Common& common, const std::string& first, const std::string& second, double tolerance,
+         const std::string& output) {
+    if (!(tolerance >= 0)) usage_error("--tolerance must be 0 or more, not {}", tolerance);
+    const HostImage a = Spec(first, image_keys()).read();
+    const HostImage b = Spec(second, image_keys()).read();
+    if (a.desc().extent != b.desc().extent || a.desc().layer_count() != b.desc().layer_count() ||
+        a.desc().levels != b.desc().levels) {
+        fmt::print(stderr, "texelink: the images differ in size: {} against {}\n", to_string(a.desc()),
+                   to_string(b.desc()));
+        if (common.json) print({{"match", false}, {"first", to_json(a.desc())}, {"second", to_json(b.desc())}});
+        return 1;
+    }
+    std::optional<HostImage> map;
+    if (!output.empty()) map.emplace(ImageLayout{.format = VK_FORMAT_R32G32B32A32_SFLOAT}.applied_to(a.desc()));
+    const Difference result = compare(a, b, tolerance, map ? &*map : nullptr);
+    if (map) {
+        const Spec target(output, image_keys());
+        write_as(target,
+                 picture_of(std::move(*map), result.largest, std::filesystem::path(target.name).extension() == ".png"));
+    }
+    const auto [x, y, slice, level] = result.worst;
+    if (common.json) {
+        print({{"match", result.outliers == 0},
+               {"texels", result.texels},
+               {"differing", result.outliers},
+               {"tolerance", number(tolerance)},
+               {"largest", number(result.largest)},
+               {"rms", number(result.rms)},
+               {"worst", {{"x", x}, {"y", y}, {"slice", slice}, {"level", level}}}});
+    } else if (result.largest == 0) {
+        fmt::print("identical: {} texels\n", result.texels);
+    } else {
+        fmt::print("{} of {} texels differ by more than {:g}; rms {:.4g}, largest {:.6g} at ({}, {}){}\n",
+                   result.outliers, result.texels, tolerance, result.rms, result.largest, x, y,
+                   slice + level > 0 ? fmt::format(" of slice {}, level {}", slice, level) : "");
+    }
+    return result.outliers == 0 ? 0 : 1;
+}
+
+int info(const Common& common, const std::string& image) {
+    if (!image.empty()) return describe_file(common, Spec(image, image_keys()));
+    Context context = Context::create(common.context);
+    const ContextInfo& chosen = context.info();
+    const Image trial = context.create_image({.extent = {256, 256}});
+    const std::string nvrtc = nvrtc_version();
+    if (common.json) {
+        Json report = to_json(chosen);
+        report.update(Json{{"transport", to_string(trial.transport())},
+                           {"transport_reason", trial.transport_reason()},
+                           {"nvrtc", nvrtc.empty() ? Json() : Json(nvrtc)}});
+        print(report);
+        return 0;
+    }
+    fmt::print("texelink   {}\nvulkan     {}, {}\n", TEXELINK_VERSION, chosen.vulkan_device, chosen.vulkan_driver);
+    for (const std::string& other : chosen.other_vulkan_devices) fmt::print("           not used: {}\n", other);
+    fmt::print("executor   {} ({})\n           because {}\n", to_string(chosen.executor), chosen.executor_device,
+               chosen.executor_reason);
+    fmt::print("transport  {}\n           because {}\n", to_string(trial.transport()), trial.transport_reason());
+    fmt::print("nvrtc      {}\n", nvrtc.empty() ? "absent: .ptx files run, .cu files do not" : nvrtc);
+    return 0;
+}
+
+}  // namespace texelink::cli

@@ -1,0 +1,211 @@
+// How the command line is spelled, and what each failure's exit status is.
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <functional>
+#include <map>
+
+#include "cli/command.hpp"
+#include "common/process.hpp"
+#include "common/text.hpp"
+
+namespace texelink::cli {
+namespace {
+
+int exit_status(ErrorCode code) {
+    switch (code) {
+    case ErrorCode::kernel_fault:
+    case ErrorCode::timeout: return 3;
+    case ErrorCode::device_missing:
+    case ErrorCode::device_lost:
+    case ErrorCode::out_of_memory: return 4;
+    default: return 2;
+    }
+}
+
+class Program {
+public:
+    Program() : app_("Shares images between Vulkan and CUDA kernels, on an NVIDIA GPU or on the CPU.", "texelink") {
+        app_.footer(
+            "Exit status: 0 success; 1 a comparison or check failed; 2 bad usage, file or kernel source;\n3 kernel "
+            "fault or time-out; 4 device missing or lost.");
+        add_common_options(app_);
+        add_picture_commands();
+        add_file_commands();
+        add_machine_commands();
+        app_.require_subcommand(0, 1);
+    }
+
+    int main(int argc, char** argv) {
+        try {
+            app_.parse(argc, argv);
+        } catch (const CLI::ParseError& error) {
+            if (error.get_exit_code() == 0) return app_.exit(error);
+            usage_error("{}; see texelink {}--help", error.what(),
+                        app_.get_subcommands().empty() ? "" : app_.get_subcommands()[0]->get_name() + " ");
+        }
+        ContextOptions& options = common_.context;
+        options.executor = static_cast<ExecutorKind>(index_of(executor_, {"auto", "cuda", "cpu"}, "executor"));
+        options.transport = parse_transport(transport_);
+        options.timeout = std::chrono::duration<double>(timeout_);
+        if (!app_.get_subcommands().empty()) return actions_.at(app_.get_subcommands()[0])();
+        if (has_display()) return view(common_, kernel_, look_);
+        const int status = render(common_, look_);
+        fmt::print(stderr, "texelink: there is no display, so the scene went to {}\n", look_.output);
+        return status;
+    }
+
+private:
+    CLI::App& command(const std::string& name, const std::string& help, std::function<int()> action) {
+        CLI::App* added = app_.add_subcommand(name, help);
+        add_common_options(*added);
+        actions_[added] = std::move(action);
+        return *added;
+    }
+
+    void add_common_options(CLI::App& app) {
+        const auto common = [](CLI::Option* option) { option->group("Common options"); };
+        common(app.add_option("--executor", executor_, "auto, cuda or cpu"));
+        common(app.add_option("--transport", transport_, "auto, shared, buffer or host"));
+        common(app.add_option("--timeout", timeout_, "Seconds that a launch or a wait may take (60)"));
+        common(app.add_option("--threads", common_.context.cpu_threads, "Threads of the cpu executor (one a core)"));
+        common(app.add_option("--vulkan-device", common_.context.vulkan_device,
+                              "Part of the name of the Vulkan device to use"));
+        common(app.add_flag("--validate", common_.context.validation, "Run under Vulkan's validation layer"));
+        common(app.add_flag("--json", common_.json, "Report as JSON"));
+        common(app.set_version_flag("--version", "texelink " TEXELINK_VERSION));
+    }
+
+    /// An option that may be repeated, with one value each time.
+    static void add_list(CLI::App& app, const std::string& name, std::vector<std::string>& values,
+                         const std::string& help) {
+        app.add_option(name, values, help)->allow_extra_args(false);
+    }
+
+    void add_kernel_options(CLI::App& app) {
+        app.add_option("--kernel", kernel_.kernel, "Its name in the source, if there are several");
+        app.add_option("--grid", kernel_.grid, "X[,Y[,Z]] in blocks (cover the first surf:)");
+        app.add_option("--block", kernel_.block, "X[,Y[,Z]] (16,16)");
+        app.add_option("--shared", kernel_.shared_bytes, "Bytes of dynamic shared memory");
+        add_list(app, "-I", kernel_.include_dirs, "A folder to search for headers");
+        add_list(app, "-D", kernel_.defines, "NAME[=VALUE]");
+        add_list(app, "--symbol", kernel_.symbols, "NAME=ARG sets a module's variable or texture reference");
+    }
+
+    void add_look_options(CLI::App& app) {
+        app.add_option("--size", look_.size, "WxH (1280x720)");
+        add_list(app, "--set", look_.settings, "NAME=VALUE; `list SAMPLE` gives the names");
+    }
+
+    void add_picture_commands() {
+        CLI::App& viewer = command("view", "Show a sample, images or a kernel's result in a window",
+                                   [this] { return view(common_, kernel_, look_); });
+        viewer.add_option("SUBJECT", kernel_.file, "A sample, an image, or a .cu or .ptx file");
+        viewer.add_option("MORE", kernel_.arguments, "More images, or the kernel's arguments");
+        add_look_options(viewer);
+        add_kernel_options(viewer);
+
+        command("list", "List the samples, or a sample's parameters", [this] {
+            return list(common_, first_);
+        }).add_option("SAMPLE", first_);
+
+        CLI::App& shot =
+            command("render", "Write a sample's picture, with no display", [this] { return render(common_, look_); });
+        shot.add_option("SAMPLE", look_.sample)->required();
+        shot.add_option("-o,--output", look_.output, "A .png, .exr or .bin file")->required();
+        shot.add_option("--frames", look_.frames, "Frames to run, at 60 a second; the last is kept")
+            ->check(CLI::Range(1, 1000000));
+        shot.add_flag("--ui", look_.ui, "Include the panels");
+        add_look_options(shot);
+
+        CLI::App& job = command("run", "Run a .cu or .ptx kernel on images and buffers",
+                                [this] { return run(common_, kernel_, count_.value_or(1)); });
+        job.add_option("KERNEL", kernel_.file)->required();
+        job.add_option("ARG", kernel_.arguments, "One for each parameter, in order");
+        job.add_option("--repeat", count_, "Launch this many times, for timing")->check(CLI::Range(1, 1000000000));
+        add_kernel_options(job);
+        job.footer(
+            "Arguments:\n"
+            "  tex:IMAGE[,key=value]...          address filter mip coords border bias min_lod max_lod seamless read\n"
+            "  surf:IMAGE[,from=FILE][,level=N]  written afterwards\n"
+            "  sampler:key=value,...             for independent-mode PTX\n"
+            "  in:FILE   out:FILE,bytes=N   out:FILE,from=FILE   bytes:FILE\n"
+            "  i32:7   u64:0xff   f32:1/0/0.5    also i8 u8 i16 u16 u32 i64 f64\n"
+            "An IMAGE is FILE[,key=value]..., with the keys format, shape, size, layers and levels.\n\n"
+            "  texelink run blur.cu tex:photo.png,address=mirror surf:out.png,size=600x400 f32:2.5");
+    }
+
+    void add_file_commands() {
+        CLI::App& converter = command("convert", "Change an image's file type, format or shape",
+                                      [this] { return convert(common_, first_, second_); });
+        converter
+            .add_option("INPUT", first_, "FILE[,key=value]... with the keys format, shape, size, layers and levels")
+            ->required();
+        converter.add_option("OUTPUT", second_, "The same; it takes from the input the keys that it lacks")->required();
+
+        CLI::App& comparer = command("diff", "Compare two images",
+                                     [this] { return diff(common_, first_, second_, tolerance_, output_); });
+        comparer.add_option("FIRST", first_)->required();
+        comparer.add_option("SECOND", second_)->required();
+        comparer.add_option("--tolerance", tolerance_,
+                            "The difference allowed in a channel's value, where 1 is white (0)");
+        comparer.add_option("-o,--output", output_, "Draw the difference");
+
+        command("info", "Describe the devices, executor and transport, or an image", [this] {
+            return info(common_, first_);
+        }).add_option("IMAGE", first_);
+    }
+
+    void add_machine_commands() {
+        CLI::App& checker = command("check", "Test this machine's shapes, formats and operations by value",
+                                    [this] { return check(common_, check_); });
+        checker.add_option("PART", check_.parts, "sharing, textures, surfaces or queries (all)");
+        checker.add_option("--record", check_.record,
+                           "Also save the raw results of the probes for undocumented behaviour");
+        checker.add_option("--replay", check_.replay, "Instead, compare a recording with this executor");
+        checker.add_option("--probe", check_.probe)->group("");
+
+        CLI::App& timer = command("bench", "Time each benchmark beside its baseline",
+                                  [this] { return bench(common_, names_, count_.value_or(21)); });
+        timer.add_option("NAME", names_, "warp or handoff (all)");
+        timer.add_option("--rounds", count_, "Timings of each side (21)")->check(CLI::Range(1, 100000));
+    }
+
+    CLI::App app_;
+    std::map<const CLI::App*, std::function<int()>> actions_;
+    Common common_;
+    std::string executor_ = "auto";
+    std::string transport_ = "auto";
+    double timeout_ = 60;
+    KernelCommand kernel_;
+    RenderCommand look_;
+    CheckCommand check_;
+    std::string first_;
+    std::string second_;
+    std::string output_;
+    std::vector<std::string> names_;
+    std::optional<std::uint32_t> count_;
+    double tolerance_ = 0;
+};
+
+int report_failure(const char* message, int status) {
+    static_cast<void>(std::fprintf(stderr, "texelink: %s\n", message));
+    return status;
+}
+
+}  // namespace
+}  // namespace texelink::cli
+
+int main(int argc, char** argv) {
+    using namespace texelink::cli;
+    try {
+        const int status = Program().main(argc, argv);
+        return std::fflush(stdout) == 0 ? status : report_failure("cannot write the standard output", 2);
+    } catch (const texelink::Error& error) {
+        return report_failure(error.what(), exit_status(error.code()));
+    } catch (const std::bad_alloc&) {
+        return report_failure("out of memory", 4);
+    } catch (const std::exception& error) {
+        return report_failure(error.what(), 2);
+    }
+}

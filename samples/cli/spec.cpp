@@ -1,0 +1,143 @@
+#include "cli/spec.hpp"
+
+#include <algorithm>
+
+#include "common/text.hpp"
+
+namespace texelink::cli {
+namespace {
+
+std::array<std::uint32_t, 3> parse_sizes(std::string_view text, char separator, std::string_view what) {
+    const std::vector<std::string> parts = split(text, separator);
+    if (parts.size() > 3) usage_error("{}: '{}' has more than three sizes", what, text);
+    std::array<std::uint32_t, 3> sizes{1, 1, 1};
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+        sizes[i] = parse_number<std::uint32_t>(parts[i], fmt::format("{} {}", what, text));
+        if (sizes[i] == 0) usage_error("{} {}: sizes start at 1", what, text);
+    }
+    return sizes;
+}
+
+Keys address_modes() { return {"clamp", "wrap", "mirror", "border"}; }
+
+Shape parse_shape(std::string_view text) {
+    std::vector<std::string> names;
+    for (int i = 0; i <= static_cast<int>(Shape::cube_array); ++i) names.emplace_back(to_string(static_cast<Shape>(i)));
+    return static_cast<Shape>(index_of(text, names, "shape"));
+}
+
+/// Whether the end of a name, such as ",fromat=r8_unorm", is more likely a mistyped key.
+bool looks_like_key(const std::string& name, const std::string& tail) {
+    const std::size_t equals = tail.find('=');
+    const std::string extension = std::filesystem::path(tail).extension().string();
+    std::error_code ignored;
+    const bool has_extension = extension.size() > 1 && std::isalpha(static_cast<unsigned char>(extension[1])) != 0;
+    return equals != std::string::npos && !has_extension && !std::filesystem::exists(name, ignored);
+}
+
+}  // namespace
+
+Keys image_keys() { return {"format", "shape", "size", "layers", "levels"}; }
+Keys sampler_keys() {
+    return {"address", "filter", "mip", "coords", "border", "bias", "min_lod", "max_lod", "seamless", "read"};
+}
+
+Keys operator+(Keys first, const Keys& second) {
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
+}
+
+Spec::Spec(std::string_view text, const Keys& keys) {
+    const std::vector<std::string> parts = split(text, ',');
+    name = parts[0];
+    std::string* open = &name;
+    for (std::size_t i = 1; i < parts.size(); ++i) {
+        const std::string key = parts[i].substr(0, parts[i].find('='));
+        if (key == parts[i] || std::ranges::find(keys, key) == keys.end()) {
+            *open += "," + parts[i];
+            const bool last = i + 1 == parts.size() || parts[i + 1].find('=') != std::string::npos;
+            if (last && looks_like_key(*open, parts[i])) index_of(key, keys, "key");
+        } else if (values.contains(key)) {
+            usage_error("'{}' gives {} twice", text, key);
+        } else {
+            open = &(values[key] = parts[i].substr(key.size() + 1));
+        }
+    }
+}
+
+std::optional<std::string> Spec::get(std::string_view key) const {
+    const auto found = values.find(key);
+    return found == values.end() ? std::nullopt : std::optional(found->second);
+}
+
+ImageLayout Spec::layout() const {
+    ImageLayout layout;
+    if (const auto text = get("format")) layout.format = format_info(*text).format;
+    if (const auto text = get("shape")) layout.shape = parse_shape(*text);
+    if (const auto text = get("size")) layout.extent = parse_extent(*text, "size");
+    if (const auto text = get("layers")) layout.layers = parse_number<std::uint32_t>(*text, "layers");
+    if (const auto text = get("levels")) layout.levels = parse_number<std::uint32_t>(*text, "levels");
+    return layout;
+}
+
+Sampler Spec::sampler() const {
+    const auto choice = [&](std::string_view key, const Keys& choices) {
+        return index_of(get(key).value_or(choices[0]), choices, key);
+    };
+    const auto number = [&](std::string_view key, float& value) {
+        if (const auto text = get(key)) value = parse_number<float>(*text, key);
+    };
+    Sampler sampler{.filter = static_cast<Filter>(choice("filter", {"linear", "point"})),
+                    .mip_filter = static_cast<Filter>(choice("mip", {"linear", "point"})),
+                    .normalized = choice("coords", {"normalized", "texel"}) == 0,
+                    .seamless = choice("seamless", {"1", "0"}) == 0,
+                    .read_element = choice("read", {"float", "element"}) == 1};
+    number("bias", sampler.bias);
+    number("min_lod", sampler.min_lod);
+    number("max_lod", sampler.max_lod);
+
+    const std::vector<std::string> modes = split(get("address").value_or("clamp"), '/');
+    if (modes.size() > 3) usage_error("address takes one mode, or one for each of up to three axes");
+    for (std::size_t axis = 0; axis < (modes.size() == 1 ? 3 : modes.size()); ++axis) {
+        sampler.address[axis] =
+            static_cast<AddressMode>(index_of(modes[modes.size() == 1 ? 0 : axis], address_modes(), "address mode"));
+    }
+    const std::vector<std::string> border = split(get("border").value_or("0"), '/');
+    if (border.size() > 4) usage_error("border takes up to four values, as in 1/0/0/1");
+    for (std::size_t c = 0; c < border.size(); ++c) sampler.border[c] = parse_number<float>(border[c], "border");
+    return sampler;
+}
+
+std::string layout_keys(const ImageDesc& desc) {
+    return fmt::format("format={},shape={},size={}x{}x{},layers={},levels={}", format_info(desc.format).name,
+                       to_string(desc.shape), desc.extent.width, desc.extent.height, desc.extent.depth, desc.layers,
+                       desc.levels);
+}
+
+std::string sampler_text(const Sampler& sampler) {
+    const auto mode = [&](std::size_t axis) {
+        return address_modes()[static_cast<std::size_t>(sampler.address[axis])];
+    };
+    const auto filter = [](Filter chosen) { return chosen == Filter::linear ? "linear" : "point"; };
+    return fmt::format(
+        "address={}/{}/{},filter={},mip={},coords={},border={},bias={},min_lod={},max_lod={},seamless={:d},read={}",
+        mode(0), mode(1), mode(2), filter(sampler.filter), filter(sampler.mip_filter),
+        sampler.normalized ? "normalized" : "texel", fmt::join(sampler.border, "/"), sampler.bias, sampler.min_lod,
+        sampler.max_lod, sampler.seamless, sampler.read_element ? "element" : "float");
+}
+
+Transport parse_transport(std::string_view text) {
+    return static_cast<Transport>(index_of(text, {"auto", "shared", "buffer", "host"}, "transport"));
+}
+
+Extent parse_extent(std::string_view text, std::string_view what) {
+    const auto [width, height, depth] = parse_sizes(text, 'x', what);
+    return {width, height, depth};
+}
+
+Dim3 parse_dim3(std::string_view text, std::string_view what) {
+    const auto [x, y, z] = parse_sizes(text, ',', what);
+    return {x, y, z};
+}
+
+}  // namespace texelink::cli

@@ -1,0 +1,45 @@
+#pragma once
+
+// FILE[,key=value]... and the values of those keys.
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "texelink/io/image_file.hpp"
+#include "texelink/launch.hpp"
+#include "texelink/sampler.hpp"
+
+namespace texelink::cli {
+
+using Keys = std::vector<std::string>;
+
+Keys image_keys();
+Keys sampler_keys();
+Keys operator+(Keys first, const Keys& second);
+
+struct Spec {
+    /// A comma that none of `keys` follows is part of the name, or of the value before it.
+    Spec(std::string_view text, const Keys& keys);
+
+    std::string name;
+    std::map<std::string, std::string, std::less<>> values;
+
+    [[nodiscard]] std::optional<std::string> get(std::string_view key) const;
+    [[nodiscard]] ImageLayout layout() const;
+    [[nodiscard]] Sampler sampler() const;
+    [[nodiscard]] HostImage read() const { return read_image(name, layout()); }
+};
+
+// The keys that layout() and sampler() read, as text.
+std::string layout_keys(const ImageDesc& desc);
+std::string sampler_text(const Sampler& sampler);
+
+Transport parse_transport(std::string_view text);
+/// W, WxH or WxHxD.
+Extent parse_extent(std::string_view text, std::string_view what);
+/// X[,Y[,Z]].
+Dim3 parse_dim3(std::string_view text, std::string_view what);
+
+}  // namespace texelink::cli

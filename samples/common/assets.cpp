@@ -1,0 +1,11 @@
+#include "common/assets.hpp"
+
+#include "common/process.hpp"
+
+namespace texelink {
+
+std::filesystem::path asset_path(const std::string& name) {
+    return program_path().parent_path().parent_path() / "share/texelink/assets" / name;
+}
+
+}  // namespace texelink

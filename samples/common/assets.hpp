@@ -1,0 +1,11 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace texelink {
+
+/// A file in share/texelink/assets, which is found beside the program's bin folder.
+std::filesystem::path asset_path(const std::string& name);
+
+}  // namespace texelink

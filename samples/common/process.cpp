@@ -1,0 +1,76 @@
+#include "common/process.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <thread>
+
+#include "texelink/error.hpp"
+
+namespace texelink {
+namespace {
+
+/// An unnamed file that a child writes to.
+class Spool {
+public:
+    Spool() : file_(std::tmpfile()) {
+        if (!file_) throw Error(ErrorCode::file, "cannot create a temporary file");
+    }
+    [[nodiscard]] int descriptor() const { return fileno(file_.get()); }
+    [[nodiscard]] std::string text() const {
+        std::string result(static_cast<std::size_t>(lseek(descriptor(), 0, SEEK_END)), '\0');
+        result.resize(
+            static_cast<std::size_t>(std::max<ssize_t>(pread(descriptor(), result.data(), result.size(), 0), 0)));
+        return result;
+    }
+
+private:
+    struct Close {
+        void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+    };
+    std::unique_ptr<std::FILE, Close> file_;
+};
+
+bool is_set(const char* variable) {
+    const char* value = std::getenv(variable);
+    return value != nullptr && *value != '\0';
+}
+
+}  // namespace
+
+std::filesystem::path program_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+bool has_display() { return is_set("DISPLAY") || is_set("WAYLAND_DISPLAY"); }
+
+ProcessResult run_process(const std::vector<std::string>& command, std::chrono::seconds limit) {
+    std::vector<std::string> words = command;
+    std::vector<char*> arguments(words.size() + 1);
+    for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
+    const Spool output;
+    const Spool errors;
+    posix_spawn_file_actions_t actions{};
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, output.descriptor(), STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, errors.descriptor(), STDERR_FILENO);
+    pid_t child = 0;
+    const int failure = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure != 0) return {127, "", command[0] + ": " + std::generic_category().message(failure)};
+
+    const auto deadline = std::chrono::steady_clock::now() + limit;
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        if (std::chrono::steady_clock::now() > deadline) kill(child, SIGKILL);
+        std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), output.text(), errors.text()};
+}
+
+}  // namespace texelink
