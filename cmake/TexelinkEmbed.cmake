@@ -39,15 +39,21 @@ function(texelink_add_kernels target)
 endfunction()
 
 # texelink_add_shaders(TARGET sky.frag ...): `#include "sky.frag.spv.hpp"` then gives the array of words sky_frag_spv.
+# For variants of one source, DEFINE NAME=VALUE sets a macro and SUFFIX TEXT follows the file's stem.
 function(texelink_add_shaders target)
-    foreach(source IN LISTS ARGN)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "DEFINE;SUFFIX" "")
+    list(TRANSFORM arg_DEFINE PREPEND -D)
+    foreach(source IN LISTS arg_UNPARSED_ARGUMENTS)
         cmake_path(ABSOLUTE_PATH source)
-        cmake_path(GET source FILENAME name)
+        cmake_path(GET source STEM stem)
+        cmake_path(GET source EXTENSION extension)
+        set(name ${stem}${arg_SUFFIX}${extension})
         set(words ${CMAKE_CURRENT_BINARY_DIR}/${target}.embedded/${name}.words)
         file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${target}.embedded)
         add_custom_command(
             OUTPUT ${words}
             COMMAND Vulkan::glslc -O -Werror --target-env=vulkan1.2 -mfmt=num -MD -MF ${words}.d -o ${words} ${source}
+                    ${arg_DEFINE}
             DEPENDS ${source}
             DEPFILE ${words}.d
             COMMENT "Compiling shader ${name}"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <optional>
 
 #include "cli/check/native_texture.hpp"
 #include "common/text.hpp"

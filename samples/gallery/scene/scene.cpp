@@ -48,12 +48,12 @@ const std::array<Prop, 11> props{{
     {{-0.75F, 0.36F, 1.55F}, 0.36F, {0.7F, 0.02F, 0.02F}, 0.04F, 0, 0, 0, ball},
     {{0.95F, 0.27F, 1.7F}, 0.27F, {0.02F, 0.32F, 0.5F}, 0.04F, 0, 0, 0, ball},
     {{1.5F, 0.45F, -1.8F}, 0.45F, {0.8F, 0.8F, 0.76F}, 0.1F, 0, 0, 0, ball},
-    {{0.1F, 0.11F, 2.15F}, 0.11F, {1, 0.42F, 0.1F}, 0.3F, 0, 22, 0, ball},
-    {{2.45F, 0.1F, 1.45F}, 0.1F, {0.12F, 0.55F, 1}, 0.3F, 0, 22, 0, ball},
-    {{-2.05F, 0.1F, 1.75F}, 0.1F, {1, 0.16F, 0.42F}, 0.3F, 0, 22, 0, ball},
+    {{0.1F, 0.11F, 2.15F}, 0.11F, {1, 0.42F, 0.1F}, 0.3F, 0, 9, 0, ball},
+    {{2.45F, 0.1F, 1.45F}, 0.1F, {0.12F, 0.55F, 1}, 0.3F, 0, 9, 0, ball},
+    {{-2.05F, 0.1F, 1.75F}, 0.1F, {1, 0.16F, 0.42F}, 0.3F, 0, 9, 0, ball},
 }};
 
-constexpr std::array environments{"courtyard", "forest"};
+constexpr std::array environments{"forest", "courtyard"};
 constexpr Sampler panorama{.address = {AddressMode::wrap, AddressMode::clamp, AddressMode::clamp}};
 
 /// With mips, and for Vulkan alone.
@@ -169,16 +169,16 @@ SampleInfo scene_sample() {
     return {"scene",
             "Vulkan draws a lit scene in HDR; a CUDA kernel adds the lens and tone mapping",
             {{
-                {"exposure", "In stops", -0.4F, -6, 6},
+                {"exposure", "In stops", 0, -6, 6},
                 {"distortion", "Barrel above 0, pincushion below", 0.16F, -0.4F, 1},
-                {"aberration", "Colour fringes at the corners, in percent", 0.5F, 0, 5},
+                {"aberration", "Colour fringes at the corners, in percent", 0.35F, 0, 5},
                 {"vignette", "Darkening at the corners", 0.55F, 0, 1},
                 {"kernel", "Off shows what Vulkan drew", 1, 0, 1, {"off", "on"}},
                 {"environment", "The light and the backdrop", 0, 0, 1, {environments.begin(), environments.end()}},
                 {"antialias", "Four samples a pixel", 1, 0, 1, {"off", "on"}},
                 {"yaw", "Camera angle in degrees", 8, -180, 180},
-                {"pitch", "Camera height in degrees", 13, 1, 85},
-                {"distance", "Camera distance", 6.3F, 4, 14},
+                {"pitch", "Camera height in degrees", 12, 1, 85},
+                {"distance", "Camera distance", 6.7F, 4, 14},
                 {"spin", "Degrees a second", 8, -60, 60},
             }},
             true,

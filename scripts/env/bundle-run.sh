@@ -1,0 +1,72 @@
+#!/usr/bin/env bash
+# run [--executor cuda|cpu] [FOLDER]   check, the tests and bench, into FOLDER/report.txt (default: texelink-report)
+# run texelink ARGS...                 the program itself, with the bundle's libraries
+# It goes on past failures, and ends within five minutes.
+set -uo pipefail
+top=$(dirname "$(readlink -f "$0")")
+export LD_LIBRARY_PATH="$top/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" VK_LAYER_PATH="$top/layers" PATH="$top/bin:$PATH"
+[[ ! -d $top/data ]] || export TEXELINK_TEST_DATA="$top/data"
+
+# A container may have NVIDIA's driver where the loaders do not look.
+nvidia=/usr/local/nvidia/share
+if [[ -e $nvidia/vulkan/icd.d/nvidia_icd.json ]]; then
+    export VK_ADD_DRIVER_FILES="$nvidia/vulkan/icd.d/nvidia_icd.json${VK_ADD_DRIVER_FILES:+:$VK_ADD_DRIVER_FILES}"
+fi
+if [[ -z ${__EGL_VENDOR_LIBRARY_FILENAMES:-} ]]; then
+    export __EGL_VENDOR_LIBRARY_DIRS="$nvidia/glvnd/egl_vendor.d:/etc/glvnd/egl_vendor.d:/usr/share/glvnd/egl_vendor.d"
+fi
+
+[[ ${1:-} != texelink ]] || exec "$@"
+executor=cuda
+if [[ ${1:-} == --executor ]]; then
+    executor=${2:?--executor takes cuda or cpu}
+    shift 2
+fi
+mkdir -p "${1:-texelink-report}" && cd "${1:-texelink-report}" || exit 2
+logs=$(mktemp -d)
+trap 'rm -rf "$logs"' EXIT
+steps=()
+
+# step NAME SECONDS COMMAND...: starts it in the background.
+step() {
+    local name=$1 limit=$2
+    shift 2
+    steps+=("$name")
+    (
+        start=$SECONDS
+        timeout --kill-after=3 "$limit" "$@" >"$logs/$name" 2>&1
+        status=$?
+        verdict=$([[ $status == 0 ]] && echo ok || echo "FAILED (status $status)")
+        ! grep -q '^0 passed, 0 failed' "$logs/$name" || verdict=skipped
+        printf '%-28s %4d s  %s\n' "$name" $((SECONDS - start)) "$verdict" >"$logs/$name.verdict"
+    ) &
+}
+
+step info 15 texelink info --executor "$executor"
+wait
+step bench 30 texelink bench --executor "$executor"
+wait
+
+# A fault ends CUDA for its process, so each part has its own.
+step record 180 texelink check queries --executor "$executor" --record recording.json
+for part in sharing textures surfaces; do step "check-$part" 180 texelink check "$part" --executor "$executor"; done
+for source in "$top"/share/texelink/tests/*/*_test.cpp; do
+    step "tests-$(basename "$source" _test.cpp)" 180 texelink-tests "-sf=*/${source##*/}" '-tce=ptxas*'
+done
+wait
+
+[[ ! -e recording.json ]] || step recording-against-cpu 50 texelink check --executor cpu --replay recording.json
+if [[ $executor == cuda ]] && command -v compute-sanitizer >/dev/null; then
+    step compute-sanitizer 50 compute-sanitizer --error-exitcode 1 texelink-tests '-tc=typed*[cuda],frames in flight*[cuda]'
+fi
+wait
+
+[[ ! -d $top/test-output/screenshots ]] || cp -r "$top/test-output/screenshots" .
+{
+    for name in "${steps[@]}"; do cat "$logs/$name.verdict"; done | tee "$logs/summary"
+    ! command -v nvidia-smi >/dev/null || timeout 5 nvidia-smi --query-gpu=name,driver_version --format=csv
+    for name in "${steps[@]}"; do printf '\n==== %s\n%s\n' "$name" "$(<"$logs/$name")"; done
+} >report.txt
+cat "$logs/summary"
+echo "the whole report is in $PWD/report.txt"
+! grep -q FAILED "$logs/summary"

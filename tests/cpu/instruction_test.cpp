@@ -1,0 +1,287 @@
+// Arithmetic against plain C++ written from the PTX ISA, on edge values and seeded random ones. Operands a and b are in
+// %i0 to %i3, c and d in %i4 to %i7, each as a low and a high word.
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <numbers>
+
+#include "cli/check/probe.hpp"
+#include "common/text.hpp"
+#include "support/rig.hpp"
+
+namespace texelink::test {
+namespace {
+
+using u64 = std::uint64_t;
+using u32 = std::uint32_t;
+using i64 = std::int64_t;
+using i32 = std::int32_t;
+using i16 = std::int16_t;
+using u16 = std::uint16_t;
+using Wide = long double;
+
+template <class T>
+T as(u64 bits) {
+    T value;
+    std::memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+template <class T>
+u64 bits_of(T value) {
+    if constexpr (std::is_floating_point_v<T>) {
+        if (std::isnan(value)) return sizeof(T) == 4 ? 0x7fffffff : 0xfff8000000000000;
+    }
+    u64 bits = 0;
+    std::memcpy(&bits, &value, sizeof value);
+    return bits;
+}
+
+struct Spec {
+    std::string instruction;
+    std::vector<std::size_t> sizes;  ///< In bytes: the result's, then the sources'. A result of 1 is a predicate.
+    bool floats;
+    std::function<u64(const std::array<u64, 4>&)> expected;
+};
+
+template <class Function, class Result, class... Sources>
+Spec make_spec(std::string instruction, Function function, Result (Function::* /*call*/)(Sources...) const) {
+    return {std::move(instruction), {sizeof(Result), sizeof(Sources)...}, (std::is_floating_point_v<Sources> || ...), [function](const std::array<u64, 4>& x) {
+                const auto call = [&]<std::size_t... K>(std::index_sequence<K...>) { return function(as<Sources>(x[K])...); };
+                return bits_of(call(std::index_sequence_for<Sources...>()));
+            }};
+}
+
+/// The lambda's types give the registers' sizes.
+template <class Function>
+Spec spec(std::string instruction, Function function) { return make_spec(std::move(instruction), function, &Function::operator()); }
+
+std::string code_of(const Spec& test) {
+    const std::map<std::size_t, std::string> types{{1, "pred"}, {2, "b16"}, {4, "b32"}, {8, "b64"}};
+    std::string code = fmt::format("{{ .reg .{} r;", types.at(test.sizes[0]));
+    std::string operands = "r";
+    for (std::size_t i = 1; i < test.sizes.size(); ++i) {
+        const std::map<std::size_t, std::string> moves{{2, "cvt.u16.u32 x{0}, %i{1};"}, {4, "mov.b32 x{0}, %i{1};"}, {8, "mov.b64 x{0}, {{%i{1}, %i{2}}};"}};
+        code += fmt::format(" .reg .{} x{}; ", types.at(test.sizes[i]), i) + fmt::format(fmt::runtime(moves.at(test.sizes[i])), i, 2 * i - 2, 2 * i - 1);
+        operands += fmt::format(", x{}", i);
+    }
+    const std::map<std::size_t, std::string> results{{1, "selp.u32 %o0, 1, 0, r;"}, {2, "cvt.u32.u16 %o0, r;"}, {4, "mov.b32 %o0, r;"}, {8, "mov.b64 {%o0, %o1}, r;"}};
+    // What follows a space is a further, constant operand.
+    const std::size_t space = std::min(test.instruction.find(' '), test.instruction.size());
+    return fmt::format("{} {} {}{}{}; {} }}", code, test.instruction.substr(0, space), operands, space < test.instruction.size() ? "," : "", test.instruction.substr(space), results.at(test.sizes[0]));
+}
+
+u64 operand(probes::Random& random, std::size_t size, bool floats) {
+    const u64 noise = u64{random.bits()} << 32 | random.bits();
+    const u64 top = u64{1} << (8 * size - 1);
+    if (!floats) return random.pick(std::array<u64, 12>{0, 1, ~u64{0}, top, top - 1, 31, 32, 64, noise % 70, noise, noise, noise >> random.bits() % 64});
+    const double value = random.pick(std::array{0.0, 0.5, 1.0, 2.5, 0x1p31, 0x1p32, 0x1p63, 65520.0, 1e-40, 3e38, HUGE_VAL, static_cast<double>(NAN), 0x1.fffffep-2,
+                                                std::ldexp(as<double>(noise >> 12 | bits_of(1.0)), random.between(-26, 33)), std::ldexp(double{random.real(1, 2)}, random.between(-4, 9))});
+    const u64 bits = size == 8 ? bits_of(value) : bits_of(static_cast<float>(value));
+    return random.bits() % 8 == 0 ? noise : bits ^ (noise & top);
+}
+
+void check_specs(Rig& rig, const std::vector<Spec>& specs) {
+    const auto run = [&](const Spec& test) {
+        probes::Random random(test.instruction);
+        probes::Probe probe{test.instruction, HostImage({}), code_of(test)};
+        probes::Outcome expected;
+        for (int i = 0; i < 1000; ++i) {
+            std::array<u64, 4> x{};
+            for (std::size_t k = 1; k < test.sizes.size(); ++k) x[k - 1] = operand(random, test.sizes[k], test.floats);
+            std::memcpy(probe.operands.emplace_back().data(), x.data(), sizeof x);
+            expected.results.push_back({as<u32>(test.expected(x)), as<u32>(test.expected(x) >> 32)});
+        }
+        probes::Outcome got = run_probe(rig.context(), rig.options, probe);
+        // Which NaN a double operation gives is left open.
+        for (probes::Results& result : got.results) {
+            if (test.floats && test.instruction.find("f64") != std::string::npos && test.instruction.find("64.f") == std::string::npos && std::isnan(as<double>(u64{result[1]} << 32 | result[0]))) result = {0, 0xfff80000};
+        }
+        CHECK_MESSAGE(first_difference(probe, got, expected) == "", test.instruction);
+    };
+    const auto all = [&] {
+        for (const Spec& test : specs) run(test);
+    };
+    rig.target == Target::cpu ? for_each_simd_target(all) : all();
+}
+
+template <class S>
+void add_integer_specs(std::vector<Spec>& specs) {
+    using U = std::make_unsigned_t<S>;
+    constexpr u32 bits = 8 * sizeof(S);
+    const std::string type = fmt::format("{}{}", std::is_signed_v<S> ? 's' : 'u', bits);
+    const auto add = [&](const std::string& opcode, auto function) { specs.push_back(spec(opcode + "." + type, function)); };
+    add("add", [](S a, S b) { return static_cast<U>(static_cast<u64>(a) + static_cast<u64>(b)); });
+    add("sub", [](S a, S b) { return static_cast<U>(static_cast<u64>(a) - static_cast<u64>(b)); });
+    add("mad.lo", [](S a, S b, S c) { return static_cast<U>(static_cast<u64>(a) * static_cast<u64>(b) + static_cast<u64>(c)); });
+    add("mul.hi", [](S a, S b) { return static_cast<U>(static_cast<__uint128_t>(a) * static_cast<__uint128_t>(b) >> bits); });
+    add("min", [](S a, S b) { return std::min(a, b); });
+    add("max", [](S a, S b) { return std::max(a, b); });
+    add("sad", [](S a, S b, S c) { return static_cast<U>(static_cast<u64>(std::max(a, b)) - static_cast<u64>(std::min(a, b)) + static_cast<u64>(c)); });
+    add("shr", [](S a, u32 n) { return static_cast<S>(static_cast<__int128_t>(a) >> (n < bits ? n : bits)); });
+    add("setp.lt", [](S a, S b) { return a < b; });
+    add("setp.le", [](S a, S b) { return a <= b; });
+    add("setp.gt", [](S a, S b) { return a > b; });
+    add("setp.ge", [](S a, S b) { return a >= b; });
+    add("setp.eq", [](S a, S b) { return a == b; });
+    add("setp.ne", [](S a, S b) { return a != b; });
+    add("cvt.rn.f32", [](S a) { return static_cast<float>(a); });
+    add("cvt.rn.f64", [](S a) { return static_cast<double>(a); });
+    add("cvt.s64", [](S a) { return static_cast<i64>(a); });
+    add("cvt.sat.u8", [](S a) { return static_cast<u16>(std::clamp<__int128_t>(a, 0, 255)); });
+    specs.push_back(spec(fmt::format("shr.{} 5", type), [](S a) { return static_cast<S>(a >> 5); }));
+    specs.push_back(spec(fmt::format("div.{} 7", type), [](S a) { return static_cast<S>(a / 7); }));
+    specs.push_back(spec(fmt::format("rem.{} 7", type), [](S a) { return static_cast<S>(a % 7); }));
+    specs.push_back(spec(fmt::format("mul.lo.{} 8", type), [](S a) { return static_cast<U>(static_cast<u64>(a) * 8); }));
+}
+
+EXECUTOR_TEST("integer instructions") {
+    std::vector specs{
+        spec("mul.wide.s32", [](i32 a, i32 b) { return i64{a} * b; }),
+        spec("mul.wide.s32 4", [](i32 a) { return i64{a} * 4; }),
+        spec("mul.wide.s32 1", [](i32 a) { return i64{a}; }),
+        spec("mad.wide.u32", [](u32 a, u32 b, u64 c) { return u64{a} * b + c; }),
+        spec("mul.wide.s16", [](i16 a, i16 b) { return i32{a} * b; }),
+        spec("mul24.hi.u32", [](u32 a, u32 b) { return static_cast<u32>(u64{a & 0xffffff} * (b & 0xffffff) >> 16); }),
+        spec("add.sat.s32", [](i32 a, i32 b) { return static_cast<i32>(std::clamp<i64>(i64{a} + b, INT32_MIN, INT32_MAX)); }),
+        spec("abs.s16", [](i16 a) { return static_cast<u16>(std::abs(a)); }),
+        spec("neg.s64", [](u64 a) { return 0 - a; }),
+        spec("not.b64", [](u64 a) { return ~a; }),
+        spec("xor.b16", [](u16 a, u16 b) { return static_cast<u16>(a ^ b); }),
+        spec("cnot.b32", [](u32 a) { return a == 0 ? 1 : 0; }),
+        spec("lop3.b32 0xca", [](u32 a, u32 b, u32 c) { return (a & b) | (~a & c); }),
+        spec("shl.b32", [](u32 a, u32 n) { return n < 32 ? a << n : 0; }),
+        spec("shl.b64", [](u64 a, u32 n) { return n < 64 ? a << n : 0; }),
+        spec("shl.b64 3", [](u64 a) { return a << 3; }),
+        spec("shl.b64 40", [](u64 a) { return a << 40; }),
+        spec("shr.s64 45", [](i64 a) { return a >> 45; }),
+        spec("shf.l.wrap.b32", [](u32 a, u32 b, u32 n) { return static_cast<u32>((u64{b} << 32 | a) << n % 32 >> 32); }),
+        spec("shf.r.clamp.b32", [](u32 a, u32 b, u32 n) { return static_cast<u32>((u64{b} << 32 | a) >> std::min(n, 32U)); }),
+        spec("popc.b64", [](u64 a) { return __builtin_popcountll(a); }),
+        spec("clz.b32", [](u32 a) { return a == 0 ? 32 : __builtin_clz(a); }),
+        spec("bfind.s32", [](i32 a) { return 30 - __builtin_clrsb(a); }),
+        spec("bfe.s32 4, 6", [](u32 a) { return static_cast<i32>(a << 22) >> 26; }),
+        spec("bfi.b64 32, 8", [](u64 a, u64 b) { return (b & ~0xff00000000) | (a & 255) << 32; }),
+        spec("prmt.b32 0x8410", [](u32 a, u32 b) { return (a & 0xffff) | (b & 255) << 16 | ((a & 128) != 0 ? 0xff000000 : 0); }),
+        spec("slct.b32.s32", [](u32 a, u32 b, i32 c) { return c >= 0 ? a : b; }),
+        spec("set.lo.u32.u32", [](u32 a, u32 b) { return a < b ? ~0U : 0; }),
+    };
+    add_integer_specs<i16>(specs);
+    add_integer_specs<u16>(specs);
+    add_integer_specs<i32>(specs);
+    add_integer_specs<u32>(specs);
+    add_integer_specs<i64>(specs);
+    add_integer_specs<u64>(specs);
+    check_specs(rig, specs);
+}
+
+float flushed(float value) { return std::fpclassify(value) == FP_SUBNORMAL ? std::copysign(0.0F, value) : value; }
+
+template <class T>
+T saturated(Wide value) { return std::isnan(value) ? 0 : static_cast<T>(std::clamp<Wide>(value, std::numeric_limits<T>::min(), std::numeric_limits<T>::max())); }
+
+/// The float at or below an exact value.
+float rounded_down(Wide exact) {
+    const auto nearest = static_cast<float>(exact);
+    return nearest > exact ? std::nextafter(nearest, -INFINITY) : nearest;
+}
+
+template <class F>
+void add_float_specs(std::vector<Spec>& specs) {
+    const auto add = [&](const std::string& opcode, auto function) { specs.push_back(spec(fmt::format("{}.f{}", opcode, 8 * sizeof(F)), function)); };
+    add("add.rn", [](F a, F b) { return a + b; });
+    add("sub.rn", [](F a, F b) { return a - b; });
+    add("mul.rn", [](F a, F b) { return a * b; });
+    add("div.rn", [](F a, F b) { return a / b; });
+    add("fma.rn", [](F a, F b, F c) { return std::fma(a, b, c); });
+    add("sqrt.rn", [](F a) { return std::sqrt(a); });
+    add("rcp.rn", [](F a) { return 1 / a; });
+    add("min", [](F a, F b) { return std::isnan(a) || b < a || (a == b && std::signbit(b)) ? b : a; });
+    add("max", [](F a, F b) { return std::isnan(a) || b > a || (a == b && !std::signbit(b)) ? b : a; });
+    add("setp.le", [](F a, F b) { return a <= b; });
+    add("setp.gt", [](F a, F b) { return a > b; });
+    add("setp.ne", [](F a, F b) { return std::islessgreater(a, b); });
+    add("setp.neu", [](F a, F b) { return a != b; });
+    add("setp.ltu", [](F a, F b) { return !(a >= b); });
+    add("setp.nan", [](F a, F b) { return std::isunordered(a, b); });
+    add("testp.finite", [](F a) { return std::isfinite(a); });
+}
+
+EXECUTOR_TEST("float and conversion instructions") {
+    std::vector specs{
+        spec("mul.rm.f32", [](float a, float b) { return rounded_down(Wide{a} * b); }),
+        spec("mul.rp.f32", [](float a, float b) { return -rounded_down(-(Wide{a} * b)); }),
+        spec("add.rn.ftz.f32", [](float a, float b) { return flushed(flushed(a) + flushed(b)); }),
+        spec("add.rn.sat.f32", [](float a, float b) { return a + b > 0 ? std::min(a + b, 1.0F) : 0; }),
+        spec("copysign.f32", [](u32 a, u32 b) { return (a & 0x80000000) | (b & 0x7fffffff); }),
+        spec("cvt.rni.f32.f32", [](float a) { return std::nearbyint(a); }),
+        spec("cvt.rzi.f32.f32", [](float a) { return std::trunc(a); }),
+        spec("cvt.rmi.f32.f32", [](float a) { return std::floor(a); }),
+        spec("cvt.rpi.f32.f32", [](float a) { return std::ceil(a); }),
+        spec("cvt.rzi.s32.f32", [](float a) { return saturated<i32>(std::trunc(a)); }),
+        spec("cvt.rni.u32.f32", [](float a) { return saturated<u32>(std::nearbyint(a)); }),
+        spec("cvt.rmi.s16.f32", [](float a) { return saturated<i16>(std::floor(a)); }),
+        spec("cvt.rpi.u8.f32", [](float a) { return u16{saturated<std::uint8_t>(std::ceil(a))}; }),
+        spec("cvt.rzi.s64.f32", [](float a) { return std::isnan(a) ? INT64_MIN : saturated<i64>(std::trunc(a)); }),
+        spec("cvt.rni.u64.f64", [](double a) { return std::isnan(a) ? u64{1} << 63 : saturated<u64>(std::nearbyint(a)); }),
+        spec("cvt.rm.f32.s32", [](i32 a) { return rounded_down(a); }),
+        spec("cvt.rz.f32.u64", [](u64 a) { return rounded_down(a); }),
+        spec("cvt.rn.f16.f32", [](float a) { return __half_as_ushort(__float2half_rn(a)); }),
+        spec("cvt.rz.f16.f32", [](float a) { return __half_as_ushort(__float2half_rz(a)); }),
+        spec("cvt.f32.f16", [](u16 a) { return __half2float(__ushort_as_half(a)); }),
+    };
+    add_float_specs<float>(specs);
+    add_float_specs<double>(specs);
+    check_specs(rig, specs);
+}
+
+// These need a newer target than the probe's, or have results that PTX leaves to the machine.
+CPU_TEST("instructions whose results are the cpu executor's own") {
+    check_specs(rig, {
+        spec("div.s32", [](i32 a, i32 b) { return b == 0 ? -1 : static_cast<i32>(i64{a} / b); }),
+        spec("rem.u64", [](u64 a, u64 b) { return b == 0 ? ~u64{0} : a % b; }),
+        spec("neg.f32", [](float a) { return -a; }),
+        spec("cvt.rn.f32.f64", [](double a) { return static_cast<float>(a); }),
+        spec("cvt.rn.bf16.f32", [](float a) { return __bfloat16_as_ushort(__float2bfloat16_rn(a)); }),
+        spec("cvt.rn.f16x2.f32", [](float a, float b) { return u32{__half_as_ushort(__float2half_rn(a))} << 16 | __half_as_ushort(__float2half_rn(b)); }),
+    });
+}
+
+EXECUTOR_TEST("approximate functions keep to the ISA's error bounds, with the same bits on every SIMD target") {
+    struct Approximate {
+        std::string opcode;
+        float low;
+        float high;
+        std::function<double(double)> exact;
+        double absolute;
+        double relative;
+    };
+    constexpr float pi = std::numbers::pi_v<float>;
+    for (const Approximate& test : std::vector<Approximate>{{"ex2", -140, 127, [](double x) { return std::exp2(x); }, 0x1p-149, 0x1p-22},
+                                                            {"lg2", 0, 40, [](double x) { return std::log2(x); }, 0x1p-22, 0x1p-22},
+                                                            {"sin", -pi, pi, [](double x) { return std::sin(x); }, std::exp2(-20.5), 0},
+                                                            {"cos", -pi, pi, [](double x) { return std::cos(x); }, std::exp2(-20.5), 0},
+                                                            {"rsqrt", 0, 1e6, [](double x) { return 1 / std::sqrt(x); }, 0, std::exp2(-22.4)}}) {
+        probes::Random random(test.opcode);
+        probes::Probe probe{test.opcode, HostImage({}), test.opcode + ".approx.f32 %o0, %i0;"};
+        for (const float edge : {0.0F, -0.0F, 1e-41F, INFINITY, -INFINITY, NAN, -1.0F}) probe.operands.push_back({probes::word(edge)});
+        while (probe.operands.size() < 5000) probe.operands.push_back({probes::word(random.real(test.low, test.high))});
+        const probes::Outcome got = run_probe(rig.context(), rig.options, probe);
+        REQUIRE(got.error == "");
+        for (std::size_t i = 0; i < got.results.size(); ++i) {
+            const double exact = test.exact(as<float>(probe.operands[i][0]));
+            const double value = as<float>(got.results[i][0]);
+            const bool close = std::isfinite(exact) ? std::fabs(value - exact) <= test.absolute + test.relative * std::fabs(exact) : bits_of(value) == bits_of(exact);
+            if (!close) FAIL(test.opcode, " of ", as<float>(probe.operands[i][0]), " gives ", value, ", not ", exact);
+        }
+        if (rig.target == Target::cpu) for_each_simd_target([&] { CHECK(first_difference(probe, run_probe(rig.context(), rig.options, probe), got) == ""); });
+    }
+}
+
+}  // namespace
+}  // namespace texelink::test

@@ -1,0 +1,42 @@
+#pragma once
+
+// A stand-in for NVIDIA's driver. It holds its callers to the rules of cuda.h and of docs/interop.md, and really runs
+// their work, on a thread of its own. Under it lavapipe is made to look like a device that exports memory and
+// semaphores. There is one at a time.
+
+#include <cuda.h>
+
+#include <chrono>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "texelink/context.hpp"
+
+namespace texelink::test {
+
+struct DoubleSettings {
+    /// For each GPU, whether it is the Vulkan device.
+    std::vector<bool> gpus{true};
+    bool timeline_interop = true;
+    /// Calls, by name, that fail.
+    std::map<std::string, CUresult> failures{};
+    /// How long each kernel takes at least.
+    std::chrono::milliseconds kernel_time{0};
+    /// Counts of the calls made, by name. vkQueueWaitIdle is counted too.
+    std::map<std::string, int> calls{};
+    CUdevice retained = -1;
+};
+
+/// Starts a fresh double, and points the options at it.
+void use_double(ContextOptions& options);
+DoubleSettings& double_settings();
+/// While held, the stream does no work.
+void double_hold(bool held);
+/// The rules that were broken. Taking them clears them.
+std::vector<std::string> take_violations();
+/// Those, and the objects that were never destroyed. It ends the double.
+std::vector<std::string> double_report();
+std::size_t double_object_count();
+
+}  // namespace texelink::test

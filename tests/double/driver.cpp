@@ -1,0 +1,338 @@
+// The double's entry points, and its rules for contexts, streams, semaphores and launches.
+
+#include "double/driver.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <thread>
+
+#include "base/bits.hpp"
+#include "driver/api.hpp"
+
+namespace texelink::test {
+namespace {
+
+std::unique_ptr<Driver> instance;
+thread_local int contexts_pushed = 0;
+thread_local std::string current_call;
+
+struct StreamObject : Object {};
+struct Event : Object {};
+
+struct LoadedPtx : Object {
+    std::shared_ptr<const ptx::Module> parsed;
+    std::optional<cpu::LoadedModule> loaded;
+    std::vector<std::pair<ptx::Signature, std::shared_ptr<const cpu::Program>>> functions;
+    int shared_allowed = 48 << 10;
+};
+
+CUcontext primary_context() { return reinterpret_cast<CUcontext>(instance.get()); }
+
+void status_after(std::uint64_t task) {
+    const bool done = driver().stream.wait(task, {});
+    if (driver().sticky != CUDA_SUCCESS) throw Refusal{driver().sticky};
+    if (!done) throw Refusal{CUDA_ERROR_NOT_READY};
+}
+
+template <class T, class Handle>
+void destroy(Handle handle) {
+    const Object& object = get<T>(handle);
+    require(driver().sticky != CUDA_SUCCESS || driver().stream.wait(object.last_task, {}), "nothing may be destroyed under work that uses it");
+    require(std::ranges::none_of(driver().objects, [&](const auto& other) { return other.second->parent == &object; }), "views go before their arrays, and mappings before their imports");
+    driver().objects.erase(std::bit_cast<std::uint64_t>(handle));
+}
+
+void allocate(CUdeviceptr* out, std::size_t size) {
+    auto& made = create<Memory>(out, "cuMemAlloc");
+    made.own.assign(size + 4, std::byte{0xcd});
+    made.data = made.own.data();
+    made.size = size;
+}
+
+void allocate_host(void** out, std::size_t size, unsigned /*flags*/) {
+    CUdeviceptr handle = 0;
+    allocate(&handle, size);
+    get<Memory>(handle).pinned = true;
+    *out = get<Memory>(handle).data;
+}
+
+/// 0 for pageable memory.
+std::uint64_t pinned_handle(const void* pointer) {
+    for (const auto& [handle, object] : driver().objects) {
+        const auto* memory = dynamic_cast<const Memory*>(object.get());
+        if (memory != nullptr && memory->pinned && memory->data == pointer) return handle;
+    }
+    return 0;
+}
+
+/// The bytes at a device address, which is in an allocation or a module's variable.
+std::pair<Object*, std::byte*> device_bytes(CUdeviceptr address, std::size_t size) {
+    if (auto* module = find_object<LoadedPtx>(address)) {
+        const std::span<std::byte> variable = module->loaded->variable(offset_in(address));
+        require(size <= variable.size(), "a copy stays inside its variable");
+        return {module, variable.data()};
+    }
+    auto& memory = get<Memory>(address);
+    require(offset_in(address) + size <= memory.size, "a copy stays inside its allocation");
+    return {&memory, memory.data + offset_in(address)};
+}
+
+// Pageable memory is read at once, and pinned memory when the copy runs.
+void copy_to_device(CUdeviceptr to, const void* from, std::size_t size, CUstream stream) {
+    const auto [owner, bytes] = device_bytes(to, size);
+    const auto* source = static_cast<const std::byte*>(from);
+    const std::vector<std::byte> staged = pinned_handle(from) != 0 ? std::vector<std::byte>() : std::vector(source, source + size);
+    enqueue(stream, {owner}, [=, target = bytes] { std::memcpy(target, staged.empty() ? source : staged.data(), size); });
+}
+
+void copy_to_host(void* to, CUdeviceptr from, std::size_t size, CUstream stream) {
+    const auto [owner, bytes] = device_bytes(from, size);
+    enqueue(stream, {owner}, [=, source = bytes] { std::memcpy(to, source, size); });
+}
+
+void import_semaphore(CUexternalSemaphore* out, const CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC* desc) {
+    const std::shared_ptr<Export> timeline = export_of(desc->handle.fd);
+    require(timeline && timeline->semaphore != VK_NULL_HANDLE && desc->flags == 0, "each import needs a fresh descriptor of a semaphore");
+    require(desc->type == CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD && driver().settings.timeline_interop, "a timeline is imported as one, where that is supported");
+    close(desc->handle.fd);
+    create<Object>(out, "cuImportExternalSemaphore", nullptr, timeline);
+}
+
+void wait_semaphores(const CUexternalSemaphore* semaphores, const CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS* parameters, unsigned count, CUstream stream) {
+    auto& semaphore = get<Object>(*semaphores);
+    const std::uint64_t value = parameters->params.fence.value;
+    require(count == 1 && parameters->flags == 0 && value <= semaphore.imported->issued, "a signal must be issued before its wait");
+    driver().waited = std::max(driver().waited, value);
+    enqueue(stream, {&semaphore}, [timeline = semaphore.imported, value] {
+        while (!wait_briefly(*timeline, value) && !driver().ending) {
+        }
+    });
+}
+
+void signal_semaphores(const CUexternalSemaphore* semaphores, const CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS* parameters, unsigned count, CUstream stream) {
+    auto& semaphore = get<Object>(*semaphores);
+    const std::uint64_t value = parameters->params.fence.value;
+    require(count == 1 && parameters->flags == 0 && value > semaphore.imported->issued, "signal values must increase");
+    semaphore.imported->issued = value;
+    enqueue(stream, {&semaphore}, [timeline = semaphore.imported, value] { signal(*timeline, value); });
+}
+
+void load_module(CUmodule* out, const void* text, unsigned /*count*/, CUjit_option* /*options*/, void** /*values*/) {
+    auto& made = create<LoadedPtx>(out, "cuModuleLoadDataEx");
+    made.parsed = std::make_shared<const ptx::Module>(ptx::parse(static_cast<const char*>(text), "ptx"));
+    made.loaded.emplace(made.parsed);
+}
+
+void get_function(CUfunction* out, CUmodule handle, const char* name) {
+    auto& module = get<LoadedPtx>(handle);
+    const ptx::Function* function = module.parsed->function(name);
+    require(function != nullptr, "a function is asked for by its PTX name");
+    *out = std::bit_cast<CUfunction>(std::bit_cast<std::uint64_t>(handle) + module.functions.size());
+    module.functions.emplace_back(ptx::signature_of(*module.parsed, *function), module.loaded->compile(*function));
+}
+
+void get_global(CUdeviceptr* out, std::size_t* /*size*/, CUmodule module, const char* name) {
+    *out = std::bit_cast<std::uint64_t>(module) + ptx::find_variable(*get<LoadedPtx>(module).parsed, name);
+}
+
+// The kernel can reach what its arguments name, and nothing else.
+void launch(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared, CUstream stream, void** parameters, void** extra) {
+    auto& module = get<LoadedPtx>(function);
+    const auto& [signature, program] = module.functions.at(offset_in(function));
+    require(extra == nullptr && static_cast<int>(shared) <= module.shared_allowed, "more than 48 KiB of dynamic shared memory needs its attribute set");
+    cpu::Launch job{program, {{gx, gy, gz}, {bx, by, bz}, shared}, std::vector<std::byte>(signature.size), {}, std::chrono::minutes(1)};
+    for (std::size_t i = 0; i < signature.parameters.size(); ++i) std::memcpy(&job.arguments[signature.parameters[i].offset], parameters[i], signature.parameters[i].size);
+    std::vector<Object*> used{&module};
+    for (std::size_t at = 0; at + 8 <= job.arguments.size(); at += 8) {
+        const auto word = read_bytes<std::uint64_t>(&job.arguments[at]);
+        if (auto* memory = find_object<Memory>(word); memory != nullptr && offset_in(word) <= memory->size && memory->size > 0) {
+            job.bindings.regions.push_back({word - offset_in(word), memory->size, memory->data, true, "an allocation"});
+            used.push_back(memory);
+        } else if (auto* view = find_object<View>(word)) {
+            view->texture ? job.bindings.textures.push_back({offset_in(word), *view->texture}) : job.bindings.surfaces.push_back({offset_in(word), {&view->memory, view->level, true}});
+            used.insert(used.end(), {view, view->parent});
+        }
+    }
+    module.loaded->bind(job.bindings);
+    enqueue(stream, used, [job = std::move(job), time = driver().settings.kernel_time]() mutable {
+        try {
+            std::this_thread::sleep_for(time);
+            driver().machine.run(job);
+        } catch (const Error&) {
+            driver().sticky = CUDA_ERROR_ILLEGAL_ADDRESS;
+        }
+    });
+}
+
+void get_uuid(CUuuid* out, CUdevice device) {
+    std::array<std::uint8_t, 16> uuid = double_uuid;
+    if (!driver().settings.gpus.at(static_cast<std::size_t>(device))) uuid.back() = 0xff;
+    *out = std::bit_cast<CUuuid>(uuid);
+}
+
+void get_attribute(int* out, CUdevice_attribute attribute, CUdevice /*device*/) {
+    *out = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 : 0;
+    if (attribute == CU_DEVICE_ATTRIBUTE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED) *out = driver().settings.timeline_interop ? 1 : 0;
+}
+
+void retain(CUcontext* out, CUdevice device) {
+    ++driver().retains;
+    driver().settings.retained = device;
+    *out = primary_context();
+}
+
+void release(CUdevice device) {
+    require(device == driver().settings.retained && driver().retains-- > 0, "each release follows a retain");
+    require(driver().retains > 0 || driver().objects.empty(), "the context is released last");
+}
+
+CUresult get_error_name(CUresult result, const char** out) {
+    const std::map<CUresult, const char*> names{{CUDA_ERROR_ILLEGAL_ADDRESS, "CUDA_ERROR_ILLEGAL_ADDRESS"}, {CUDA_ERROR_INVALID_VALUE, "CUDA_ERROR_INVALID_VALUE"}, {CUDA_ERROR_NO_DEVICE, "CUDA_ERROR_NO_DEVICE"}};
+    *out = names.contains(result) ? names.at(result) : nullptr;
+    return *out != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+/// An entry point with the driver's exact signature, which applies the rules common to all and then calls `Body`.
+template <class Function, auto Body>
+struct Entry;
+
+template <class... Arguments, auto Body>
+struct Entry<CUresult(Arguments...), Body> {
+    static CUresult call(const std::string& name, Arguments... arguments) {
+        const std::scoped_lock lock(double_mutex());
+        current_call = name;
+        ++driver().settings.calls[name];
+        if (driver().settings.failures.contains(name)) return driver().settings.failures[name];
+        try {
+            require(driver().initialised || name == "cuInit", "cuInit comes first");
+            const bool needs_context = name != "cuInit" && !name.starts_with("cuDevice") && !name.starts_with("cuDriver") && name != "cuCtxPushCurrent";
+            require(!needs_context || contexts_pushed > 0, "the context must be current on the calling thread");
+            Body(arguments...);
+            return CUDA_SUCCESS;
+        } catch (const Refusal& refusal) {
+            return refusal.result;
+        }
+    }
+};
+
+void* entry_point(const char* symbol) {
+    const std::string_view wanted = symbol;
+    if (wanted == "cuGetErrorName") return reinterpret_cast<void*>(get_error_name);
+#define ENTRY(function, ...)                                                                                       \
+    if (wanted == TEXELINK_CUDA_SYMBOL(function)) {                                                                \
+        static constexpr auto body = +(__VA_ARGS__);                                                               \
+        const decltype(&function) entry = [](auto... all) { return Entry<decltype(function), body>::call(#function, all...); }; \
+        return reinterpret_cast<void*>(entry);                                                                     \
+    }
+    // clang-format off
+    ENTRY(cuInit, [](unsigned flags) { driver().initialised = flags == 0; })
+    ENTRY(cuDriverGetVersion, [](int* out) { *out = CUDA_VERSION; })
+    ENTRY(cuDeviceGetCount, [](int* out) { *out = static_cast<int>(driver().settings.gpus.size()); })
+    ENTRY(cuDeviceGet, [](CUdevice* out, int ordinal) { *out = ordinal; })
+    ENTRY(cuDeviceGetName, [](char* out, int size, CUdevice device) { *fmt::format_to_n(out, static_cast<std::size_t>(size - 1), "Double {}", device).out = '\0'; })
+    ENTRY(cuDeviceGetUuid, get_uuid)
+    ENTRY(cuDeviceGetAttribute, get_attribute)
+    ENTRY(cuDevicePrimaryCtxRetain, retain)
+    ENTRY(cuDevicePrimaryCtxRelease, release)
+    ENTRY(cuCtxPushCurrent, [](CUcontext context) { require(context == primary_context() && driver().retains > 0, "the context must be retained"); ++contexts_pushed; })
+    ENTRY(cuCtxPopCurrent, [](CUcontext* /*out*/) { --contexts_pushed; })
+    ENTRY(cuStreamCreate, [](CUstream* out, unsigned flags) { require(flags == CU_STREAM_NON_BLOCKING, "the stream must not join the default one"); create<StreamObject>(out, "cuStreamCreate"); })
+    ENTRY(cuStreamDestroy, destroy<StreamObject, CUstream>)
+    ENTRY(cuStreamQuery, [](CUstream stream) { status_after(get<StreamObject>(stream).last_task); })
+    ENTRY(cuEventCreate, [](CUevent* out, unsigned /*flags*/) { create<Event>(out, "cuEventCreate"); })
+    ENTRY(cuEventDestroy, destroy<Event, CUevent>)
+    ENTRY(cuEventRecord, [](CUevent event, CUstream stream) { enqueue(stream, {&get<Event>(event)}, [] {}); })
+    ENTRY(cuEventQuery, [](CUevent event) { status_after(get<Event>(event).last_task); })
+    ENTRY(cuImportExternalMemory, calls::import_memory)
+    ENTRY(cuDestroyExternalMemory, destroy<Object, CUexternalMemory>)
+    ENTRY(cuExternalMemoryGetMappedBuffer, calls::map_buffer)
+    ENTRY(cuExternalMemoryGetMappedMipmappedArray, calls::map_array)
+    ENTRY(cuImportExternalSemaphore, import_semaphore)
+    ENTRY(cuDestroyExternalSemaphore, destroy<Object, CUexternalSemaphore>)
+    ENTRY(cuWaitExternalSemaphoresAsync, wait_semaphores)
+    ENTRY(cuSignalExternalSemaphoresAsync, signal_semaphores)
+    ENTRY(cuMemAlloc, allocate)
+    ENTRY(cuMemFree, destroy<Memory, CUdeviceptr>)
+    ENTRY(cuMemHostAlloc, allocate_host)
+    ENTRY(cuMemFreeHost, [](void* pointer) { destroy<Memory>(pinned_handle(pointer)); })
+    ENTRY(cuMipmappedArrayCreate, calls::create_array)
+    ENTRY(cuMipmappedArrayDestroy, destroy<Array, CUmipmappedArray>)
+    ENTRY(cuMipmappedArrayGetLevel, calls::get_level)
+    ENTRY(cuMemcpy3DAsync, calls::copy_3d)
+    ENTRY(cuMemcpyHtoDAsync, copy_to_device)
+    ENTRY(cuMemcpyDtoHAsync, copy_to_host)
+    ENTRY(cuTexObjectCreate, calls::create_texture)
+    ENTRY(cuTexObjectDestroy, destroy<View, CUtexObject>)
+    ENTRY(cuSurfObjectCreate, calls::create_surface)
+    ENTRY(cuSurfObjectDestroy, destroy<View, CUsurfObject>)
+    ENTRY(cuModuleLoadDataEx, load_module)
+    ENTRY(cuModuleUnload, destroy<LoadedPtx, CUmodule>)
+    ENTRY(cuModuleGetFunction, get_function)
+    ENTRY(cuModuleGetGlobal, get_global)
+    ENTRY(cuFuncSetAttribute, [](CUfunction function, CUfunction_attribute /*which*/, int value) { get<LoadedPtx>(function).shared_allowed = value; })
+    ENTRY(cuLaunchKernel, launch)
+#undef ENTRY
+    return nullptr;
+    // clang-format on
+}
+
+}  // namespace
+
+Driver& driver() { return *instance; }
+
+void violation(const std::string& rule) {
+    const std::scoped_lock lock(double_mutex());
+    driver().violations.push_back(rule);
+}
+
+void require(bool holds, const std::string& rule) {
+    if (holds) return;
+    violation(current_call + ": " + rule);
+    throw Refusal{CUDA_ERROR_INVALID_VALUE};
+}
+
+void enqueue(CUstream stream, const std::vector<Object*>& used, std::function<void()> work) {
+    if (driver().sticky != CUDA_SUCCESS) throw Refusal{driver().sticky};
+    for (const Object* object : used) {
+        const Export* memory = object->imported && object->imported->data != nullptr ? object->imported.get() : nullptr;
+        if (memory == nullptr) continue;
+        require(memory->released_at.has_value(), "Vulkan must release memory before CUDA uses it");
+        require(*memory->released_at <= driver().waited || wait_briefly(*memory->released_on, *memory->released_at, 0), "CUDA must wait for the release");
+    }
+    const std::uint64_t task = driver().stream.push([work = std::move(work)] {
+        driver().held.wait(true);
+        if (driver().sticky == CUDA_SUCCESS) work();
+    });
+    get<StreamObject>(stream).last_task = task;
+    for (Object* object : used) object->last_task = task;
+}
+
+void use_double(ContextOptions& options) {
+    instance = std::make_unique<Driver>();
+    options.vulkan_device = "llvmpipe";
+    options.vulkan_loader = exporting_loader();
+    options.cuda_loader = entry_point;
+}
+
+DoubleSettings& double_settings() { return driver().settings; }
+void double_hold(bool held) {
+    driver().held = held;
+    driver().held.notify_all();
+}
+
+std::size_t double_object_count() { return driver().objects.size(); }
+std::vector<std::string> take_violations() { return std::exchange(driver().violations, {}); }
+
+std::vector<std::string> double_report() {
+    driver().ending = true;
+    driver().stream.wait(driver().stream.last(), std::chrono::minutes(1));
+    std::vector<std::string> report = take_violations();
+    for (const auto& [handle, object] : driver().objects) report.push_back(fmt::format("an object from {} was never destroyed", object->made_by));
+    if (driver().retains != 0 || contexts_pushed != 0) report.emplace_back("the context was left retained or current");
+    return report;
+}
+
+}  // namespace texelink::test

@@ -1,0 +1,50 @@
+#pragma once
+
+// What the Vulkan side of the double tells the CUDA side.
+
+#include <vulkan/vulkan_core.h>
+
+#include <array>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/level_layout.hpp"
+
+namespace texelink::test {
+
+inline constexpr std::array<std::uint8_t, 16> double_uuid{0xd0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
+struct Export {
+    // Memory.
+    std::byte* data = nullptr;
+    std::size_t size = 0;
+    bool dedicated = false;
+    std::optional<VkImageCreateInfo> image{};
+    std::vector<LevelLayout> layouts{};
+    /// The timeline value that Vulkan signals after releasing it; empty while Vulkan owns it.
+    std::optional<std::uint64_t> released_at{};
+    std::shared_ptr<Export> released_on{};
+
+    // A timeline semaphore.
+    VkSemaphore semaphore = VK_NULL_HANDLE;
+    std::uint64_t issued = 0;  ///< The highest signal that has been queued, by either side.
+
+    int imports = 0;  ///< CUDA objects that stand on it.
+};
+
+/// Guards the exports and the CUDA side's objects.
+std::recursive_mutex& double_mutex();
+void violation(const std::string& rule);
+
+PFN_vkGetInstanceProcAddr exporting_loader();
+/// Null for a descriptor that is not a fresh export.
+std::shared_ptr<Export> export_of(int fd);
+/// Whether the value was reached within that time.
+bool wait_briefly(const Export& timeline, std::uint64_t value, std::uint64_t nanoseconds = 5'000'000);
+void signal(const Export& timeline, std::uint64_t value);
+
+}  // namespace texelink::test

@@ -1,0 +1,135 @@
+#include "texelink/render/renderer.hpp"
+
+#include <cmath>
+#include <glm/geometric.hpp>
+
+#include "images.ptx.hpp"
+#include "paint.frag.spv.hpp"
+#include "placed.vert.spv.hpp"
+#include "support/lookups.hpp"
+#include "texelink/io/image_file.hpp"
+#include "texelink/render/camera.hpp"
+#include "texelink/render/mesh.hpp"
+#include "tonemap.ptx.hpp"
+
+namespace texelink::test {
+namespace {
+
+void paint(RenderPass& pass, const Pipeline& pipeline, std::uint32_t number) {
+    pass.bind(pipeline);
+    pass.push(bytes_of(static_cast<float>(number)));
+    pass.draw();
+}
+
+/// Whether each texel has its position and `number(slice, level)`, as paint.frag draws them.
+template <class Number>
+bool painted(const HostImage& image, Number number) {
+    HostImage expected(image.desc());
+    for (std::uint32_t level = 0; level < image.desc().levels; ++level) {
+        const Extent size = image.desc().level_extent(level);
+        for (std::uint32_t i = 0; i < size.width * size.height * image.desc().slice_count(level); ++i) {
+            const TexelIndex at{i % size.width, i / size.width % size.height, i / size.width / size.height, level};
+            expected.set(at, {at.x / 255.0, at.y / 255.0, number(at.slice, level) / 255.0, 1});
+        }
+    }
+    return compare(image, expected).outliers == 0;
+}
+
+EXECUTOR_TEST("Vulkan renders into every layer, face and level, and the executor sees it") {
+    Renderer renderer = Renderer::create(rig.context());
+    const Pipeline pipeline = Pipeline::create(rig.context(), {.fragment = paint_frag_spv});
+    const Kernel any = rig.context().load_module(".version 7.8\n.target sm_75\n.address_size 64\n.visible .entry any() { ret; }\n").kernel();
+    const auto number = [](std::uint32_t slice, std::uint32_t level) { return 32 * level + slice; };
+    for (const Transport transport : rig.transports()) {
+        for (const probes::ShapeForm& shape : probes::shape_forms) {
+            ImageDesc desc = probes::describe(shape.shape, VK_FORMAT_R8G8B8A8_UNORM, {19, 11, 5}, 3);
+            desc.usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT;
+            if (transport != Transport::shared) desc.transport = transport;
+            const Image image = rig.context().create_image(desc);
+            Frame frame = renderer.begin_frame();
+            for (std::uint32_t level = 0; level < desc.levels; ++level) {
+                for (std::uint32_t slice = 0; slice < desc.slice_count(level); ++slice) {
+                    frame.render({.color = &image, .level = level, .slice = slice}, [&](RenderPass& pass) { paint(pass, pipeline, number(slice, level)); });
+                }
+            }
+            Capture seen;
+            frame.compute({reads(image)}, [&](ComputePass& pass) {
+                pass.capture_next(seen);
+                pass.launch(any, {});
+            });
+            frame.submit();
+            CHECK_MESSAGE(painted(seen.images.at(0).contents, number), to_string(desc));
+        }
+    }
+}
+
+EXECUTOR_TEST("frames in flight never see one another's images") {
+    Renderer renderer = Renderer::create(rig.context());
+    const Pipeline pipeline = Pipeline::create(rig.context(), {.fragment = paint_frag_spv});
+    const Kernel invert = rig.context().load_module(images_ptx).kernel("invert");
+    const Image drawn = rig.context().create_image({.extent = {200, 120}});
+    const Image between = rig.context().create_image(drawn.desc());
+    std::vector<Image> results;
+    while (results.size() < 12) results.push_back(rig.context().create_image(drawn.desc()));
+    for (std::uint32_t index = 0; index < results.size(); ++index) {
+        Frame frame = renderer.begin_frame();
+        frame.render(drawn, [&](RenderPass& pass) { paint(pass, pipeline, index); });
+        frame.compute({reads(drawn), writes(between), writes(results[index])}, [&](ComputePass& pass) {
+            pass.launch(invert, covering(drawn), drawn.texture(point_clamp), between.surface(), 200, 120);
+            pass.launch(invert, covering(drawn), between.texture(point_clamp), results[index].surface(), 200, 120);
+        });
+    }
+    for (std::uint32_t index = 0; index < results.size(); ++index) CHECK(painted(results[index].download(), [&](auto, auto) { return index; }));
+}
+
+EXECUTOR_TEST("the nearer mesh wins, and its depth reaches kernels through a copy") {
+    Renderer renderer = Renderer::create(rig.context());
+    const Pipeline pipeline = Pipeline::create(rig.context(), {.vertex = placed_vert_spv, .fragment = paint_frag_spv,
+                                                               .vertex_layout = {sizeof(Vertex), {Vertex::layout().attributes[0]}}, .depth_test = true, .cull_back = true});
+    const std::array meshes{Mesh::create(rig.context(), make_box({0.5, 0.5, 2})), Mesh::create(rig.context(), make_box({1, 1, 1}))};
+    const Image color = rig.context().create_image({.extent = {64, 64}});
+    const Image depth = rig.context().create_image({.format = VK_FORMAT_D32_SFLOAT, .extent = {64, 64}});
+    const Image copy = rig.context().create_image({.format = VK_FORMAT_R32_SFLOAT, .extent = {64, 64}});
+    const OrbitCamera camera{.distance = 6, .near_plane = 1, .far_plane = 11};
+    Frame frame = renderer.begin_frame();
+    frame.render({.color = &color, .depth = &depth}, [&](RenderPass& pass) {
+        pass.bind(pipeline);
+        for (std::size_t i = 0; i < meshes.size(); ++i) {
+            const glm::mat4 transform = camera.projection(color.extent()) * camera.view();
+            pass.push(bytes_of(std::array{glm::vec4(static_cast<float>(i + 1)), transform[0], transform[1], transform[2], transform[3]}));
+            pass.draw(meshes[i]);
+        }
+    });
+    frame.copy_depth(depth, copy);
+    frame.submit();
+
+    CHECK(color.download().get({32, 32})[2] == 1.0 / 255);
+    CHECK(color.download().get({44, 32})[2] == 2.0 / 255);
+    // At a distance z, depth is far (z - near) / (z (far - near)).
+    const auto depths = look_up(rig, copy.download(), {.filter = Filter::point, .normalized = false}, "tex", {{32, 32}, {44, 32}, {1, 1}});
+    CHECK(depths[0][0] == doctest::Approx(11.0 * 3 / 40));
+    CHECK(depths[1][0] == doctest::Approx(11.0 * 4 / 50));
+    CHECK(depths[2][0] == 1);
+}
+
+TEST_CASE("each mesh winds counter-clockwise about its normals") {
+    for (const MeshData& mesh : {make_sphere(2), make_torus(2, 0.5), make_box({1, 2, 3}), make_disc(2)}) {
+        for (std::size_t i = 0; i < mesh.indices.size(); i += 3) {
+            const auto corner = [&](std::size_t k) { return mesh.vertices[mesh.indices[i + k]]; };
+            REQUIRE(glm::dot(glm::cross(corner(1).position - corner(0).position, corner(2).position - corner(0).position), corner(0).normal) > -1e-6);
+        }
+    }
+}
+
+TEST_CASE("the README's round trip compiles and runs") {
+    const auto draw_scene = [](RenderPass& pass) { CHECK(pass.extent() == Extent{1280, 720}); };
+    const std::filesystem::path before = std::filesystem::current_path();
+    std::filesystem::current_path(output_path("readme/result.png").parent_path());
+    std::filesystem::remove("result.png");
+#include "readme.inc"
+    CHECK(read_image("result.png").get({1279, 719}) == Texel{0, 0, 0, 1});
+    std::filesystem::current_path(before);
+}
+
+}  // namespace
+}  // namespace texelink::test
