@@ -138,6 +138,11 @@ TEXELINK_DEVICE unsigned encode(Format format, int value, unsigned channel) {
     return static_cast<unsigned>(max(min(value, top), -top - 1)) & mask;
 }
 
+/// value * top, rounded once, in the low 16 bits: the sum's last place is 1, so the adder does the rounding.
+TEXELINK_DEVICE unsigned nearest_code(float value, unsigned top) {
+    return __float_as_uint(fmaf(value, static_cast<float>(top), 12582912.0F));
+}
+
 TEXELINK_DEVICE unsigned encode(Format format, float value, unsigned channel) {
     const unsigned width = width_of(format, channel);
     if (width == 32) return __float_as_uint(value);
@@ -148,12 +153,12 @@ TEXELINK_DEVICE unsigned encode(Format format, float value, unsigned channel) {
     }
     if (encoding(format) == Encoding::snorm) {
         const float limited = __saturatef(value) - __saturatef(-value);
-        return static_cast<unsigned>(__float2int_rn(limited * static_cast<float>(largest(width - 1)))) & largest(width);
+        return nearest_code(limited, largest(width - 1)) & largest(width);
     }
     value = __saturatef(value);
     if (encoding(format) == Encoding::srgb && channel < 3)
         value = value <= 0.0031308F ? 12.92F * value : 1.055F * __powf(value, 1 / 2.4F) - 0.055F;
-    return __float2uint_rn(value * static_cast<float>(largest(width)));
+    return nearest_code(value, largest(width)) & largest(width);
 }
 
 }  // namespace detail

@@ -37,11 +37,13 @@ TEST_CASE("halves round as the CUDA toolkit's host routines do") {
     for (std::uint32_t bits = 0; bits < 0x7c00; ++bits) {
         const float value = __half2float(__ushort_as_half(static_cast<std::uint16_t>(bits)));
         if (decode_float(bits, f16_layout) != value) ++wrong;
-        const auto tie = static_cast<float>((value + (bits == 0x7bff ? 65536 : decode_float(bits + 1, f16_layout))) / 2);
+        const auto tie =
+            static_cast<float>((value + (bits == 0x7bff ? 65536 : decode_float(bits + 1, f16_layout))) / 2);
         for (const float x : {value, tie, -tie, std::nextafter(tie, 0.0F), std::nextafter(tie, INFINITY)}) {
             const std::array expected{__float2half_rn(x), __float2half_rz(x), __float2half_rd(x), __float2half_ru(x)};
             for (std::size_t mode = 0; mode < 4; ++mode) {
-                if (encode_float(x, f16_layout, static_cast<Rounding>(mode)) != __half_as_ushort(expected[mode])) ++wrong;
+                if (encode_float(x, f16_layout, static_cast<Rounding>(mode)) != __half_as_ushort(expected[mode]))
+                    ++wrong;
             }
         }
     }
@@ -61,8 +63,10 @@ TEST_CASE("an impossible image is refused with the rule that it breaks") {
         {{.extent = {32768, 32768}}, "4095 MiB"},
         {{.format = VK_FORMAT_R8G8B8_UNORM}, "1, 2 or 4 channels"},
     };
-    for (const auto& test : cases) check_error(ErrorCode::invalid_argument, {test.second}, [&] { validate(test.first); });
-    CHECK(ImageDesc{.extent = {5, 5}, .shape = Shape::cube_array, .layers = 2, .levels = 3}.packed_size() == 4 * 12 * (25 + 4 + 1));
+    for (const auto& test : cases)
+        check_error(ErrorCode::invalid_argument, {test.second}, [&] { validate(test.first); });
+    CHECK(ImageDesc{.extent = {5, 5}, .shape = Shape::cube_array, .layers = 2, .levels = 3}.packed_size() ==
+          4 * 12 * (25 + 4 + 1));
 }
 
 TEST_CASE("compare finds the worst texel, and counts NaN against a number") {

@@ -37,11 +37,14 @@ public:
     }
 
     fs::path operator/(const std::string& name) const { return folder_ / name; }
-    void put(const std::string& name, std::string_view text) const { write_file(folder_ / name, std::as_bytes(std::span(text))); }
+    void put(const std::string& name, std::string_view text) const {
+        write_file(folder_ / name, std::as_bytes(std::span(text)));
+    }
 
     /// `line` is shell text, in which `texelink` is the program.
     ProcessResult run(const std::string& line) const {
-        return run_process({"bash", "-c", R"(cd "$1" && PATH="$2:$PATH" && unset DISPLAY WAYLAND_DISPLAY && )" + line, "bash", folder_, program_path().parent_path()});
+        return run_process({"bash", "-c", R"(cd "$1" && PATH="$2:$PATH" && unset DISPLAY WAYLAND_DISPLAY && )" + line,
+                            "bash", folder_, program_path().parent_path()});
     }
 
     std::string succeeds(const std::string& line) const {
@@ -100,17 +103,22 @@ TEST_CASE("bad usage and bad files give a clear message, status 2, and no change
 
 TEST_CASE("a missing driver, device or display gives status 4") {
     const Shell shell;
-    shell.fails(4, "TEXELINK_CUDA_DRIVER=/no/libcuda.so texelink render scene -o x.png --executor cuda", {"no NVIDIA driver", "cpu executor"});
-    shell.fails(4, "VK_DRIVER_FILES=/no/icd.json VK_ICD_FILENAMES=/no/icd.json VK_ADD_DRIVER_FILES= texelink info", {"Vulkan driver"});
+    shell.fails(4, "TEXELINK_CUDA_DRIVER=/no/libcuda.so texelink render scene -o x.png --executor cuda",
+                {"no NVIDIA driver", "cpu executor"});
+    shell.fails(4, "VK_DRIVER_FILES=/no/icd.json VK_ICD_FILENAMES=/no/icd.json VK_ADD_DRIVER_FILES= texelink info",
+                {"Vulkan driver"});
     shell.fails(4, "XDG_RUNTIME_DIR=/no texelink view scene", {"no display"});
 }
 
 TEST_CASE("run passes numbers, structs, buffers and symbols, and a fault is status 3") {
     const Shell shell;
     shell.put("start.bin", std::string_view("abcd\x05\0\0\0", 8));
-    shell.succeeds("texelink run add.ptx --validate --grid 1 --block 1 --repeat 70 --symbol extra=u32:0x10 'out:a, b.bin,from=start.bin' u32:6/7 i16:-8");
+    shell.succeeds(
+        "texelink run add.ptx --validate --grid 1 --block 1 --repeat 70 --symbol extra=u32:0x10 'out:a, "
+        "b.bin,from=start.bin' u32:6/7 i16:-8");
     CHECK(values_of<int>(read_file(shell / "a, b.bin")) == std::vector{0x64636261, 5 + 70 * (42 - 8 + 16)});
-    shell.fails(3, "texelink run add.ptx --executor cpu --grid 1 out:start.bin,bytes=4 u32:6/7 i16:0", {"kernel 'add'", "add.ptx:8", "buffer 'start.bin'"});
+    shell.fails(3, "texelink run add.ptx --executor cpu --grid 1 out:start.bin,bytes=4 u32:6/7 i16:0",
+                {"kernel 'add'", "add.ptx:8", "buffer 'start.bin'"});
     CHECK(fs::file_size(shell / "start.bin") == 8);
     shell.put("loop.ptx", ".version 8.0 .target sm_75 .entry loop() { again: bra again; }");
     shell.fails(3, "texelink run loop.ptx --executor cpu --grid 1 --timeout 0.5", {"time-out"});
@@ -120,11 +128,15 @@ TEST_CASE("run compiles CUDA source, and samples and stores images" * Unless{wit
     const Shell shell;
     fs::create_directories(shell / "include");
     shell.put("include/shift.h", "#define SHIFT (SCALE * 451)\n");
-    shell.put("flip.cu", "\xEF\xBB\xBF// Größe\r\n#include <cuda_fp16.h>\r\n#include \"shift.h\"\r\n"
-                         "__global__ void flip(cudaTextureObject_t in, cudaSurfaceObject_t out) {\r\n"
-                         "  int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;\r\n"
-                         "  surf2Dwrite(tex2D<uchar4>(in, (x + SHIFT + 0.5f) / 451, (y + 0.5f) / 300), out, 4 * x, y, cudaBoundaryModeZero);\r\n}\r\n");
-    shell.succeeds("texelink run flip.cu --validate -I include -DSCALE=1 tex:cat.png,address=mirror/clamp,read=element surf:out.png,size=451x300,format=rgba8_unorm");
+    shell.put("flip.cu",
+              "\xEF\xBB\xBF// Größe\r\n#include <cuda_fp16.h>\r\n#include \"shift.h\"\r\n"
+              "__global__ void flip(cudaTextureObject_t in, cudaSurfaceObject_t out) {\r\n"
+              "  int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;\r\n"
+              "  surf2Dwrite(tex2D<uchar4>(in, (x + SHIFT + 0.5f) / 451, (y + 0.5f) / 300), out, 4 * x, y, "
+              "cudaBoundaryModeZero);\r\n}\r\n");
+    shell.succeeds(
+        "texelink run flip.cu --validate -I include -DSCALE=1 tex:cat.png,address=mirror/clamp,read=element "
+        "surf:out.png,size=451x300,format=rgba8_unorm");
     const HostImage cat = read_image(shell / "cat.png");
     HostImage mirrored(cat.desc());
     for (std::uint32_t i = 0; i < 451 * 300; ++i) mirrored.set({450 - i % 451, i / 451}, cat.get({i % 451, i / 451}));
@@ -136,14 +148,17 @@ TEST_CASE("run compiles CUDA source, and samples and stores images" * Unless{wit
 
 TEST_CASE("convert, diff, info and list") {
     const Shell shell;
-    shell.succeeds("texelink convert cat.png cat.exr,format=rgba16_float && texelink convert cat.exr cat.bin,format=rgba8_unorm");
+    shell.succeeds(
+        "texelink convert cat.png cat.exr,format=rgba16_float && texelink convert cat.exr cat.bin,format=rgba8_unorm");
     check_mentions(shell.succeeds("texelink diff cat.png cat.bin,format=rgba8_unorm,size=451x300"), {"identical"});
     CHECK(shell.run("texelink diff cat.png cat.exr -o difference.png").status == 1);
     CHECK(read_image(shell / "difference.png").desc().extent == Extent{451, 300});
     // A half is within 2^-12 of a value below 1.
-    CHECK(nlohmann::json::parse(shell.succeeds("texelink diff cat.png cat.exr --tolerance 0.000245 --json"))["differing"] == 0);
+    CHECK(nlohmann::json::parse(
+              shell.succeeds("texelink diff cat.png cat.exr --tolerance 0.000245 --json"))["differing"] == 0);
     CHECK(nlohmann::json::parse(shell.succeeds("texelink --json info cat.exr"))["format"] == "rgba16_float");
-    CHECK(nlohmann::json::parse(shell.succeeds("texelink info --json --executor cpu --transport host"))["transport"] == "host");
+    CHECK(nlohmann::json::parse(shell.succeeds("texelink info --json --executor cpu --transport host"))["transport"] ==
+          "host");
     CHECK(shell.succeeds("texelink list").starts_with("scene "));
     check_mentions(shell.succeeds("texelink list scene"), {"exposure", "forest|courtyard"});
 }
@@ -157,18 +172,21 @@ TEST_CASE("render is deterministic, and is what the bare command does with no di
 TEST_CASE("bench checks its outputs and reports ratios") {
     const auto report = nlohmann::json::parse(Shell().succeeds("texelink bench --rounds 1 --json"));
     REQUIRE(report["benchmarks"].size() == 2);
-    for (const auto& benchmark : report["benchmarks"]) CHECK((benchmark["outputs_agree"] == true && benchmark["speed_ratio"] > 0));
+    for (const auto& benchmark : report["benchmarks"])
+        CHECK((benchmark["outputs_agree"] == true && benchmark["speed_ratio"] > 0));
 }
 
 TEST_CASE("a recording covers the open questions, replays, and shows a changed value") {
     const Shell shell;
     check_mentions(shell.succeeds("texelink check queries --executor cpu --record own.json"), {"txq", " 0 failed"});
     check_mentions(shell.succeeds("texelink check --executor cpu --replay own.json"),
-                   {"imported", "precision", "odd-numbers", "cubes", "gradients", "floats", "formatted-store", "surfaces", "queries", "border", "multisample", "mismatch", "independent", " 0 failed"});
+                   {"imported", "precision", "odd-numbers", "cubes", "gradients", "floats", "formatted-store",
+                    "surfaces", "queries", "border", "multisample", "mismatch", "independent", " 0 failed"});
     auto recording = nlohmann::json::parse(read_text_file(shell / "own.json"));
     for (const auto& probe : recording["probes"]) {
         const std::string name = probe["name"];
-        const bool refused = name == "surfaces/trap" || name == "surfaces/misaligned" || name.ends_with("2dms") || name.starts_with("mismatch/") || name.starts_with("independent/");
+        const bool refused = name == "surfaces/trap" || name == "surfaces/misaligned" || name.ends_with("2dms") ||
+                             name.starts_with("mismatch/") || name.starts_with("independent/");
         CHECK_MESSAGE((probe["outcome"]["error"] != "") == refused, name, ": ", probe["outcome"]["error"].dump());
     }
     recording["probes"][0]["outcome"]["results"].get_ref<std::string&>()[0] = '1';
@@ -179,13 +197,15 @@ TEST_CASE("a recording covers the open questions, replays, and shows a changed v
     shell.fails(2, "texelink check --replay changed.json", {"version 2"});
 }
 
-TEST_CASE("the window shows the scene, follows a resize and a drag, and quits cleanly" * Unless{either(without_program("Xvfb"), either(without_program("xdotool"), without_program("xwd")))}) {
+TEST_CASE("the window shows the scene, follows a resize and a drag, and quits cleanly" *
+          Unless{either(without_program("Xvfb"), either(without_program("xdotool"), without_program("xwd")))}) {
     const Shell shell;
     shell.succeeds("bash " + source_path("cli/drive_window.sh").string());
     // An X window dump ends with its pixels.
     const auto dump = [&](const std::string& name, Extent size) {
         const std::vector<std::byte> bytes = read_file(shell / name);
-        HostImage image({.format = VK_FORMAT_B8G8R8A8_UNORM, .extent = size}, std::span(bytes).last(4UL * size.width * size.height));
+        HostImage image({.format = VK_FORMAT_B8G8R8A8_UNORM, .extent = size},
+                        std::span(bytes).last(4UL * size.width * size.height));
         for (std::size_t alpha = 3; alpha < image.bytes().size(); alpha += 4) image.bytes()[alpha] = std::byte{255};
         return image;
     };

@@ -51,37 +51,55 @@ struct Spec {
 
 template <class Function, class Result, class... Sources>
 Spec make_spec(std::string instruction, Function function, Result (Function::* /*call*/)(Sources...) const) {
-    return {std::move(instruction), {sizeof(Result), sizeof(Sources)...}, (std::is_floating_point_v<Sources> || ...), [function](const std::array<u64, 4>& x) {
-                const auto call = [&]<std::size_t... K>(std::index_sequence<K...>) { return function(as<Sources>(x[K])...); };
+    return {std::move(instruction),
+            {sizeof(Result), sizeof(Sources)...},
+            (std::is_floating_point_v<Sources> || ...),
+            [function](const std::array<u64, 4>& x) {
+                const auto call = [&]<std::size_t... K>(std::index_sequence<K...>) {
+                    return function(as<Sources>(x[K])...);
+                };
                 return bits_of(call(std::index_sequence_for<Sources...>()));
             }};
 }
 
 /// The lambda's types give the registers' sizes.
 template <class Function>
-Spec spec(std::string instruction, Function function) { return make_spec(std::move(instruction), function, &Function::operator()); }
+Spec spec(std::string instruction, Function function) {
+    return make_spec(std::move(instruction), function, &Function::operator());
+}
 
 std::string code_of(const Spec& test) {
     const std::map<std::size_t, std::string> types{{1, "pred"}, {2, "b16"}, {4, "b32"}, {8, "b64"}};
     std::string code = fmt::format("{{ .reg .{} r;", types.at(test.sizes[0]));
     std::string operands = "r";
     for (std::size_t i = 1; i < test.sizes.size(); ++i) {
-        const std::map<std::size_t, std::string> moves{{2, "cvt.u16.u32 x{0}, %i{1};"}, {4, "mov.b32 x{0}, %i{1};"}, {8, "mov.b64 x{0}, {{%i{1}, %i{2}}};"}};
-        code += fmt::format(" .reg .{} x{}; ", types.at(test.sizes[i]), i) + fmt::format(fmt::runtime(moves.at(test.sizes[i])), i, 2 * i - 2, 2 * i - 1);
+        const std::map<std::size_t, std::string> moves{
+            {2, "cvt.u16.u32 x{0}, %i{1};"}, {4, "mov.b32 x{0}, %i{1};"}, {8, "mov.b64 x{0}, {{%i{1}, %i{2}}};"}};
+        code += fmt::format(" .reg .{} x{}; ", types.at(test.sizes[i]), i) +
+                fmt::format(fmt::runtime(moves.at(test.sizes[i])), i, 2 * i - 2, 2 * i - 1);
         operands += fmt::format(", x{}", i);
     }
-    const std::map<std::size_t, std::string> results{{1, "selp.u32 %o0, 1, 0, r;"}, {2, "cvt.u32.u16 %o0, r;"}, {4, "mov.b32 %o0, r;"}, {8, "mov.b64 {%o0, %o1}, r;"}};
+    const std::map<std::size_t, std::string> results{{1, "selp.u32 %o0, 1, 0, r;"},
+                                                     {2, "cvt.u32.u16 %o0, r;"},
+                                                     {4, "mov.b32 %o0, r;"},
+                                                     {8, "mov.b64 {%o0, %o1}, r;"}};
     // What follows a space is a further, constant operand.
     const std::size_t space = std::min(test.instruction.find(' '), test.instruction.size());
-    return fmt::format("{} {} {}{}{}; {} }}", code, test.instruction.substr(0, space), operands, space < test.instruction.size() ? "," : "", test.instruction.substr(space), results.at(test.sizes[0]));
+    return fmt::format("{} {} {}{}{}; {} }}", code, test.instruction.substr(0, space), operands,
+                       space < test.instruction.size() ? "," : "", test.instruction.substr(space),
+                       results.at(test.sizes[0]));
 }
 
 u64 operand(probes::Random& random, std::size_t size, bool floats) {
     const u64 noise = u64{random.bits()} << 32 | random.bits();
     const u64 top = u64{1} << (8 * size - 1);
-    if (!floats) return random.pick(std::array<u64, 12>{0, 1, ~u64{0}, top, top - 1, 31, 32, 64, noise % 70, noise, noise, noise >> random.bits() % 64});
-    const double value = random.pick(std::array{0.0, 0.5, 1.0, 2.5, 0x1p31, 0x1p32, 0x1p63, 65520.0, 1e-40, 3e38, HUGE_VAL, static_cast<double>(NAN), 0x1.fffffep-2,
-                                                std::ldexp(as<double>(noise >> 12 | bits_of(1.0)), random.between(-26, 33)), std::ldexp(double{random.real(1, 2)}, random.between(-4, 9))});
+    if (!floats)
+        return random.pick(std::array<u64, 12>{0, 1, ~u64{0}, top, top - 1, 31, 32, 64, noise % 70, noise, noise,
+                                               noise >> random.bits() % 64});
+    const double value = random.pick(
+        std::array{0.0, 0.5, 1.0, 2.5, 0x1p31, 0x1p32, 0x1p63, 65520.0, 1e-40, 3e38, HUGE_VAL, static_cast<double>(NAN),
+                   0x1.fffffep-2, std::ldexp(as<double>(noise >> 12 | bits_of(1.0)), random.between(-26, 33)),
+                   std::ldexp(double{random.real(1, 2)}, random.between(-4, 9))});
     const u64 bits = size == 8 ? bits_of(value) : bits_of(static_cast<float>(value));
     return random.bits() % 8 == 0 ? noise : bits ^ (noise & top);
 }
@@ -100,7 +118,10 @@ void check_specs(Rig& rig, const std::vector<Spec>& specs) {
         probes::Outcome got = run_probe(rig.context(), rig.options, probe);
         // Which NaN a double operation gives is left open.
         for (probes::Results& result : got.results) {
-            if (test.floats && test.instruction.find("f64") != std::string::npos && test.instruction.find("64.f") == std::string::npos && std::isnan(as<double>(u64{result[1]} << 32 | result[0]))) result = {0, 0xfff80000};
+            if (test.floats && test.instruction.find("f64") != std::string::npos &&
+                test.instruction.find("64.f") == std::string::npos &&
+                std::isnan(as<double>(u64{result[1]} << 32 | result[0])))
+                result = {0, 0xfff80000};
         }
         CHECK_MESSAGE(first_difference(probe, got, expected) == "", test.instruction);
     };
@@ -115,14 +136,21 @@ void add_integer_specs(std::vector<Spec>& specs) {
     using U = std::make_unsigned_t<S>;
     constexpr u32 bits = 8 * sizeof(S);
     const std::string type = fmt::format("{}{}", std::is_signed_v<S> ? 's' : 'u', bits);
-    const auto add = [&](const std::string& opcode, auto function) { specs.push_back(spec(opcode + "." + type, function)); };
+    const auto add = [&](const std::string& opcode, auto function) {
+        specs.push_back(spec(opcode + "." + type, function));
+    };
     add("add", [](S a, S b) { return static_cast<U>(static_cast<u64>(a) + static_cast<u64>(b)); });
     add("sub", [](S a, S b) { return static_cast<U>(static_cast<u64>(a) - static_cast<u64>(b)); });
-    add("mad.lo", [](S a, S b, S c) { return static_cast<U>(static_cast<u64>(a) * static_cast<u64>(b) + static_cast<u64>(c)); });
-    add("mul.hi", [](S a, S b) { return static_cast<U>(static_cast<__uint128_t>(a) * static_cast<__uint128_t>(b) >> bits); });
+    add("mad.lo",
+        [](S a, S b, S c) { return static_cast<U>(static_cast<u64>(a) * static_cast<u64>(b) + static_cast<u64>(c)); });
+    add("mul.hi",
+        [](S a, S b) { return static_cast<U>(static_cast<__uint128_t>(a) * static_cast<__uint128_t>(b) >> bits); });
     add("min", [](S a, S b) { return std::min(a, b); });
     add("max", [](S a, S b) { return std::max(a, b); });
-    add("sad", [](S a, S b, S c) { return static_cast<U>(static_cast<u64>(std::max(a, b)) - static_cast<u64>(std::min(a, b)) + static_cast<u64>(c)); });
+    add("sad", [](S a, S b, S c) {
+        return static_cast<U>(static_cast<u64>(std::max(a, b)) - static_cast<u64>(std::min(a, b)) +
+                              static_cast<u64>(c));
+    });
     add("shr", [](S a, u32 n) { return static_cast<S>(static_cast<__int128_t>(a) >> (n < bits ? n : bits)); });
     add("setp.lt", [](S a, S b) { return a < b; });
     add("setp.le", [](S a, S b) { return a <= b; });
@@ -137,7 +165,8 @@ void add_integer_specs(std::vector<Spec>& specs) {
     specs.push_back(spec(fmt::format("shr.{} 5", type), [](S a) { return static_cast<S>(a >> 5); }));
     specs.push_back(spec(fmt::format("div.{} 7", type), [](S a) { return static_cast<S>(a / 7); }));
     specs.push_back(spec(fmt::format("rem.{} 7", type), [](S a) { return static_cast<S>(a % 7); }));
-    specs.push_back(spec(fmt::format("mul.lo.{} 8", type), [](S a) { return static_cast<U>(static_cast<u64>(a) * 8); }));
+    specs.push_back(
+        spec(fmt::format("mul.lo.{} 8", type), [](S a) { return static_cast<U>(static_cast<u64>(a) * 8); }));
 }
 
 EXECUTOR_TEST("integer instructions") {
@@ -148,7 +177,8 @@ EXECUTOR_TEST("integer instructions") {
         spec("mad.wide.u32", [](u32 a, u32 b, u64 c) { return u64{a} * b + c; }),
         spec("mul.wide.s16", [](i16 a, i16 b) { return i32{a} * b; }),
         spec("mul24.hi.u32", [](u32 a, u32 b) { return static_cast<u32>(u64{a & 0xffffff} * (b & 0xffffff) >> 16); }),
-        spec("add.sat.s32", [](i32 a, i32 b) { return static_cast<i32>(std::clamp<i64>(i64{a} + b, INT32_MIN, INT32_MAX)); }),
+        spec("add.sat.s32",
+             [](i32 a, i32 b) { return static_cast<i32>(std::clamp<i64>(i64{a} + b, INT32_MIN, INT32_MAX)); }),
         spec("abs.s16", [](i16 a) { return static_cast<u16>(std::abs(a)); }),
         spec("neg.s64", [](u64 a) { return 0 - a; }),
         spec("not.b64", [](u64 a) { return ~a; }),
@@ -160,14 +190,17 @@ EXECUTOR_TEST("integer instructions") {
         spec("shl.b64 3", [](u64 a) { return a << 3; }),
         spec("shl.b64 40", [](u64 a) { return a << 40; }),
         spec("shr.s64 45", [](i64 a) { return a >> 45; }),
-        spec("shf.l.wrap.b32", [](u32 a, u32 b, u32 n) { return static_cast<u32>((u64{b} << 32 | a) << n % 32 >> 32); }),
-        spec("shf.r.clamp.b32", [](u32 a, u32 b, u32 n) { return static_cast<u32>((u64{b} << 32 | a) >> std::min(n, 32U)); }),
+        spec("shf.l.wrap.b32",
+             [](u32 a, u32 b, u32 n) { return static_cast<u32>((u64{b} << 32 | a) << n % 32 >> 32); }),
+        spec("shf.r.clamp.b32",
+             [](u32 a, u32 b, u32 n) { return static_cast<u32>((u64{b} << 32 | a) >> std::min(n, 32U)); }),
         spec("popc.b64", [](u64 a) { return __builtin_popcountll(a); }),
         spec("clz.b32", [](u32 a) { return a == 0 ? 32 : __builtin_clz(a); }),
         spec("bfind.s32", [](i32 a) { return 30 - __builtin_clrsb(a); }),
         spec("bfe.s32 4, 6", [](u32 a) { return static_cast<i32>(a << 22) >> 26; }),
         spec("bfi.b64 32, 8", [](u64 a, u64 b) { return (b & ~0xff00000000) | (a & 255) << 32; }),
-        spec("prmt.b32 0x8410", [](u32 a, u32 b) { return (a & 0xffff) | (b & 255) << 16 | ((a & 128) != 0 ? 0xff000000 : 0); }),
+        spec("prmt.b32 0x8410",
+             [](u32 a, u32 b) { return (a & 0xffff) | (b & 255) << 16 | ((a & 128) != 0 ? 0xff000000 : 0); }),
         spec("slct.b32.s32", [](u32 a, u32 b, i32 c) { return c >= 0 ? a : b; }),
         spec("set.lo.u32.u32", [](u32 a, u32 b) { return a < b ? ~0U : 0; }),
     };
@@ -183,7 +216,11 @@ EXECUTOR_TEST("integer instructions") {
 float flushed(float value) { return std::fpclassify(value) == FP_SUBNORMAL ? std::copysign(0.0F, value) : value; }
 
 template <class T>
-T saturated(Wide value) { return std::isnan(value) ? 0 : static_cast<T>(std::clamp<Wide>(value, std::numeric_limits<T>::min(), std::numeric_limits<T>::max())); }
+T saturated(Wide value) {
+    return std::isnan(value)
+               ? 0
+               : static_cast<T>(std::clamp<Wide>(value, std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
+}
 
 /// The float at or below an exact value.
 float rounded_down(Wide exact) {
@@ -193,7 +230,9 @@ float rounded_down(Wide exact) {
 
 template <class F>
 void add_float_specs(std::vector<Spec>& specs) {
-    const auto add = [&](const std::string& opcode, auto function) { specs.push_back(spec(fmt::format("{}.f{}", opcode, 8 * sizeof(F)), function)); };
+    const auto add = [&](const std::string& opcode, auto function) {
+        specs.push_back(spec(fmt::format("{}.f{}", opcode, 8 * sizeof(F)), function));
+    };
     add("add.rn", [](F a, F b) { return a + b; });
     add("sub.rn", [](F a, F b) { return a - b; });
     add("mul.rn", [](F a, F b) { return a * b; });
@@ -228,7 +267,8 @@ EXECUTOR_TEST("float and conversion instructions") {
         spec("cvt.rmi.s16.f32", [](float a) { return saturated<i16>(std::floor(a)); }),
         spec("cvt.rpi.u8.f32", [](float a) { return u16{saturated<std::uint8_t>(std::ceil(a))}; }),
         spec("cvt.rzi.s64.f32", [](float a) { return std::isnan(a) ? INT64_MIN : saturated<i64>(std::trunc(a)); }),
-        spec("cvt.rni.u64.f64", [](double a) { return std::isnan(a) ? u64{1} << 63 : saturated<u64>(std::nearbyint(a)); }),
+        spec("cvt.rni.u64.f64",
+             [](double a) { return std::isnan(a) ? u64{1} << 63 : saturated<u64>(std::nearbyint(a)); }),
         spec("cvt.rm.f32.s32", [](i32 a) { return rounded_down(a); }),
         spec("cvt.rz.f32.u64", [](u64 a) { return rounded_down(a); }),
         spec("cvt.rn.f16.f32", [](float a) { return __half_as_ushort(__float2half_rn(a)); }),
@@ -243,13 +283,17 @@ EXECUTOR_TEST("float and conversion instructions") {
 // These need a newer target than the probe's, or have results that PTX leaves to the machine.
 CPU_TEST("instructions whose results are the cpu executor's own") {
     check_specs(rig, {
-        spec("div.s32", [](i32 a, i32 b) { return b == 0 ? -1 : static_cast<i32>(i64{a} / b); }),
-        spec("rem.u64", [](u64 a, u64 b) { return b == 0 ? ~u64{0} : a % b; }),
-        spec("neg.f32", [](float a) { return -a; }),
-        spec("cvt.rn.f32.f64", [](double a) { return static_cast<float>(a); }),
-        spec("cvt.rn.bf16.f32", [](float a) { return __bfloat16_as_ushort(__float2bfloat16_rn(a)); }),
-        spec("cvt.rn.f16x2.f32", [](float a, float b) { return u32{__half_as_ushort(__float2half_rn(a))} << 16 | __half_as_ushort(__float2half_rn(b)); }),
-    });
+                         spec("div.s32", [](i32 a, i32 b) { return b == 0 ? -1 : static_cast<i32>(i64{a} / b); }),
+                         spec("rem.u64", [](u64 a, u64 b) { return b == 0 ? ~u64{0} : a % b; }),
+                         spec("neg.f32", [](float a) { return -a; }),
+                         spec("cvt.rn.f32.f64", [](double a) { return static_cast<float>(a); }),
+                         spec("cvt.rn.bf16.f32", [](float a) { return __bfloat16_as_ushort(__float2bfloat16_rn(a)); }),
+                         spec("cvt.rn.f16x2.f32",
+                              [](float a, float b) {
+                                  return u32{__half_as_ushort(__float2half_rn(a))} << 16 |
+                                         __half_as_ushort(__float2half_rn(b));
+                              }),
+                     });
 }
 
 EXECUTOR_TEST("approximate functions keep to the ISA's error bounds, with the same bits on every SIMD target") {
@@ -262,24 +306,30 @@ EXECUTOR_TEST("approximate functions keep to the ISA's error bounds, with the sa
         double relative;
     };
     constexpr float pi = std::numbers::pi_v<float>;
-    for (const Approximate& test : std::vector<Approximate>{{"ex2", -140, 127, [](double x) { return std::exp2(x); }, 0x1p-149, 0x1p-22},
-                                                            {"lg2", 0, 40, [](double x) { return std::log2(x); }, 0x1p-22, 0x1p-22},
-                                                            {"sin", -pi, pi, [](double x) { return std::sin(x); }, std::exp2(-20.5), 0},
-                                                            {"cos", -pi, pi, [](double x) { return std::cos(x); }, std::exp2(-20.5), 0},
-                                                            {"rsqrt", 0, 1e6, [](double x) { return 1 / std::sqrt(x); }, 0, std::exp2(-22.4)}}) {
+    for (const Approximate& test :
+         std::vector<Approximate>{{"ex2", -140, 127, [](double x) { return std::exp2(x); }, 0x1p-149, 0x1p-22},
+                                  {"lg2", 0, 40, [](double x) { return std::log2(x); }, 0x1p-22, 0x1p-22},
+                                  {"sin", -pi, pi, [](double x) { return std::sin(x); }, std::exp2(-20.5), 0},
+                                  {"cos", -pi, pi, [](double x) { return std::cos(x); }, std::exp2(-20.5), 0},
+                                  {"rsqrt", 0, 1e6, [](double x) { return 1 / std::sqrt(x); }, 0, std::exp2(-22.4)}}) {
         probes::Random random(test.opcode);
         probes::Probe probe{test.opcode, HostImage({}), test.opcode + ".approx.f32 %o0, %i0;"};
-        for (const float edge : {0.0F, -0.0F, 1e-41F, INFINITY, -INFINITY, NAN, -1.0F}) probe.operands.push_back({probes::word(edge)});
+        for (const float edge : {0.0F, -0.0F, 1e-41F, INFINITY, -INFINITY, NAN, -1.0F})
+            probe.operands.push_back({probes::word(edge)});
         while (probe.operands.size() < 5000) probe.operands.push_back({probes::word(random.real(test.low, test.high))});
         const probes::Outcome got = run_probe(rig.context(), rig.options, probe);
         REQUIRE(got.error == "");
         for (std::size_t i = 0; i < got.results.size(); ++i) {
             const double exact = test.exact(as<float>(probe.operands[i][0]));
             const double value = as<float>(got.results[i][0]);
-            const bool close = std::isfinite(exact) ? std::fabs(value - exact) <= test.absolute + test.relative * std::fabs(exact) : bits_of(value) == bits_of(exact);
+            const bool close = std::isfinite(exact)
+                                   ? std::fabs(value - exact) <= test.absolute + test.relative * std::fabs(exact)
+                                   : bits_of(value) == bits_of(exact);
             if (!close) FAIL(test.opcode, " of ", as<float>(probe.operands[i][0]), " gives ", value, ", not ", exact);
         }
-        if (rig.target == Target::cpu) for_each_simd_target([&] { CHECK(first_difference(probe, run_probe(rig.context(), rig.options, probe), got) == ""); });
+        if (rig.target == Target::cpu)
+            for_each_simd_target(
+                [&] { CHECK(first_difference(probe, run_probe(rig.context(), rig.options, probe), got) == ""); });
     }
 }
 

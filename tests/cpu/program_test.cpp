@@ -13,9 +13,11 @@ namespace {
 
 /// Launches with a buffer of `values` as the first argument, and returns what is then in it.
 template <class T, class... Arguments>
-std::vector<T> run(Rig& rig, const Kernel& kernel, LaunchConfig config, const std::vector<T>& values, const Arguments&... arguments) {
+std::vector<T> run(Rig& rig, const Kernel& kernel, LaunchConfig config, const std::vector<T>& values,
+                   const Arguments&... arguments) {
     const Buffer buffer = rig.buffer(values);
-    rig.context().compute({writes(buffer)}, [&](ComputePass& pass) { pass.launch(kernel, config, buffer.pointer(), arguments...); });
+    rig.context().compute({writes(buffer)},
+                          [&](ComputePass& pass) { pass.launch(kernel, config, buffer.pointer(), arguments...); });
     return values_of<T>(buffer);
 }
 
@@ -29,7 +31,9 @@ void check_divergence(Rig& rig, const Module& module) {
     std::vector<int> expected(1100, -1);
     for (std::size_t i = 0; i < 1001; ++i) {
         expected[i] = 0;
-        for (std::uint64_t n = i + 1; n != 1 && (n % 2 == 0 || (3 * n + 1) % 1000 != 0); n = n % 2 == 0 ? n / 2 : 3 * n + 1) ++expected[i];
+        for (std::uint64_t n = i + 1; n != 1 && (n % 2 == 0 || (3 * n + 1) % 1000 != 0);
+             n = n % 2 == 0 ? n / 2 : 3 * n + 1)
+            ++expected[i];
     }
     CHECK(run(rig, module.kernel("collatz"), {{11}, {100}}, std::vector(1100, -1), 1001) == expected);
 }
@@ -61,14 +65,16 @@ void check_calls(Rig& rig, const Module& module) {
         double high = 0.5;
         for (int* counter : {i % 4 == 0 ? &own : &expected_counters[static_cast<std::size_t>(i)], &own}) {
             if (i % 3 == 0 || (i % 2 != 0 && counter != &own)) continue;
-            high += *counter += 3 * low;
+            high += * counter += 3 * low;
             low = -low;
         }
         expected.push_back(high + low + 3 * own);
     }
     const Buffer results = rig.buffer(std::vector<double>(70));
     const Buffer counters = rig.buffer(std::vector(70, 100));
-    rig.context().compute({writes(results), writes(counters)}, [&](ComputePass& pass) { pass.launch(module.kernel("call"), {{2}, {35}}, results.pointer(), counters.pointer()); });
+    rig.context().compute({writes(results), writes(counters)}, [&](ComputePass& pass) {
+        pass.launch(module.kernel("call"), {{2}, {35}}, results.pointer(), counters.pointer());
+    });
     CHECK(values_of<double>(results) == expected);
     CHECK(values_of<int>(counters) == expected_counters);
 }
@@ -95,25 +101,31 @@ void check_math(Rig& rig, const Module& module) {
     const auto results = run(rig, module.kernel("math"), {{1}, {256}}, values);
     for (std::size_t i = 0; i < values.size(); ++i) {
         const double x = values[i][0];
-        const std::array exact{std::sin(x), std::exp(static_cast<double>(values[i][0] / 1e5F)), std::pow(std::fabs(x), static_cast<double>(0.3F)), std::atan2(x, 2)};
+        const std::array exact{std::sin(x), std::exp(static_cast<double>(values[i][0] / 1e5F)),
+                               std::pow(std::fabs(x), static_cast<double>(0.3F)), std::atan2(x, 2)};
         // CUDA promises these within 4 units in the last place.
-        for (std::size_t k = 0; k < 4; ++k) REQUIRE(std::fabs(results[i][k] - exact[k]) <= 0x1p-21 * std::fabs(exact[k]));
+        for (std::size_t k = 0; k < 4; ++k)
+            REQUIRE(std::fabs(results[i][k] - exact[k]) <= 0x1p-21 * std::fabs(exact[k]));
     }
 }
 
 void check_positions(Rig& rig, const Module& module) {
     std::vector<std::array<std::uint32_t, 4>> expected(24UL * 105);
     for (std::uint32_t i = 0; i < expected.size(); ++i) expected[i] = {i / 105, i % 105, i % 105 % 32, 4};
-    CHECK(run(rig, module.kernel("positions"), {{2, 3, 4}, {7, 5, 3}}, decltype(expected)(expected.size())) == expected);
+    CHECK(run(rig, module.kernel("positions"), {{2, 3, 4}, {7, 5, 3}}, decltype(expected)(expected.size())) ==
+          expected);
 }
 
 void check_all(Rig& rig, std::string_view ptx) {
     const Module module = rig.context().load_module(ptx, "programs.cu");
-    for (const auto check : {check_divergence, check_barriers, check_calls, check_memory_spaces, check_math, check_positions}) check(rig, module);
+    for (const auto check :
+         {check_divergence, check_barriers, check_calls, check_memory_spaces, check_math, check_positions})
+        check(rig, module);
 }
 
 EXECUTOR_TEST("kernels with divergence, loops, barriers, calls and every memory space") {
-    rig.target == Target::cpu ? for_each_simd_target([&] { check_all(rig, programs_ptx); }) : check_all(rig, programs_ptx);
+    rig.target == Target::cpu ? for_each_simd_target([&] { check_all(rig, programs_ptx); })
+                              : check_all(rig, programs_ptx);
 }
 
 EXECUTOR_TEST_UNLESS("the same kernels from NVRTC, with and without optimisation", without_nvrtc()) {
@@ -123,8 +135,13 @@ EXECUTOR_TEST_UNLESS("the same kernels from NVRTC, with and without optimisation
 }
 
 Kernel kernel_of(Rig& rig, const std::string& body, const std::string& before = "") {
-    return rig.context().load_module(".version 8.0\n.target sm_75\n.address_size 64\n" + before +
-                                     ".entry k(.param .u64 data) { .reg .b32 %r<4>; .reg .b64 %rd<4>; .reg .pred %p; mov.u32 %r0, %tid.x; ld.param.u64 %rd0, [data];\n" + body + "}", "k.ptx").kernel();
+    return rig.context()
+        .load_module(".version 8.0\n.target sm_75\n.address_size 64\n" + before +
+                         ".entry k(.param .u64 data) { .reg .b32 %r<4>; .reg .b64 %rd<4>; .reg .pred %p; mov.u32 %r0, "
+                         "%tid.x; ld.param.u64 %rd0, [data];\n" +
+                         body + "}",
+                     "k.ptx")
+        .kernel();
 }
 
 EXECUTOR_TEST("registers that swap in a divergent loop, guards, and branch tables") {
@@ -141,19 +158,23 @@ EXECUTOR_TEST("registers that swap in a divergent loop, guards, and branch table
 }
 
 CPU_TEST("an unsupported instruction is refused before it runs, by name and line, in its kernel alone") {
-    const auto refused = [&](const std::string& body, const std::vector<std::string>& parts, const std::string& before = "") {
+    const auto refused = [&](const std::string& body, const std::vector<std::string>& parts,
+                             const std::string& before = "") {
         check_error(ErrorCode::unsupported, parts, [&] { kernel_of(rig, body, before); });
     };
     refused("\n\nwgmma.fence.sync.aligned;", {"k.ptx:7", "wgmma.fence.sync.aligned", "kernel 'k'"});
     refused("add.cc.u32 %r0, %r0, %r0;", {"k.ptx:5", ".cc"});
     refused("mov.u32 %r0, %clusterid.x;", {"%clusterid.x"});
     refused("call f;", {"'f' is recursive"}, ".func f() { call f; }");
-    refused("tex.2d.v4.f32.f32 {%r0, %r1, %r2, %r3}, [%rd0, %rd1, {%r0, %r1}];", {"miscompiles", "Use [texture, coordinates]"});
+    refused("tex.2d.v4.f32.f32 {%r0, %r1, %r2, %r3}, [%rd0, %rd1, {%r0, %r1}];",
+            {"miscompiles", "Use [texture, coordinates]"});
     refused("sust.p.2d.b16.trap [%rd0, {%r0, %r1}], {%r2};", {"ptxas rejects", "Use sust.p with b32"});
-    check_error(ErrorCode::kernel_source, {"k.ptx:5", "'%r9', which is not a declared register"}, [&] { kernel_of(rig, "mov.u32 %r9, 1;"); });
+    check_error(ErrorCode::kernel_source, {"k.ptx:5", "'%r9', which is not a declared register"},
+                [&] { kernel_of(rig, "mov.u32 %r9, 1;"); });
     check_error(ErrorCode::kernel_source, {"k.ptx:6", "expected ';'"}, [&] { kernel_of(rig, "mov.u32 %r1, 1\nret;"); });
 
-    const Module module = rig.context().load_module(".version 8.0 .target sm_75 .entry good() { ret; } .entry bad() { ret ret; }");
+    const Module module =
+        rig.context().load_module(".version 8.0 .target sm_75 .entry good() { ret; } .entry bad() { ret ret; }");
     CHECK(module.kernel("good").name() == "good");
     kernel_of(rig, "txq.array_size.b32 %r1, [%rd0];");
     CHECK(rig.logged("driver cannot load"));
@@ -163,29 +184,36 @@ CPU_TEST("a bad access is diagnosed with its kernel, source line and thread, and
     const Module module = rig.context().load_module(programs_ptx);
     const Kernel store = module.kernel("store_at");
     const std::vector<int> values(40);
-    check_error(ErrorCode::kernel_fault, {"kernel 'store_at'", "programs.cu:", "thread (10, 0, 0)", "at byte 160 of"}, [&] { run(rig, store, {{3}, {32}}, values, 30LL); });
+    check_error(ErrorCode::kernel_fault, {"kernel 'store_at'", "programs.cu:", "thread (10, 0, 0)", "at byte 160 of"},
+                [&] { run(rig, store, {{3}, {32}}, values, 30LL); });
     check_error(ErrorCode::kernel_fault, {"at byte -4 of"}, [&] { run(rig, store, {{1}, {32}}, values, -1LL); });
-    check_error(ErrorCode::kernel_fault, {"outside the memory"}, [&] { run(rig, store, {{1}, {32}}, values, 1LL << 30); });
+    check_error(ErrorCode::kernel_fault, {"outside the memory"},
+                [&] { run(rig, store, {{1}, {32}}, values, 1LL << 30); });
 
     const auto faults = [&](const std::string& body, const std::vector<std::string>& parts) {
         check_error(ErrorCode::kernel_fault, parts, [&] { run(rig, kernel_of(rig, body), {{1}, {64}}, values); });
     };
     faults("st.global.u32 [%rd0+2], 1;", {"misaligned"});
     faults("mov.u64 %rd0, 0; st.u32 [%rd0], 1;", {"null pointer"});
-    faults(".shared .b8 s[32]; mov.u32 %r1, s; add.u32 %r1, %r1, %r0; st.shared.u8 [%r1], 1;", {"thread (32, 0, 0)", "32 bytes of shared memory"});
+    faults(".shared .b8 s[32]; mov.u32 %r1, s; add.u32 %r1, %r1, %r0; st.shared.u8 [%r1], 1;",
+           {"thread (32, 0, 0)", "32 bytes of shared memory"});
     faults(".local .b32 l[2]; st.local.u32 [l+8], 1;", {"local memory"});
     faults("setp.eq.u32 %p, %r0, 5; @%p trap;", {"thread (5, 0, 0)", "trapped"});
     faults("setp.lt.u32 %p, %r0, 32; @%p bar.sync 0; @!%p bar.sync 1;", {"deadlock"});
 
     const Buffer buffer = rig.buffer(values);
-    check_error(ErrorCode::kernel_fault, {"may only read"}, [&] { rig.context().compute({reads(buffer)}, [&](ComputePass& pass) { pass.launch(store, {}, buffer.pointer(), 0LL); }); });
+    check_error(ErrorCode::kernel_fault, {"may only read"}, [&] {
+        rig.context().compute({reads(buffer)},
+                              [&](ComputePass& pass) { pass.launch(store, {}, buffer.pointer(), 0LL); });
+    });
     CHECK(run(rig, store, {{1}, {40}}, values, 0LL) == std::vector(40, 1));
 }
 
 TEST_CASE("an endless loop ends in a time-out [cpu]") {
     Rig rig(Target::cpu, [](ContextOptions& options) { options.timeout = std::chrono::seconds(1); });
     const Kernel spin = rig.context().load_module(programs_ptx).kernel("spin");
-    check_error(ErrorCode::timeout, {"kernel 'spin'", "programs.cu:", "1 s"}, [&] { run(rig, spin, {{8}, {32}}, std::vector{0}); });
+    check_error(ErrorCode::timeout, {"kernel 'spin'", "programs.cu:", "1 s"},
+                [&] { run(rig, spin, {{8}, {32}}, std::vector{0}); });
     CHECK(run(rig, spin, {{8}, {32}}, std::vector{1}) == std::vector{1});
 }
 

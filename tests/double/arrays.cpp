@@ -12,27 +12,37 @@ namespace texelink::test::calls {
 namespace {
 
 template <class Range>
-bool all_zero(const Range& reserved) { return std::ranges::all_of(reserved, [](auto word) { return word == 0; }); }
+bool all_zero(const Range& reserved) {
+    return std::ranges::all_of(reserved, [](auto word) { return word == 0; });
+}
 
 /// The format that an array's elements have when they are read as `flags` say.
 const FormatInfo& format_of(CUarray_format elements, unsigned channels, unsigned flags = CU_TRSF_READ_AS_INTEGER) {
     require(channels == 1 || channels == 2 || channels == 4, "an array has 1, 2 or 4 channels");
     if (elements == CU_AD_FORMAT_UNORM_INT_101010_2) return format_info(VK_FORMAT_A2B10G10R10_UNORM_PACK32);
-    const std::map<CUarray_format, std::string> integers{{CU_AD_FORMAT_UNSIGNED_INT8, "8_u"}, {CU_AD_FORMAT_UNSIGNED_INT16, "16_u"}, {CU_AD_FORMAT_UNSIGNED_INT32, "32_u"},
-                                                         {CU_AD_FORMAT_SIGNED_INT8, "8_s"}, {CU_AD_FORMAT_SIGNED_INT16, "16_s"}, {CU_AD_FORMAT_SIGNED_INT32, "32_s"}};
+    const std::map<CUarray_format, std::string> integers{
+        {CU_AD_FORMAT_UNSIGNED_INT8, "8_u"},   {CU_AD_FORMAT_UNSIGNED_INT16, "16_u"},
+        {CU_AD_FORMAT_UNSIGNED_INT32, "32_u"}, {CU_AD_FORMAT_SIGNED_INT8, "8_s"},
+        {CU_AD_FORMAT_SIGNED_INT16, "16_s"},   {CU_AD_FORMAT_SIGNED_INT32, "32_s"}};
     const std::string name = std::string("rgba").substr(0, channels);
-    if (!integers.contains(elements)) return format_info(name + (elements == CU_AD_FORMAT_HALF ? "16_float" : "32_float"));
+    if (!integers.contains(elements))
+        return format_info(name + (elements == CU_AD_FORMAT_HALF ? "16_float" : "32_float"));
     if ((flags & CU_TRSF_SRGB) != 0) return format_info(name + integers.at(elements).substr(0, 2) + "srgb");
-    return format_info(name + integers.at(elements) + ((flags & CU_TRSF_READ_AS_INTEGER) != 0 || integers.at(elements)[0] == '3' ? "int" : "norm"));
+    return format_info(name + integers.at(elements) +
+                       ((flags & CU_TRSF_READ_AS_INTEGER) != 0 || integers.at(elements)[0] == '3' ? "int" : "norm"));
 }
 
 /// As cuArray3DCreate reads its descriptor.
 ImageDesc image_of(const CUDA_ARRAY3D_DESCRIPTOR& array, unsigned levels) {
     const bool layered = (array.Flags & CUDA_ARRAY3D_LAYERED) != 0;
     const auto size = [](std::size_t value) { return static_cast<std::uint32_t>(std::max<std::size_t>(value, 1)); };
-    ImageDesc desc{.format = format_of(array.Format, array.NumChannels).format, .extent = {size(array.Width), size(array.Height)}, .levels = levels, .name = "an array"};
+    ImageDesc desc{.format = format_of(array.Format, array.NumChannels).format,
+                   .extent = {size(array.Width), size(array.Height)},
+                   .levels = levels,
+                   .name = "an array"};
     if ((array.Flags & CUDA_ARRAY3D_CUBEMAP) != 0) {
-        require(array.Width == array.Height && array.Depth % 6 == 0 && (layered || array.Depth == 6), "a cube is square and 6 deep, or a multiple of that if layered");
+        require(array.Width == array.Height && array.Depth % 6 == 0 && (layered || array.Depth == 6),
+                "a cube is square and 6 deep, or a multiple of that if layered");
         desc.shape = layered ? Shape::cube_array : Shape::cube;
         desc.layers = size(array.Depth / 6);
     } else if (layered) {
@@ -46,7 +56,8 @@ ImageDesc image_of(const CUDA_ARRAY3D_DESCRIPTOR& array, unsigned levels) {
     } else {
         desc.shape = array.Height == 0 ? Shape::d1 : Shape::d2;
     }
-    require((array.Flags & CUDA_ARRAY3D_TEXTURE_GATHER) == 0 || desc.shape == Shape::d2, "only a plain 2D array may have the gather flag");
+    require((array.Flags & CUDA_ARRAY3D_TEXTURE_GATHER) == 0 || desc.shape == Shape::d2,
+            "only a plain 2D array may have the gather flag");
     require(levels >= 1 && levels <= full_mip_count(desc.extent), "the level count must suit the size");
     return desc;
 }
@@ -54,21 +65,38 @@ ImageDesc image_of(const CUDA_ARRAY3D_DESCRIPTOR& array, unsigned levels) {
 void require_same_image(const VkImageCreateInfo& vulkan, const CUDA_ARRAY3D_DESCRIPTOR& array, const ImageDesc& cuda) {
     const FormatInfo& format = format_info(vulkan.format);
     const FormatInfo& elements = format_info(cuda.format);
-    const auto family = [](const FormatInfo& one) { return std::pair(one.type == ChannelType::sfloat, one.type == ChannelType::snorm || one.type == ChannelType::sint); };
-    require(format.channels == elements.channels && format.bits == elements.bits && family(format) == family(elements), "the array's elements must be the image's");
-    require(info_of(cuda.shape).axes == static_cast<unsigned>(vulkan.imageType) + 1, "the array must have the image's dimensions: depth 1 is not 2D");
-    require(cuda.extent == Extent{vulkan.extent.width, vulkan.extent.height, vulkan.extent.depth} && cuda.layer_count() == vulkan.arrayLayers, "the array must have the image's size");
+    const auto family = [](const FormatInfo& one) {
+        return std::pair(one.type == ChannelType::sfloat,
+                         one.type == ChannelType::snorm || one.type == ChannelType::sint);
+    };
+    require(format.channels == elements.channels && format.bits == elements.bits && family(format) == family(elements),
+            "the array's elements must be the image's");
+    require(info_of(cuda.shape).axes == static_cast<unsigned>(vulkan.imageType) + 1,
+            "the array must have the image's dimensions: depth 1 is not 2D");
+    require(cuda.extent == Extent{vulkan.extent.width, vulkan.extent.height, vulkan.extent.depth} &&
+                cuda.layer_count() == vulkan.arrayLayers,
+            "the array must have the image's size");
     require(cuda.levels == vulkan.mipLevels, "numLevels must be the image's mipLevels");
-    require(info_of(cuda.shape).cube == ((vulkan.flags & VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT) != 0), "both sides must agree that it is a cube");
-    require(((array.Flags & CUDA_ARRAY3D_COLOR_ATTACHMENT) != 0) == ((vulkan.usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) != 0),
+    require(info_of(cuda.shape).cube == ((vulkan.flags & VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT) != 0),
+            "both sides must agree that it is a cube");
+    require(((array.Flags & CUDA_ARRAY3D_COLOR_ATTACHMENT) != 0) ==
+                ((vulkan.usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) != 0),
             "COLOR_ATTACHMENT must be set exactly when the image has that usage");
 }
 
 Sampler sampler_of(const CUDA_TEXTURE_DESC& desc) {
-    const auto filter = [](CUfilter_mode mode) { return mode == CU_TR_FILTER_MODE_LINEAR ? Filter::linear : Filter::point; };
-    Sampler sampler{.filter = filter(desc.filterMode), .mip_filter = filter(desc.mipmapFilterMode), .normalized = (desc.flags & CU_TRSF_NORMALIZED_COORDINATES) != 0,
-                    .border = std::to_array(desc.borderColor), .bias = desc.mipmapLevelBias, .min_lod = desc.minMipmapLevelClamp, .max_lod = desc.maxMipmapLevelClamp,
-                    .seamless = (desc.flags & CU_TRSF_SEAMLESS_CUBEMAP) != 0, .read_element = (desc.flags & CU_TRSF_READ_AS_INTEGER) != 0};
+    const auto filter = [](CUfilter_mode mode) {
+        return mode == CU_TR_FILTER_MODE_LINEAR ? Filter::linear : Filter::point;
+    };
+    Sampler sampler{.filter = filter(desc.filterMode),
+                    .mip_filter = filter(desc.mipmapFilterMode),
+                    .normalized = (desc.flags & CU_TRSF_NORMALIZED_COORDINATES) != 0,
+                    .border = std::to_array(desc.borderColor),
+                    .bias = desc.mipmapLevelBias,
+                    .min_lod = desc.minMipmapLevelClamp,
+                    .max_lod = desc.maxMipmapLevelClamp,
+                    .seamless = (desc.flags & CU_TRSF_SEAMLESS_CUBEMAP) != 0,
+                    .read_element = (desc.flags & CU_TRSF_READ_AS_INTEGER) != 0};
     constexpr std::array by_number{AddressMode::wrap, AddressMode::clamp, AddressMode::mirror, AddressMode::border};
     for (std::size_t axis = 0; axis < 3; ++axis) sampler.address[axis] = by_number.at(desc.addressMode[axis]);
     return sampler;
@@ -78,9 +106,11 @@ Sampler sampler_of(const CUDA_TEXTURE_DESC& desc) {
 
 void import_memory(CUexternalMemory* out, const CUDA_EXTERNAL_MEMORY_HANDLE_DESC* desc) {
     const std::shared_ptr<Export> memory = export_of(desc->handle.fd);
-    require(desc->type == CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD && memory && memory->data != nullptr, "each import needs a fresh opaque descriptor of memory");
+    require(desc->type == CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD && memory && memory->data != nullptr,
+            "each import needs a fresh opaque descriptor of memory");
     require(desc->size == memory->size, "the import's size must be the whole allocation's");
-    require(desc->flags == (memory->dedicated ? CUDA_EXTERNAL_MEMORY_DEDICATED : 0) && all_zero(desc->reserved), "DEDICATED must be set exactly when the allocation is");
+    require(desc->flags == (memory->dedicated ? CUDA_EXTERNAL_MEMORY_DEDICATED : 0) && all_zero(desc->reserved),
+            "DEDICATED must be set exactly when the allocation is");
     close(desc->handle.fd);
     create<Object>(out, "cuImportExternalMemory", nullptr, memory);
 }
@@ -88,7 +118,8 @@ void import_memory(CUexternalMemory* out, const CUDA_EXTERNAL_MEMORY_HANDLE_DESC
 void map_buffer(CUdeviceptr* out, CUexternalMemory memory, const CUDA_EXTERNAL_MEMORY_BUFFER_DESC* desc) {
     auto& import = get<Object>(memory);
     require(!import.imported->image, "an optimal image cannot be mapped as a buffer");
-    require(desc->offset == 0 && desc->size <= import.imported->size && desc->flags == 0 && all_zero(desc->reserved), "a mapping starts at 0 and stays inside");
+    require(desc->offset == 0 && desc->size <= import.imported->size && desc->flags == 0 && all_zero(desc->reserved),
+            "a mapping starts at 0 and stays inside");
     auto& made = create<Memory>(out, "cuExternalMemoryGetMappedBuffer", &import, import.imported);
     made.data = import.imported->data;
     made.size = desc->size;
@@ -96,7 +127,8 @@ void map_buffer(CUdeviceptr* out, CUexternalMemory memory, const CUDA_EXTERNAL_M
 
 void map_array(CUmipmappedArray* out, CUexternalMemory memory, const CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC* desc) {
     auto& import = get<Object>(memory);
-    require(import.imported->image && desc->offset == 0 && all_zero(desc->reserved), "an array is mapped from the start of an image's memory");
+    require(import.imported->image && desc->offset == 0 && all_zero(desc->reserved),
+            "an array is mapped from the start of an image's memory");
     const ImageDesc image = image_of(desc->arrayDesc, desc->numLevels);
     require_same_image(*import.imported->image, desc->arrayDesc, image);
     auto& made = create<Array>(out, "cuExternalMemoryGetMappedMipmappedArray", &import, import.imported);
@@ -122,17 +154,22 @@ void get_level(CUarray* out, CUmipmappedArray array, unsigned level) {
     *out = std::bit_cast<CUarray>(std::bit_cast<std::uint64_t>(array) + level);
 }
 
-void create_texture(CUtexObject* out, const CUDA_RESOURCE_DESC* resource, const CUDA_TEXTURE_DESC* desc, const CUDA_RESOURCE_VIEW_DESC* view) {
-    require(view == nullptr && resource->flags == 0 && all_zero(desc->reserved), "descriptors are zeroed first, and no resource view is passed");
+void create_texture(CUtexObject* out, const CUDA_RESOURCE_DESC* resource, const CUDA_TEXTURE_DESC* desc,
+                    const CUDA_RESOURCE_VIEW_DESC* view) {
+    require(view == nullptr && resource->flags == 0 && all_zero(desc->reserved),
+            "descriptors are zeroed first, and no resource view is passed");
     const Sampler sampler = sampler_of(*desc);
-    require(!sampler.read_element || (sampler.filter == Filter::point && sampler.mip_filter == Filter::point), "integers cannot be filtered");
+    require(!sampler.read_element || (sampler.filter == Filter::point && sampler.mip_filter == Filter::point),
+            "integers cannot be filtered");
     cpu::ImageMemory memory;
     Memory* parent = nullptr;
     if (resource->resType == CU_RESOURCE_TYPE_LINEAR) {
         const auto& linear = resource->res.linear;
         parent = &get<Memory>(linear.devPtr);
-        require(offset_in(linear.devPtr) == 0 && linear.sizeInBytes <= parent->size, "a linear texture lies within its allocation");
-        memory = {{0, linear.sizeInBytes, parent->data, false, "a buffer"}, format_of(linear.format, linear.numChannels, desc->flags)};
+        require(offset_in(linear.devPtr) == 0 && linear.sizeInBytes <= parent->size,
+                "a linear texture lies within its allocation");
+        memory = {{0, linear.sizeInBytes, parent->data, false, "a buffer"},
+                  format_of(linear.format, linear.numChannels, desc->flags)};
     } else {
         const bool mipmapped = resource->resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY;
         auto& array = get<Array>(resource->res.array.hArray);
@@ -140,7 +177,8 @@ void create_texture(CUtexObject* out, const CUDA_RESOURCE_DESC* resource, const 
         ImageDesc image = array.desc;
         image.format = format_of(array.descriptor.Format, array.descriptor.NumChannels, desc->flags).format;
         if (!mipmapped) image.levels = 1;
-        require(offset_in(resource->res.array.hArray) == 0 && sampler.max_lod <= static_cast<float>(image.levels - 1), "the level clamp must be within the levels");
+        require(offset_in(resource->res.array.hArray) == 0 && sampler.max_lod <= static_cast<float>(image.levels - 1),
+                "the level clamp must be within the levels");
         memory = {image, array.data, array.layouts};
         parent = &array;
     }
@@ -162,21 +200,27 @@ void create_surface(CUsurfObject* out, const CUDA_RESOURCE_DESC* resource) {
 
 void copy_3d(const CUDA_MEMCPY3D* copy, CUstream stream) {
     const bool to_array = copy->dstMemoryType == CU_MEMORYTYPE_ARRAY;
-    require(to_array != (copy->srcMemoryType == CU_MEMORYTYPE_ARRAY) && copy->srcLOD == 0 && copy->dstLOD == 0, "one side of a copy is an array, and the LODs are 0");
+    require(to_array != (copy->srcMemoryType == CU_MEMORYTYPE_ARRAY) && copy->srcLOD == 0 && copy->dstLOD == 0,
+            "one side of a copy is an array, and the LODs are 0");
     CUarray handle = to_array ? copy->dstArray : copy->srcArray;
     auto& array = get<Array>(handle);
     const std::uint32_t level = offset_in(handle);
     const LevelLayout packed = packed_layouts(array.desc)[level];
     const std::size_t rows = array.desc.level_extent(level).height;
-    require(copy->WidthInBytes == packed.row_pitch && copy->Height == rows && copy->Depth == array.desc.slice_count(level), "a copy covers its level, with sizes of at least 1");
-    require((to_array ? copy->srcPitch : copy->dstPitch) == packed.row_pitch && (to_array ? copy->srcHeight : copy->dstHeight) == rows, "the linear side is packed");
+    require(
+        copy->WidthInBytes == packed.row_pitch && copy->Height == rows && copy->Depth == array.desc.slice_count(level),
+        "a copy covers its level, with sizes of at least 1");
+    require((to_array ? copy->srcPitch : copy->dstPitch) == packed.row_pitch &&
+                (to_array ? copy->srcHeight : copy->dstHeight) == rows,
+            "the linear side is packed");
 
     std::vector<Object*> used{&array};
     auto* linear = static_cast<std::byte*>(to_array ? const_cast<void*>(copy->srcHost) : copy->dstHost);
     if ((to_array ? copy->srcMemoryType : copy->dstMemoryType) == CU_MEMORYTYPE_DEVICE) {
         const CUdeviceptr address = to_array ? copy->srcDevice : copy->dstDevice;
         auto& memory = get<Memory>(address);
-        require(offset_in(address) + packed.slice_pitch * copy->Depth <= memory.size, "a copy stays inside its allocation");
+        require(offset_in(address) + packed.slice_pitch * copy->Depth <= memory.size,
+                "a copy stays inside its allocation");
         linear = memory.data + offset_in(address);
         used.push_back(&memory);
     }

@@ -40,8 +40,10 @@ void status_after(std::uint64_t task) {
 template <class T, class Handle>
 void destroy(Handle handle) {
     const Object& object = get<T>(handle);
-    require(driver().sticky != CUDA_SUCCESS || driver().stream.wait(object.last_task, {}), "nothing may be destroyed under work that uses it");
-    require(std::ranges::none_of(driver().objects, [&](const auto& other) { return other.second->parent == &object; }), "views go before their arrays, and mappings before their imports");
+    require(driver().sticky != CUDA_SUCCESS || driver().stream.wait(object.last_task, {}),
+            "nothing may be destroyed under work that uses it");
+    require(std::ranges::none_of(driver().objects, [&](const auto& other) { return other.second->parent == &object; }),
+            "views go before their arrays, and mappings before their imports");
     driver().objects.erase(std::bit_cast<std::uint64_t>(handle));
 }
 
@@ -84,8 +86,10 @@ std::pair<Object*, std::byte*> device_bytes(CUdeviceptr address, std::size_t siz
 void copy_to_device(CUdeviceptr to, const void* from, std::size_t size, CUstream stream) {
     const auto [owner, bytes] = device_bytes(to, size);
     const auto* source = static_cast<const std::byte*>(from);
-    const std::vector<std::byte> staged = pinned_handle(from) != 0 ? std::vector<std::byte>() : std::vector(source, source + size);
-    enqueue(stream, {owner}, [=, target = bytes] { std::memcpy(target, staged.empty() ? source : staged.data(), size); });
+    const std::vector<std::byte> staged =
+        pinned_handle(from) != 0 ? std::vector<std::byte>() : std::vector(source, source + size);
+    enqueue(stream, {owner},
+            [=, target = bytes] { std::memcpy(target, staged.empty() ? source : staged.data(), size); });
 }
 
 void copy_to_host(void* to, CUdeviceptr from, std::size_t size, CUstream stream) {
@@ -95,16 +99,20 @@ void copy_to_host(void* to, CUdeviceptr from, std::size_t size, CUstream stream)
 
 void import_semaphore(CUexternalSemaphore* out, const CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC* desc) {
     const std::shared_ptr<Export> timeline = export_of(desc->handle.fd);
-    require(timeline && timeline->semaphore != VK_NULL_HANDLE && desc->flags == 0, "each import needs a fresh descriptor of a semaphore");
-    require(desc->type == CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD && driver().settings.timeline_interop, "a timeline is imported as one, where that is supported");
+    require(timeline && timeline->semaphore != VK_NULL_HANDLE && desc->flags == 0,
+            "each import needs a fresh descriptor of a semaphore");
+    require(desc->type == CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD && driver().settings.timeline_interop,
+            "a timeline is imported as one, where that is supported");
     close(desc->handle.fd);
     create<Object>(out, "cuImportExternalSemaphore", nullptr, timeline);
 }
 
-void wait_semaphores(const CUexternalSemaphore* semaphores, const CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS* parameters, unsigned count, CUstream stream) {
+void wait_semaphores(const CUexternalSemaphore* semaphores, const CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS* parameters,
+                     unsigned count, CUstream stream) {
     auto& semaphore = get<Object>(*semaphores);
     const std::uint64_t value = parameters->params.fence.value;
-    require(count == 1 && parameters->flags == 0 && value <= semaphore.imported->issued, "a signal must be issued before its wait");
+    require(count == 1 && parameters->flags == 0 && value <= semaphore.imported->issued,
+            "a signal must be issued before its wait");
     driver().waited = std::max(driver().waited, value);
     enqueue(stream, {&semaphore}, [timeline = semaphore.imported, value] {
         while (!wait_briefly(*timeline, value) && !driver().ending) {
@@ -112,7 +120,8 @@ void wait_semaphores(const CUexternalSemaphore* semaphores, const CUDA_EXTERNAL_
     });
 }
 
-void signal_semaphores(const CUexternalSemaphore* semaphores, const CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS* parameters, unsigned count, CUstream stream) {
+void signal_semaphores(const CUexternalSemaphore* semaphores, const CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS* parameters,
+                       unsigned count, CUstream stream) {
     auto& semaphore = get<Object>(*semaphores);
     const std::uint64_t value = parameters->params.fence.value;
     require(count == 1 && parameters->flags == 0 && value > semaphore.imported->issued, "signal values must increase");
@@ -139,20 +148,29 @@ void get_global(CUdeviceptr* out, std::size_t* /*size*/, CUmodule module, const 
 }
 
 // The kernel can reach what its arguments name, and nothing else.
-void launch(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared, CUstream stream, void** parameters, void** extra) {
+void launch(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
+            unsigned shared, CUstream stream, void** parameters, void** extra) {
     auto& module = get<LoadedPtx>(function);
     const auto& [signature, program] = module.functions.at(offset_in(function));
-    require(extra == nullptr && static_cast<int>(shared) <= module.shared_allowed, "more than 48 KiB of dynamic shared memory needs its attribute set");
-    cpu::Launch job{program, {{gx, gy, gz}, {bx, by, bz}, shared}, std::vector<std::byte>(signature.size), {}, std::chrono::minutes(1)};
-    for (std::size_t i = 0; i < signature.parameters.size(); ++i) std::memcpy(&job.arguments[signature.parameters[i].offset], parameters[i], signature.parameters[i].size);
+    require(extra == nullptr && static_cast<int>(shared) <= module.shared_allowed,
+            "more than 48 KiB of dynamic shared memory needs its attribute set");
+    cpu::Launch job{program,
+                    {{gx, gy, gz}, {bx, by, bz}, shared},
+                    std::vector<std::byte>(signature.size),
+                    {},
+                    std::chrono::minutes(1)};
+    for (std::size_t i = 0; i < signature.parameters.size(); ++i)
+        std::memcpy(&job.arguments[signature.parameters[i].offset], parameters[i], signature.parameters[i].size);
     std::vector<Object*> used{&module};
     for (std::size_t at = 0; at + 8 <= job.arguments.size(); at += 8) {
         const auto word = read_bytes<std::uint64_t>(&job.arguments[at]);
-        if (auto* memory = find_object<Memory>(word); memory != nullptr && offset_in(word) <= memory->size && memory->size > 0) {
+        if (auto* memory = find_object<Memory>(word);
+            memory != nullptr && offset_in(word) <= memory->size && memory->size > 0) {
             job.bindings.regions.push_back({word - offset_in(word), memory->size, memory->data, true, "an allocation"});
             used.push_back(memory);
         } else if (auto* view = find_object<View>(word)) {
-            view->texture ? job.bindings.textures.push_back({offset_in(word), *view->texture}) : job.bindings.surfaces.push_back({offset_in(word), {&view->memory, view->level, true}});
+            view->texture ? job.bindings.textures.push_back({offset_in(word), *view->texture})
+                          : job.bindings.surfaces.push_back({offset_in(word), {&view->memory, view->level, true}});
             used.insert(used.end(), {view, view->parent});
         }
     }
@@ -175,7 +193,8 @@ void get_uuid(CUuuid* out, CUdevice device) {
 
 void get_attribute(int* out, CUdevice_attribute attribute, CUdevice /*device*/) {
     *out = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 : 0;
-    if (attribute == CU_DEVICE_ATTRIBUTE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED) *out = driver().settings.timeline_interop ? 1 : 0;
+    if (attribute == CU_DEVICE_ATTRIBUTE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED)
+        *out = driver().settings.timeline_interop ? 1 : 0;
 }
 
 void retain(CUcontext* out, CUdevice device) {
@@ -190,7 +209,9 @@ void release(CUdevice device) {
 }
 
 CUresult get_error_name(CUresult result, const char** out) {
-    const std::map<CUresult, const char*> names{{CUDA_ERROR_ILLEGAL_ADDRESS, "CUDA_ERROR_ILLEGAL_ADDRESS"}, {CUDA_ERROR_INVALID_VALUE, "CUDA_ERROR_INVALID_VALUE"}, {CUDA_ERROR_NO_DEVICE, "CUDA_ERROR_NO_DEVICE"}};
+    const std::map<CUresult, const char*> names{{CUDA_ERROR_ILLEGAL_ADDRESS, "CUDA_ERROR_ILLEGAL_ADDRESS"},
+                                                {CUDA_ERROR_INVALID_VALUE, "CUDA_ERROR_INVALID_VALUE"},
+                                                {CUDA_ERROR_NO_DEVICE, "CUDA_ERROR_NO_DEVICE"}};
     *out = names.contains(result) ? names.at(result) : nullptr;
     return *out != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
@@ -208,7 +229,8 @@ struct Entry<CUresult(Arguments...), Body> {
         if (driver().settings.failures.contains(name)) return driver().settings.failures[name];
         try {
             require(driver().initialised || name == "cuInit", "cuInit comes first");
-            const bool needs_context = name != "cuInit" && !name.starts_with("cuDevice") && !name.starts_with("cuDriver") && name != "cuCtxPushCurrent";
+            const bool needs_context = name != "cuInit" && !name.starts_with("cuDevice") &&
+                                       !name.starts_with("cuDriver") && name != "cuCtxPushCurrent";
             require(!needs_context || contexts_pushed > 0, "the context must be current on the calling thread");
             Body(arguments...);
             return CUDA_SUCCESS;
@@ -221,11 +243,13 @@ struct Entry<CUresult(Arguments...), Body> {
 void* entry_point(const char* symbol) {
     const std::string_view wanted = symbol;
     if (wanted == "cuGetErrorName") return reinterpret_cast<void*>(get_error_name);
-#define ENTRY(function, ...)                                                                                       \
-    if (wanted == TEXELINK_CUDA_SYMBOL(function)) {                                                                \
-        static constexpr auto body = +(__VA_ARGS__);                                                               \
-        const decltype(&function) entry = [](auto... all) { return Entry<decltype(function), body>::call(#function, all...); }; \
-        return reinterpret_cast<void*>(entry);                                                                     \
+#define ENTRY(function, ...)                                                 \
+    if (wanted == TEXELINK_CUDA_SYMBOL(function)) {                          \
+        static constexpr auto body = +(__VA_ARGS__);                         \
+        const decltype(&function) entry = [](auto... all) {                  \
+            return Entry<decltype(function), body>::call(#function, all...); \
+        };                                                                   \
+        return reinterpret_cast<void*>(entry);                               \
     }
     // clang-format off
     ENTRY(cuInit, [](unsigned flags) { driver().initialised = flags == 0; })
@@ -300,7 +324,8 @@ void enqueue(CUstream stream, const std::vector<Object*>& used, std::function<vo
         const Export* memory = object->imported && object->imported->data != nullptr ? object->imported.get() : nullptr;
         if (memory == nullptr) continue;
         require(memory->released_at.has_value(), "Vulkan must release memory before CUDA uses it");
-        require(*memory->released_at <= driver().waited || wait_briefly(*memory->released_on, *memory->released_at, 0), "CUDA must wait for the release");
+        require(*memory->released_at <= driver().waited || wait_briefly(*memory->released_on, *memory->released_at, 0),
+                "CUDA must wait for the release");
     }
     const std::uint64_t task = driver().stream.push([work = std::move(work)] {
         driver().held.wait(true);
@@ -330,7 +355,8 @@ std::vector<std::string> double_report() {
     driver().ending = true;
     driver().stream.wait(driver().stream.last(), std::chrono::minutes(1));
     std::vector<std::string> report = take_violations();
-    for (const auto& [handle, object] : driver().objects) report.push_back(fmt::format("an object from {} was never destroyed", object->made_by));
+    for (const auto& [handle, object] : driver().objects)
+        report.push_back(fmt::format("an object from {} was never destroyed", object->made_by));
     if (driver().retains != 0 || contexts_pushed != 0) report.emplace_back("the context was left retained or current");
     return report;
 }

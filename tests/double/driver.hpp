@@ -74,7 +74,8 @@ void require(bool holds, const std::string& rule);
 /// Handles are far apart, since some are addresses. Those of textures and surfaces fit 32 bits, as on a GPU.
 template <class T, class Handle>
 T& create(Handle* handle, const char* made_by, Object* parent = nullptr, std::shared_ptr<Export> imported = nullptr) {
-    const std::uint64_t number = std::is_same_v<T, View> ? 0x5a000000 + ++driver().last_handle : ++driver().last_handle << 36;
+    const std::uint64_t number =
+        std::is_same_v<T, View> ? 0x5a000000 + ++driver().last_handle : ++driver().last_handle << 36;
     auto object = std::make_unique<T>();
     T& made = *object;
     made.made_by = made_by;
@@ -101,7 +102,9 @@ T& get(Handle handle) {
 }
 
 template <class Handle>
-std::uint32_t offset_in(Handle handle) { return static_cast<std::uint32_t>(std::bit_cast<std::uint64_t>(handle)); }
+std::uint32_t offset_in(Handle handle) {
+    return static_cast<std::uint32_t>(std::bit_cast<std::uint64_t>(handle));
+}
 
 /// Queues work that is skipped after a fault. `used` may not be destroyed before it ends, and if it is imported
 /// memory, Vulkan must have released it and the stream must have waited for that.
@@ -114,7 +117,8 @@ void map_buffer(CUdeviceptr* out, CUexternalMemory memory, const CUDA_EXTERNAL_M
 void map_array(CUmipmappedArray* out, CUexternalMemory memory, const CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC* desc);
 void create_array(CUmipmappedArray* out, const CUDA_ARRAY3D_DESCRIPTOR* desc, unsigned levels);
 void get_level(CUarray* out, CUmipmappedArray array, unsigned level);
-void create_texture(CUtexObject* out, const CUDA_RESOURCE_DESC* resource, const CUDA_TEXTURE_DESC* desc, const CUDA_RESOURCE_VIEW_DESC* view);
+void create_texture(CUtexObject* out, const CUDA_RESOURCE_DESC* resource, const CUDA_TEXTURE_DESC* desc,
+                    const CUDA_RESOURCE_VIEW_DESC* view);
 void create_surface(CUsurfObject* out, const CUDA_RESOURCE_DESC* resource);
 void copy_3d(const CUDA_MEMCPY3D* copy, CUstream stream);
 }  // namespace calls

@@ -22,7 +22,8 @@ struct Shim {
     VkDevice device = VK_NULL_HANDLE;
     std::map<const void*, std::shared_ptr<Export>> exports;  ///< By image, buffer, memory or semaphore.
     std::map<ino_t, std::shared_ptr<Export>> files;
-    std::map<VkCommandBuffer, std::vector<std::pair<std::shared_ptr<Export>, bool>>> transfers;  ///< True for a release.
+    std::map<VkCommandBuffer, std::vector<std::pair<std::shared_ptr<Export>, bool>>>
+        transfers;  ///< True for a release.
 };
 
 Shim& shim() {
@@ -43,14 +44,18 @@ std::shared_ptr<Export> find(const void* handle) {
     return found == shim().exports.end() ? nullptr : found->second;
 }
 
-bool is_pretended(std::string_view extension) { return extension == platform::external_memory_extension || extension == platform::external_semaphore_extension; }
+bool is_pretended(std::string_view extension) {
+    return extension == platform::external_memory_extension || extension == platform::external_semaphore_extension;
+}
 
 namespace hook {
 // NOLINTBEGIN(readability-identifier-naming): each is named as the function that it stands in for.
 
-VkResult EnumerateDeviceExtensionProperties(VkPhysicalDevice device, const char* layer, std::uint32_t* count, VkExtensionProperties* out) {
+VkResult EnumerateDeviceExtensionProperties(VkPhysicalDevice device, const char* layer, std::uint32_t* count,
+                                            VkExtensionProperties* out) {
     auto all = vulkan::enumerate<VkExtensionProperties>(shim().vk.EnumerateDeviceExtensionProperties, device, layer);
-    all.insert(all.end(), {{VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME, 1}, {VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME, 1}});
+    all.insert(all.end(),
+               {{VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME, 1}, {VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME, 1}});
     *count = static_cast<std::uint32_t>(all.size());
     if (out != nullptr) std::ranges::copy(all, out);
     return VK_SUCCESS;
@@ -58,38 +63,47 @@ VkResult EnumerateDeviceExtensionProperties(VkPhysicalDevice device, const char*
 
 void GetPhysicalDeviceProperties2(VkPhysicalDevice device, VkPhysicalDeviceProperties2* out) {
     shim().vk.GetPhysicalDeviceProperties2(device, out);
-    auto* identity = in_chain<VkPhysicalDeviceIDProperties>(out->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES);
+    auto* identity =
+        in_chain<VkPhysicalDeviceIDProperties>(out->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES);
     if (identity != nullptr) std::ranges::copy(double_uuid, std::begin(identity->deviceUUID));
 }
 
-void GetPhysicalDeviceExternalSemaphoreProperties(VkPhysicalDevice, const VkPhysicalDeviceExternalSemaphoreInfo*, VkExternalSemaphoreProperties* out) {
+void GetPhysicalDeviceExternalSemaphoreProperties(VkPhysicalDevice, const VkPhysicalDeviceExternalSemaphoreInfo*,
+                                                  VkExternalSemaphoreProperties* out) {
     out->externalSemaphoreFeatures = VK_EXTERNAL_SEMAPHORE_FEATURE_EXPORTABLE_BIT;
 }
 
-void GetPhysicalDeviceExternalBufferProperties(VkPhysicalDevice, const VkPhysicalDeviceExternalBufferInfo*, VkExternalBufferProperties* out) {
+void GetPhysicalDeviceExternalBufferProperties(VkPhysicalDevice, const VkPhysicalDeviceExternalBufferInfo*,
+                                               VkExternalBufferProperties* out) {
     out->externalMemoryProperties.externalMemoryFeatures = VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT;
 }
 
-VkResult GetPhysicalDeviceImageFormatProperties2(VkPhysicalDevice device, const VkPhysicalDeviceImageFormatInfo2* info, VkImageFormatProperties2* out) {
+VkResult GetPhysicalDeviceImageFormatProperties2(VkPhysicalDevice device, const VkPhysicalDeviceImageFormatInfo2* info,
+                                                 VkImageFormatProperties2* out) {
     VkPhysicalDeviceImageFormatInfo2 plain = *info;
     plain.pNext = nullptr;
     void* chain = std::exchange(out->pNext, nullptr);
     const VkResult result = shim().vk.GetPhysicalDeviceImageFormatProperties2(device, &plain, out);
     out->pNext = chain;
-    auto* external = in_chain<VkExternalImageFormatProperties>(chain, VK_STRUCTURE_TYPE_EXTERNAL_IMAGE_FORMAT_PROPERTIES);
-    if (external != nullptr) external->externalMemoryProperties.externalMemoryFeatures = VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT;
+    auto* external =
+        in_chain<VkExternalImageFormatProperties>(chain, VK_STRUCTURE_TYPE_EXTERNAL_IMAGE_FORMAT_PROPERTIES);
+    if (external != nullptr)
+        external->externalMemoryProperties.externalMemoryFeatures = VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT;
     return result;
 }
 
-VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo* info, const VkAllocationCallbacks*, VkDevice* out) {
-    std::vector<const char*> extensions(info->ppEnabledExtensionNames, info->ppEnabledExtensionNames + info->enabledExtensionCount);
+VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo* info, const VkAllocationCallbacks*,
+                      VkDevice* out) {
+    std::vector<const char*> extensions(info->ppEnabledExtensionNames,
+                                        info->ppEnabledExtensionNames + info->enabledExtensionCount);
     if (std::erase_if(extensions, is_pretended) != 2) violation("both external handle extensions must be enabled");
     VkDeviceCreateInfo plain = *info;
     plain.enabledExtensionCount = static_cast<std::uint32_t>(extensions.size());
     plain.ppEnabledExtensionNames = extensions.data();
     const VkResult result = shim().vk.CreateDevice(physical, &plain, nullptr, out);
     shim().device = *out;
-#define TEXELINK_LOAD(name) shim().vk.name = reinterpret_cast<PFN_vk##name>(shim().vk.GetDeviceProcAddr(*out, "vk" #name));
+#define TEXELINK_LOAD(name) \
+    shim().vk.name = reinterpret_cast<PFN_vk##name>(shim().vk.GetDeviceProcAddr(*out, "vk" #name));
     TEXELINK_DEVICE_FUNCTIONS(TEXELINK_LOAD)
 #undef TEXELINK_LOAD
     return result;
@@ -108,7 +122,8 @@ VkResult CreateImage(VkDevice device, const VkImageCreateInfo* info, const VkAll
         const VkImageSubresource first{VK_IMAGE_ASPECT_COLOR_BIT, level, 0};
         VkSubresourceLayout layout{};
         shim().vk.GetImageSubresourceLayout(device, *out, &first, &layout);
-        find(*out)->layouts.push_back({layout.offset, layout.rowPitch, info->imageType == VK_IMAGE_TYPE_3D ? layout.depthPitch : layout.arrayPitch});
+        find(*out)->layouts.push_back({layout.offset, layout.rowPitch,
+                                       info->imageType == VK_IMAGE_TYPE_3D ? layout.depthPitch : layout.arrayPitch});
     }
     return result;
 }
@@ -122,18 +137,22 @@ VkResult CreateBuffer(VkDevice device, const VkBufferCreateInfo* info, const VkA
     return result;
 }
 
-VkResult AllocateMemory(VkDevice device, const VkMemoryAllocateInfo* info, const VkAllocationCallbacks*, VkDeviceMemory* out) {
+VkResult AllocateMemory(VkDevice device, const VkMemoryAllocateInfo* info, const VkAllocationCallbacks*,
+                        VkDeviceMemory* out) {
     const std::scoped_lock lock(double_mutex());
     VkMemoryAllocateInfo plain = *info;
-    const bool external = in_chain<VkExportMemoryAllocateInfo>(info->pNext, VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO) != nullptr;
+    const bool external =
+        in_chain<VkExportMemoryAllocateInfo>(info->pNext, VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO) != nullptr;
     if (external) plain.pNext = nullptr;
     const VkResult result = shim().vk.AllocateMemory(device, &plain, nullptr, out);
     shim().exports.erase(*out);
     if (!external || result != VK_SUCCESS) return result;
 
-    const auto* dedicated = in_chain<VkMemoryDedicatedAllocateInfo>(info->pNext, VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO);
+    const auto* dedicated =
+        in_chain<VkMemoryDedicatedAllocateInfo>(info->pNext, VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO);
     std::shared_ptr<Export> owner;
-    if (dedicated != nullptr) owner = dedicated->image != VK_NULL_HANDLE ? find(dedicated->image) : find(dedicated->buffer);
+    if (dedicated != nullptr)
+        owner = dedicated->image != VK_NULL_HANDLE ? find(dedicated->image) : find(dedicated->buffer);
     if (!owner) violation("exported memory must be dedicated to an image or buffer that was created as external");
     Export& memory = *(shim().exports[*out] = owner ? owner : std::make_shared<Export>());
     void* mapped = nullptr;
@@ -155,13 +174,16 @@ void FreeMemory(VkDevice device, VkDeviceMemory memory, const VkAllocationCallba
     shim().vk.FreeMemory(device, memory, nullptr);
 }
 
-VkResult CreateSemaphore(VkDevice device, const VkSemaphoreCreateInfo* info, const VkAllocationCallbacks*, VkSemaphore* out) {
+VkResult CreateSemaphore(VkDevice device, const VkSemaphoreCreateInfo* info, const VkAllocationCallbacks*,
+                         VkSemaphore* out) {
     const std::scoped_lock lock(double_mutex());
     VkSemaphoreCreateInfo plain = *info;
     plain.pNext = in_chain<VkSemaphoreTypeCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO);
     const VkResult result = shim().vk.CreateSemaphore(device, &plain, nullptr, out);
-    const bool external = in_chain<VkExportSemaphoreCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_EXPORT_SEMAPHORE_CREATE_INFO) != nullptr;
-    shim().exports[*out] = external && plain.pNext != nullptr ? std::make_shared<Export>(Export{.semaphore = *out}) : nullptr;
+    const bool external =
+        in_chain<VkExportSemaphoreCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_EXPORT_SEMAPHORE_CREATE_INFO) != nullptr;
+    shim().exports[*out] =
+        external && plain.pNext != nullptr ? std::make_shared<Export>(Export{.semaphore = *out}) : nullptr;
     return result;
 }
 
@@ -174,46 +196,57 @@ VkResult open_export(const void* handle, int* fd) {
     const std::scoped_lock lock(double_mutex());
     if (!find(handle)) violation("only what was created for export can be exported");
     *fd = memfd_create("export", MFD_CLOEXEC);
-    struct stat status {};
+    struct stat status{};
     fstat(*fd, &status);
     shim().files[status.st_ino] = find(handle);
     return VK_SUCCESS;
 }
 
 VkResult GetMemoryFdKHR(VkDevice, const VkMemoryGetFdInfoKHR* info, int* fd) { return open_export(info->memory, fd); }
-VkResult GetSemaphoreFdKHR(VkDevice, const VkSemaphoreGetFdInfoKHR* info, int* fd) { return open_export(info->semaphore, fd); }
+VkResult GetSemaphoreFdKHR(VkDevice, const VkSemaphoreGetFdInfoKHR* info, int* fd) {
+    return open_export(info->semaphore, fd);
+}
 
 VkResult BeginCommandBuffer(VkCommandBuffer commands, const VkCommandBufferBeginInfo* info) {
     shim().transfers.erase(commands);
     return shim().vk.BeginCommandBuffer(commands, info);
 }
 
-void CmdPipelineBarrier(VkCommandBuffer commands, VkPipelineStageFlags from, VkPipelineStageFlags to, VkDependencyFlags flags, std::uint32_t memory_count,
-                        const VkMemoryBarrier* memory, std::uint32_t buffer_count, const VkBufferMemoryBarrier* buffers, std::uint32_t image_count, const VkImageMemoryBarrier* images) {
+void CmdPipelineBarrier(VkCommandBuffer commands, VkPipelineStageFlags from, VkPipelineStageFlags to,
+                        VkDependencyFlags flags, std::uint32_t memory_count, const VkMemoryBarrier* memory,
+                        std::uint32_t buffer_count, const VkBufferMemoryBarrier* buffers, std::uint32_t image_count,
+                        const VkImageMemoryBarrier* images) {
     const std::scoped_lock lock(double_mutex());
     const auto note = [&](const void* handle, const auto& barrier) {
         if (barrier.srcQueueFamilyIndex == barrier.dstQueueFamilyIndex) return false;
-        if (find(handle)) shim().transfers[commands].emplace_back(find(handle), barrier.dstQueueFamilyIndex == VK_QUEUE_FAMILY_EXTERNAL);
+        if (find(handle))
+            shim().transfers[commands].emplace_back(find(handle),
+                                                    barrier.dstQueueFamilyIndex == VK_QUEUE_FAMILY_EXTERNAL);
         return true;
     };
     for (const VkBufferMemoryBarrier& barrier : std::span(buffers, buffer_count)) note(barrier.buffer, barrier);
     for (const VkImageMemoryBarrier& barrier : std::span(images, image_count)) {
         if (!note(barrier.image, barrier) || !find(barrier.image)) continue;
-        const VkImageLayout shared = barrier.dstQueueFamilyIndex == VK_QUEUE_FAMILY_EXTERNAL ? barrier.newLayout : barrier.oldLayout;
+        const VkImageLayout shared =
+            barrier.dstQueueFamilyIndex == VK_QUEUE_FAMILY_EXTERNAL ? barrier.newLayout : barrier.oldLayout;
         if (shared != VK_IMAGE_LAYOUT_GENERAL) violation("CUDA must have an image in the GENERAL layout");
-        if (barrier.subresourceRange.levelCount < find(barrier.image)->image->mipLevels) violation("a transfer must cover all levels");
+        if (barrier.subresourceRange.levelCount < find(barrier.image)->image->mipLevels)
+            violation("a transfer must cover all levels");
     }
-    shim().vk.CmdPipelineBarrier(commands, from, to, flags, memory_count, memory, buffer_count, buffers, image_count, images);
+    shim().vk.CmdPipelineBarrier(commands, from, to, flags, memory_count, memory, buffer_count, buffers, image_count,
+                                 images);
 }
 
 void check_submit(const VkSubmitInfo& submit) {
     const std::scoped_lock lock(double_mutex());
-    const auto* values = in_chain<VkTimelineSemaphoreSubmitInfo>(submit.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
+    const auto* values =
+        in_chain<VkTimelineSemaphoreSubmitInfo>(submit.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
     bool waits = false;
     std::shared_ptr<Export> signalled;
     for (std::uint32_t i = 0; i < submit.waitSemaphoreCount; ++i) {
         const std::shared_ptr<Export> timeline = find(submit.pWaitSemaphores[i]);
-        if (timeline && timeline->issued < values->pWaitSemaphoreValues[i]) violation("Vulkan waits for a signal that has not been issued");
+        if (timeline && timeline->issued < values->pWaitSemaphoreValues[i])
+            violation("Vulkan waits for a signal that has not been issued");
         waits = true;
     }
     for (std::uint32_t i = 0; i < submit.signalSemaphoreCount; ++i) {
@@ -224,7 +257,8 @@ void check_submit(const VkSubmitInfo& submit) {
     for (VkCommandBuffer commands : std::span(submit.pCommandBuffers, submit.commandBufferCount)) {
         for (const auto& [memory, release] : shim().transfers[commands]) {
             if (release == memory->released_at.has_value()) violation("releases and acquires must alternate");
-            if (release ? !signalled : !waits) violation("a release must be followed by a signal, and an acquire must follow a wait");
+            if (release ? !signalled : !waits)
+                violation("a release must be followed by a signal, and an acquire must follow a wait");
             memory->released_at = release && signalled ? std::optional(signalled->issued) : std::nullopt;
             memory->released_on = signalled;
         }
@@ -242,7 +276,8 @@ VkResult QueueWaitIdle(VkQueue queue) {
 }
 
 VkResult CreateInstance(const VkInstanceCreateInfo* info, const VkAllocationCallbacks*, VkInstance* out) {
-    const VkResult result = reinterpret_cast<PFN_vkCreateInstance>(shim().load(nullptr, "vkCreateInstance"))(info, nullptr, out);
+    const VkResult result =
+        reinterpret_cast<PFN_vkCreateInstance>(shim().load(nullptr, "vkCreateInstance"))(info, nullptr, out);
 #define TEXELINK_LOAD(name) shim().vk.name = reinterpret_cast<PFN_vk##name>(shim().load(*out, "vk" #name));
     TEXELINK_INSTANCE_FUNCTIONS(TEXELINK_LOAD)
 #undef TEXELINK_LOAD
@@ -264,7 +299,9 @@ PFN_vkVoidFunction named(std::string_view name) {
     // clang-format on
 }
 
-PFN_vkVoidFunction GetDeviceProcAddr(VkDevice device, const char* name) { return named(name) != nullptr ? named(name) : shim().vk.GetDeviceProcAddr(device, name); }
+PFN_vkVoidFunction GetDeviceProcAddr(VkDevice device, const char* name) {
+    return named(name) != nullptr ? named(name) : shim().vk.GetDeviceProcAddr(device, name);
+}
 
 // NOLINTEND(readability-identifier-naming)
 }  // namespace hook
@@ -278,11 +315,13 @@ std::recursive_mutex& double_mutex() {
 PFN_vkGetInstanceProcAddr exporting_loader() {
     const platform::Library library(std::array<std::string, 1>{platform::vulkan_library});
     shim() = {reinterpret_cast<PFN_vkGetInstanceProcAddr>(library.symbol("vkGetInstanceProcAddr"))};
-    return [](VkInstance instance, const char* name) { return hook::named(name) != nullptr ? hook::named(name) : shim().load(instance, name); };
+    return [](VkInstance instance, const char* name) {
+        return hook::named(name) != nullptr ? hook::named(name) : shim().load(instance, name);
+    };
 }
 
 std::shared_ptr<Export> export_of(int fd) {
-    struct stat status {};
+    struct stat status{};
     return fstat(fd, &status) == 0 ? std::exchange(shim().files[status.st_ino], nullptr) : nullptr;
 }
 

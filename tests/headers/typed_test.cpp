@@ -19,11 +19,14 @@ using Color = std::array<float, 4>;
 using Integers = std::array<int, 4>;
 
 /// The oracle's result for a BGRA image, in the order that the typed handles give.
-Color as_rgba(const probes::Results& raw) { return std::bit_cast<Color>(probes::Results{raw[2], raw[1], raw[0], raw[3]}); }
+Color as_rgba(const probes::Results& raw) {
+    return std::bit_cast<Color>(probes::Results{raw[2], raw[1], raw[0], raw[3]});
+}
 
 /// Where a point lies between texel centres, along the face's or image's two axes.
 std::array<double, 2> shares(const probes::ShapeForm& shape, Color point) {
-    const std::array<double, 2> texels = shape.cube ? std::array{(1.0 - point[2]) * 4, (1.0 - point[1]) * 4} : std::array{point[0] * 8.0, point[1] * 8.0};
+    const std::array<double, 2> texels = shape.cube ? std::array{(1.0 - point[2]) * 4, (1.0 - point[1]) * 4}
+                                                    : std::array{point[0] * 8.0, point[1] * 8.0};
     return {texels[0] - 0.5 - std::floor(texels[0] - 0.5), texels[1] - 0.5 - std::floor(texels[1] - 0.5)};
 }
 
@@ -33,15 +36,19 @@ EXECUTOR_TEST("typed textures sample, gather and compare on every shape, with re
     constexpr Sampler sampler{.mip_filter = Filter::point, .seamless = false};
     for (const probes::ShapeForm& shape : probes::shape_forms) {
         INFO(std::string(to_string(shape.shape)));
-        const HostImage contents = random_image(random, probes::describe(shape.shape, VK_FORMAT_B8G8R8A8_UNORM, {8, 8, 4}, 3));
+        const HostImage contents =
+            random_image(random, probes::describe(shape.shape, VK_FORMAT_B8G8R8A8_UNORM, {8, 8, 4}, 3));
         std::vector<Color> points(48);
         const auto coordinate = [&] { return static_cast<float>(random.between(shape.cube ? -63 : 0, 63)) / 64; };
-        for (Color& point : points) point = {shape.cube ? 1 : coordinate(), coordinate(), coordinate(), static_cast<float>(shape.array ? random.between(0, 2) : 0)};
+        for (Color& point : points)
+            point = {shape.cube ? 1 : coordinate(), coordinate(), coordinate(),
+                     static_cast<float>(shape.array ? random.between(0, 2) : 0)};
         const Image image = rig.context().create_image(contents);
         const Buffer inputs = rig.buffer(points);
         const Buffer outputs = rig.buffer(std::vector<Color>(8 * points.size()));
         rig.context().compute({reads(image), reads(inputs), writes(outputs)}, [&](ComputePass& pass) {
-            pass.launch(module.kernel(fmt::format("look_up<{}>", static_cast<int>(shape.shape))), {{1}, {48}}, image.texture(sampler), inputs.pointer(), outputs.pointer());
+            pass.launch(module.kernel(fmt::format("look_up<{}>", static_cast<int>(shape.shape))), {{1}, {48}},
+                        image.texture(sampler), inputs.pointer(), outputs.pointer());
         });
 
         const auto results = values_of<std::array<Color, 8>>(outputs);
@@ -53,42 +60,60 @@ EXECUTOR_TEST("typed textures sample, gather and compare on every shape, with re
             REQUIRE(results[i][1] == as_rgba(oracle.sample(lookup)));
             REQUIRE(results[i][2] == results[i][1]);
             if (shape.axes != 2) continue;
-            for (unsigned c = 0; c < 4; ++c) REQUIRE(results[i][3 + c] == std::bit_cast<Color>(oracle.gather(lookup, c % 2 == 0 ? 2 - c : c)));
+            for (unsigned c = 0; c < 4; ++c)
+                REQUIRE(results[i][3 + c] == std::bit_cast<Color>(oracle.gather(lookup, c % 2 == 0 ? 2 - c : c)));
             const auto [a, b] = shares(shape, points[i]);
             const auto lit = [&](std::size_t k) { return results[i][3][k] >= 0.5 ? 1 : 0; };
-            REQUIRE(results[i][7][0] == doctest::Approx((1 - a) * b * lit(0) + a * b * lit(1) + a * (1 - b) * lit(2) + (1 - a) * (1 - b) * lit(3)));
+            REQUIRE(results[i][7][0] == doctest::Approx((1 - a) * b * lit(0) + a * b * lit(1) + a * (1 - b) * lit(2) +
+                                                        (1 - a) * (1 - b) * lit(3)));
         }
     }
 }
 
 EXECUTOR_TEST("typed stores round, clamp and pack as Vulkan's formats are defined") {
     const Kernel kernel = rig.context().load_module(images_ptx).kernel("store_values");
-    const std::vector<Color> values{{0, 0.5F, 1, 0.25F}, {-7, 7, -0.3F, 0.9F}, {0.001F, 65504, 1e-7F, -1}, {INFINITY, -INFINITY, 0.73F, 0.6F}};
+    const std::vector<Color> values{
+        {0, 0.5F, 1, 0.25F}, {-7, 7, -0.3F, 0.9F}, {0.001F, 65504, 1e-7F, -1}, {INFINITY, -INFINITY, 0.73F, 0.6F}};
     const Buffer inputs = rig.buffer(values);
     for (const FormatInfo& format : formats()) {
         if (format.is_integer()) continue;
         HostImage expected({.format = format.format, .extent = {5}, .shape = Shape::d1});
         const Image image = rig.context().create_image(expected);
-        for (std::uint32_t x = 0; x < values.size(); ++x) expected.set({x}, {values[x][0], values[x][1], values[x][2], values[x][3]});
-        rig.context().compute({writes(image), reads(inputs)}, [&](ComputePass& pass) { pass.launch(kernel, {{1}, {4}}, image.surface(), inputs.pointer()); });
+        for (std::uint32_t x = 0; x < values.size(); ++x)
+            expected.set({x}, {values[x][0], values[x][1], values[x][2], values[x][3]});
+        rig.context().compute({writes(image), reads(inputs)}, [&](ComputePass& pass) {
+            pass.launch(kernel, {{1}, {4}}, image.surface(), inputs.pointer());
+        });
         CHECK_MESSAGE(std::ranges::equal(image.download().bytes(), expected.bytes()), std::string(format.name));
     }
 }
 
 EXECUTOR_TEST("typed handles take bounds modes, carry their sizes, and read buffers") {
     const Module module = rig.context().load_module(images_ptx);
-    const Image image = rig.context().create_image(image_of({.format = VK_FORMAT_R8G8_SINT, .extent = {2, 2}}, std::vector<std::int8_t>{1, 2, 3, 4, 5, 6, -7, 8}));
-    const Image cubes = rig.context().create_image({.extent = {20, 20}, .shape = Shape::cube_array, .layers = 2, .levels = 4});
-    const Image volume = rig.context().create_image({.format = VK_FORMAT_R16G16_UINT, .extent = {9, 7, 5}, .shape = Shape::d3, .levels = 2});
+    const Image image = rig.context().create_image(
+        image_of({.format = VK_FORMAT_R8G8_SINT, .extent = {2, 2}}, std::vector<std::int8_t>{1, 2, 3, 4, 5, 6, -7, 8}));
+    const Image cubes =
+        rig.context().create_image({.extent = {20, 20}, .shape = Shape::cube_array, .layers = 2, .levels = 4});
+    const Image volume = rig.context().create_image(
+        {.format = VK_FORMAT_R16G16_UINT, .extent = {9, 7, 5}, .shape = Shape::d3, .levels = 2});
     const Buffer row = rig.buffer(std::vector<std::int16_t>{-1, 2, -3, 4});
     const Buffer results = rig.buffer(std::vector<Integers>(10));
-    rig.context().compute({writes(image), reads(cubes), reads(volume), reads(row), writes(results)}, [&](ComputePass& pass) {
-        pass.launch(module.kernel("bounds"), {}, image.surface(), results.pointer());
-        pass.launch(module.kernel("describe"), {}, cubes.texture(), volume.surface(1), results.pointer(64));
-        pass.launch(module.kernel("read_row"), {{1}, {4}}, row.texture(VK_FORMAT_R16G16_SINT), results.pointer(96));
-    });
-    CHECK(values_of<Integers>(results) == std::vector<Integers>{{0, 0, 0, 1}, {3, 4, 0, 1}, {0, 0, 0, 1}, {-7, 8, 0, 1}, {20, 5, 2, 4}, {4, 3, 2, 1},
-                                                                {0, 0, 0, 1}, {-1, 2, 0, 1}, {-3, 4, 0, 1}, {0, 0, 0, 1}});
+    rig.context().compute(
+        {writes(image), reads(cubes), reads(volume), reads(row), writes(results)}, [&](ComputePass& pass) {
+            pass.launch(module.kernel("bounds"), {}, image.surface(), results.pointer());
+            pass.launch(module.kernel("describe"), {}, cubes.texture(), volume.surface(1), results.pointer(64));
+            pass.launch(module.kernel("read_row"), {{1}, {4}}, row.texture(VK_FORMAT_R16G16_SINT), results.pointer(96));
+        });
+    CHECK(values_of<Integers>(results) == std::vector<Integers>{{0, 0, 0, 1},
+                                                                {3, 4, 0, 1},
+                                                                {0, 0, 0, 1},
+                                                                {-7, 8, 0, 1},
+                                                                {20, 5, 2, 4},
+                                                                {4, 3, 2, 1},
+                                                                {0, 0, 0, 1},
+                                                                {-1, 2, 0, 1},
+                                                                {-3, 4, 0, 1},
+                                                                {0, 0, 0, 1}});
     CHECK(values_of<std::int8_t>(image.download().bytes()) == std::vector<std::int8_t>{1, 2, 3, 4, -128, 127, -7, 8});
 }
 
@@ -98,22 +123,33 @@ EXECUTOR_TEST("the wrong shape, type or format is a refused launch that names bo
         const Image image = rig.context().create_image(desc);
         check_error(ErrorCode::invalid_argument, parts, [&] {
             rig.context().compute({writes(image)}, [&](ComputePass& pass) {
-                kernel == "invert" ? pass.launch(module.kernel(kernel), {}, image.texture(), image.surface(), 1, 1) : pass.launch(module.kernel(kernel), {}, image.surface(), 1U);
+                kernel == "invert" ? pass.launch(module.kernel(kernel), {}, image.texture(), image.surface(), 1, 1)
+                                   : pass.launch(module.kernel(kernel), {}, image.surface(), 1U);
             });
         });
     };
-    refused("add_to", {.format = VK_FORMAT_R16_UINT, .name = "counts"}, {"parameter 1 of kernel 'add_to'", "r16_uint", "r32_uint", "image 'counts'"});
+    refused("add_to", {.format = VK_FORMAT_R16_UINT, .name = "counts"},
+            {"parameter 1 of kernel 'add_to'", "r16_uint", "r32_uint", "image 'counts'"});
     refused("add_to", {.format = VK_FORMAT_R32_UINT, .shape = Shape::d3}, {"a 3d surface", "a 2d surface"});
     refused("store_values", {.format = VK_FORMAT_R32_SINT, .shape = Shape::d1}, {"signed integers", "floats"});
     refused("invert", {.shape = Shape::cube}, {"a cube texture", "tex.2d", "images.cu:"});
     refused("invert", {.format = VK_FORMAT_R8G8B8A8_UINT}, {"unsigned integers", "reads floats"});
-    check_error(ErrorCode::invalid_argument, {"a cube texture", "a 2d texture"}, [&] { static_cast<void>(rig.context().create_image({}).texture().as<TextureCube<>>()); });
+    check_error(ErrorCode::invalid_argument, {"a cube texture", "a 2d texture"},
+                [&] { static_cast<void>(rig.context().create_image({}).texture().as<TextureCube<>>()); });
 }
 
 TEST_CASE("the headers compile under NVRTC, and misuse does not" * Unless{without_nvrtc()}) {
-    const auto compile = [](const std::string& kernel) { return compile_cuda("#include <texelink/texture.cuh>\n#include <texelink/surface.cuh>\nusing namespace texelink;\n__global__ void k" + kernel); };
-    check_mentions(compile_cuda(read_text_file(source_path("kernels/images.cu"))), {"tld4.a.acube", "sust.b.1d.v4.b32.zero"});
-    const auto fails = [&](const std::string& kernel, const std::string& message) { check_error(ErrorCode::kernel_source, {message}, [&] { compile(kernel); }); };
+    const auto compile = [](const std::string& kernel) {
+        return compile_cuda(
+            "#include <texelink/texture.cuh>\n#include <texelink/surface.cuh>\nusing namespace texelink;\n__global__ "
+            "void k" +
+            kernel);
+    };
+    check_mentions(compile_cuda(read_text_file(source_path("kernels/images.cu"))),
+                   {"tld4.a.acube", "sust.b.1d.v4.b32.zero"});
+    const auto fails = [&](const std::string& kernel, const std::string& message) {
+        check_error(ErrorCode::kernel_source, {message}, [&] { compile(kernel); });
+    };
     fails("(Texture2DArray<> t) { t.sample({0, 0}); }", "an array takes a layer");
     fails("(Texture3D<> t) { t.gather({0, 0, 0}); }", "gather() needs a 2D image");
     fails("(Surface2D<> s) { s.load(1, 2, 3); }", "one integer for each axis");
@@ -123,7 +159,9 @@ TEST_CASE("the headers compile under NVRTC, and misuse does not" * Unless{withou
 
 GPU_TEST("typed handles pass through <<<>>> on a pass's stream") {
     const Image image = rig.context().create_image({.format = VK_FORMAT_R32_UINT, .extent = {3, 2}});
-    rig.context().compute({writes(image)}, [&](ComputePass& pass) { launch_with_chevrons(pass.stream(), image.surface().as<Surface2D<unsigned, Format::r32_uint>>()); });
+    rig.context().compute({writes(image)}, [&](ComputePass& pass) {
+        launch_with_chevrons(pass.stream(), image.surface().as<Surface2D<unsigned, Format::r32_uint>>());
+    });
     CHECK(values_of<unsigned>(image.download().bytes()) == std::vector<unsigned>{0, 1, 2, 3, 4, 5});
 }
 

@@ -12,10 +12,14 @@ namespace {
 
 const ImageDesc counts{.format = VK_FORMAT_R32_UINT, .extent = {33, 9}, .name = "counts"};
 
-bool all_equal(const Image& image, unsigned value) { return std::ranges::count(values_of<unsigned>(image.download().bytes()), value) == 33 * 9; }
+bool all_equal(const Image& image, unsigned value) {
+    return std::ranges::count(values_of<unsigned>(image.download().bytes()), value) == 33 * 9;
+}
 
 void add(Rig& rig, const Kernel& kernel, const Image& image, unsigned amount) {
-    rig.context().compute({writes(image)}, [&](ComputePass& pass) { pass.launch(kernel, covering(image), image.surface(), amount); }, "adding");
+    rig.context().compute(
+        {writes(image)}, [&](ComputePass& pass) { pass.launch(kernel, covering(image), image.surface(), amount); },
+        "adding");
 }
 
 EXECUTOR_TEST("coordinate-coded texels go both ways for every shape, format and transport") {
@@ -25,10 +29,12 @@ EXECUTOR_TEST("coordinate-coded texels go both ways for every shape, format and 
             for (const FormatInfo& format : formats()) {
                 for (const ImageDesc& desc : probes::SharingCheck::cases(shape.shape, format.format, transport)) {
                     // On a GPU's Vulkan the cpu executor can share few kinds of image.
-                    const bool optional = rig.target == Target::cpu && transport == Transport::shared && rig.context().info().vulkan_device.find("llvmpipe") == std::string::npos;
+                    const bool optional = rig.target == Target::cpu && transport == Transport::shared &&
+                                          rig.context().info().vulkan_device.find("llvmpipe") == std::string::npos;
                     ImageDesc asked = desc;
                     if (optional) asked.transport = Transport::automatic;
-                    REQUIRE_MESSAGE(sharing.run(asked) == "", to_string(desc), " by ", std::string(to_string(transport)));
+                    REQUIRE_MESSAGE(sharing.run(asked) == "", to_string(desc), " by ",
+                                    std::string(to_string(transport)));
                 }
             }
         }
@@ -47,7 +53,8 @@ EXECUTOR_TEST("a kernel's first write survives, passes run in order, and transpo
     for (unsigned round = 1; round <= 10; ++round) {
         for (const Image& image : images) add(rig, kernel, image, round);
         rig.context().compute({writes(images.front()), writes(images.back())}, [&](ComputePass& pass) {
-            for (const Image* image : {&images.front(), &images.back()}) pass.launch(kernel, covering(*image), image->surface(), 0U);
+            for (const Image* image : {&images.front(), &images.back()})
+                pass.launch(kernel, covering(*image), image->surface(), 0U);
         });
     }
     for (const Image& image : images) CHECK(all_equal(image, 55));
@@ -58,7 +65,8 @@ EXECUTOR_TEST("buffers are shared by every transport") {
     for (const Transport transport : rig.transports()) {
         Buffer buffer = rig.context().create_buffer({.size = 4 * sizeof(float) + 1, .transport = transport});
         buffer.upload(std::as_bytes(std::span<const float>(std::array{1.0F, 2.0F})), 4);
-        rig.context().compute({writes(buffer)}, [&](ComputePass& pass) { pass.launch(kernel, {{1}, {3}}, buffer.pointer(4), 0.5F); });
+        rig.context().compute({writes(buffer)},
+                              [&](ComputePass& pass) { pass.launch(kernel, {{1}, {3}}, buffer.pointer(4), 0.5F); });
         CHECK(values_of<float>(buffer) == std::vector{0.0F, 3.5F, 6.5F, 0.5F});
     }
 }
@@ -73,8 +81,12 @@ EXECUTOR_TEST("arguments are checked against the kernel's parameters, and a refu
     const Texture stale = rig.context().create_image({}).texture();
     rig.context().wait();
     rig.context().wait();
-    const auto refused = [&](const std::vector<std::string>& parts, const Kernel& kernel, LaunchConfig config, const auto&... arguments) {
-        check_error(ErrorCode::invalid_argument, parts, [&] { rig.context().compute({reads(image), writes(buffer)}, [&](ComputePass& pass) { pass.launch(kernel, config, arguments...); }); });
+    const auto refused = [&](const std::vector<std::string>& parts, const Kernel& kernel, LaunchConfig config,
+                             const auto&... arguments) {
+        check_error(ErrorCode::invalid_argument, parts, [&] {
+            rig.context().compute({reads(image), writes(buffer)},
+                                  [&](ComputePass& pass) { pass.launch(kernel, config, arguments...); });
+        });
     };
     refused({"takes 2 arguments (float*, float)", "got 1"}, scale, {}, buffer.pointer());
     refused({"parameter 2", "64-bit float", "4 bytes"}, scale, {}, buffer.pointer(), 1.0);
@@ -87,9 +99,11 @@ EXECUTOR_TEST("arguments are checked against the kernel's parameters, and a refu
     refused({"reads()", "sust.b.2d"}, invert, {}, image.texture(), image.surface(), 1, 1);
     refused({"parameter 1", "surface", "tex.2d"}, invert, {}, image.surface(), image.surface(), 1, 1);
     refused({"a pointer to"}, invert, {}, buffer.pointer(), image.surface(), 1, 1);
-    check_error(ErrorCode::invalid_argument, {"wrap needs normalized"}, [&] { static_cast<void>(image.texture(Sampler{.normalized = false}.with(AddressMode::wrap))); });
+    check_error(ErrorCode::invalid_argument, {"wrap needs normalized"},
+                [&] { static_cast<void>(image.texture(Sampler{.normalized = false}.with(AddressMode::wrap))); });
 
-    rig.context().compute({reads(image), writes(buffer)}, [&](ComputePass& pass) { pass.launch(scale, {}, buffer.pointer(), 0.0F); });
+    rig.context().compute({reads(image), writes(buffer)},
+                          [&](ComputePass& pass) { pass.launch(scale, {}, buffer.pointer(), 0.0F); });
     CHECK(values_of<float>(buffer)[0] == 42);
 }
 
@@ -98,8 +112,10 @@ EXECUTOR_TEST("an image belongs to one side at a time, and a hand-off's steps ha
     const Image image = rig.context().create_image(counts);
     Renderer renderer = Renderer::create(rig.context());
     Frame frame = renderer.begin_frame();
-    Handoff handoff = frame.start_compute({writes(image)}, [&](ComputePass& pass) { pass.launch(kernel, covering(image), image.surface(), 7U); }, "slow");
-    check_error(ErrorCode::invalid_argument, {"image 'counts'", "pass 'slow' (kernel add_to)"}, [&] { static_cast<void>(image.download()); });
+    Handoff handoff = frame.start_compute(
+        {writes(image)}, [&](ComputePass& pass) { pass.launch(kernel, covering(image), image.surface(), 7U); }, "slow");
+    check_error(ErrorCode::invalid_argument, {"image 'counts'", "pass 'slow' (kernel add_to)"},
+                [&] { static_cast<void>(image.download()); });
     check_error(ErrorCode::invalid_argument, {"rendered into"}, [&] { frame.render(image, [](RenderPass&) {}); });
     check_error(ErrorCode::invalid_argument, {"out of order"}, [&] { handoff.submitted(); });
     frame.submit();
@@ -109,7 +125,8 @@ EXECUTOR_TEST("an image belongs to one side at a time, and a hand-off's steps ha
     renderer.begin_frame().finish_compute(std::move(handoff));
     CHECK(all_equal(image, 7));
 
-    static_cast<void>(renderer.begin_frame().start_compute({writes(image)}, [&](ComputePass& pass) { pass.launch(kernel, covering(image), image.surface(), 1U); }));
+    static_cast<void>(renderer.begin_frame().start_compute(
+        {writes(image)}, [&](ComputePass& pass) { pass.launch(kernel, covering(image), image.surface(), 1U); }));
     CHECK(all_equal(image, 8));
 }
 
@@ -127,7 +144,8 @@ EXECUTOR_TEST("owners may be destroyed in any order, even under work that uses t
     context.reset();
     CHECK(all_equal(kept, 20));
     const Image taken = std::move(kept);
-    check_error(ErrorCode::invalid_argument, {"moved from"}, [&] { static_cast<void>(kept.desc()); });  // NOLINT(bugprone-use-after-move)
+    check_error(ErrorCode::invalid_argument, {"moved from"},
+                [&] { static_cast<void>(kept.desc()); });  // NOLINT(bugprone-use-after-move)
 }
 
 EXECUTOR_TEST("a captured launch replays on the cpu executor, from the state just before it") {
@@ -140,10 +158,12 @@ EXECUTOR_TEST("a captured launch replays on the cpu executor, from the state jus
     Capture numbers;
     rig.context().compute({reads(source), writes(target), writes(buffer)}, [&](ComputePass& pass) {
         pass.capture_next(picture);
-        pass.launch(rig.context().load_module(images_ptx).kernel("invert"), covering(target), source.texture(linear_wrap), target.surface(), 64, 16);
+        pass.launch(rig.context().load_module(images_ptx).kernel("invert"), covering(target),
+                    source.texture(linear_wrap), target.surface(), 64, 16);
         pass.set(module, "offset", 1234);
         pass.capture_next(numbers);
-        pass.launch(module.kernel("sort_keys"), {{1}, {8}}, buffer.pointer(), std::array<std::uint8_t, 12>{5, 4, 3, 2, 1});
+        pass.launch(module.kernel("sort_keys"), {{1}, {8}}, buffer.pointer(),
+                    std::array<std::uint8_t, 12>{5, 4, 3, 2, 1});
     });
     CHECK(compare(picture.images[1].contents, HostImage(target.desc())).outliers == 0);
     CHECK(compare(numbers.images[1].contents, target.download()).outliers == 0);
@@ -155,21 +175,28 @@ EXECUTOR_TEST("a captured launch replays on the cpu executor, from the state jus
 CPU_TEST("lavapipe's images are shared with no copy, and what needs a GPU names the remedy") {
     const Image image = rig.context().create_image(counts);
     if (rig.context().info().vulkan_device.starts_with("llvmpipe")) CHECK(image.transport() == Transport::shared);
-    check_error(ErrorCode::unsupported, {"stream()", "pass.launch()"}, [&] { rig.context().compute({}, [](ComputePass& pass) { static_cast<void>(pass.stream()); }); });
+    check_error(ErrorCode::unsupported, {"stream()", "pass.launch()"},
+                [&] { rig.context().compute({}, [](ComputePass& pass) { static_cast<void>(pass.stream()); }); });
     check_error(ErrorCode::unsupported, {"cuda_array()"}, [&] { static_cast<void>(image.cuda_array()); });
-    check_error(ErrorCode::unsupported, {"not buffer"}, [&] { static_cast<void>(rig.context().create_image({.transport = Transport::buffer})); });
-    check_error(ErrorCode::invalid_argument, {"copy_depth()"}, [&] { static_cast<void>(rig.context().create_image({.format = VK_FORMAT_D32_SFLOAT}).texture()); });
+    check_error(ErrorCode::unsupported, {"not buffer"},
+                [&] { static_cast<void>(rig.context().create_image({.transport = Transport::buffer})); });
+    check_error(ErrorCode::invalid_argument, {"copy_depth()"},
+                [&] { static_cast<void>(rig.context().create_image({.format = VK_FORMAT_D32_SFLOAT}).texture()); });
 
     Rig second(Target::cpu);
-    check_error(ErrorCode::invalid_argument, {"another context"}, [&] { second.context().compute({reads(image)}, [](ComputePass&) {}); });
+    check_error(ErrorCode::invalid_argument, {"another context"},
+                [&] { second.context().compute({reads(image)}, [](ComputePass&) {}); });
 }
 
 TEST_CASE("the validation layer is really on, with its synchronization checks") {
     std::vector<std::string> log;
-    Context context = Context::create({.executor = ExecutorKind::cpu, .validation = true, .log = [&](LogLevel, std::string_view text) { log.emplace_back(text); }});
+    Context context = Context::create({.executor = ExecutorKind::cpu,
+                                       .validation = true,
+                                       .log = [&](LogLevel, std::string_view text) { log.emplace_back(text); }});
     const Buffer buffer = context.create_buffer({.size = 64});
     Frame frame = Renderer::create(context).begin_frame();
-    for (int i = 0; i < 2; ++i) detail::Access::core(context)->device.vk.CmdFillBuffer(frame.commands(), buffer.vk_buffer(), 0, 64, 0);
+    for (int i = 0; i < 2; ++i)
+        detail::Access::core(context)->device.vk.CmdFillBuffer(frame.commands(), buffer.vk_buffer(), 0, 64, 0);
     REQUIRE(log.size() == 1);
     check_mentions(log[0], {"validation:", "WRITE_AFTER_WRITE"});
 }

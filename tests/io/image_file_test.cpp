@@ -18,7 +18,8 @@ TEST_CASE("files from other programs are read with the values that ImageMagick r
     const HostImage brick = read_image(asset_path("brick.png"));
     CHECK(to_string(brick.desc()) == "512x512 r8_unorm 2d");
     CHECK(brick.get({10, 500})[0] == 152.0 / 255);
-    CHECK(std::ranges::equal(read_image(asset_path("coffee.png"), {.format = VK_FORMAT_R8G8B8A8_SRGB}).bytes(), coffee.bytes()));
+    CHECK(std::ranges::equal(read_image(asset_path("coffee.png"), {.format = VK_FORMAT_R8G8B8A8_SRGB}).bytes(),
+                             coffee.bytes()));
     CHECK(read_image(asset_path("brick.png"), {.format = VK_FORMAT_R32_UINT}).get({10, 500})[0] == 152);
     CHECK(read_image(asset_path("forest.exr")).desc().extent == Extent{1024, 512});
 }
@@ -32,24 +33,31 @@ TEST_CASE("every format goes through every file type, whole or with a word about
             const fs::path path = output_path("files/round trip, é." + extension);
             const std::string loss = write_image(path, image);
             const bool normalized = !format.is_integer() && format.type != ChannelType::sfloat;
-            const bool holds = extension == "png" ? format.bits < 32 && (format.type == ChannelType::uint || (normalized && format.type != ChannelType::snorm))
-                                                  : extension == "bin" || format.type != ChannelType::sint || format.bits < 32;
+            const bool holds = extension == "png"
+                                   ? format.bits < 32 && (format.type == ChannelType::uint ||
+                                                          (normalized && format.type != ChannelType::snorm))
+                                   : extension == "bin" || format.type != ChannelType::sint || format.bits < 32;
             CHECK(loss.empty() == holds);
-            if (holds) CHECK(compare(read_image(path, {format.format, Shape::cube_array, Extent{5, 5}, 3}), image).outliers == 0);
+            if (holds)
+                CHECK(compare(read_image(path, {format.format, Shape::cube_array, Extent{5, 5}, 3}), image).outliers ==
+                      0);
         }
     }
 }
 
 TEST_CASE("a strip becomes slices, and levels are averaged in linear light") {
-    const HostImage strip = image_of({.format = VK_FORMAT_R8_UINT, .extent = {1, 12}}, std::vector<std::uint8_t>{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11});
+    const HostImage strip = image_of({.format = VK_FORMAT_R8_UINT, .extent = {1, 12}},
+                                     std::vector<std::uint8_t>{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11});
     const HostImage cubes = convert_image(strip, {.shape = Shape::cube_array});
     CHECK(to_string(cubes.desc()) == "1x1 r8_uint cube_array, 2 cubes");
     CHECK(cubes.get({0, 0, 7})[0] == 7);
     CHECK(convert_image(strip, {.shape = Shape::d2_array, .layers = 4}).get({0, 1, 2})[0] == 7);
     CHECK(convert_image(cubes, {.shape = Shape::d2}).desc().extent == Extent{1, 12});
-    check_error(ErrorCode::invalid_argument, {"nothing is resampled"}, [&] { convert_image(strip, {.extent = Extent{2, 2}}); });
+    check_error(ErrorCode::invalid_argument, {"nothing is resampled"},
+                [&] { convert_image(strip, {.extent = Extent{2, 2}}); });
 
-    const HostImage pair = image_of({.format = VK_FORMAT_R8G8B8A8_SRGB, .extent = {2, 1}}, std::vector<std::uint32_t>{0, 0xfeffffff});
+    const HostImage pair =
+        image_of({.format = VK_FORMAT_R8G8B8A8_SRGB, .extent = {2, 1}}, std::vector<std::uint32_t>{0, 0xfeffffff});
     CHECK(values_of<std::uint32_t>(convert_image(pair, {.levels = 2}).bytes())[2] == 0x7fbcbcbc);
 }
 

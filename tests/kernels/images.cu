@@ -5,12 +5,16 @@
 
 using namespace texelink;
 
-__device__ int2 position() { return {static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x), static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y)}; }
+__device__ int2 position() {
+    return {static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x),
+            static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y)};
+}
 
 __global__ void invert(cudaTextureObject_t source, cudaSurfaceObject_t target, int width, int height) {
     const auto [x, y] = position();
     if (x >= width || y >= height) return;
-    const auto color = tex2D<float4>(source, (static_cast<float>(x) + 0.5F) / static_cast<float>(width), (static_cast<float>(y) + 0.5F) / static_cast<float>(height));
+    const auto color = tex2D<float4>(source, (static_cast<float>(x) + 0.5F) / static_cast<float>(width),
+                                     (static_cast<float>(y) + 0.5F) / static_cast<float>(height));
     const auto code = [](float value) { return static_cast<unsigned char>(__float2uint_rn(255 - 255 * value)); };
     surf2Dwrite(make_uchar4(code(color.x), code(color.y), code(color.z), 255), target, 4 * x, y);
 }
@@ -35,7 +39,9 @@ __global__ void bounds(Surface2D<int> image, int4* results) {
 }
 
 __global__ void describe(TextureCubeArray<> texture, Surface3D<unsigned> surface, int* facts) {
-    const int all[]{texture.width(), texture.height(2), texture.layers(), texture.levels(), surface.width(), surface.height(), surface.depth(), surface.format() == Format::rg16_uint ? 1 : 0};
+    const int all[]{
+        texture.width(), texture.height(2), texture.layers(), texture.levels(),
+        surface.width(), surface.height(),  surface.depth(),  surface.format() == Format::rg16_uint ? 1 : 0};
     for (const int fact : all) *facts++ = fact;
 }
 
@@ -43,9 +49,13 @@ struct Choices {
     Texture2D<> textures[3];
 };
 
-__global__ void choose_sampler(Choices choices, float* results) { results[threadIdx.x] = choices.textures[threadIdx.x % 3].sample({1.375F, 0.5F}).x; }
+__global__ void choose_sampler(Choices choices, float* results) {
+    results[threadIdx.x] = choices.textures[threadIdx.x % 3].sample({1.375F, 0.5F}).x;
+}
 
-__global__ void read_row(TextureBuffer<int> row, int4* results) { results[threadIdx.x] = row.fetch(static_cast<int>(threadIdx.x) - 1); }
+__global__ void read_row(TextureBuffer<int> row, int4* results) {
+    results[threadIdx.x] = row.fetch(static_cast<int>(threadIdx.x) - 1);
+}
 
 /// A point is x, y, z and the layer. For each, eight results: plain, level 1, gradients for level 1, the four gathers,
 /// and a shadow comparison with 0.5.
@@ -58,7 +68,8 @@ __global__ void look_up(TypedTexture<Geometry(Shape), Element::f32> texture, con
     decltype(at) step{};
     memcpy(&at, &point, sizeof at);
     // A cube's point is on an x face, or its gradient result is not used.
-    const float3 across = detail::is_cube(geometry) ? float3{0, 4.0F / static_cast<float>(texture.width()), 0} : float3{2.0F / static_cast<float>(texture.width()), 0, 0};
+    const float3 across = detail::is_cube(geometry) ? float3{0, 4.0F / static_cast<float>(texture.width()), 0}
+                                                    : float3{2.0F / static_cast<float>(texture.width()), 0, 0};
     memcpy(&step, &across, sizeof step);
     const auto run = [&](auto... layer) {
         out[0] = texture.sample(at, layer...);
@@ -79,5 +90,6 @@ __global__ void look_up(TypedTexture<Geometry(Shape), Element::f32> texture, con
     }
 }
 
-#define LOOK_UP(shape) template __global__ void look_up<shape>(TypedTexture<Geometry(shape), Element::f32>, const float4*, float4*);
+#define LOOK_UP(shape) \
+    template __global__ void look_up<shape>(TypedTexture<Geometry(shape), Element::f32>, const float4*, float4*);
 LOOK_UP(0) LOOK_UP(1) LOOK_UP(2) LOOK_UP(3) LOOK_UP(4) LOOK_UP(5) LOOK_UP(6)

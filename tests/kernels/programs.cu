@@ -124,6 +124,8 @@ __global__ void spin(const volatile int* flag) {
 }
 
 template <int Factor>
-__global__ void scale(float* values, float extra) { values[thread_number()] = values[thread_number()] * Factor + extra; }
+__global__ void scale(float* values, float extra) {
+    values[thread_number()] = values[thread_number()] * Factor + extra;
+}
 template __global__ void scale<2>(float*, float);
 template __global__ void scale<3>(float*, float);

@@ -71,7 +71,8 @@ TEST_CASE("a PTX error names its line and cause") {
     const auto parse = [](const std::string& text) { return [text] { ptx::parse(text, "bad.ptx"); }; };
     check_error(ErrorCode::kernel_source, {"bad.ptx:1", ".version"}, parse("__global__ void k() {}"));
     check_error(ErrorCode::kernel_source, {"bad.ptx:2", "64-bit"}, parse(".version 8.0\n.address_size 32"));
-    check_error(ErrorCode::kernel_source, {"bad.ptx:3", "too many values"}, parse(".version 8.0\n\n.global .b8 a[1] = {1, 2};"));
+    check_error(ErrorCode::kernel_source, {"bad.ptx:3", "too many values"},
+                parse(".version 8.0\n\n.global .b8 a[1] = {1, 2};"));
     check_error(ErrorCode::kernel_source, {"1 GiB"}, parse(".version 8.0 .global .b64 a[4294967296][4294967296];"));
     check_error(ErrorCode::kernel_source, {"0x7f"}, parse("\177ELF"));
 }
@@ -80,14 +81,18 @@ TEST_CASE("kernels are found by the names in their source") {
     const ptx::Module module = ptx::parse(programs_ptx, "programs.cu");
     CHECK(ptx::find_kernel(module, "scale<3>").name == "_Z5scaleILi3EEvPff");
     CHECK(ptx::find_kernel(module, "_Z7collatzPii").name == ptx::find_kernel(module, "collatz").name);
-    check_error(ErrorCode::invalid_argument, {"several", "scale<2>", "scale<3>"}, [&] { ptx::find_kernel(module, "scale"); });
-    check_error(ErrorCode::invalid_argument, {"no kernel 'blur'", "collatz"}, [&] { ptx::find_kernel(module, "blur"); });
+    check_error(ErrorCode::invalid_argument, {"several", "scale<2>", "scale<3>"},
+                [&] { ptx::find_kernel(module, "scale"); });
+    check_error(ErrorCode::invalid_argument, {"no kernel 'blur'", "collatz"},
+                [&] { ptx::find_kernel(module, "blur"); });
     CHECK(ptx::source_name("_ZN2ns12_GLOBAL__N_14blurIfLi2EEEvPT_") == "ns::(anonymous namespace)::blur<float, 2>");
 }
 
 TEST_CASE("a handle's type is known from a mangled name, a header's note, or its use") {
     const ptx::Module module = ptx::parse(images_ptx, "images.cu");
-    const auto first = [&](std::string_view kernel) { return ptx::signature_of(module, ptx::find_kernel(module, kernel)).parameters[0]; };
+    const auto first = [&](std::string_view kernel) {
+        return ptx::signature_of(module, ptx::find_kernel(module, kernel)).parameters[0];
+    };
     CHECK(first("describe").handle.value().geometry == Geometry::cube_array);
     CHECK(first("add_to").handle.value().format == Format::r32_uint);
     CHECK(first("invert").uses.at(0).geometry == Geometry::d2);

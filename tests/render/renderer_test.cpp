@@ -38,7 +38,10 @@ bool painted(const HostImage& image, Number number) {
 EXECUTOR_TEST("Vulkan renders into every layer, face and level, and the executor sees it") {
     Renderer renderer = Renderer::create(rig.context());
     const Pipeline pipeline = Pipeline::create(rig.context(), {.fragment = paint_frag_spv});
-    const Kernel any = rig.context().load_module(".version 7.8\n.target sm_75\n.address_size 64\n.visible .entry any() { ret; }\n").kernel();
+    const Kernel any =
+        rig.context()
+            .load_module(".version 7.8\n.target sm_75\n.address_size 64\n.visible .entry any() { ret; }\n")
+            .kernel();
     const auto number = [](std::uint32_t slice, std::uint32_t level) { return 32 * level + slice; };
     for (const Transport transport : rig.transports()) {
         for (const probes::ShapeForm& shape : probes::shape_forms) {
@@ -49,7 +52,8 @@ EXECUTOR_TEST("Vulkan renders into every layer, face and level, and the executor
             Frame frame = renderer.begin_frame();
             for (std::uint32_t level = 0; level < desc.levels; ++level) {
                 for (std::uint32_t slice = 0; slice < desc.slice_count(level); ++slice) {
-                    frame.render({.color = &image, .level = level, .slice = slice}, [&](RenderPass& pass) { paint(pass, pipeline, number(slice, level)); });
+                    frame.render({.color = &image, .level = level, .slice = slice},
+                                 [&](RenderPass& pass) { paint(pass, pipeline, number(slice, level)); });
                 }
             }
             Capture seen;
@@ -79,14 +83,20 @@ EXECUTOR_TEST("frames in flight never see one another's images") {
             pass.launch(invert, covering(drawn), between.texture(point_clamp), results[index].surface(), 200, 120);
         });
     }
-    for (std::uint32_t index = 0; index < results.size(); ++index) CHECK(painted(results[index].download(), [&](auto, auto) { return index; }));
+    for (std::uint32_t index = 0; index < results.size(); ++index)
+        CHECK(painted(results[index].download(), [&](auto, auto) { return index; }));
 }
 
 EXECUTOR_TEST("the nearer mesh wins, and its depth reaches kernels through a copy") {
     Renderer renderer = Renderer::create(rig.context());
-    const Pipeline pipeline = Pipeline::create(rig.context(), {.vertex = placed_vert_spv, .fragment = paint_frag_spv,
-                                                               .vertex_layout = {sizeof(Vertex), {Vertex::layout().attributes[0]}}, .depth_test = true, .cull_back = true});
-    const std::array meshes{Mesh::create(rig.context(), make_box({0.5, 0.5, 2})), Mesh::create(rig.context(), make_box({1, 1, 1}))};
+    const Pipeline pipeline =
+        Pipeline::create(rig.context(), {.vertex = placed_vert_spv,
+                                         .fragment = paint_frag_spv,
+                                         .vertex_layout = {sizeof(Vertex), {Vertex::layout().attributes[0]}},
+                                         .depth_test = true,
+                                         .cull_back = true});
+    const std::array meshes{Mesh::create(rig.context(), make_box({0.5, 0.5, 2})),
+                            Mesh::create(rig.context(), make_box({1, 1, 1}))};
     const Image color = rig.context().create_image({.extent = {64, 64}});
     const Image depth = rig.context().create_image({.format = VK_FORMAT_D32_SFLOAT, .extent = {64, 64}});
     const Image copy = rig.context().create_image({.format = VK_FORMAT_R32_SFLOAT, .extent = {64, 64}});
@@ -96,7 +106,8 @@ EXECUTOR_TEST("the nearer mesh wins, and its depth reaches kernels through a cop
         pass.bind(pipeline);
         for (std::size_t i = 0; i < meshes.size(); ++i) {
             const glm::mat4 transform = camera.projection(color.extent()) * camera.view();
-            pass.push(bytes_of(std::array{glm::vec4(static_cast<float>(i + 1)), transform[0], transform[1], transform[2], transform[3]}));
+            pass.push(bytes_of(std::array{glm::vec4(static_cast<float>(i + 1)), transform[0], transform[1],
+                                          transform[2], transform[3]}));
             pass.draw(meshes[i]);
         }
     });
@@ -106,7 +117,8 @@ EXECUTOR_TEST("the nearer mesh wins, and its depth reaches kernels through a cop
     CHECK(color.download().get({32, 32})[2] == 1.0 / 255);
     CHECK(color.download().get({44, 32})[2] == 2.0 / 255);
     // At a distance z, depth is far (z - near) / (z (far - near)).
-    const auto depths = look_up(rig, copy.download(), {.filter = Filter::point, .normalized = false}, "tex", {{32, 32}, {44, 32}, {1, 1}});
+    const auto depths = look_up(rig, copy.download(), {.filter = Filter::point, .normalized = false}, "tex",
+                                {{32, 32}, {44, 32}, {1, 1}});
     CHECK(depths[0][0] == doctest::Approx(11.0 * 3 / 40));
     CHECK(depths[1][0] == doctest::Approx(11.0 * 4 / 50));
     CHECK(depths[2][0] == 1);
@@ -116,7 +128,9 @@ TEST_CASE("each mesh winds counter-clockwise about its normals") {
     for (const MeshData& mesh : {make_sphere(2), make_torus(2, 0.5), make_box({1, 2, 3}), make_disc(2)}) {
         for (std::size_t i = 0; i < mesh.indices.size(); i += 3) {
             const auto corner = [&](std::size_t k) { return mesh.vertices[mesh.indices[i + k]]; };
-            REQUIRE(glm::dot(glm::cross(corner(1).position - corner(0).position, corner(2).position - corner(0).position), corner(0).normal) > -1e-6);
+            REQUIRE(
+                glm::dot(glm::cross(corner(1).position - corner(0).position, corner(2).position - corner(0).position),
+                         corner(0).normal) > -1e-6);
         }
     }
 }

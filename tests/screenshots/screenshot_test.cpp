@@ -20,7 +20,9 @@ struct Shot {
 std::vector<Shot> shots() {
     return {{"scene", {}},
             {"scene-strong-lens", {"distortion=0.9", "aberration=4", "exposure=1", "antialias=off"}},
-            {"scene-courtyard-later", {"environment=courtyard", "spin=60", "pitch=35", "distortion=-0.3"}, {.size = {301, 203}, .frames = 4}}};
+            {"scene-courtyard-later",
+             {"environment=courtyard", "spin=60", "pitch=35", "distortion=-0.3"},
+             {.size = {301, 203}, .frames = 4}}};
 }
 
 HostImage take(Rig& rig, const Shot& shot, const std::vector<std::string>& more = {}) {
@@ -38,20 +40,24 @@ HostImage take(Rig& rig, const Shot& shot, const std::vector<std::string>& more 
 /// selection, so 3% of the pixels may be off by more than 8 codes.
 std::string mismatch(const std::string& name, const HostImage& picture, const std::string& saved_as) {
     HostImage map(picture.desc());
-    const Difference difference = compare(picture, read_image(source_path("screenshots/golden/" + name + ".png")), 8.5 / 255, &map);
+    const Difference difference =
+        compare(picture, read_image(source_path("screenshots/golden/" + name + ".png")), 8.5 / 255, &map);
     if (difference.outliers <= difference.texels * 3 / 100) return "";
     for (std::size_t alpha = 3; alpha < map.bytes().size(); alpha += 4) map.bytes()[alpha] = std::byte{255};
     const std::filesystem::path actual = output_path("screenshots/" + saved_as + ".actual.png");
     write_image(actual, picture);
     write_image(output_path("screenshots/" + saved_as + ".difference.png"), map);
-    return fmt::format("{} of {} pixels differ; see {} and the difference beside it", difference.outliers, difference.texels, actual.string());
+    return fmt::format("{} of {} pixels differ; see {} and the difference beside it", difference.outliers,
+                       difference.texels, actual.string());
 }
 
 EXECUTOR_TEST("screenshots match their committed images") {
     for (const Shot& shot : shots()) {
         const HostImage picture = take(rig, shot);
-        if (rig.target == Target::cpu && !platform::environment("TEXELINK_UPDATE_SCREENSHOTS").empty()) write_image(source_path("screenshots/golden/" + shot.name + ".png"), picture);
-        CHECK(mismatch(shot.name, picture, shot.name + "." + std::string(to_string(rig.context().info().executor))) == "");
+        if (rig.target == Target::cpu && !platform::environment("TEXELINK_UPDATE_SCREENSHOTS").empty())
+            write_image(source_path("screenshots/golden/" + shot.name + ".png"), picture);
+        CHECK(mismatch(shot.name, picture, shot.name + "." + std::string(to_string(rig.context().info().executor))) ==
+              "");
     }
 }
 
@@ -66,7 +72,8 @@ CPU_TEST("each of the screenshots fails with its kernel off, and leaves its evid
 
 EXECUTOR_TEST("with a perfect lens, the scene's picture is the film curve of what Vulkan drew") {
     gallery::SampleInfo sample = gallery::find_sample("scene");
-    for (const std::string setting : {"distortion=0", "aberration=0", "vignette=0", "exposure=1"}) sample.defaults.assign(setting);
+    for (const std::string setting : {"distortion=0", "aberration=0", "vignette=0", "exposure=1"})
+        sample.defaults.assign(setting);
     const HostImage picture = viewer::screenshot(rig.context(), sample, {.size = {128, 64}});
     sample.defaults.assign("kernel=off");
     const HostImage light = viewer::screenshot(rig.context(), sample, {.size = {128, 64}});
@@ -79,7 +86,9 @@ EXECUTOR_TEST("with a perfect lens, the scene's picture is the film curve of wha
         expected.set({i % 128, i / 128}, texel);
     }
     CHECK(brightest > 2);
-    CHECK(compare(HostImage({.extent = {128, 64}}, picture.bytes()), HostImage({.extent = {128, 64}}, expected.bytes()), 1.5 / 255).outliers == 0);
+    CHECK(compare(HostImage({.extent = {128, 64}}, picture.bytes()), HostImage({.extent = {128, 64}}, expected.bytes()),
+                  1.5 / 255)
+              .outliers == 0);
 }
 
 // Text is drawn differently by each version of Dear ImGui, so the panel has no committed image.

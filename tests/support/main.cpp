@@ -24,7 +24,8 @@ public:
             for (const std::string& name : names) std::cout << "    " << name << '\n';
             count += names.size();
         }
-        std::cout << run.numTestCasesPassingFilters - run.numTestCasesFailed << " passed, " << run.numTestCasesFailed << " failed, " << count << " skipped\n";
+        std::cout << run.numTestCasesPassingFilters - run.numTestCasesFailed << " passed, " << run.numTestCasesFailed
+                  << " failed, " << count << " skipped\n";
     }
 
     void report_query(const doctest::QueryData& /*data*/) override {}

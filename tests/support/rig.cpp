@@ -32,17 +32,26 @@ const char* without(Target target) {
     return target == Target::cuda_double && !lavapipe ? "the driver's double needs lavapipe" : nullptr;
 }
 
-const char* without_data() { return platform::environment("TEXELINK_TEST_DATA").empty() ? "no reference data: pass --data DIR to scripts/test" : nullptr; }
+const char* without_data() {
+    return platform::environment("TEXELINK_TEST_DATA").empty() ? "no reference data: pass --data DIR to scripts/test"
+                                                               : nullptr;
+}
 
 const char* without_nvrtc() {
     static const bool present = !nvrtc_version().empty();
     return present ? nullptr : "no NVRTC";
 }
 
-const char* without_program(const char* name) { return run_process({"sh", "-c", fmt::format("command -v {}", name)}).status == 0 ? nullptr : "a program that it needs is not on PATH"; }
+const char* without_program(const char* name) {
+    return run_process({"sh", "-c", fmt::format("command -v {}", name)}).status == 0
+               ? nullptr
+               : "a program that it needs is not on PATH";
+}
 
 fs::path data_path(const std::string& name) { return fs::path(platform::environment("TEXELINK_TEST_DATA")) / name; }
-fs::path source_path(const std::string& name) { return program_path().parent_path().parent_path() / "share/texelink/tests" / name; }
+fs::path source_path(const std::string& name) {
+    return program_path().parent_path().parent_path() / "share/texelink/tests" / name;
+}
 
 fs::path output_path(const std::string& name) {
     const fs::path path = program_path().parent_path().parent_path() / "test-output" / name;
@@ -51,7 +60,8 @@ fs::path output_path(const std::string& name) {
 }
 
 Rig::Rig(Target chosen, const std::function<void(ContextOptions&)>& adjust)
-    : target(chosen), options{.executor = chosen == Target::cpu ? ExecutorKind::cpu : ExecutorKind::cuda, .validation = true} {
+    : target(chosen),
+      options{.executor = chosen == Target::cpu ? ExecutorKind::cpu : ExecutorKind::cuda, .validation = true} {
     options.log = [this](LogLevel /*level*/, std::string_view text) {
         const std::scoped_lock lock(mutex_);
         log_.emplace_back(text);
@@ -64,7 +74,8 @@ Rig::Rig(Target chosen, const std::function<void(ContextOptions&)>& adjust)
 Rig::~Rig() {
     context_.reset();
     std::vector<std::string> complaints = target == Target::cuda_double ? double_report() : std::vector<std::string>();
-    std::ranges::copy_if(log_, std::back_inserter(complaints), [](const std::string& text) { return text.starts_with("validation:"); });
+    std::ranges::copy_if(log_, std::back_inserter(complaints),
+                         [](const std::string& text) { return text.starts_with("validation:"); });
     for (std::size_t i = 0; i < std::min<std::size_t>(complaints.size(), 5); ++i) FAIL_CHECK(complaints[i]);
 }
 
@@ -80,7 +91,8 @@ std::vector<Transport> Rig::transports() {
 }
 
 void check_mentions(const std::string& text, const std::vector<std::string>& parts) {
-    for (const std::string& part : parts) CHECK_MESSAGE(text.find(part) != std::string::npos, "'", part, "' is not in: ", text);
+    for (const std::string& part : parts)
+        CHECK_MESSAGE(text.find(part) != std::string::npos, "'", part, "' is not in: ", text);
 }
 
 void check_error(ErrorCode code, const std::vector<std::string>& parts, const std::function<void()>& action) {

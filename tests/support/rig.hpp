@@ -77,7 +77,9 @@ std::vector<T> values_of(std::span<const std::byte> bytes) {
 }
 
 template <class T>
-std::vector<T> values_of(const Buffer& buffer) { return values_of<T>(buffer.download()); }
+std::vector<T> values_of(const Buffer& buffer) {
+    return values_of<T>(buffer.download());
+}
 
 /// Checks that `action` throws this code, with each of `parts` in its message.
 void check_error(ErrorCode code, const std::vector<std::string>& parts, const std::function<void()>& action);
@@ -88,16 +90,17 @@ void for_each_simd_target(const std::function<void()>& body);
 
 }  // namespace texelink::test
 
-#define TEXELINK_TEST_ON(function, name, target, label, reason)                                                    \
-    TEST_CASE(name " [" label "]" * texelink::test::Unless{texelink::test::either(without(texelink::test::Target::target), reason)}) { \
-        texelink::test::Rig rig(texelink::test::Target::target);                                                   \
-        function(rig);                                                                                             \
+#define TEXELINK_TEST_ON(function, name, target, label, reason)                                                  \
+    TEST_CASE(name " [" label "]" *                                                                              \
+              texelink::test::Unless{texelink::test::either(without(texelink::test::Target::target), reason)}) { \
+        texelink::test::Rig rig(texelink::test::Target::target);                                                 \
+        function(rig);                                                                                           \
     }
-#define TEXELINK_EXECUTOR_TEST(function, name, reason)                          \
-    void function(texelink::test::Rig& rig);                                    \
-    TEXELINK_TEST_ON(function, name, cpu, "cpu", reason)                        \
-    TEXELINK_TEST_ON(function, name, cuda_double, "cuda double", reason)        \
-    TEXELINK_TEST_ON(function, name, cuda, "cuda", reason)                      \
+#define TEXELINK_EXECUTOR_TEST(function, name, reason)                   \
+    void function(texelink::test::Rig& rig);                             \
+    TEXELINK_TEST_ON(function, name, cpu, "cpu", reason)                 \
+    TEXELINK_TEST_ON(function, name, cuda_double, "cuda double", reason) \
+    TEXELINK_TEST_ON(function, name, cuda, "cuda", reason)               \
     void function(texelink::test::Rig& rig)
 #define TEXELINK_ONE_TEST(function, name, target, label, reason) \
     void function(texelink::test::Rig& rig);                     \

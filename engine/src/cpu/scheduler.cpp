@@ -157,11 +157,6 @@ void Scheduler::activate(const LaneMask& lanes) {
 }
 
 void Scheduler::park(const Group& group) {
-    const BasicBlock& code = block_.program->blocks[group.block];
-    if (code.end == End::exit && code.ops.empty()) {
-        live_.remove(group.lanes);
-        return;
-    }
     for (Group& other : groups_) {
         if (other.block == group.block && other.barrier == group.barrier &&
             (group.barrier == nullptr || other.barrier_number == group.barrier_number)) {
@@ -189,7 +184,10 @@ bool Scheduler::follow(const BasicBlock& code, Group& group) {
         if (selector.uniform()) return true;
         const LaneMask taken = masks_.where(selector, block_);
         if (taken.none() || taken == group.lanes) return true;
-        park({taken, code.targets[0], nullptr, 0, false});
+        // Threads that only have to exit do so now, so that the rest need no masks.
+        const BasicBlock& target = block_.program->blocks[code.targets[0]];
+        target.end == End::exit&& target.ops.empty() ? live_.remove(taken)
+                                                     : park({taken, code.targets[0], nullptr, 0, false});
         group.lanes.remove(taken);
         group.block = code.targets[1];
         return true;

@@ -51,7 +51,13 @@ HostImage decode_exr(std::span<const std::byte> bytes) {
     try {
         Imf::StdISStream stream;
         stream.str({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+#if OPENEXR_VERSION_MINOR >= 3
+        // By default the library prints each error as well as throwing it.
+        const auto quiet = [](exr_const_context_t, exr_result_t, const char*) {};
+        Imf::InputFile file("image", Imf::ContextInitializer().setInputStream(&stream).setErrorHandler(quiet));
+#else
         Imf::InputFile file(stream);
+#endif
         const Imath::Box2i window = file.header().dataWindow();
         const std::vector<std::string> names = channel_names(file.header().channels());
         bool halves = true;
