@@ -13,7 +13,7 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 endif()
 
-find_package(CUDAToolkit 12.0 REQUIRED)
+find_package(CUDAToolkit 12.8 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(Vulkan 1.3 REQUIRED COMPONENTS glslc)
 find_package(fmt REQUIRED)

@@ -52,8 +52,8 @@ function(texelink_add_shaders target)
         file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${target}.embedded)
         add_custom_command(
             OUTPUT ${words}
-            COMMAND Vulkan::glslc -O -Werror --target-env=vulkan1.2 -mfmt=num -MD -MF ${words}.d -o ${words} ${source}
-                    ${arg_DEFINE}
+            COMMAND ${Vulkan_GLSLC_EXECUTABLE} -O -Werror --target-env=vulkan1.2 -mfmt=num -MD -MF ${words}.d
+                    ${arg_DEFINE} -o ${words} ${source}
             DEPENDS ${source}
             DEPFILE ${words}.d
             COMMENT "Compiling shader ${name}"

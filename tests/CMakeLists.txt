@@ -38,7 +38,8 @@ file(CONFIGURE OUTPUT ${examples}/readme.inc CONTENT "@CMAKE_MATCH_1@" @ONLY)
 string(REGEX MATCH "```cuda\n([^`]*)```" found "${readme}")
 file(CONFIGURE OUTPUT ${examples}/tonemap.cu CONTENT "@CMAKE_MATCH_1@" @ONLY)
 
-texelink_add_kernels(texelink-tests kernels/images.cu kernels/programs.cu kernels/rotate.cu ${examples}/tonemap.cu)
+texelink_add_kernels(texelink-tests
+    kernels/builtins.cu kernels/images.cu kernels/programs.cu kernels/rotate.cu ${examples}/tonemap.cu)
 texelink_add_shaders(texelink-tests kernels/paint.frag kernels/placed.vert)
 foreach(shape RANGE 6)
     texelink_add_shaders(texelink-tests kernels/look_up.comp DEFINE SHAPE=${shape} SUFFIX ${shape})

@@ -59,7 +59,8 @@ T parse_number(std::string_view text, std::string_view what) {
             usage_error("{}: '{}' is not a whole number from {} to {}", what, text, +std::numeric_limits<T>::min(),
                         +std::numeric_limits<T>::max());
         }
-        return hex ? static_cast<T>(negative ? 0 - bits : bits) : value;
+        if (!hex) return value;
+        return static_cast<T>(negative ? 0 - bits : bits);
     }
 }
 

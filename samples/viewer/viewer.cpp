@@ -148,8 +148,8 @@ void show(ContextOptions options, const gallery::SampleInfo& sample, Extent size
         screen.update(view, picture);
         if (!ImGui::GetIO().WantTextInput) {
             if (pressed(Key::quit)) break;
-            screen.paused ^= pressed(Key::pause);
-            screen.panel_shown ^= pressed(Key::hide_panel);
+            if (pressed(Key::pause)) screen.paused = !screen.paused;
+            if (pressed(Key::hide_panel)) screen.panel_shown = !screen.panel_shown;
         }
         if (sample.animated && !screen.paused && picture != nullptr) view.seconds += elapsed.count();
 

@@ -41,16 +41,18 @@ public:
         write_file(folder_ / name, std::as_bytes(std::span(text)));
     }
 
-    /// `line` is shell text, in which `texelink` is the program.
+    /// `line` is shell text, in which `texelink` is the program under the validation layer.
     ProcessResult run(const std::string& line) const {
-        return run_process({"bash", "-c", R"(cd "$1" && PATH="$2:$PATH" && unset DISPLAY WAYLAND_DISPLAY && )" + line,
-                            "bash", folder_, program_path().parent_path()});
+        const std::string prelude = R"(cd "$1" && PATH="$2:$PATH" && unset DISPLAY WAYLAND_DISPLAY && )"
+                                    R"(texelink() { command texelink --validate "$@"; } && )";
+        ProcessResult result = run_process({"bash", "-c", prelude + line, "bash", folder_, program_path().parent_path()});
+        CHECK_MESSAGE(result.errors.find("validation:") == std::string::npos, result.errors);
+        return result;
     }
 
     std::string succeeds(const std::string& line) const {
         const ProcessResult result = run(line);
         CHECK_MESSAGE(result.status == 0, line, ": ", result.output, result.errors);
-        CHECK_MESSAGE(result.errors.find("validation") == std::string::npos, result.errors);
         return result.output;
     }
 
@@ -114,7 +116,7 @@ TEST_CASE("run passes numbers, structs, buffers and symbols, and a fault is stat
     const Shell shell;
     shell.put("start.bin", std::string_view("abcd\x05\0\0\0", 8));
     shell.succeeds(
-        "texelink run add.ptx --validate --grid 1 --block 1 --repeat 70 --symbol extra=u32:0x10 'out:a, "
+        "texelink run add.ptx --grid 1 --block 1 --repeat 70 --symbol extra=u32:0x10 'out:a, "
         "b.bin,from=start.bin' u32:6/7 i16:-8");
     CHECK(values_of<int>(read_file(shell / "a, b.bin")) == std::vector{0x64636261, 5 + 70 * (42 - 8 + 16)});
     shell.fails(3, "texelink run add.ptx --executor cpu --grid 1 out:start.bin,bytes=4 u32:6/7 i16:0",
@@ -135,7 +137,7 @@ TEST_CASE("run compiles CUDA source, and samples and stores images" * Unless{wit
               "  surf2Dwrite(tex2D<uchar4>(in, (x + SHIFT + 0.5f) / 451, (y + 0.5f) / 300), out, 4 * x, y, "
               "cudaBoundaryModeZero);\r\n}\r\n");
     shell.succeeds(
-        "texelink run flip.cu --validate -I include -DSCALE=1 tex:cat.png,address=mirror/clamp,read=element "
+        "texelink run flip.cu -I include -DSCALE=1 tex:cat.png,address=mirror/clamp,read=element "
         "surf:out.png,size=451x300,format=rgba8_unorm");
     const HostImage cat = read_image(shell / "cat.png");
     HostImage mirrored(cat.desc());
@@ -187,7 +189,8 @@ TEST_CASE("a recording covers the open questions, replays, and shows a changed v
         const std::string name = probe["name"];
         const bool refused = name == "surfaces/trap" || name == "surfaces/misaligned" || name.ends_with("2dms") ||
                              name.starts_with("mismatch/") || name.starts_with("independent/");
-        CHECK_MESSAGE((probe["outcome"]["error"] != "") == refused, name, ": ", probe["outcome"]["error"].dump());
+        CHECK_MESSAGE(probe["outcome"]["error"].get<std::string>().empty() != refused, name, ": ",
+                      probe["outcome"]["error"].dump());
     }
     recording["probes"][0]["outcome"]["results"].get_ref<std::string&>()[0] = '1';
     shell.put("changed.json", recording.dump());

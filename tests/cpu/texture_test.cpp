@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "builtins.ptx.hpp"
 #include "cli/check/oracle.hpp"
 #include "cli/check/recording.hpp"
 #include "common/process.hpp"
@@ -58,6 +59,33 @@ TEST_CASE("ptxas assembles every form in the sweeps and the probes" * Unless{wit
             run_process({"ptxas", "-O0", "-arch=sm_90", file, "-o", output_path("forms.cubin")});
         CHECK_MESSAGE(result.status == 0, result.errors.substr(0, 2000));
     }
+}
+
+EXECUTOR_TEST("CUDA's own texture and surface functions read the right image, layer and face") {
+    const Buffer row = rig.buffer(std::vector{7.0F});
+    const Buffer results = rig.buffer(std::vector<float>(31));
+    std::array<Image, 7> images;
+    std::array<std::uint64_t, 15> handles{row.texture(VK_FORMAT_R32_SFLOAT).handle()};
+    std::vector uses{reads(row), writes(results)};
+    for (std::size_t i = 0; i < images.size(); ++i) {
+        const probes::ShapeForm& shape = probes::shape_forms[i];
+        const ImageDesc desc = probes::describe(shape.shape, VK_FORMAT_R32_SFLOAT, {2, 2, 2});
+        std::vector<float> texels(desc.packed_size() / 4);
+        for (std::size_t k = 0; k < texels.size(); ++k) {
+            const std::size_t layer = k * desc.layer_count() / texels.size();
+            texels[k] = static_cast<float>(100 * (i + 1) + layer);
+        }
+        images[i] = rig.context().create_image(image_of(desc, texels));
+        handles[1 + i] = images[i].texture().handle();
+        handles[8 + i] = images[i].surface().handle();
+        uses.push_back(reads(images[i]));
+    }
+    rig.context().compute(uses, [&](ComputePass& pass) {
+        pass.launch(rig.context().load_module(builtins_ptx).kernel(), {}, handles, results.pointer());
+    });
+    CHECK(values_of<float>(results) == std::vector<float>{7,   100, 100, 100, 200, 200, 200, 200, 200, 300, 300,
+                                                          300, 401, 401, 401, 501, 501, 501, 602, 602, 602, 708,
+                                                          708, 708, 100, 200, 300, 401, 501, 602, 708});
 }
 
 CPU_TEST("floats that span many octaves are cut before they are blended, as the oracle says") {

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <thread>
 
 #include "base/platform.hpp"
 #include "double/double.hpp"
@@ -238,7 +239,6 @@ void CmdPipelineBarrier(VkCommandBuffer commands, VkPipelineStageFlags from, VkP
 }
 
 void check_submit(const VkSubmitInfo& submit) {
-    const std::scoped_lock lock(double_mutex());
     const auto* values =
         in_chain<VkTimelineSemaphoreSubmitInfo>(submit.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
     bool waits = false;
@@ -265,7 +265,26 @@ void check_submit(const VkSubmitInfo& submit) {
     }
 }
 
+// The layer's synchronization checks crash when a host signal overlaps a submit or a wait on another thread. CUDA's
+// signals are host signals here, so all three take the lock.
+VkResult WaitSemaphores(VkDevice device, const VkSemaphoreWaitInfo* info, std::uint64_t nanoseconds) {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::nanoseconds(nanoseconds);
+    while (true) {
+        std::unique_lock lock(double_mutex());
+        const VkResult result = shim().vk.WaitSemaphores(device, info, 0);
+        lock.unlock();
+        if (result != VK_TIMEOUT || std::chrono::steady_clock::now() >= deadline) return result;
+        std::this_thread::sleep_for(std::chrono::microseconds(20));
+    }
+}
+
+VkResult GetSemaphoreCounterValue(VkDevice device, VkSemaphore semaphore, std::uint64_t* out) {
+    const std::scoped_lock lock(double_mutex());
+    return shim().vk.GetSemaphoreCounterValue(device, semaphore, out);
+}
+
 VkResult QueueSubmit(VkQueue queue, std::uint32_t count, const VkSubmitInfo* submits, VkFence fence) {
+    const std::scoped_lock lock(double_mutex());
     std::ranges::for_each(std::span(submits, count), check_submit);
     return shim().vk.QueueSubmit(queue, count, submits, fence);
 }
@@ -294,6 +313,7 @@ PFN_vkVoidFunction named(std::string_view name) {
     HOOK(GetPhysicalDeviceImageFormatProperties2) HOOK(CreateBuffer) HOOK(AllocateMemory) HOOK(FreeMemory)
     HOOK(CreateSemaphore) HOOK(DestroySemaphore) HOOK(GetMemoryFdKHR) HOOK(GetSemaphoreFdKHR) HOOK(BeginCommandBuffer)
     HOOK(CmdPipelineBarrier) HOOK(QueueSubmit) HOOK(QueueWaitIdle) HOOK(CreateInstance) HOOK(GetDeviceProcAddr)
+    HOOK(WaitSemaphores) HOOK(GetSemaphoreCounterValue)
 #undef HOOK
     return nullptr;
     // clang-format on
@@ -327,10 +347,11 @@ std::shared_ptr<Export> export_of(int fd) {
 
 bool wait_briefly(const Export& timeline, std::uint64_t value, std::uint64_t nanoseconds) {
     const VkSemaphoreWaitInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, nullptr, 0, 1, &timeline.semaphore, &value};
-    return shim().vk.WaitSemaphores(shim().device, &info, nanoseconds) == VK_SUCCESS;
+    return hook::WaitSemaphores(shim().device, &info, nanoseconds) == VK_SUCCESS;
 }
 
 void signal(const Export& timeline, std::uint64_t value) {
+    const std::scoped_lock lock(double_mutex());
     std::uint64_t reached = 0;
     shim().vk.GetSemaphoreCounterValue(shim().device, timeline.semaphore, &reached);
     const VkSemaphoreSignalInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, timeline.semaphore, value};

@@ -177,7 +177,7 @@ DOUBLE_TEST("the double does object to broken rules") {
 const char* without_stub() { return std::filesystem::exists(TEXELINK_CUDA_STUB) ? nullptr : "no stub of libcuda"; }
 
 TEST_CASE("every entry point is among those that NVIDIA's library exports" * Unless{without_stub()}) {
-    const ProcessResult result = run_process({"env", "TEXELINK_CUDA_DRIVER=" TEXELINK_CUDA_STUB,
+    const ProcessResult result = run_process({"env", std::string("TEXELINK_CUDA_DRIVER=") + TEXELINK_CUDA_STUB,
                                               program_path().parent_path() / "texelink", "info", "--executor", "cuda"});
     CHECK(result.status == 4);
     check_mentions(result.errors, {"does not start: cuInit"});

@@ -13,7 +13,7 @@ namespace {
 const ImageDesc counts{.format = VK_FORMAT_R32_UINT, .extent = {33, 9}, .name = "counts"};
 
 bool all_equal(const Image& image, unsigned value) {
-    return std::ranges::count(values_of<unsigned>(image.download().bytes()), value) == 33 * 9;
+    return std::ranges::count(values_of<unsigned>(image.download().bytes()), value) == 33L * 9;
 }
 
 void add(Rig& rig, const Kernel& kernel, const Image& image, unsigned amount) {
@@ -146,6 +146,21 @@ EXECUTOR_TEST("owners may be destroyed in any order, even under work that uses t
     const Image taken = std::move(kept);
     check_error(ErrorCode::invalid_argument, {"moved from"},
                 [&] { static_cast<void>(kept.desc()); });  // NOLINT(bugprone-use-after-move)
+}
+
+EXECUTOR_TEST("an image that is destroyed in the middle of its hand-off lasts until the acquire has run") {
+    Renderer renderer = Renderer::create(rig.context());
+    Image image = rig.context().create_image({.extent = {1024, 1024}, .transport = Transport::host});
+    const Texture texture = image.texture();
+    Handoff handoff = renderer.begin_frame().start_compute({writes(image)}, [](ComputePass&) {});
+    image = {};
+    Frame frame = renderer.begin_frame();
+    frame.finish_compute(std::move(handoff));
+    const Image another = rig.context().create_image({});
+    CHECK(detail::Access::resource(texture) != nullptr);
+    frame.submit();
+    for (int i = 0; i < 2; ++i) rig.context().wait();
+    CHECK(detail::Access::resource(texture) == nullptr);
 }
 
 EXECUTOR_TEST("a captured launch replays on the cpu executor, from the state just before it") {

@@ -31,7 +31,7 @@ HostImage take(Rig& rig, const Shot& shot, const std::vector<std::string>& more 
         for (const std::string& setting : list) sample.defaults.assign(setting);
     }
     // As a PNG holds it: sRGB codes.
-    const HostImage picture = viewer::screenshot(rig.context(), sample, shot.how);
+    HostImage picture = viewer::screenshot(rig.context(), sample, shot.how);
     if (shot.how.panels) return picture;
     return {{.extent = picture.desc().extent}, picture.converted(VK_FORMAT_R8G8B8A8_SRGB).bytes()};
 }

@@ -90,11 +90,13 @@ void for_each_simd_target(const std::function<void()>& body);
 
 }  // namespace texelink::test
 
-#define TEXELINK_TEST_ON(function, name, target, label, reason)                                                  \
-    TEST_CASE(name " [" label "]" *                                                                              \
-              texelink::test::Unless{texelink::test::either(without(texelink::test::Target::target), reason)}) { \
-        texelink::test::Rig rig(texelink::test::Target::target);                                                 \
-        function(rig);                                                                                           \
+// Each case has a namespace of its own, since doctest may number its functions by line.
+#define TEXELINK_TEST_ON(function, name, target, label, reason)                            \
+    namespace on_##target {                                                                \
+        TEST_CASE(name " [" label "]" * Unless{either(without(Target::target), reason)}) { \
+            Rig rig(Target::target);                                                       \
+            function(rig);                                                                 \
+        }                                                                                  \
     }
 #define TEXELINK_EXECUTOR_TEST(function, name, reason)                   \
     void function(texelink::test::Rig& rig);                             \

@@ -36,7 +36,7 @@ double times(double value, double factor, int guard_bits) {
 /// A shift-and-add multiplier that drops the low bits of each partial product.
 double scale_by_size(double gradient, std::uint32_t size) {
     if (gradient == 0) return 0;
-    const int size_exponent = static_cast<int>(std::bit_width(size)) - 1;
+    const int size_exponent = 31 - std::countl_zero(size);
     const auto significand = static_cast<std::uint32_t>(std::fabs(gradient) / step_of(gradient, 9));
     std::uint32_t sum = 0;
     for (int b = 0; b < 10 && b <= size_exponent; ++b) {

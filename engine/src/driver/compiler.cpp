@@ -84,9 +84,10 @@ std::string compile_cuda(std::string_view source, const fs::path& path, const Co
     if (source.find('\0') != std::string_view::npos) {
         fail(ErrorCode::kernel_source, "{} has zero bytes, so it is binary or UTF-16; save it as UTF-8", path.string());
     }
-    // The embedded texts end in a zero byte.
+
     constexpr std::array names{"texelink/image_info.cuh", "texelink/surface.cuh", "texelink/texel.cuh",
                                "texelink/texture.cuh"};
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): each views a whole string literal.
     const std::array texts{image_info_cuh.data(), surface_cuh.data(), texel_cuh.data(), texture_cuh.data()};
     nvrtcProgram program = nullptr;
     nvrtcResult result = NVRTC(nvrtcCreateProgram)(&program, std::string(source).c_str(), path.string().c_str(),

@@ -222,6 +222,13 @@ void Core::require_alive() const {
     if (lost_) std::rethrow_exception(lost_);
 }
 
+bool Core::is_retired(const void* object) const {
+    const auto holds = [&](const std::vector<std::shared_ptr<void>>& list) {
+        return std::ranges::any_of(list, [&](const std::shared_ptr<void>& item) { return item.get() == object; });
+    };
+    return holds(unstamped_) || std::ranges::any_of(stamped_, [&](const auto& batch) { return holds(batch.second); });
+}
+
 void Core::collect() {
     poll();
     if (!unstamped_.empty() && !submitter.recording()) {

@@ -69,6 +69,7 @@ public:
     [[nodiscard]] bool is_lost() const { return lost_ != nullptr; }
 
     void retire(std::shared_ptr<void> object) { unstamped_.push_back(std::move(object)); }
+    [[nodiscard]] bool is_retired(const void* object) const;
     /// Frees what was retired, once the queue is past it.
     void collect();
 

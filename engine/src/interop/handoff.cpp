@@ -136,7 +136,7 @@ TimelinePoint Pass::acquire(VkCommandBuffer commands) {
     bool copied = false;
     for (const auto& [resource, write] : held) {
         // Its owner may be gone, and these commands need it.
-        if (resource.use_count() == 1) core.retire(resource);
+        if (resource.use_count() == 1 || core.is_retired(resource.get())) core.retire(resource);
         if (!write || !resource->staging.handle) continue;
         resource->side->settle();
         resource->record_copy(commands, resource->staging.handle.get(), false);

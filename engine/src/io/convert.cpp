@@ -105,6 +105,8 @@ ImageDesc ImageLayout::applied_to(ImageDesc base) const {
     base.format = format.value_or(base.format);
     base.shape = shape.value_or(base.shape);
     base.extent = extent.value_or(base.extent);
+    // One number is enough for a square face.
+    if (extent && info_of(base.shape).cube && extent->height == 1) base.extent.height = extent->width;
     base.layers = layers.value_or(base.layers);
     base.levels = levels.value_or(base.levels);
     return base;

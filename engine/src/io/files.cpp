@@ -22,11 +22,12 @@ using File = std::unique_ptr<std::FILE, Close>;
     fail(ErrorCode::file, "cannot {} {}: {}", action, path.string(), cause.message());
 }
 
-void write_all(const fs::path& file_path, const fs::path& shown, std::span<const std::byte> bytes) {
-    File file(std::fopen(file_path.c_str(), "wb"));
+/// Errors name `path`, for which `place` stands in.
+void write_all(const fs::path& place, const fs::path& path, std::span<const std::byte> bytes) {
+    File file(std::fopen(place.c_str(), "wb"));
     if (!file || (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size()) ||
         std::fclose(file.release()) != 0) {
-        file_error("write", shown);
+        file_error("write", path);
     }
 }
 

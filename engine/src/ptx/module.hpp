@@ -80,7 +80,7 @@ struct Variable {
     std::map<std::string, std::string> settings{};  ///< The initializer of a sampler or texture reference.
 };
 
-struct Operand {
+struct Operand {  // NOLINT(misc-no-recursion): it holds operands, four deep at most.
     enum class Kind : std::uint8_t {
         reg,      ///< `index` into Function::registers.
         integer,  ///< `bits`.

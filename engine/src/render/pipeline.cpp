@@ -17,6 +17,8 @@ vulkan::Owned<VkShaderModule> shader_module(const vulkan::Device& device, std::s
     return device.create(device.vk.CreateShaderModule, device.vk.DestroyShaderModule, info, "vkCreateShaderModule");
 }
 
+VkBool32 flag(bool value) { return value ? VK_TRUE : VK_FALSE; }
+
 VkPipelineShaderStageCreateInfo stage(VkShaderStageFlagBits kind, const vulkan::Owned<VkShaderModule>& module) {
     return {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
             .stage = kind,
@@ -52,10 +54,10 @@ VkPipeline graphics_pipeline(const PipelineState& state, const detail::TargetKey
         .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO, .rasterizationSamples = target.samples};
     const VkPipelineDepthStencilStateCreateInfo depth{
         .sType = VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO,
-        .depthTestEnable = desc.depth_test,
-        .depthWriteEnable = desc.depth_test,
+        .depthTestEnable = flag(desc.depth_test),
+        .depthWriteEnable = flag(desc.depth_test),
         .depthCompareOp = VK_COMPARE_OP_LESS_OR_EQUAL};
-    const VkPipelineColorBlendAttachmentState over{desc.blend,
+    const VkPipelineColorBlendAttachmentState over{flag(desc.blend),
                                                    VK_BLEND_FACTOR_SRC_ALPHA,
                                                    VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA,
                                                    VK_BLEND_OP_ADD,

@@ -25,12 +25,21 @@ void FrameState::flush(std::span<const TimelinePoint> signals) {
     recording.reset();
 }
 
+detail::RendererState::~RendererState() {
+    try {
+        const std::uint64_t last = std::max(slots[0].busy_until, slots[1].busy_until);
+        if (core.submitter.progress().value() < last) core.wait(core.submitter.progress(), last);
+    } catch (const std::exception& error) {
+        core.options.log(LogLevel::info, error.what());
+    }
+}
+
 Renderer Renderer::create(Context& context) {
     const std::shared_ptr<detail::Core>& core = Access::core(context);
     if (core->device.adapter.properties.apiVersion < VK_API_VERSION_1_3) {
         fail(ErrorCode::device_missing, "the renderer needs Vulkan 1.3, which {} lacks", core->device.adapter.name);
     }
-    return Access::make<Renderer>(core, std::make_shared<detail::RendererState>(detail::RendererState{*core}));
+    return Access::make<Renderer>(core, std::make_shared<detail::RendererState>(*core));
 }
 
 Frame Renderer::begin_frame() {
@@ -65,7 +74,6 @@ Frame::~Frame() {
         state_->core.options.log(LogLevel::error, error.what());
     }
     state_->renderer->open = false;
-    state_->core.retire(std::move(state_->renderer));
 }
 
 FrameState& Frame::state() const {

@@ -62,6 +62,12 @@ struct FrameSlot {
 };
 
 struct RendererState {
+    explicit RendererState(Core& owner) : core(owner) {}
+    RendererState(const RendererState&) = delete;
+    RendererState& operator=(const RendererState&) = delete;
+    /// A frame may outlive its renderer's owner, so this waits for the frames in flight.
+    ~RendererState();
+
     Core& core;
     std::array<FrameSlot, 2> slots{};
     std::vector<Attachment> attachments{};

@@ -41,7 +41,7 @@ Swapchain Window::create_swapchain(Context& context) const {
     return Swapchain::create(context, surface, size());
 }
 
-bool Window::poll(double seconds) {
+bool Window::poll(double seconds) const {
     seconds > 0 ? glfwWaitEventsTimeout(seconds) : glfwPollEvents();
     return glfwWindowShouldClose(glfw()) == GLFW_FALSE;
 }

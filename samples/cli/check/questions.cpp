@@ -180,7 +180,7 @@ private:
                                  operands = {word(static_cast<float>(i) / 64), word(0.5F)};
                              });
             for (std::uint32_t x = 0; x < 7; ++x) odd.image.set({x < 3 ? 2 * x + 1 : x + 5}, {odd_numbers[x]});
-            odd.image.set({4}, {infinity});
+            odd.image.set({4}, {HUGE_VAL});
         }
     }
 

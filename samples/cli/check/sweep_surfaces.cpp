@@ -77,7 +77,7 @@ private:
     std::string_view policy_;
 };
 
-const ShapeForm& instruction_form(const ShapeForm& shape) { return shape.cube ? form_of(Shape::d2_array) : shape; }
+ShapeForm instruction_form(const ShapeForm& shape) { return shape.cube ? form_of(Shape::d2_array) : shape; }
 
 std::string list_of(std::string_view prefix, int first, int count) {
     std::vector<std::string> items(static_cast<std::size_t>(count));
@@ -110,10 +110,11 @@ Case plain_case(bool store, const ShapeForm& shape, int bytes, int width, std::s
     SurfaceCase test(fmt::format("{}, {}", opcode, policy), spelling, shape, policy, binding);
     test.made.probe.code = plain_code(store, spelling, shape, bytes, width);
     const auto piece = static_cast<std::size_t>(std::min(bytes, 4));
+    const auto pieces = static_cast<std::size_t>(bytes == 8 ? 2 * width : width);
     for (std::size_t i = 0; i < accesses_per_case; ++i) {
         std::byte* place = test.add_access(bytes * width, 1);
         const std::span<std::uint32_t, 4> data = test.data_for(place);
-        for (std::size_t k = 0; place != nullptr && k * piece < static_cast<std::size_t>(bytes * width); ++k) {
+        for (std::size_t k = 0; place != nullptr && k < pieces; ++k) {
             store ? std::memcpy(place + k * piece, &data[k], piece)
                   : std::memcpy(&test.made.expected.results.back()[k], place + k * piece, piece);
         }

@@ -21,7 +21,7 @@ public:
     [[nodiscard]] Swapchain create_swapchain(Context& context) const;
 
     /// Handles events, waiting up to `seconds` for the first. Returns false once the window has been closed.
-    bool poll(double seconds = 0);
+    [[nodiscard]] bool poll(double seconds = 0) const;
     /// In pixels.
     [[nodiscard]] Extent size() const;
     [[nodiscard]] GLFWwindow* glfw() const { return window_.get(); }

@@ -55,7 +55,7 @@ private:
     [[nodiscard]] bool is(Slot slot, SlotInfo::Kind kind) const { return slots_[slot].kind == kind; }
     std::optional<Slot> simplify(Lanewise kind, const std::vector<Slot>& operands);
     void add_commits(std::uint32_t block);
-    void drop_unused(BasicBlock& block);
+    static void drop_unused(BasicBlock& block);
     void number_slots(Program& program);
 
     std::vector<SlotInfo> slots_;

@@ -71,8 +71,7 @@ public:
         }
         routine_index(kernel);
         // Lowering a routine appends its callees.
-        for (std::size_t i = 0; i < routines_.size(); ++i)
-            lower_routine(routines_[i]);  // NOLINT(modernize-loop-convert)
+        for (std::size_t done = 0; done != routines_.size();) lower_routine(routines_[done++]);
         for (const Routine& routine : routines_) {
             builder().enter(routine.exit);
             if (!routine.function->entry) builder().end(End::select, routine.resumes, builder().get(routine.caller));

@@ -55,7 +55,7 @@ std::uint64_t double_to_integer(double value, ptx::Type to, ptx::Type from) {
 
 std::uint64_t with_floats(const std::array<std::uint64_t, 4>& x, const Op& op) {
     const ptx::Type from = op.source_type;
-    double value = std::bit_cast<double>(x[0]);
+    auto value = std::bit_cast<double>(x[0]);
     if (from.is_integer()) {
         value = integer_as_double(x[0], from.is_signed(), op.type.bits < 64);
     } else if (from.bits < 64) {

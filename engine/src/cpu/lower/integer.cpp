@@ -26,7 +26,7 @@ std::uint64_t divide(const Operands& x, const Op& op) {
 std::uint64_t remainder(const Operands& x, const Op& op) { return x[1] == 0 ? ~0ULL : x[0] - divide(x, op) * x[1]; }
 
 std::uint64_t multiply_high64(const Operands& x, const Op& op) {
-    const std::uint64_t high = static_cast<std::uint64_t>(static_cast<__uint128_t>(x[0]) * x[1] >> 64);
+    const auto high = static_cast<std::uint64_t>(static_cast<__uint128_t>(x[0]) * x[1] >> 64);
     if (!op.type.is_signed()) return high;
     return high - (as_signed(x[0]) < 0 ? x[1] : 0) - (as_signed(x[1]) < 0 ? x[0] : 0);
 }

@@ -286,8 +286,6 @@ LaneMask where(const Register& predicate, const Block& block) {
     return lanes;
 }
 
-}  // namespace
-
 Handler select_lanewise(Lanewise op) {
     // In the order of the enumeration.
     // clang-format off
@@ -314,6 +312,7 @@ Handler select_lanewise(Lanewise op) {
 MaskHandlers select_masks() { return {commit, expand, where}; }
 const char* target_name() { return hwy::TargetName(HWY_TARGET); }
 
+}  // namespace
 }  // namespace texelink::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -241,10 +241,9 @@ void store_surface(const Op& op, Block& block) {
     });
 }
 
-}  // namespace
-
 MemoryHandlers select_memory() { return {load_memory, store_memory, load_surface, store_surface}; }
 
+}  // namespace
 }  // namespace texelink::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

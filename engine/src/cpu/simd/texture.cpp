@@ -268,10 +268,9 @@ void run_texture(const Op& op, Block& block) {
                     [&](std::size_t lane, bool alone) { sample(op, block, texture_for(op, block, lane), !alone); });
 }
 
-}  // namespace
-
 Handler select_texture() { return run_texture; }
 
+}  // namespace
 }  // namespace texelink::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
