@@ -45,7 +45,8 @@ public:
     ProcessResult run(const std::string& line) const {
         const std::string prelude = R"(cd "$1" && PATH="$2:$PATH" && unset DISPLAY WAYLAND_DISPLAY && )"
                                     R"(texelink() { command texelink --validate "$@"; } && )";
-        ProcessResult result = run_process({"bash", "-c", prelude + line, "bash", folder_, program_path().parent_path()});
+        ProcessResult result =
+            run_process({"bash", "-c", prelude + line, "bash", folder_, program_path().parent_path()});
         CHECK_MESSAGE(result.errors.find("validation:") == std::string::npos, result.errors);
         return result;
     }

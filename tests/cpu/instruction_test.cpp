@@ -280,6 +280,50 @@ EXECUTOR_TEST("float and conversion instructions") {
     check_specs(rig, specs);
 }
 
+EXECUTOR_TEST("half arithmetic matches the toolkit's host routines") {
+    const auto half = [](u32 bits) { return __ushort_as_half(static_cast<u16>(bits)); };
+    const auto word = [](__half value) { return __hisnan(value) ? u16{0x7fff} : __half_as_ushort(value); };
+    check_specs(rig,
+                {
+                    spec("add.rn.f16", [=](u16 a, u16 b) { return word(__hadd_rn(half(a), half(b))); }),
+                    spec("mul.rn.f16x2",
+                         [=](u32 a, u32 b) {
+                             return u32{word(__hmul_rn(half(a >> 16), half(b >> 16)))} << 16 |
+                                    word(__hmul_rn(half(a), half(b)));
+                         }),
+                    spec("fma.rn.f16",
+                         [=](u16 a, u16 b, u16 c) {
+                             return word(__double2half(std::fma(double{half(a)}, double{half(b)}, double{half(c)})));
+                         }),
+                    spec("setp.gt.f16", [=](u16 a, u16 b) { return __hgt(half(a), half(b)); }),
+                });
+}
+
+EXECUTOR_TEST("carry chains add, subtract and multiply 128 bits") {
+    using Big = __uint128_t;
+    const std::vector<std::pair<std::string, std::function<Big(Big, Big)>>> chains{
+        {"add.cc.u32 %o0, %i0, %i4; addc.cc.u32 %o1, %i1, %i5; addc.cc.u32 %o2, %i2, %i6; addc.u32 %o3, %i3, %i7;",
+         std::plus{}},
+        {"{ .reg .b64 a, b; mov.b64 a, {%i0, %i1}; mov.b64 b, {%i4, %i5}; sub.cc.u64 a, a, b; mov.b64 {%o0, %o1}, a; }"
+         "subc.cc.u32 %o2, %i2, %i6; subc.u32 %o3, %i3, %i7;",
+         std::minus{}},
+        {"mad.lo.cc.u32 %o0, %i0, %i1, %i4; madc.hi.cc.u32 %o1, %i0, %i1, %i5; addc.cc.u32 %o2, %i6, 0; addc.u32 %o3, "
+         "%i7, 0;",
+         [](Big a, Big b) { return (a & 0xffffffff) * (a >> 32 & 0xffffffff) + b; }},
+    };
+    probes::Random random("carry");
+    for (const auto& [code, exact] : chains) {
+        probes::Probe probe{"carry", HostImage({}), code, std::vector<probes::Operands>(500)};
+        probes::Outcome expected;
+        for (probes::Operands& words : probe.operands) {
+            for (u32& value : words) value = static_cast<u32>(operand(random, 4, false));
+            const auto numbers = std::bit_cast<std::array<Big, 4>>(words);
+            expected.results.push_back(std::bit_cast<probes::Results>(exact(numbers[0], numbers[1])));
+        }
+        CHECK_MESSAGE(first_difference(probe, run_probe(rig.context(), rig.options, probe), expected) == "", code);
+    }
+}
+
 // These need a newer target than the probe's, or have results that PTX leaves to the machine.
 CPU_TEST("instructions whose results are the cpu executor's own") {
     check_specs(rig, {

@@ -163,7 +163,7 @@ CPU_TEST("an unsupported instruction is refused before it runs, by name and line
         check_error(ErrorCode::unsupported, parts, [&] { kernel_of(rig, body, before); });
     };
     refused("\n\nwgmma.fence.sync.aligned;", {"k.ptx:7", "wgmma.fence.sync.aligned", "kernel 'k'"});
-    refused("add.cc.u32 %r0, %r0, %r0;", {"k.ptx:5", ".cc"});
+    refused("add.wobble.u32 %r0, %r0, %r0;", {"k.ptx:5", ".wobble"});
     refused("mov.u32 %r0, %clusterid.x;", {"%clusterid.x"});
     refused("call f;", {"'f' is recursive"}, ".func f() { call f; }");
     refused("tex.2d.v4.f32.f32 {%r0, %r1, %r2, %r3}, [%rd0, %rd1, {%r0, %r1}];",

@@ -20,6 +20,10 @@ struct Pass;
 /// The executor's turn with the resources of one hand-off. Work is queued, and runs in order.
 class ComputePass {
 public:
+    ComputePass(const ComputePass&) = delete;
+    ComputePass& operator=(const ComputePass&) = delete;
+    ~ComputePass() = default;
+
     /// Checks the arguments against the kernel's parameters and the pass's resources, then queues the launch.
     template <class... Arguments>
     void launch(const Kernel& kernel, const LaunchConfig& config, const Arguments&... arguments) {

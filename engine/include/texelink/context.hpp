@@ -85,7 +85,7 @@ public:
     /// Records a copy of a D32 image, which kernels cannot share, into an R32F image of the same size.
     void copy_depth(VkCommandBuffer commands, const Image& depth, const Image& target);
 
-    /// Waits for the work submitted so far on both sides, and throws if any of it failed.
+    /// Waits for the work submitted so far on both sides, and throws if a device has failed.
     void wait();
 
     [[nodiscard]] const ContextInfo& info() const;

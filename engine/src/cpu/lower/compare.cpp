@@ -61,6 +61,7 @@ Slot compare(Decoder& d, Value a, Value b, ptx::Type type, unsigned outcomes) {
         return d.scalar({.choice = static_cast<std::uint8_t>(outcomes), .scalar = compare_doubles}, std::array{a, b})
             .low;
     }
+    if (type == ptx::f16) return compare_floats(d, d.op(f16_to_f32, a.low), d.op(f16_to_f32, b.low), outcomes);
     if (type != ptx::f32) d.refuse();
     if (d.take("ftz")) return compare_floats(d, d.op(f_flush, a.low), d.op(f_flush, b.low), outcomes);
     return compare_floats(d, a.low, b.low, outcomes);

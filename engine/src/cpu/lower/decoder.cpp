@@ -31,7 +31,8 @@ std::uint32_t KernelScope::offset_of(const ptx::Variable& variable) {
     return offsets[&variable] = static_cast<std::uint32_t>(offset);
 }
 
-Decoder::Decoder(KernelScope& scope, const ptx::Function& function) : scope_(scope), function_(function) {
+Decoder::Decoder(KernelScope& scope, const ptx::Function& function)
+    : scope_(scope), function_(function), carry_(scope.builder.new_variable(false)) {
     const std::vector<int> writes = function.count_writes();
     for (std::size_t i = 0; i < function.registers.size(); ++i) {
         const Slot low = builder().new_variable(writes[i] == 1);

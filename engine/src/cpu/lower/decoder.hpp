@@ -83,6 +83,8 @@ public:
     void write(Slot value, ptx::Type type) { write(narrow(value), type); }
 
     // Shorthands for making ops.
+    /// The variable that holds the carry flag, as 0 or 1.
+    [[nodiscard]] Slot carry() const { return carry_; }
     [[nodiscard]] KernelScope& scope() const { return scope_; }
     [[nodiscard]] Builder& builder() const { return scope_.builder; }
     Slot constant(std::uint32_t value) const { return builder().constant(value); }
@@ -110,6 +112,7 @@ private:
 
     KernelScope& scope_;
     const ptx::Function& function_;
+    Slot carry_;
     std::vector<Value> registers_;
     const ptx::Instruction* instruction_ = nullptr;
     std::vector<std::string_view> modifiers_;

@@ -122,13 +122,30 @@ Value sum(Decoder& d, Value a, Value b, ptx::Type type, bool subtract = false) {
     return d.narrow(d.op(subtract ? sub : add, a.low, b.low));
 }
 
+/// The sum of an add, sub or mad, with the carry or borrow that its opcode takes in and that `.cc` gives out.
+Value chained_sum(Decoder& d, Value a, Value b, ptx::Type type, bool subtract = false) {
+    const ptx::Type plain{ptx::Type::Kind::unsigned_int, type.bits};
+    Value result = sum(d, a, b, type, subtract);
+    const auto wrapped = [&](Value before, Value after) {
+        return subtract ? integer_less(d, before, after, plain) : integer_less(d, after, before, plain);
+    };
+    Slot carry = wrapped(a, result);
+    if (d.instruction().opcode.ends_with('c')) {
+        const Value partial = result;
+        result = sum(d, partial, d.narrow(d.builder().get(d.carry())), type, subtract);
+        carry = d.op(bit_or, carry, wrapped(partial, result));
+    }
+    if (d.take("cc")) d.builder().set(d.carry(), d.op(bit_and, carry, d.constant(1)));
+    return result;
+}
+
 template <bool Subtract>
 void lower_add(Decoder& d) {
     const ptx::Type type = integer_type(d, 3);
     if (type == ptx::s32 && d.take("sat")) {
         d.write(each_lane(d, add_saturated, type, 2, Subtract), type);
     } else {
-        d.write(sum(d, d.read(1, type), d.read(2, type), type, Subtract), type);
+        d.write(chained_sum(d, d.read(1, type), d.read(2, type), type, Subtract), type);
     }
 }
 
@@ -165,12 +182,13 @@ void lower_multiply(Decoder& d) {
     const auto part = static_cast<Part>(*mode);
     const ptx::Type type = integer_type(d, Add ? 4 : 3);
     const ptx::Type result{type.kind, static_cast<std::uint8_t>(part == Part::wide ? 2 * type.bits : type.bits)};
-    if (Add && part == Part::low && type.bits <= 32) {
+    if (Add && part == Part::low && type.bits <= 32 && d.instruction().modifiers.size() == 2 &&
+        d.instruction().opcode == "mad") {
         d.write(d.op(mad, d.read(1, type).low, d.read(2, type).low, d.read(3, type).low), type);
         return;
     }
     const Value value = multiply(d, d.read(1, type), d.read(2, type), type, part);
-    d.write(Add ? sum(d, value, d.read(3, result), result) : value, result);
+    d.write(Add ? chained_sum(d, value, d.read(3, result), result) : value, result);
 }
 
 template <bool Add>
@@ -281,9 +299,12 @@ void lower_funnel_shift(Decoder& d) {
 
 constexpr auto lowerings = std::to_array<Lowering>({
     {"add", lower_add<false>},
+    {"addc", lower_add<false>},
     {"sub", lower_add<true>},
+    {"subc", lower_add<true>},
     {"mul", lower_multiply<false>},
     {"mad", lower_multiply<true>},
+    {"madc", lower_multiply<true>},
     {"mul24", lower_multiply24<false>},
     {"mad24", lower_multiply24<true>},
     {"div", lower_each_lane<divide, 2>},
