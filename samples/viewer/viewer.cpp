@@ -132,6 +132,8 @@ void show(ContextOptions options, const gallery::SampleInfo& sample, Extent size
     Renderer renderer = Renderer::create(context);
     const std::unique_ptr<gallery::Sample> content = sample.create(context);
     Screen screen(context, sample, window.glfw());
+    // A software rasteriser would spend every frame on the animation, and leave the controls slow.
+    screen.paused = context.info().vulkan_device.starts_with("llvmpipe");
 
     gallery::View view{sample.defaults, size};
     gallery::View drawn;

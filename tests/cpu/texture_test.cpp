@@ -8,6 +8,7 @@
 #include "cli/check/recording.hpp"
 #include "common/process.hpp"
 #include "common/text.hpp"
+#include "double/double.hpp"
 #include "images.ptx.hpp"
 #include "support/lookups.hpp"
 #include "texelink/io/files.hpp"
@@ -19,6 +20,7 @@ namespace {
 using probes::word;
 
 EXECUTOR_TEST("every form of texture, surface and query instruction gives the oracle's values") {
+    if (rig.target == Target::cuda_double) double_settings().assemble = false;  // The next test does that, in one go.
     // All of them on the best SIMD target, and a different share on each other one.
     std::size_t round = 0;
     const auto sweep = [&] {

@@ -21,6 +21,8 @@ struct DoubleSettings {
     bool timeline_interop = true;
     /// Calls, by name, that fail.
     std::map<std::string, CUresult> failures{};
+    /// Whether ptxas, if it is on PATH, must accept each small module. The kernels' own files have a test for that.
+    bool assemble = true;
     /// How long each kernel takes at least.
     std::chrono::milliseconds kernel_time{0};
     /// Counts of the calls made, by name. vkQueueWaitIdle is counted too.

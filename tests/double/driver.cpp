@@ -7,9 +7,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 #include <thread>
 
 #include "base/bits.hpp"
+#include "common/process.hpp"
 #include "driver/api.hpp"
 
 namespace texelink::test {
@@ -129,7 +131,16 @@ void signal_semaphores(const CUexternalSemaphore* semaphores, const CUDA_EXTERNA
     enqueue(stream, {&semaphore}, [timeline = semaphore.imported, value] { signal(*timeline, value); });
 }
 
+void require_assembles(std::string_view text) {
+    static std::set<std::string, std::less<>> seen;
+    if (!driver().settings.assemble || text.size() > 8000 || !seen.emplace(text).second) return;
+    const ProcessResult result =
+        run_process({"ptxas", "-O0", "-arch=sm_90", "-o", "/dev/null", "--input-as-string", std::string(text)});
+    require(result.status == 0 || result.status == 127, "ptxas must accept the module: " + result.errors);
+}
+
 void load_module(CUmodule* out, const void* text, unsigned /*count*/, CUjit_option* /*options*/, void** /*values*/) {
+    require_assembles(static_cast<const char*>(text));
     auto& made = create<LoadedPtx>(out, "cuModuleLoadDataEx");
     made.parsed = std::make_shared<const ptx::Module>(ptx::parse(static_cast<const char*>(text), "ptx"));
     made.loaded.emplace(made.parsed);

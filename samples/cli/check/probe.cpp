@@ -86,7 +86,7 @@ std::string probe_ptx(const Probe& probe) {
     }
     std::string code = probe.code;
     for (std::size_t at = 0; (at = code.find("HANDLE")) != std::string::npos;) code.replace(at, 6, handle);
-    return fmt::format(R"(.version 7.8
+    return fmt::format(R"(.version 8.1
 .target sm_75{}
 .address_size 64
 {}

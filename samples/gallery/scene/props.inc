@@ -1,0 +1,13 @@
+// The props, for scene.cpp and the shaders alike. The stage comes first.
+// PROP(x, y, z, size, red, green, blue, roughness, metal, glow, turn about y, shape)
+PROP(0, 0, 0, 3.6F, 0.13F, 0.115F, 0.11F, 0.02F, 0, 0, 0, stage)
+PROP(0, 0, 0, 3.6F, 0.95F, 0.64F, 0.32F, 0.2F, 1, 0, 0, ring)
+PROP(0, 1, -0.2F, 1, 0.95F, 0.95F, 0.97F, 0, 1, 0, 0, ball)
+PROP(1.95F, 0.62F, 0.35F, 0.62F, 1, 0.71F, 0.29F, 0.16F, 1, 0, 0, ball)
+PROP(-2, 0.62F, 0.25F, 0.62F, 1, 1, 1, 0.08F, 0, 0, 0.65F, block)
+PROP(-0.75F, 0.36F, 1.55F, 0.36F, 0.7F, 0.02F, 0.02F, 0.04F, 0, 0, 0, ball)
+PROP(0.95F, 0.27F, 1.7F, 0.27F, 0.02F, 0.32F, 0.5F, 0.04F, 0, 0, 0, ball)
+PROP(1.5F, 0.45F, -1.8F, 0.45F, 0.8F, 0.8F, 0.76F, 0.1F, 0, 0, 0, ball)
+PROP(0.1F, 0.11F, 2.15F, 0.11F, 1, 0.42F, 0.1F, 0.3F, 0, 9, 0, ball)
+PROP(2.45F, 0.1F, 1.45F, 0.1F, 0.12F, 0.55F, 1, 0.3F, 0, 9, 0, ball)
+PROP(-2.05F, 0.1F, 1.75F, 0.1F, 1, 0.16F, 0.42F, 0.3F, 0, 9, 0, ball)
