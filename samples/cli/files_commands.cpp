@@ -7,6 +7,7 @@
 #include "cli/command.hpp"
 #include "common/text.hpp"
 #include "texelink/compiler.hpp"
+#include "texelink/io/files.hpp"
 
 namespace texelink::cli {
 namespace {
@@ -117,8 +118,7 @@ int diff(const Common& common, const std::string& first, const std::string& seco
     const Difference result = compare(a, b, tolerance, map ? &*map : nullptr);
     if (map) {
         const Spec target(output, image_keys());
-        write_as(target,
-                 picture_of(std::move(*map), result.largest, std::filesystem::path(target.name).extension() == ".png"));
+        write_as(target, picture_of(std::move(*map), result.largest, extension_of(target.name) == ".png"));
     }
     const auto [x, y, slice, level] = result.worst;
     if (common.json) {

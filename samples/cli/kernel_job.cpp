@@ -39,7 +39,7 @@ constexpr auto number_types = std::to_array<NumberType>({
 std::string ptx_of(const KernelCommand& command) {
     if (!is_kernel_file(command.file)) usage_error("{}: a kernel file's name ends in .cu or .ptx", command.file);
     std::string text = read_text_file(command.file);
-    if (fs::path(command.file).extension() == ".ptx") return text;
+    if (extension_of(command.file) == ".ptx") return text;
     return compile_cuda(
         text, command.file,
         {.include_dirs = {command.include_dirs.begin(), command.include_dirs.end()}, .defines = command.defines});
@@ -47,9 +47,7 @@ std::string ptx_of(const KernelCommand& command) {
 
 }  // namespace
 
-bool is_kernel_file(const std::string& path) {
-    return fs::path(path).extension() == ".cu" || fs::path(path).extension() == ".ptx";
-}
+bool is_kernel_file(const std::string& path) { return extension_of(path) == ".cu" || extension_of(path) == ".ptx"; }
 
 KernelJob::KernelJob(Context& context, const KernelCommand& command)
     : context_(context),

@@ -129,8 +129,7 @@ int render(const Common& common, const RenderCommand& command) {
     HostImage image = viewer::screenshot(context, sample, shot);
     // Light in a PNG is expected to be sRGB.
     const bool light = format_info(image.desc().format).type == ChannelType::sfloat;
-    if (light && std::filesystem::path(command.output).extension() == ".png")
-        image = image.converted(VK_FORMAT_R8G8B8A8_SRGB);
+    if (light && extension_of(command.output) == ".png") image = image.converted(VK_FORMAT_R8G8B8A8_SRGB);
     warn_of_loss(command.output, write_image(command.output, image));
     if (common.json)
         print({{"sample", sample.name},

@@ -123,8 +123,8 @@ TEST_CASE("run passes numbers, structs, buffers and symbols, and a fault is stat
     shell.fails(3, "texelink run add.ptx --executor cpu --grid 1 out:start.bin,bytes=4 u32:6/7 i16:0",
                 {"kernel 'add'", "add.ptx:8", "buffer 'start.bin'"});
     CHECK(fs::file_size(shell / "start.bin") == 8);
-    shell.put("loop.ptx", ".version 8.0 .target sm_75 .entry loop() { again: bra again; }");
-    shell.fails(3, "texelink run loop.ptx --executor cpu --grid 1 --timeout 0.5", {"time-out"});
+    shell.put("LOOP.PTX", ".version 8.0 .target sm_75 .entry loop() { again: bra again; }");
+    shell.fails(3, "texelink run LOOP.PTX --executor cpu --grid 1 --timeout 0.5", {"time-out"});
 }
 
 TEST_CASE("run compiles CUDA source, and samples and stores images" * Unless{without_nvrtc()}) {

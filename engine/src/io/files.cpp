@@ -1,5 +1,6 @@
 #include "texelink/io/files.hpp"
 
+#include <cctype>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
@@ -32,6 +33,12 @@ void write_all(const fs::path& place, const fs::path& path, std::span<const std:
 }
 
 }  // namespace
+
+std::string extension_of(const fs::path& path) {
+    std::string text = path.extension().string();
+    for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    return text;
+}
 
 std::vector<std::byte> read_file(const fs::path& path) {
     constexpr std::size_t max_bytes = 4ULL << 30;

@@ -1,7 +1,6 @@
 #include "texelink/io/image_file.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "base/fail.hpp"
 #include "base/shapes.hpp"
@@ -24,12 +23,6 @@ constexpr std::array<FileType, 2> file_types{{
     {".png", "\x89PNG", io::decode_png, io::encode_png},
     {".exr", "v/1\x01", io::decode_exr, io::encode_exr},
 }};
-
-std::string extension_of(const fs::path& path) {
-    std::string text = path.extension().string();
-    for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    return text;
-}
 
 ImageDesc strip_of(const ImageDesc& desc) {
     return {.format = desc.format, .extent = {desc.extent.width, desc.extent.height * desc.slice_count(0)}};

@@ -8,6 +8,9 @@
 
 namespace texelink {
 
+/// With its dot, in lower case.
+std::string extension_of(const std::filesystem::path& path);
+
 std::vector<std::byte> read_file(const std::filesystem::path& path);
 std::string read_text_file(const std::filesystem::path& path);
 
