@@ -23,12 +23,12 @@ vec2 photo_uv(vec2 face) { return vec2(0.17 + 0.667 * face.x, face.y); }
 vec3 diffuse_light(vec3 p, vec3 n, int self) {
     float open = self == 0 ? 1.0 : mix(0.35 + 0.65 * smoothstep(0.0, 0.9, p.y), 1.0, 0.5 + 0.5 * n.y);
     vec3 glow = vec3(0.0);
-    [[unroll]] for (int i = 1; i < props.length(); ++i) {
-        if (props[i].shape == ring) continue;
+    for (int i = 1; i < props.length(); ++i) {
+        if (i == self || props[i].shape == ring) continue;
         const vec3 to = props[i].centre - p;
         const float radius = props[i].size * (props[i].shape == block ? 1.3 : 1.0);
         const float distance2 = dot(to, to);
-        const float cover = float(i != self) * min(max(dot(n, to), 0.0) * inversesqrt(distance2) * radius * radius / distance2, 1.0);
+        const float cover = min(max(dot(n, to), 0.0) * inversesqrt(distance2) * radius * radius / distance2, 1.0);
         open *= (1.0 - cover) * (1.0 - 0.6 * cover);
         glow += cover * props[i].glow * props[i].color;
     }
@@ -39,13 +39,12 @@ vec3 diffuse_light(vec3 p, vec3 n, int self) {
 vec3 trace(vec3 p, vec3 d, float blur, int self) {
     float nearest = 1e9;
     int hit = -1;
-    Prop prop = props[0];
     if (self != 0 && d.y < 0.0 && length(p.xz - d.xz * p.y / d.y) < props[0].size) {
         nearest = -p.y / d.y;
         hit = 0;
     }
-    [[unroll]] for (int i = 1; i < props.length(); ++i) {
-        if (props[i].shape == ring) continue;
+    for (int i = 1; i < props.length(); ++i) {
+        if (i == self || props[i].shape == ring) continue;
         const vec3 to = props[i].centre - p;
         float t;
         if (props[i].shape == ball) {
@@ -60,14 +59,14 @@ vec3 trace(vec3 p, vec3 d, float blur, int self) {
             t = max(enter.x, max(enter.y, enter.z));
             if (t > min(leave.x, min(leave.y, leave.z))) t = -1.0;
         }
-        if (i != self && t > 0.0 && t < nearest) {
+        if (t > 0.0 && t < nearest) {
             nearest = t;
             hit = i;
-            prop = props[i];
         }
     }
     if (hit < 0) return sky(d, blur);
 
+    const Prop prop = props[hit];
     const vec3 at = p + nearest * d;
     const vec3 local = turned(at - prop.centre, -prop.turn) / prop.size;
     vec3 n = hit == 0 ? vec3(0.0, 1.0, 0.0) : normalize(at - prop.centre);
@@ -85,7 +84,7 @@ vec3 trace(vec3 p, vec3 d, float blur, int self) {
 }
 
 void main() {
-    const Prop prop = drawn_prop();
+    const Prop prop = props[camera.index];
     const float grey = texture(bricks, paving_uv(position)).r;
     const vec3 picture = texture(photo, photo_uv(uv)).rgb;
     const vec3 albedo = prop.shape == stage ? paving(grey) : prop.shape == block ? picture : prop.color;

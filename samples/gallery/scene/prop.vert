@@ -12,7 +12,7 @@ layout(location = 1) out vec3 world_normal;
 layout(location = 2) out vec2 surface_uv;
 
 void main() {
-    const Prop prop = drawn_prop();
+    const Prop prop = props[camera.index];
     world_position = prop.centre + prop.size * turned(position, prop.turn);
     world_normal = turned(normal, prop.turn);
     surface_uv = uv;

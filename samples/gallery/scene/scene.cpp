@@ -19,19 +19,39 @@
 namespace texelink::gallery {
 namespace {
 
-enum PropShape : std::uint8_t { ball, block, stage, ring };
+enum PropShape : std::int32_t { ball, block, stage, ring };  // NOLINT(performance-enum-size): as in props.glsl.
 
-#define PROP(x, y, z, size, red, green, blue, roughness, metal, glow, turn, shape) shape,
-constexpr std::array props{
-#include "gallery/scene/props.inc"
+struct Prop {
+    glm::vec3 centre;
+    float size;
+    glm::vec3 color;
+    float roughness;
+    float metal;
+    float glow;
+    float turn;
+    PropShape shape;
 };
-#undef PROP
 
 struct Camera {
     glm::mat4 transform;
     glm::vec3 eye;
     std::int32_t index;
 };
+
+// The stage comes first.
+const std::array<Prop, 11> props{{
+    {{0, 0, 0}, 3.6F, {0.13F, 0.115F, 0.11F}, 0.02F, 0, 0, 0, stage},
+    {{0, 0, 0}, 3.6F, {0.95F, 0.64F, 0.32F}, 0.2F, 1, 0, 0, ring},
+    {{0, 1, -0.2F}, 1, {0.95F, 0.95F, 0.97F}, 0, 1, 0, 0, ball},
+    {{1.95F, 0.62F, 0.35F}, 0.62F, {1, 0.71F, 0.29F}, 0.16F, 1, 0, 0, ball},
+    {{-2, 0.62F, 0.25F}, 0.62F, {1, 1, 1}, 0.08F, 0, 0, 0.65F, block},
+    {{-0.75F, 0.36F, 1.55F}, 0.36F, {0.7F, 0.02F, 0.02F}, 0.04F, 0, 0, 0, ball},
+    {{0.95F, 0.27F, 1.7F}, 0.27F, {0.02F, 0.32F, 0.5F}, 0.04F, 0, 0, 0, ball},
+    {{1.5F, 0.45F, -1.8F}, 0.45F, {0.8F, 0.8F, 0.76F}, 0.1F, 0, 0, 0, ball},
+    {{0.1F, 0.11F, 2.15F}, 0.11F, {1, 0.42F, 0.1F}, 0.3F, 0, 9, 0, ball},
+    {{2.45F, 0.1F, 1.45F}, 0.1F, {0.12F, 0.55F, 1}, 0.3F, 0, 9, 0, ball},
+    {{-2.05F, 0.1F, 1.75F}, 0.1F, {1, 0.16F, 0.42F}, 0.3F, 0, 9, 0, ball},
+}};
 
 constexpr std::array environments{"forest", "courtyard"};
 constexpr Sampler panorama{.address = {AddressMode::wrap, AddressMode::clamp, AddressMode::clamp}};
@@ -61,11 +81,13 @@ public:
                                             .cull_back = true})),
           meshes_{Mesh::create(context, make_sphere(1, 72)), Mesh::create(context, make_box(glm::vec3(1))),
                   Mesh::create(context, make_disc(1, 128)), Mesh::create(context, make_torus(1, 0.018F, 128))},
-
+          props_(context.create_buffer({.size = sizeof props, .transport = Transport::none})),
           bricks_(load_texture(context, "brick.png", VK_FORMAT_R8G8B8A8_SRGB)),
           photo_(load_texture(context, "coffee.png", VK_FORMAT_R8G8B8A8_SRGB)),
           irradiance_(context.create_image(
-              {.format = VK_FORMAT_R16G16B16A16_SFLOAT, .extent = {32, 16}, .transport = Transport::none})) {}
+              {.format = VK_FORMAT_R16G16B16A16_SFLOAT, .extent = {32, 16}, .transport = Transport::none})) {
+        props_.upload(bytes_of(props));
+    }
 
     const Image& draw(Frame& frame, const View& view) override {
         const Settings& set = view.settings;
@@ -112,12 +134,12 @@ private:
             .vertical_fov = 0.72F};
         Camera constants{camera.projection(view.size) * camera.view(), camera.position(), 0};
         pass.bind(solid_, {sampled(environment_, panorama), sampled(irradiance_, panorama),
-                           sampled(bricks_, linear_wrap), sampled(photo_)});
+                           sampled(bricks_, linear_wrap), sampled(photo_), storage(props_)});
         // The stage is drawn last, so that what the props hide of it is never shaded.
         for (std::size_t i = props.size(); i-- > 0;) {
             constants.index = static_cast<std::int32_t>(i);
             pass.push(bytes_of(constants));
-            pass.draw(meshes_.at(props[i]));
+            pass.draw(meshes_.at(static_cast<std::size_t>(props[i].shape)));
         }
         constants.transform = glm::inverse(constants.transform);
         pass.bind(sky_, {sampled(environment_, panorama)});
@@ -131,7 +153,7 @@ private:
     Pipeline convolve_;
     Pipeline solid_;
     std::array<Mesh, 4> meshes_;  ///< By PropShape.
-
+    Buffer props_;
     Image bricks_;
     Image photo_;
     Image irradiance_;

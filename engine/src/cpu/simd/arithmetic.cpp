@@ -113,8 +113,12 @@ HWY_INLINE U f_ordered(F a, F b) { return truth(hn::Not(hn::Or(is_nan(a), is_nan
 HWY_INLINE F integral(F rounded, F a) { return canonical(hn::CopySign(rounded, a)); }
 
 HWY_INLINE F f_nearest(F a) {
+#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
     const F size = as_f(magnitude(a));
     return integral(pick(size < f(0x1p23F), size + f(0x1p23F) - f(0x1p23F), size), a);
+#else
+    return canonical(hn::Round(a));
+#endif
 }
 HWY_INLINE F f_trunc(F a) { return integral(hn::Trunc(a), a); }
 HWY_INLINE F f_floor(F a) { return integral(hn::Floor(a), a); }
@@ -186,6 +190,7 @@ HWY_INLINE I f32_to_s32(F a) {
 
 HWY_INLINE U f32_to_u32(F a) {
     const auto large = a >= f(0x1p31F);
+    if (hn::AllFalse(df, large)) return as_u(hn::ConvertTo(di, hn::IfThenElseZero(a > f(0), a)));
     const F low = pick(large, a - f(0x1p31F), pick(a > f(0), a, f(0)));
     return as_u(f32_to_s32(low)) | pick(large, u(sign_bit), u(0));
 }
@@ -281,7 +286,7 @@ LaneMask where(const Register& predicate, const Block& block) {
     for (std::size_t lane = block.begin; lane < block.end; lane += width) {
         std::array<std::uint8_t, 8> bits{};
         hn::StoreMaskBits(du, hn::AndNot(load(predicate, lane) == u(0), running(block, lane)), bits.data());
-        lanes.words[lane / 64] |= std::bit_cast<std::uint64_t>(bits) << lane % 64;
+        lanes.words[lane / 64] |= (width > 8 ? bits[0] | std::uint64_t{bits[1]} << 8 : bits[0]) << lane % 64;
     }
     return lanes;
 }

@@ -91,6 +91,11 @@ HWY_INLINE F half_to_float(U bits) {
     return as_f(result | hn::ShiftLeft<16>(bits & u(0x8000)));
 }
 
+/// Asks for the memory a little way after an offset. That may lie outside the allocation, which a prefetch allows.
+HWY_INLINE void prefetch_ahead(const std::byte* base, std::uint32_t offset) {
+    __builtin_prefetch(std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(base) + offset + 128));
+}
+
 /// The word at each byte offset, shifted so that the addressed byte is lowest. Lanes at no_offset read word 0.
 HWY_INLINE U gather_word(const std::byte* base, U offset, bool aligned) {
     const U safe = hn::IfThenZeroElse(offset == u(no_offset), offset);

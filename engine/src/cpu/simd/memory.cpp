@@ -69,6 +69,7 @@ void scatter_bytes(const Op& op, Block& block, Place place, std::size_t data) {
         const std::uint32_t first = block.offsets[lane];
         if (Bytes >= 4 && Bytes <= 16 && consecutive(hn::Load(du, &block.offsets[lane]), first, steps)) {
             std::byte* to = place.data + first;
+            prefetch_ahead(place.data, first);
             if (words == 1 || interleaved) {
                 for (std::size_t w = 0; w < words; ++w) hn::StoreU(word[w], du, words_at(to + w * place.word_stride));
             } else if constexpr (words == 2) {

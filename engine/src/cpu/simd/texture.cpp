@@ -1,6 +1,7 @@
 // The last stages of the texture unit, fetch and blend, and the op that runs them all.
 
 #include <cmath>
+#include <cstring>
 
 #include "base/bits.hpp"
 #include "cpu/image_ops.hpp"
@@ -31,13 +32,9 @@ public:
           aligned_(format_.texel_bytes() >= 4) {}
 
     HWY_INLINE void fetch(const Taps& taps) {
-        for (std::size_t w = 0; w < word_count_; ++w) {
-            for (std::size_t tap = 0; tap < taps.count; ++tap) {
-                const U offset = taps.offset[tap];
-                words_[w][tap] =
-                    pick(offset == u(no_offset), u(border_[w]), gather_word(data_ + 4 * w, offset, aligned_));
-            }
-        }
+        // The next blocks mostly read on along the same rows, too many of them for the hardware's prefetcher.
+        prefetch_ahead(data_, hn::GetLane(taps.offset[taps.count - 1]));
+        for (std::size_t tap = 0; tap < taps.count;) tap += fetch_some(taps, tap);
     }
 
     [[nodiscard]] HWY_INLINE U word(std::size_t tap) const { return words_[0][tap]; }
@@ -52,6 +49,42 @@ public:
     }
 
 private:
+    /// Fetches one tap, or two that lie side by side in every lane, and returns how many. Gathers are slow, so words
+    /// that follow one another are copied a lane at a time and then transposed.
+    HWY_INLINE std::size_t fetch_some(const Taps& taps, std::size_t tap) {
+        const U offset = taps.offset[tap];
+        const M border = offset == u(no_offset);
+        if (aligned_ && hn::AllFalse(du, border)) {
+            const U next = offset + u(format_.texel_bytes());
+            const bool pair = word_count_ < 4 && tap + 1 < taps.count && hn::AllTrue(du, taps.offset[tap + 1] == next);
+            auto& [w0, w1, w2, w3] = words_;
+            if (word_count_ == 4) load_run(offset, w0[tap], w1[tap], w2[tap], w3[tap]);
+            if (word_count_ == 2 && pair) load_run(offset, w0[tap], w1[tap], w0[tap + 1], w1[tap + 1]);
+            if (word_count_ == 2 && !pair) load_run(offset, w0[tap], w1[tap]);
+            if (word_count_ == 1 && pair) load_run(offset, w0[tap], w0[tap + 1]);
+            if (word_count_ > 1 || pair) return pair ? 2 : 1;
+        }
+        for (std::size_t w = 0; w < word_count_; ++w) {
+            words_[w][tap] = pick(border, u(border_[w]), gather_word(data_ + 4 * w, offset, aligned_));
+        }
+        return 1;
+    }
+
+    template <class... Words>
+    HWY_INLINE void load_run(U offset, Words&... words) const {
+        constexpr std::size_t count = sizeof...(Words);
+        HWY_ALIGN std::array<std::uint32_t, width> offsets;
+        HWY_ALIGN std::array<std::uint32_t, count * width> runs;
+        hn::Store(offset, du, offsets.data());
+#pragma GCC unroll 16
+        for (std::size_t i = 0; i < width; ++i) std::memcpy(&runs[count * i], data_ + offsets[i], 4 * count);
+        if constexpr (count == 2) {
+            hn::LoadInterleaved2(du, runs.data(), words...);
+        } else {
+            hn::LoadInterleaved4(du, runs.data(), words...);
+        }
+    }
+
     const FormatInfo& format_;
     const std::byte* data_;
     std::array<std::uint32_t, 4> border_;
