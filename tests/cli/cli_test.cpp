@@ -204,7 +204,7 @@ TEST_CASE("a recording covers the open questions, replays, and shows a changed v
 TEST_CASE("the window shows the scene, follows a resize and a drag, and quits cleanly" *
           Unless{either(without_program("Xvfb"), either(without_program("xdotool"), without_program("xwd")))}) {
     const Shell shell;
-    shell.succeeds("bash " + source_path("cli/drive_window.sh").string());
+    shell.succeeds("timeout 110 bash " + source_path("cli/drive_window.sh").string());
     // An X window dump ends with its pixels.
     const auto dump = [&](const std::string& name, Extent size) {
         const std::vector<std::byte> bytes = read_file(shell / name);

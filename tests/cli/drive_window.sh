@@ -11,16 +11,17 @@ export DISPLAY
 
 texelink view scene --executor cpu --validate --size 480x320 --set spin=0 &
 viewer=$!
-window=$(xdotool search --sync --onlyvisible --name 'texelink: scene')
+window=$(timeout 60 xdotool search --sync --onlyvisible --pid "$viewer")
 
-# settle FILE: waits until the window differs from the last dump, and then stays as it is.
+# settle FILE: waits until the window differs from the last dump, and then stays as it is for 1.5 s.
 last=$(head -c 4096 /dev/zero | md5sum)
 settle() {
-    local now before=''
+    local now before='' still=0
     while sleep 0.5; do
         xwd -silent -id "$window" -out "$1"
         now=$(tail -c 384000 "$1" | md5sum)
-        [[ $now == "$before" && $now != "$last" && $(tail -c 4096 "$1" | tr -d '\0\377' | wc -c) != 0 ]] && break
+        if [[ $now == "$before" ]]; then still=$((still + 1)); else still=0; fi
+        [[ $still -ge 3 && $now != "$last" && $(tail -c 4096 "$1" | tr -d '\0\377' | wc -c) != 0 ]] && break
         before=$now
     done
     last=$now
