@@ -28,9 +28,9 @@ add_library(texelink_core
     src/cpu/texture_rules.cpp
     src/driver/api.cpp
     src/driver/compiler.cpp
+    src/driver/connection.cpp
     src/driver/executor.cpp
     src/driver/resources.cpp
-    src/driver/session.cpp
     src/interop/arguments.cpp
     src/interop/buffer.cpp
     src/interop/compute_pass.cpp

@@ -303,10 +303,10 @@ EXECUTOR_TEST("carry chains add, subtract and multiply 128 bits") {
     using Big = __uint128_t;
     const std::vector<std::pair<std::string, std::function<Big(Big, Big)>>> chains{
         {"add.cc.u32 %o0, %i0, %i4; addc.cc.u32 %o1, %i1, %i5; addc.cc.u32 %o2, %i2, %i6; addc.u32 %o3, %i3, %i7;",
-         std::plus{}},
+         [](Big a, Big b) { return a + b; }},
         {"{ .reg .b64 a, b; mov.b64 a, {%i0, %i1}; mov.b64 b, {%i4, %i5}; sub.cc.u64 a, a, b; mov.b64 {%o0, %o1}, a; }"
          "subc.cc.u32 %o2, %i2, %i6; subc.u32 %o3, %i3, %i7;",
-         std::minus{}},
+         [](Big a, Big b) { return a - b; }},
         {"mad.lo.cc.u32 %o0, %i0, %i1, %i4; madc.hi.cc.u32 %o1, %i0, %i1, %i5; addc.cc.u32 %o2, %i6, 0; addc.u32 %o3, "
          "%i7, 0;",
          [](Big a, Big b) { return (a & 0xffffffff) * (a >> 32 & 0xffffffff) + b; }},
@@ -320,7 +320,8 @@ EXECUTOR_TEST("carry chains add, subtract and multiply 128 bits") {
             const auto numbers = std::bit_cast<std::array<Big, 4>>(words);
             expected.results.push_back(std::bit_cast<probes::Results>(exact(numbers[0], numbers[1])));
         }
-        CHECK_MESSAGE(first_difference(probe, run_probe(rig.context(), rig.options, probe), expected) == "", code);
+        CHECK_MESSAGE(first_difference(probe, run_probe(rig.context(), rig.options, probe), expected) == "",
+                      probe.code);
     }
 }
 

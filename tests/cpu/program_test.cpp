@@ -157,6 +157,17 @@ EXECUTOR_TEST("registers that swap in a divergent loop, guards, and branch table
     CHECK(run(rig, kernel, {{1}, {6}}, std::vector(6, 0)) == std::vector{1040, 2011, 1040, 1040, 2011, 1040});
 }
 
+EXECUTOR_TEST("a function may take and return registers") {
+    const std::string function = R"(.func (.reg .b64 sum) scaled(.reg .b32 value, .reg .b32 factor) { .reg .pred big;
+        setp.gt.u32 big, value, 1; @big mov.u32 factor, 7; mul.wide.u32 sum, value, factor; ret; }
+    )";
+    const Kernel kernel = kernel_of(
+        rig, "call (%rd1), scaled, (%r0, 0x80000001); mad.wide.u32 %rd0, %r0, 8, %rd0; st.global.u64 [%rd0], %rd1;",
+        function);
+    CHECK(run(rig, kernel, {{1}, {4}}, std::vector<std::uint64_t>(4)) ==
+          std::vector<std::uint64_t>{0, 0x80000001, 14, 21});
+}
+
 CPU_TEST("an unsupported instruction is refused before it runs, by name and line, in its kernel alone") {
     const auto refused = [&](const std::string& body, const std::vector<std::string>& parts,
                              const std::string& before = "") {

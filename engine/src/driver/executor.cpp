@@ -18,9 +18,9 @@ struct CudaKernel final : ExecutorKernel {
 
 class CudaModule final : public ExecutorModule {
 public:
-    CudaModule(const Session& session, std::shared_ptr<const ptx::Module> parsed, const std::string& text)
-        : session_(session), cu_(session.cu), parsed_(std::move(parsed)), cleanup_(session) {
-        const Current current(session);
+    CudaModule(const Connection& connection, std::shared_ptr<const ptx::Module> parsed, const std::string& text)
+        : connection_(connection), cu_(connection.cu), parsed_(std::move(parsed)), cleanup_(connection) {
+        const Current current(connection);
         std::string log(8192, '\0');
         std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
         std::array<void*, 2> values{log.data(), std::bit_cast<void*>(log.size() - 1)};
@@ -35,7 +35,7 @@ public:
     }
 
     std::unique_ptr<ExecutorKernel> kernel(const ptx::Function& function) override {
-        const Current current(session_);
+        const Current current(connection_);
         auto found = std::make_unique<CudaKernel>();
         const CUresult result = cu_.cuModuleGetFunction(&found->function, module_, function.name.c_str());
         if (result == CUDA_ERROR_NOT_FOUND) {
@@ -49,17 +49,17 @@ public:
     }
 
     void write(std::size_t variable, std::span<const std::byte> from) override {
-        const Current current(session_);
-        cu_.check(cu_.cuMemcpyHtoDAsync(address_of(variable), from.data(), from.size(), session_.stream()),
+        const Current current(connection_);
+        cu_.check(cu_.cuMemcpyHtoDAsync(address_of(variable), from.data(), from.size(), connection_.stream()),
                   "cuMemcpyHtoDAsync");
     }
 
     void read(std::size_t variable, std::span<std::byte> to) override {
-        const Current current(session_);
-        session_.finish();
-        cu_.check(cu_.cuMemcpyDtoHAsync(to.data(), address_of(variable), to.size(), session_.stream()),
+        const Current current(connection_);
+        connection_.finish();
+        cu_.check(cu_.cuMemcpyDtoHAsync(to.data(), address_of(variable), to.size(), connection_.stream()),
                   "cuMemcpyDtoHAsync");
-        session_.finish();
+        connection_.finish();
     }
 
     [[nodiscard]] void* native() const override { return module_; }
@@ -78,7 +78,7 @@ private:
         return address;
     }
 
-    const Session& session_;
+    const Connection& connection_;
     const Api& cu_;
     std::shared_ptr<const ptx::Module> parsed_;
     Cleanup cleanup_;
@@ -88,25 +88,25 @@ private:
 class CudaExecutor final : public Executor, public DeviceLink {
 public:
     CudaExecutor(const Api& api, const Gpu& gpu, std::chrono::duration<double> timeout)
-        : session_(api, gpu.device, timeout),
-          cu_(session_.cu),
-          cleanup_(session_),
+        : connection_(api, gpu.device, timeout),
+          cu_(connection_.cu),
+          cleanup_(connection_),
           description_(fmt::format("{}, CUDA {} driver", gpu.name, api.version())) {}
 
     [[nodiscard]] std::string description() const override { return description_; }
 
     std::unique_ptr<ExecutorResource> attach(const ImageDesc& desc, Backing backing) override {
-        return attach_image(session_, desc, std::move(backing));
+        return attach_image(connection_, desc, std::move(backing));
     }
     std::unique_ptr<ExecutorResource> attach(const BufferDesc& desc, Backing backing) override {
-        return attach_buffer(session_, desc, std::move(backing));
+        return attach_buffer(connection_, desc, std::move(backing));
     }
     std::unique_ptr<ExecutorModule> load(std::shared_ptr<const ptx::Module> module, const std::string& text) override {
-        return std::make_unique<CudaModule>(session_, std::move(module), text);
+        return std::make_unique<CudaModule>(connection_, std::move(module), text);
     }
 
     void launch(const LaunchRequest& request) override {
-        const Current current(session_);
+        const Current current(connection_);
         const auto& kernel = dynamic_cast<const CudaKernel&>(request.kernel);
         const auto& [grid, block, shared_bytes] = request.config;
         if (shared_bytes > kernel.shared_allowed) {
@@ -124,7 +124,7 @@ public:
     }
 
     std::uint64_t end_pass() override {
-        const Current current(session_);
+        const Current current(connection_);
         if (spare_events_.empty()) {
             CUevent event = nullptr;
             cu_.check(cu_.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING), "cuEventCreate");
@@ -140,7 +140,7 @@ public:
     bool finished(std::uint64_t pass, std::chrono::duration<double> patience) override {
         const auto found = passes_.find(pass);
         if (found == passes_.end()) return true;
-        if (!session_.poll([&] { return cu_.cuEventQuery(found->second); }, patience)) return false;
+        if (!connection_.poll([&] { return cu_.cuEventQuery(found->second); }, patience)) return false;
         spare_events_.push_back(found->second);
         passes_.erase(found);
         return true;
@@ -148,22 +148,22 @@ public:
 
     void drain() noexcept override {
         try {
-            session_.finish();
+            connection_.finish();
         } catch (const Error& error) {
-            session_.stuck = error.code() == ErrorCode::timeout;
+            connection_.stuck = error.code() == ErrorCode::timeout;
         }
     }
 
     DeviceLink* device_link() override { return this; }
 
     void import_timelines(platform::ExternalHandle released, platform::ExternalHandle computed) override {
-        const Current current(session_);
+        const Current current(connection_);
         released_ = import(released);
         computed_ = import(computed);
     }
 
     void wait_released(std::uint64_t value) override {
-        const Current current(session_);
+        const Current current(connection_);
         CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS parameters{};
         parameters.params.fence.value = value;
         cu_.check(cu_.cuWaitExternalSemaphoresAsync(&released_, &parameters, 1, stream()),
@@ -171,7 +171,7 @@ public:
     }
 
     void signal_computed(std::uint64_t value) override {
-        const Current current(session_);
+        const Current current(connection_);
         CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS parameters{};
         parameters.params.fence.value = value;
         cu_.check(cu_.cuSignalExternalSemaphoresAsync(&computed_, &parameters, 1, stream()),
@@ -179,12 +179,12 @@ public:
     }
 
     void with_context(const std::function<void()>& action) override {
-        const Current current(session_);
+        const Current current(connection_);
         action();
     }
 
-    [[nodiscard]] CUstream_st* stream() const override { return session_.stream(); }
-    [[nodiscard]] void* context() const override { return session_.context(); }
+    [[nodiscard]] CUstream_st* stream() const override { return connection_.stream(); }
+    [[nodiscard]] void* context() const override { return connection_.context(); }
 
 private:
     CUexternalSemaphore import(platform::ExternalHandle& exported) {
@@ -198,7 +198,7 @@ private:
         return semaphore;
     }
 
-    Session session_;
+    Connection connection_;
     const Api& cu_;
     Cleanup cleanup_;
     std::string description_;

@@ -66,7 +66,8 @@ public:
     }
 
 protected:
-    Resource(const Session& owner, std::size_t size) : session(owner), cu(owner.cu), cleanup(owner), size_(size) {}
+    Resource(const Connection& owner, std::size_t size)
+        : connection(owner), cu(owner.cu), cleanup(owner), size_(size) {}
 
     CUexternalMemory import(Backing& backing) {
         CUDA_EXTERNAL_MEMORY_HANDLE_DESC handle{};
@@ -105,14 +106,14 @@ protected:
     [[nodiscard]] std::size_t size() const { return size_; }
 
     std::uint64_t texture_object(const CUDA_RESOURCE_DESC& resource, const CUDA_TEXTURE_DESC& texture) {
-        const Current current(session);
+        const Current current(connection);
         CUtexObject object = 0;
         cu.check(cu.cuTexObjectCreate(&object, &resource, &texture, nullptr), "cuTexObjectCreate");
         cleanup.add(cu.cuTexObjectDestroy, object);
         return object;
     }
 
-    const Session& session;
+    const Connection& connection;
     const Api& cu;
     Cleanup cleanup;
 
@@ -124,9 +125,9 @@ private:
 
 class ImageResource final : public Resource {
 public:
-    ImageResource(const Session& owner, const ImageDesc& desc, Backing backing)
+    ImageResource(const Connection& owner, const ImageDesc& desc, Backing backing)
         : Resource(owner, desc.packed_size()), desc_(desc) {
-        const Current current(session);
+        const Current current(connection);
         create_array(backing.transport == Transport::shared ? import(backing) : nullptr);
         if (backing.transport == Transport::buffer) staging_ = import_buffer(backing);
         if (backing.transport == Transport::host) pin(backing);
@@ -146,7 +147,7 @@ public:
     }
 
     std::uint64_t create_surface(std::uint32_t level) override {
-        const Current current(session);
+        const Current current(connection);
         const CUDA_RESOURCE_DESC resource = level_resource(level);
         CUsurfObject object = 0;
         cu.check(cu.cuSurfObjectCreate(&object, &resource), "cuSurfObjectCreate");
@@ -165,9 +166,9 @@ public:
 
     // A copy to pageable memory blocks with no time-out, so the stream is drained first.
     void read(std::span<std::byte> to) override {
-        session.finish();
+        connection.finish();
         copy(to.data(), false);
-        session.finish();
+        connection.finish();
     }
 
 private:
@@ -201,7 +202,7 @@ private:
 
     /// Between the array and packed memory: `host`, or without it the shared staging buffer.
     void copy(std::byte* host, bool to_array) const {
-        const Current current(session);
+        const Current current(connection);
         const std::vector<LevelLayout> layouts = packed_layouts(desc_);
         for (std::uint32_t level = 0; level < desc_.levels; ++level) {
             CUDA_MEMCPY3D region{};
@@ -221,7 +222,7 @@ private:
             } else {
                 region.dstHost = host + layouts[level].offset;
             }
-            cu.check(cu.cuMemcpy3DAsync(&region, session.stream()), "cuMemcpy3DAsync");
+            cu.check(cu.cuMemcpy3DAsync(&region, connection.stream()), "cuMemcpy3DAsync");
         }
     }
 
@@ -233,8 +234,8 @@ private:
 
 class BufferResource final : public Resource {
 public:
-    BufferResource(const Session& owner, const BufferDesc& desc, Backing backing) : Resource(owner, desc.size) {
-        const Current current(session);
+    BufferResource(const Connection& owner, const BufferDesc& desc, Backing backing) : Resource(owner, desc.size) {
+        const Current current(connection);
         if (backing.transport != Transport::host) {
             address_ = import_buffer(backing);
             return;
@@ -258,21 +259,21 @@ public:
 
     void copy_in() override {
         fill_pinned();
-        const Current current(session);
-        cu.check(cu.cuMemcpyHtoDAsync(address_, pinned(), size(), session.stream()), "cuMemcpyHtoDAsync");
+        const Current current(connection);
+        cu.check(cu.cuMemcpyHtoDAsync(address_, pinned(), size(), connection.stream()), "cuMemcpyHtoDAsync");
     }
     void copy_out() override { copy_to(pinned()); }
 
     void read(std::span<std::byte> to) override {
-        session.finish();
+        connection.finish();
         copy_to(to.data());
-        session.finish();
+        connection.finish();
     }
 
 private:
     void copy_to(std::byte* host) const {
-        const Current current(session);
-        cu.check(cu.cuMemcpyDtoHAsync(host, address_, size(), session.stream()), "cuMemcpyDtoHAsync");
+        const Current current(connection);
+        cu.check(cu.cuMemcpyDtoHAsync(host, address_, size(), connection.stream()), "cuMemcpyDtoHAsync");
     }
 
     CUdeviceptr address_ = 0;
@@ -280,12 +281,12 @@ private:
 
 }  // namespace
 
-std::unique_ptr<ExecutorResource> attach_image(const Session& session, const ImageDesc& desc, Backing backing) {
-    return std::make_unique<ImageResource>(session, desc, std::move(backing));
+std::unique_ptr<ExecutorResource> attach_image(const Connection& connection, const ImageDesc& desc, Backing backing) {
+    return std::make_unique<ImageResource>(connection, desc, std::move(backing));
 }
 
-std::unique_ptr<ExecutorResource> attach_buffer(const Session& session, const BufferDesc& desc, Backing backing) {
-    return std::make_unique<BufferResource>(session, desc, std::move(backing));
+std::unique_ptr<ExecutorResource> attach_buffer(const Connection& connection, const BufferDesc& desc, Backing backing) {
+    return std::make_unique<BufferResource>(connection, desc, std::move(backing));
 }
 
 }  // namespace texelink::driver

@@ -141,7 +141,9 @@ private:
     }
 
     void name_variable(std::uint32_t index) {
-        scopes_.back().names[function_.variables[index].name] = {.kind = Operand::Kind::local, .index = index};
+        const Variable& variable = function_.variables[index];
+        scopes_.back().names[variable.name] = {.kind = variable.reg ? Operand::Kind::reg : Operand::Kind::local,
+                                               .index = variable.reg.value_or(index)};
     }
 
     Operand new_register(Type type) {

@@ -87,6 +87,9 @@ std::string Instruction::spelling() const {
 
 std::vector<int> Function::count_writes() const {
     std::vector<int> writes(registers.size());
+    for (const Variable& variable : variables) {
+        if (variable.reg) ++writes[*variable.reg];
+    }
     std::vector<const Operand*> pending;
     for (const Instruction& instruction : instructions) {
         if (!instruction.operands.empty()) pending.push_back(instruction.operands.data());

@@ -75,7 +75,8 @@ struct Variable {
     std::size_t size = 0;  ///< In bytes; 0 for an array with no length.
     std::size_t alignment = 1;
     bool external = false;
-    std::vector<std::byte> initial{};  ///< The rest is zero.
+    std::optional<std::uint32_t> reg{};  ///< For a function's parameter or result that is declared as a register.
+    std::vector<std::byte> initial{};    ///< The rest is zero.
     std::vector<Pointer> pointers{};
     std::map<std::string, std::string> settings{};  ///< The initializer of a sampler or texture reference.
 };

@@ -96,13 +96,12 @@ private:
         std::vector<Variable> list;
         if (!lexer_.accept('(') || lexer_.accept(')')) return list;
         do {
-            if (lexer_.accept_directive("reg")) {
-                function.error = fmt::format("{}:{}: the cpu executor needs parameters in .param, not .reg",
-                                             module_.name, lexer_.peek().line);
-            } else if (!lexer_.accept_directive("param")) {
-                lexer_.expected("'.param'");
-            }
+            const bool in_register = !function.entry && lexer_.accept_directive("reg");
+            if (!in_register && !lexer_.accept_directive("param")) lexer_.expected("'.param'");
             list.push_back(parse_variable(lexer_, Space::param));
+            if (!in_register) continue;
+            list.back().reg = static_cast<std::uint32_t>(function.registers.size());
+            function.registers.push_back(list.back().type);
         } while (lexer_.accept(','));
         lexer_.expect(')');
         return list;
@@ -148,7 +147,7 @@ private:
         try {
             parse_body(lexer_, globals_, function);
         } catch (const Error& error) {
-            if (function.error.empty()) function.error = error.what();
+            function.error = error.what();
             function.instructions.clear();
             lexer_ = start;
             lexer_.skip_braces();

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "driver/session.hpp"
+#include "driver/connection.hpp"
 
 namespace texelink::probes {
 

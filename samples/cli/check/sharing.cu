@@ -17,9 +17,9 @@ __device__ bool near(Vector a, Vector b, float tolerance) {
 
 // The direction through the centre of a cube's texel, from the table in the Vulkan specification.
 __device__ float3 direction_to(int x, int y, int face, int size) {
-    const float s = static_cast<float>(2 * x + 1 - size);
-    const float t = static_cast<float>(2 * y + 1 - size);
-    const float major = static_cast<float>(face % 2 == 0 ? size : -size);
+    const auto s = static_cast<float>(2 * x + 1 - size);
+    const auto t = static_cast<float>(2 * y + 1 - size);
+    const auto major = static_cast<float>(face % 2 == 0 ? size : -size);
     const float sign = face % 2 == 0 ? 1.0F : -1.0F;
     if (face < 2) return {major, -t, -sign * s};
     return face < 4 ? float3{s, major, sign * t} : float3{sign * s, -t, major};

@@ -29,7 +29,7 @@ public:
     const Op& emit(Op op, std::span<const Slot> inputs, std::size_t outputs);
 
     std::uint32_t new_block();
-    /// Ops now go to this block. Each block is entered once.
+    /// Ops now go to the end of this block.
     void enter(std::uint32_t block);
     /// Ends the current block.
     void end(BasicBlock::End end, std::vector<std::uint32_t> targets = {}, std::optional<Slot> selector = {});

@@ -108,12 +108,14 @@ private:
         }
         Decoder decoder(scope_, *routine.function);
         enter(routine.entry);
+        transfer_registers(decoder, *routine.function, false);
         for (std::uint32_t i = 0; i <= instructions.size(); ++i) {
             if (const auto label = labels_.find(i); label != labels_.end())
                 go_on(End::jump, {label->second}, label->second);
             if (i < instructions.size()) lower_guarded(decoder, routine, instructions[i]);
         }
         go_on(End::jump, {routine.exit}, routine.exit);
+        transfer_registers(decoder, *routine.function, true);
     }
 
     void enter(std::uint32_t block) {
@@ -179,12 +181,40 @@ private:
         }
     }
 
-    void copy_parameter(const Decoder& d, const ptx::Variable* from, const ptx::Variable* to) {
-        if (from == nullptr || to == nullptr) d.refuse("arguments and results must be .param variables");
-        const Op word{.space = ptx::Space::local};
-        for (std::uint32_t at = 0; at < std::min(from->size, to->size); at += 4) {
-            const Slot value = d.load(word, d.constant64(scope_.offset_of(*from) + at))[0];
-            d.store(word, d.constant64(scope_.offset_of(*to) + at), std::array{value});
+    /// Between a function's parameter or result, which lives in local memory, and a .param variable or a value.
+    void transfer(Decoder& d, const ptx::Operand& operand, const ptx::Variable& parameter, bool to_parameter) {
+        const std::uint32_t place = scope_.offset_of(parameter);
+        const ptx::Variable* other = d.variable(operand);
+        if (other != nullptr && other->space == ptx::Space::param) {
+            if (d.is_kernel_parameter(operand)) d.refuse("a kernel's parameter must be loaded before it is passed on");
+            const std::uint32_t theirs = scope_.offset_of(*other);
+            const Op word{.space = ptx::Space::local};
+            for (std::uint32_t at = 0; at < std::min(other->size, parameter.size); at += 4) {
+                const Slot value = d.load(word, d.constant64((to_parameter ? theirs : place) + at))[0];
+                d.store(word, d.constant64((to_parameter ? place : theirs) + at), std::array{value});
+            }
+            return;
+        }
+        if (parameter.size != parameter.type.bytes() || parameter.size > 8)
+            d.refuse("an array or a vector must be passed in a .param variable");
+        const Op access{.space = ptx::Space::local,
+                        .elements = static_cast<std::uint8_t>(divide_up<std::size_t>(parameter.size, 4))};
+        if (to_parameter) {
+            d.store(access, d.constant64(place), read_elements(d, operand, 1, parameter.type));
+        } else {
+            write_elements(d, operand, 1, parameter.type, d.load(access, d.constant64(place)));
+        }
+    }
+
+    /// Fills the parameters, or saves the results, that a function declares as registers.
+    void transfer_registers(Decoder& d, const ptx::Function& function, bool results) {
+        static const ptx::Instruction declaration{.opcode = ".func"};
+        for (const ptx::Variable& variable : std::span(function.variables)
+                                                 .subspan(results ? function.parameter_count : 0,
+                                                          results ? function.result_count : function.parameter_count)) {
+            if (!variable.reg) continue;
+            d.begin(declaration);
+            transfer(d, {.kind = Kind::reg, .index = *variable.reg}, variable, results);
         }
     }
 
@@ -207,13 +237,12 @@ private:
         Routine& callee = routines_[index];
         routine.calls.emplace_back(index, &d.instruction());
 
-        for (std::size_t i = 0; i < arguments.size(); ++i)
-            copy_parameter(d, d.variable(arguments[i]), &function->variables[i]);
+        for (std::size_t i = 0; i < arguments.size(); ++i) transfer(d, arguments[i], function->variables[i], true);
         builder().set(callee.caller, d.constant(static_cast<std::uint32_t>(callee.resumes.size())));
         callee.resumes.push_back(next);
         go_on(End::call, {callee.entry, next}, next);
         for (std::size_t i = 0; i < results.size(); ++i) {
-            copy_parameter(d, &function->variables[arguments.size() + i], d.variable(results[i]));
+            transfer(d, results[i], function->variables[arguments.size() + i], false);
         }
     }
 

@@ -8,12 +8,12 @@
 
 namespace texelink::driver {
 
-class Session;
+class Connection;
 
 /// Driver objects, destroyed newest first with the context current.
 class Cleanup {
 public:
-    explicit Cleanup(const Session& session) : session_(session) {}
+    explicit Cleanup(const Connection& connection) : connection_(connection) {}
     Cleanup(const Cleanup&) = delete;
     Cleanup& operator=(const Cleanup&) = delete;
     ~Cleanup() { run(); }
@@ -25,17 +25,17 @@ public:
     void run() noexcept;
 
 private:
-    const Session& session_;
+    const Connection& connection_;
     std::vector<std::function<void()>> steps_;
 };
 
 /// A device's primary context, which the runtime API and other libraries share, and one stream in it.
-class Session {
+class Connection {
 public:
-    Session(const Api& api, CUdevice device, std::chrono::duration<double> timeout);
-    Session(const Session&) = delete;
-    Session& operator=(const Session&) = delete;
-    ~Session();
+    Connection(const Api& api, CUdevice device, std::chrono::duration<double> timeout);
+    Connection(const Connection&) = delete;
+    Connection& operator=(const Connection&) = delete;
+    ~Connection();
 
     const Api cu;
 
@@ -58,11 +58,11 @@ private:
     CUstream stream_ = nullptr;
 };
 
-/// Makes the session's context current on this thread, and then restores the caller's.
+/// Makes the connection's context current on this thread, and then restores the caller's.
 class Current {
 public:
     Current(const Api& cu, CUcontext context) : cu_(cu) { cu.check(cu.cuCtxPushCurrent(context), "cuCtxPushCurrent"); }
-    explicit Current(const Session& session) : Current(session.cu, session.context()) {}
+    explicit Current(const Connection& connection) : Current(connection.cu, connection.context()) {}
     Current(const Current&) = delete;
     Current& operator=(const Current&) = delete;
     ~Current() {

@@ -1,4 +1,4 @@
-#include "driver/session.hpp"
+#include "driver/connection.hpp"
 
 #include <thread>
 
@@ -7,15 +7,15 @@
 namespace texelink::driver {
 
 void Cleanup::run() noexcept {
-    const Api& cu = session_.cu;
-    if (steps_.empty() || session_.stuck) return;
-    const bool pushed = cu.cuCtxPushCurrent(session_.context()) == CUDA_SUCCESS;
+    const Api& cu = connection_.cu;
+    if (steps_.empty() || connection_.stuck) return;
+    const bool pushed = cu.cuCtxPushCurrent(connection_.context()) == CUDA_SUCCESS;
     for (; !steps_.empty(); steps_.pop_back()) steps_.back()();
     CUcontext popped = nullptr;
     if (pushed) cu.cuCtxPopCurrent(&popped);
 }
 
-Session::Session(const Api& api, CUdevice device, std::chrono::duration<double> timeout)
+Connection::Connection(const Api& api, CUdevice device, std::chrono::duration<double> timeout)
     : cu(api), device_(device), timeout_(timeout) {
     cu.check(cu.cuDevicePrimaryCtxRetain(&context_, device), "cuDevicePrimaryCtxRetain");
     try {
@@ -27,14 +27,14 @@ Session::Session(const Api& api, CUdevice device, std::chrono::duration<double> 
     }
 }
 
-Session::~Session() {
+Connection::~Connection() {
     Cleanup cleanup(*this);
     cleanup.add(cu.cuStreamDestroy, stream_);
     cleanup.run();
     if (!stuck) cu.cuDevicePrimaryCtxRelease(device_);
 }
 
-bool Session::poll(const std::function<CUresult()>& query, std::chrono::duration<double> patience) const {
+bool Connection::poll(const std::function<CUresult()>& query, std::chrono::duration<double> patience) const {
     const Current current(*this);
     const auto start = std::chrono::steady_clock::now();
     CUresult result = CUDA_SUCCESS;
@@ -52,7 +52,7 @@ bool Session::poll(const std::function<CUresult()>& query, std::chrono::duration
     return true;
 }
 
-void Session::finish() const {
+void Connection::finish() const {
     if (!poll([&] { return cu.cuStreamQuery(stream_); }, timeout_)) {
         fail(ErrorCode::timeout, "the GPU is still working after the time-out of {} s", timeout_.count());
     }
