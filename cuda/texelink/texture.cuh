@@ -98,7 +98,9 @@ struct TypedTexture {
         const uint4 c = place(detail::words(at), layer...);
         const uint3 a{}, b{};
         uint4 r{};
-        TEXELINK_FLAT("tex", "f32", "", "", "") TEXELINK_CUBES("tex", "") return detail::as_rgba<E>(info.format, r);
+        TEXELINK_FLAT("tex", "f32", "", "", "")
+        TEXELINK_CUBES("tex", "")
+        return detail::as_rgba<E>(info.format, r);
     }
 
     template <class... Layer>
@@ -108,7 +110,8 @@ struct TypedTexture {
         const uint3 a = detail::words(level), b{};
         uint4 r{};
         TEXELINK_FLAT("tex.level", "f32", ", %11", ", %11", ", %11")
-        TEXELINK_CUBES("tex.level", ", %11") return detail::as_rgba<E>(info.format, r);
+        TEXELINK_CUBES("tex.level", ", %11")
+        return detail::as_rgba<E>(info.format, r);
     }
 
     template <class... Layer>
@@ -131,7 +134,8 @@ struct TypedTexture {
         const uint3 a{}, b{};
         uint4 r{};
         TEXELINK_FLAT("tex", "s32", "", "", "")
-        TEXELINK_FOR(buffer, "tex.1d", "s32", "") return detail::as_rgba<E>(info.format, r);
+        TEXELINK_FOR(buffer, "tex.1d", "s32", "")
+        return detail::as_rgba<E>(info.format, r);
     }
 
     template <class... Layer>

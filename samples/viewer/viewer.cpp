@@ -80,7 +80,7 @@ private:
         ImGui::PushTextWrapPos(286);
         ImGui::TextUnformatted(info_.name.c_str());
         ImGui::TextDisabled("%s", info_.summary.c_str());
-        ImGui::Separator();
+        if (!settings.parameters.empty()) ImGui::Separator();
         ImGui::PushItemWidth(176);
         for (Parameter& parameter : settings.parameters) control(parameter);
         ImGui::PopItemWidth();

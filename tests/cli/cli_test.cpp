@@ -201,6 +201,11 @@ TEST_CASE("a recording covers the open questions, replays, and shows a changed v
     shell.fails(2, "texelink check --replay changed.json", {"version 2"});
 }
 
+TEST_CASE("a recording in format version 1 still replays") {
+    const std::string file = source_path("cli/recording-v1.json");
+    check_mentions(Shell().succeeds("texelink check --executor cpu --replay " + file), {"3 passed, 0 failed"});
+}
+
 TEST_CASE("the window shows the scene, follows a resize and a drag, and quits cleanly" *
           Unless{either(without_program("Xvfb"), either(without_program("xdotool"), without_program("xwd")))}) {
     const Shell shell;

@@ -92,4 +92,10 @@ __global__ void look_up(TypedTexture<Geometry(Shape), Element::f32> texture, con
 
 #define LOOK_UP(shape) \
     template __global__ void look_up<shape>(TypedTexture<Geometry(shape), Element::f32>, const float4*, float4*);
-LOOK_UP(0) LOOK_UP(1) LOOK_UP(2) LOOK_UP(3) LOOK_UP(4) LOOK_UP(5) LOOK_UP(6)
+LOOK_UP(0)
+LOOK_UP(1)
+LOOK_UP(2)
+LOOK_UP(3)
+LOOK_UP(4)
+LOOK_UP(5)
+LOOK_UP(6)

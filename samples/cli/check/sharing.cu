@@ -85,4 +85,10 @@ __global__ void exchange(TypedTexture<Geometry(Shape), Element(Type)> texture,
     template __global__ void exchange<shape, type>(TypedTexture<Geometry(shape), Element(type)>, \
                                                    TypedSurface<Geometry(shape), Element(type)>, int, int, int4*);
 #define EXCHANGES(shape) EXCHANGE(shape, 0) EXCHANGE(shape, 1) EXCHANGE(shape, 2)
-EXCHANGES(0) EXCHANGES(1) EXCHANGES(2) EXCHANGES(3) EXCHANGES(4) EXCHANGES(5) EXCHANGES(6)
+EXCHANGES(0)
+EXCHANGES(1)
+EXCHANGES(2)
+EXCHANGES(3)
+EXCHANGES(4)
+EXCHANGES(5)
+EXCHANGES(6)
