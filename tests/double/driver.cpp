@@ -227,13 +227,13 @@ CUresult get_error_name(CUresult result, const char** out) {
     return *out != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
-/// An entry point with the driver's exact signature, which applies the rules common to all and then calls `Body`.
-template <class Function, auto Body>
+/// An entry point with the driver's exact signature, which applies the rules common to all and then calls `body`.
+template <class Function>
 struct Entry;
 
-template <class... Arguments, auto Body>
-struct Entry<CUresult(Arguments...), Body> {
-    static CUresult call(const std::string& name, Arguments... arguments) {
+template <class... Arguments>
+struct Entry<CUresult(Arguments...)> {
+    static CUresult call(const std::string& name, void (*body)(Arguments...), Arguments... arguments) {
         const std::scoped_lock lock(double_mutex());
         current_call = name;
         ++driver().settings.calls[name];
@@ -243,7 +243,7 @@ struct Entry<CUresult(Arguments...), Body> {
             const bool needs_context = name != "cuInit" && !name.starts_with("cuDevice") &&
                                        !name.starts_with("cuDriver") && name != "cuCtxPushCurrent";
             require(!needs_context || contexts_pushed > 0, "the context must be current on the calling thread");
-            Body(arguments...);
+            body(arguments...);
             return CUDA_SUCCESS;
         } catch (const Refusal& refusal) {
             return refusal.result;
@@ -258,7 +258,7 @@ void* entry_point(const char* symbol) {
     if (wanted == TEXELINK_CUDA_SYMBOL(function)) {                          \
         static constexpr auto body = +(__VA_ARGS__);                         \
         const decltype(&function) entry = [](auto... all) {                  \
-            return Entry<decltype(function), body>::call(#function, all...); \
+            return Entry<decltype(function)>::call(#function, body, all...); \
         };                                                                   \
         return reinterpret_cast<void*>(entry);                               \
     }
