@@ -3,6 +3,7 @@ add_library(texelink_core
     src/base/host_image.cpp
     src/base/image_desc.cpp
     src/base/minifloat.cpp
+    src/base/narrow_names.cpp
     src/base/platform.cpp
     src/base/sampler_rules.cpp
     src/cpu/bindings.cpp
@@ -18,14 +19,19 @@ add_library(texelink_core
     src/cpu/lower/image.cpp
     src/cpu/lower/integer.cpp
     src/cpu/lower/memory.cpp
+    src/cpu/lower/narrow.cpp
+    src/cpu/lower/packed.cpp
+    src/cpu/lower/warp.cpp
     src/cpu/machine.cpp
     src/cpu/ops.cpp
     src/cpu/replay.cpp
     src/cpu/scheduler.cpp
     src/cpu/simd/arithmetic.cpp
     src/cpu/simd/memory.cpp
+    src/cpu/simd/narrow.cpp
     src/cpu/simd/texture.cpp
     src/cpu/texture_rules.cpp
+    src/cpu/warp.cpp
     src/driver/api.cpp
     src/driver/compiler.cpp
     src/driver/connection.cpp
@@ -59,7 +65,7 @@ set_source_files_properties(src/cpu/lower/convert.cpp src/cpu/lower/float.cpp PR
 target_compile_definitions(texelink_core PRIVATE TEXELINK_NVRTC_PATH="${CUDA_nvrtc_LIBRARY}"
                                                  TEXELINK_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR})
 # NVRTC finds the device headers in the library itself.
-foreach(header image_info surface texel texture)
+foreach(header hsail image_info narrow narrow_image sad surface texel texture)
     _texelink_embed(texelink_core ${header} cuh ${PROJECT_SOURCE_DIR}/cuda/texelink/${header}.cuh)
 endforeach()
 

@@ -6,21 +6,26 @@ find_package(nlohmann_json REQUIRED)
 # All of the program but its main(), so that the tests can call it.
 add_library(texelink_program STATIC
     cli/bench/bench.cpp
+    cli/check/builtin_oracle.cpp
     cli/check/check.cpp
+    cli/check/narrow_oracle.cpp
     cli/check/native_texture.cpp
     cli/check/oracle.cpp
     cli/check/probe.cpp
     cli/check/questions.cpp
     cli/check/recording.cpp
+    cli/check/sweep_numbers.cpp
     cli/check/sweep_sharing.cpp
     cli/check/sweep_surfaces.cpp
     cli/check/sweep_textures.cpp
     cli/files_commands.cpp
     cli/kernel_job.cpp
     cli/picture_commands.cpp
+    cli/quantize.cpp
     cli/spec.cpp
     common/assets.cpp
     common/process.cpp
+    common/quantizer.cpp
     common/text.cpp
     gallery/sample.cpp
     gallery/scene/scene.cpp
@@ -35,7 +40,14 @@ target_compile_definitions(texelink_program PUBLIC TEXELINK_VERSION="${PROJECT_V
 target_link_libraries(texelink_program
     PUBLIC texelink::io texelink::render fmt::fmt nlohmann_json::nlohmann_json
     PRIVATE imgui::imgui)
-texelink_add_kernels(texelink_program cli/bench/warp.cu cli/check/sharing.cu gallery/scene/lens.cu)
+set_source_files_properties(cli/check/builtin_oracle.cpp PROPERTIES COMPILE_OPTIONS "-frounding-math;-O1")
+texelink_add_kernels(texelink_program
+    cli/bench/warp.cu
+    cli/check/numbers.cu
+    cli/check/sharing.cu
+    cli/quantize.cu
+    gallery/scene/lens.cu
+    INCLUDE_DIRECTORIES .)
 texelink_add_shaders(texelink_program
     cli/bench/warp.comp
     gallery/scene/irradiance.frag

@@ -16,6 +16,8 @@ add_executable(texelink-tests
     headers/typed_test.cpp
     interop/handoff_test.cpp
     io/image_file_test.cpp
+    numeric/kernel_test.cpp
+    numeric/narrow_test.cpp
     ptx/parser_test.cpp
     render/renderer_test.cpp
     screenshots/screenshot_test.cpp
@@ -28,6 +30,7 @@ target_include_directories(texelink-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_D
 target_link_libraries(texelink-tests PRIVATE texelink_program doctest::doctest hwy::hwy CUDA::cudart_static)
 # The work is in the libraries, so the tests are built for a quick build.
 target_compile_options(texelink-tests PRIVATE -O0)
+set_source_files_properties(numeric/narrow_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 # The README's code, as it stands there.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md)
@@ -40,7 +43,11 @@ file(CONFIGURE OUTPUT ${examples}/tonemap.cu CONTENT "@CMAKE_MATCH_1@" @ONLY)
 
 texelink_add_kernels(texelink-tests
     kernels/builtins.cu kernels/images.cu kernels/programs.cu kernels/rotate.cu ${examples}/tonemap.cu)
-texelink_add_shaders(texelink-tests kernels/paint.frag kernels/placed.vert)
+texelink_add_kernels(texelink-tests kernels/narrow.cu ARCHITECTURES 89 100a)
+foreach(shape 1 2 4)
+    texelink_add_shaders(texelink-tests kernels/narrow_filter.comp DEFINE SHAPE=${shape} SUFFIX ${shape})
+endforeach()
+texelink_add_shaders(texelink-tests kernels/narrow_decode.comp kernels/paint.frag kernels/placed.vert)
 foreach(shape RANGE 6)
     texelink_add_shaders(texelink-tests kernels/look_up.comp DEFINE SHAPE=${shape} SUFFIX ${shape})
 endforeach()

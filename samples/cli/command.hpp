@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/kernel_job.hpp"
+#include "common/quantizer.hpp"
 #include "texelink/context.hpp"
 
 namespace texelink::cli {
@@ -28,6 +29,14 @@ struct RenderCommand {
     bool ui = false;
 };
 
+struct QuantizeCommand {
+    std::string input;
+    QuantizerChoice choice;
+    std::string output;
+    std::string codes;
+    std::string scales;
+};
+
 struct CheckCommand {
     std::string record;
     std::string replay;
@@ -41,6 +50,7 @@ int list(const Common& common, const std::string& sample);
 int render(const Common& common, const RenderCommand& command);
 int run(const Common& common, const KernelCommand& command, std::uint32_t repeat);
 int convert(const Common& common, const std::string& input, const std::string& output);
+int quantize(const Common& common, const QuantizeCommand& command);
 int diff(const Common& common, const std::string& first, const std::string& second, double tolerance,
          const std::string& output);
 int info(const Common& common, const std::string& image);
@@ -48,6 +58,8 @@ int check(const Common& common, const CheckCommand& command);
 int bench(const Common& common, const std::vector<std::string>& names, std::uint32_t rounds);
 
 void print(const Json& report);
+/// JSON has no infinity or NaN, so those become strings.
+Json json_number(double value);
 Json to_json(const ImageDesc& desc);
 Json to_json(const ContextInfo& info);
 void warn_of_loss(const std::string& path, const std::string& loss);

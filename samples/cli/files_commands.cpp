@@ -12,9 +12,6 @@
 namespace texelink::cli {
 namespace {
 
-/// JSON has no infinity or NaN.
-Json number(double value) { return std::isfinite(value) ? Json(value) : Json(fmt::format("{}", value)); }
-
 /// Writes `image` as `target` says, taking from the image whatever keys that lacks.
 ImageDesc write_as(const Spec& target, const HostImage& image) {
     const HostImage result = convert_image(image, target.layout());
@@ -59,8 +56,8 @@ int describe_file(const Common& common, const Spec& spec) {
     }
     Json report = to_json(image.desc());
     for (std::size_t c = 0; c < format.channels; ++c) {
-        report["min"].push_back(number(lowest[c]));
-        report["max"].push_back(number(highest[c]));
+        report["min"].push_back(json_number(lowest[c]));
+        report["max"].push_back(json_number(highest[c]));
     }
     report["nan_values"] = nans;
     print(report);
@@ -70,6 +67,8 @@ int describe_file(const Common& common, const Spec& spec) {
 }  // namespace
 
 void print(const Json& report) { fmt::print("{}\n", report.dump(2, ' ', false, Json::error_handler_t::replace)); }
+
+Json json_number(double value) { return std::isfinite(value) ? Json(value) : Json(fmt::format("{}", value)); }
 
 Json to_json(const ImageDesc& desc) {
     return {{"format", format_info(desc.format).name},
@@ -125,9 +124,9 @@ int diff(const Common& common, const std::string& first, const std::string& seco
         print({{"match", result.outliers == 0},
                {"texels", result.texels},
                {"differing", result.outliers},
-               {"tolerance", number(tolerance)},
-               {"largest", number(result.largest)},
-               {"rms", number(result.rms)},
+               {"tolerance", json_number(tolerance)},
+               {"largest", json_number(result.largest)},
+               {"rms", json_number(result.rms)},
                {"worst", {{"x", x}, {"y", y}, {"slice", slice}, {"level", level}}}});
     } else if (result.largest == 0) {
         fmt::print("identical: {} texels\n", result.texels);

@@ -36,13 +36,15 @@ constexpr auto number_types = std::to_array<NumberType>({
     {"f64", number_bytes<double>},
 });
 
-std::string ptx_of(const KernelCommand& command) {
+std::string ptx_of(const Context& context, const KernelCommand& command) {
     if (!is_kernel_file(command.file)) usage_error("{}: a kernel file's name ends in .cu or .ptx", command.file);
     std::string text = read_text_file(command.file);
     if (extension_of(command.file) == ".ptx") return text;
-    return compile_cuda(
-        text, command.file,
-        {.include_dirs = {command.include_dirs.begin(), command.include_dirs.end()}, .defines = command.defines});
+    if (!context.can_run(command.target)) usage_error("this GPU cannot run code for {}", command.target);
+    return compile_cuda(text, command.file,
+                        {.include_dirs = {command.include_dirs.begin(), command.include_dirs.end()},
+                         .defines = command.defines,
+                         .flags = {"-arch=compute" + command.target.substr(command.target.find('_'))}});
 }
 
 }  // namespace
@@ -51,7 +53,7 @@ bool is_kernel_file(const std::string& path) { return extension_of(path) == ".cu
 
 KernelJob::KernelJob(Context& context, const KernelCommand& command)
     : context_(context),
-      module_(context.load_module(ptx_of(command), command.file)),
+      module_(context.load_module(ptx_of(context, command), command.file)),
       kernel_(module_.kernel(command.kernel)),
       config_{.block = parse_dim3(command.block, "--block"), .shared_bytes = command.shared_bytes} {
     for (const std::string& text : command.arguments) arguments_.push_back(parse(text));

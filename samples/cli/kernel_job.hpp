@@ -22,6 +22,7 @@ struct KernelCommand {
     std::vector<std::string> include_dirs;
     std::vector<std::string> defines;
     std::vector<std::string> symbols;
+    std::string target = "sm_75";
 };
 
 bool is_kernel_file(const std::string& path);

@@ -87,6 +87,7 @@ private:
         app.add_option("--grid", kernel_.grid, "X[,Y[,Z]] in blocks (cover the first surf:)");
         app.add_option("--block", kernel_.block, "X[,Y[,Z]] (16,16)");
         app.add_option("--shared", kernel_.shared_bytes, "Bytes of dynamic shared memory");
+        app.add_option("--arch", kernel_.target, "The target for a .cu file, such as sm_89 (sm_75)");
         add_list(app, "-I", kernel_.include_dirs, "A folder to search for headers");
         add_list(app, "-D", kernel_.defines, "NAME[=VALUE]");
         add_list(app, "--symbol", kernel_.symbols, "NAME=ARG sets a module's variable or texture reference");
@@ -143,6 +144,24 @@ private:
             ->required();
         converter.add_option("OUTPUT", second_, "The same; it takes from the input the keys that it lacks")->required();
 
+        CLI::App& narrower = command("quantize", "Convert an image to a narrow float format, and report the error",
+                                     [this] { return quantize(common_, quantize_); });
+        QuantizerChoice& choice = quantize_.choice;
+        narrower.add_option("IMAGE", quantize_.input)->required();
+        narrower.add_option("--to", choice.format, "ue5m3, e4m3, e5m2, ue8m0, e2m3, e3m2, e2m1, f16 or bf16")
+            ->required();
+        narrower.add_option("--round", choice.rounding, "rn, rz, rm, rp or rs (rn; rz for ue8m0)");
+        narrower.add_flag("--satfinite", choice.satfinite,
+                          "Clamp to the largest finite value, as signed formats under 16 bits always do");
+        narrower.add_flag("--relu", choice.relu, "Negative values become 0");
+        narrower.add_option("--scale", choice.scale, "Divide by 2^EXPONENT first, and multiply back afterwards")
+            ->type_name("EXPONENT");
+        narrower.add_option("--block", choice.block, "mx, mx-up or nvfp4, over channel values in memory order");
+        narrower.add_option("--seed", choice.seed, "For --round rs (0)");
+        narrower.add_option("-o,--output", quantize_.output, "The decoded image");
+        narrower.add_option("--codes", quantize_.codes, "A byte a channel value; two for f16 and bf16");
+        narrower.add_option("--scales", quantize_.scales, "A byte a block: ue8m0, or e4m3 for nvfp4");
+
         CLI::App& comparer = command("diff", "Compare two images",
                                      [this] { return diff(common_, first_, second_, tolerance_, output_); });
         comparer.add_option("FIRST", first_)->required();
@@ -159,7 +178,7 @@ private:
     void add_machine_commands() {
         CLI::App& checker = command("check", "Test this machine's shapes, formats and operations by value",
                                     [this] { return check(common_, check_); });
-        checker.add_option("PART", check_.parts, "sharing, textures, surfaces or queries (all)");
+        checker.add_option("PART", check_.parts, "sharing, textures, surfaces, queries, conversions or builtins (all)");
         checker.add_option("--record", check_.record,
                            "Also save the raw results of the probes for undocumented behaviour");
         checker.add_option("--replay", check_.replay, "Instead, compare a recording with this executor");
@@ -167,7 +186,7 @@ private:
 
         CLI::App& timer = command("bench", "Time each benchmark beside its baseline",
                                   [this] { return bench(common_, names_, count_.value_or(21)); });
-        timer.add_option("NAME", names_, "warp or handoff (all)");
+        timer.add_option("NAME", names_, "warp, handoff or e4m3 (all)");
         timer.add_option("--rounds", count_, "Timings of each side (21)")->check(CLI::Range(1, 100000));
     }
 
@@ -180,6 +199,7 @@ private:
     KernelCommand kernel_;
     RenderCommand look_;
     CheckCommand check_;
+    QuantizeCommand quantize_;
     std::string first_;
     std::string second_;
     std::string output_;

@@ -49,7 +49,7 @@ wait
 
 # A fault ends CUDA for its process, so each part has its own.
 step record 180 texelink check queries --executor "$executor" --record recording.json
-for part in sharing textures surfaces; do step "check-$part" 180 texelink check "$part" --executor "$executor"; done
+for part in sharing textures surfaces conversions builtins; do step "check-$part" 180 texelink check "$part" --executor "$executor"; done
 for source in "$top"/share/texelink/tests/*/*_test.cpp; do
     step "tests-$(basename "$source" _test.cpp)" 180 texelink-tests "-sf=*/${source##*/}" '-tce=ptxas*'
 done

@@ -97,6 +97,15 @@ TEST_CASE("bad usage and bad files give a clear message, status 2, and no change
         {"run add.ptx --kernel sub --grid 1", {"no kernel 'sub'", "add"}},
         {"run add.ptx tex:cat.png,coords=texel,address=wrap", {"silently clamps"}},
         {"info --executor gpu", {"auto, cuda, cpu"}},
+        {"quantize cat.png --to e3m4 -o old.png", {"'e3m4'", "ue5m3, e4m3"}},
+        {"quantize cat.png --to ue5m3 --round rs -o old.png", {"ue5m3 has no rs", "rn, rz, rp, satfinite"}},
+        {"quantize cat.png --to ue8m0 --round rn", {"ue8m0 has no rn", "rz, rp"}},
+        {"quantize cat.png --to ue5m3 --round rp --scale 1", {"cannot combine", "a scale with rn or rz"}},
+        {"quantize cat.png --to f16 --scale 1", {"no scaled form"}},
+        {"quantize cat.png --to e4m3 --scale 128", {"-127 to 127"}},
+        {"quantize cat.png --to e4m3 --block nvfp4", {"e2m1 alone"}},
+        {"quantize cat.png --to bf16 --block mx", {"e4m3, e5m2"}},
+        {"quantize cat.png --to e4m3 -o old.png --codes ./old.png", {"two outputs"}},
         {"bench nothing", {"warp, handoff"}},
     };
     for (const auto& [line, parts] : cases) shell.fails(2, "texelink " + line, parts);
@@ -166,6 +175,51 @@ TEST_CASE("convert, diff, info and list") {
     check_mentions(shell.succeeds("texelink list scene"), {"exposure", "forest|courtyard"});
 }
 
+TEST_CASE("quantize converts, scales and counts") {
+    const Shell shell;
+    const auto quantize = [&](std::vector<float> values, const std::string& options) {
+        write_file(shell / "in.bin", std::as_bytes(std::span(values)));
+        return nlohmann::json::parse(shell.succeeds(
+            fmt::format("texelink quantize in.bin,format=r32_float,size={} --json -o out.bin --codes codes.bin {}",
+                        values.size(), options)));
+    };
+    const auto codes = [&](const std::string& name = "codes.bin") {
+        return values_of<std::uint8_t>(read_file(shell / name));
+    };
+    const auto decoded = [&] { return values_of<float>(read_file(shell / "out.bin")); };
+    using Bytes = std::vector<std::uint8_t>;
+
+    auto report = quantize({1.0625F, -1, 1e-9F, 120000, NAN}, "--to ue5m3 --satfinite");
+    CHECK(codes() == Bytes{0x78, 0x78, 0, 0xfe, 0xff});
+    for (const char* count : {"saturated", "flushed", "negative", "nan"}) CHECK_MESSAGE(report[count] == 1, count);
+    CHECK(report["largest_error"] == 5312);
+    CHECK(report["psnr"].get<double>() == doctest::Approx(20 * std::log10(120000 / (5312 / 2.0))));
+
+    quantize({2.125F, 2.375F}, "--to ue5m3 --scale 1");
+    CHECK((codes() == Bytes{0x78, 0x7a} && decoded() == std::vector{2.0F, 2.5F}));
+    quantize({-3, 1}, "--to bf16 --relu");
+    CHECK(codes() == Bytes{0, 0, 0x80, 0x3f});
+
+    std::vector<float> blocks(33, 0.25F);
+    blocks[5] = -500;
+    CHECK(quantize(blocks, "--to e4m3 --block mx --scales scales.bin")["saturated"] == 1);
+    CHECK((codes("scales.bin") == Bytes{127, 117} && decoded()[5] == -448 && decoded()[32] == 0.25));
+    CHECK(quantize(blocks, "--to e4m3 --block mx-up")["largest_error"] == 12);
+    blocks[5] = 5376;
+    blocks[17] = 100;
+    CHECK(quantize(blocks, "--to e2m1 --block nvfp4")["tensor_scale"] == 2);
+    CHECK((decoded()[5] == 5376 && decoded()[17] == 96));
+
+    // 1.1 lies a fifth of the way from 1 to 1.5.
+    quantize(std::vector(20000, 1.1F), "--to e2m1 --round rs --seed 7");
+    const Bytes first = codes();
+    CHECK(std::abs(std::ranges::count(first, 3) - 4000) < 250);
+    quantize(std::vector(20000, 1.1F), "--to e2m1 --round rs --seed 8");
+    CHECK(codes() != first);
+    check_mentions(shell.succeeds("texelink quantize cat.png --to e2m3 -o small.png"), {"PSNR", "peak of 1"});
+    CHECK(read_image(shell / "small.png").desc().format == VK_FORMAT_R8G8B8A8_UNORM);
+}
+
 TEST_CASE("render is deterministic, and is what the bare command does with no display") {
     const Shell shell;
     shell.succeeds("texelink && texelink render scene -o again.png --threads 1 && cmp texelink.png again.png");
@@ -174,7 +228,7 @@ TEST_CASE("render is deterministic, and is what the bare command does with no di
 
 TEST_CASE("bench checks its outputs and reports ratios") {
     const auto report = nlohmann::json::parse(Shell().succeeds("texelink bench --rounds 1 --json"));
-    REQUIRE(report["benchmarks"].size() == 2);
+    REQUIRE(report["benchmarks"].size() == 3);
     for (const auto& benchmark : report["benchmarks"])
         CHECK((benchmark["outputs_agree"] == true && benchmark["speed_ratio"] > 0));
 }
@@ -182,9 +236,10 @@ TEST_CASE("bench checks its outputs and reports ratios") {
 TEST_CASE("a recording covers the open questions, replays, and shows a changed value") {
     const Shell shell;
     check_mentions(shell.succeeds("texelink check queries --executor cpu --record own.json"), {"txq", " 0 failed"});
-    check_mentions(shell.succeeds("texelink check --executor cpu --replay own.json"),
-                   {"imported", "precision", "odd-numbers", "cubes", "gradients", "floats", "formatted-store",
-                    "surfaces", "queries", "border", "multisample", "mismatch", "independent", " 0 failed"});
+    check_mentions(
+        shell.succeeds("texelink check --executor cpu --replay own.json"),
+        {"imported", "precision", "odd-numbers", "cubes", "gradients", "floats", "formatted-store", "surfaces",
+         "queries", "border", "multisample", "mismatch", "independent", "conversions", " 0 failed"});
     auto recording = nlohmann::json::parse(read_text_file(shell / "own.json"));
     for (const auto& probe : recording["probes"]) {
         const std::string name = probe["name"];

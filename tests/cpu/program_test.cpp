@@ -168,6 +168,43 @@ EXECUTOR_TEST("a function may take and return registers") {
           std::vector<std::uint64_t>{0, 0x80000001, 14, 21});
 }
 
+EXECUTOR_TEST("lanes of a warp exchange values, even from the two sides of a branch") {
+    const auto check = [&](const std::string& body, const std::function<int(int lane, int first)>& expected) {
+        const Kernel kernel =
+            kernel_of(rig, "mad.wide.u32 %rd0, %r0, 4, %rd0; " + body + " st.global.u32 [%rd0], %r1;");
+        std::vector<int> values;
+        for (int thread = 0; thread < 64; ++thread) values.push_back(expected(thread % 32, thread / 32 * 32));
+        CHECK_MESSAGE(run(rig, kernel, {{1}, {64}}, std::vector(64, 0)) == values, body);
+    };
+    check("shfl.sync.up.b32 %r1, %r0, 3, 0x1800, -1;",
+          [](int lane, int first) { return first + (lane % 8 < 3 ? lane : lane - 3); });
+    check("shfl.sync.down.b32 %r1|%p, %r0, 5, 0x101f, -1; @!%p mov.u32 %r1, -1;",
+          [](int lane, int first) { return lane % 16 < 11 ? first + lane + 5 : -1; });
+    check("shfl.sync.idx.b32 %r1, %r0, 9, 0x181f, -1;", [](int lane, int first) { return first + lane / 8 * 8 + 1; });
+    check(R"(and.b32 %r2, %r0, 1; setp.eq.u32 %p, %r2, 0; @%p bra even;
+             add.u32 %r2, %r0, 100; shfl.sync.bfly.b32 %r1, %r2, 1, 31, -1; shfl.sync.bfly.b32 %r3, 0, 1, 31, -1; bra done;
+             even: shfl.sync.bfly.b32 %r1, %r0, 1, 31, -1; shfl.sync.bfly.b32 %r3, 7, 1, 31, -1; done: add.u32 %r1, %r1, %r3;)",
+          [](int lane, int first) { return first + (lane ^ 1) + (lane % 2 == 0 ? 100 : 7); });
+    check("setp.lt.u32 %p, %r0, 35; vote.sync.ballot.b32 %r1, !%p, -1;",
+          [](int, int first) { return first == 0 ? 0 : ~7; });
+    for (const std::string mode : {"all", "any", "uni"}) {
+        check("setp.gt.u32 %p, %r0, 35; vote.sync." + mode + ".pred %p, %p, -1; selp.u32 %r1, 1, 0, %p;",
+              [&](int, int first) { return mode == (first == 0 ? "uni" : "any") ? 1 : 0; });
+    }
+    check("and.b32 %r2, %r0, 3; match.any.sync.b32 %r1, %r2, -1;",
+          [](int lane, int) { return static_cast<int>(0x11111111U << lane % 4); });
+    check("min.u32 %r2, %r0, 32; match.all.sync.b32 %r1, %r2, -1;", [](int, int first) { return first == 0 ? 0 : -1; });
+    check("mov.u32 %r1, %lanemask_le;", [](int lane, int) { return static_cast<int>((2ULL << lane) - 1); });
+    if (rig.target != Target::cpu) return;
+    check("redux.sync.add.s32 %r1, %r0, -1;", [](int, int first) { return 32 * first + 496; });
+    check("sub.s32 %r2, %r0, 5; redux.sync.min.s32 %r1, %r2, -1;", [](int, int first) { return first - 5; });
+    for (const auto& [body, part] : {std::pair{"bar.warp.sync 1;", "not in its own member mask"},
+                                     {"setp.eq.u32 %p, %r0, 3; @%p bar.sync 0; @!%p bar.warp.sync -1;", "deadlock"}}) {
+        const Kernel kernel = kernel_of(rig, body);
+        check_error(ErrorCode::kernel_fault, {part}, [&] { run(rig, kernel, {{1}, {32}}, std::vector(1, 0)); });
+    }
+}
+
 CPU_TEST("an unsupported instruction is refused before it runs, by name and line, in its kernel alone") {
     const auto refused = [&](const std::string& body, const std::vector<std::string>& parts,
                              const std::string& before = "") {

@@ -188,7 +188,10 @@ TEST_CASE("ptxas assembles every kernel of the project for sm_75, sm_90 and sm_1
     const std::vector<std::string> files = split(TEXELINK_PTX_FILES, '|');
     CHECK(files.size() >= 6);
     for (const std::string& file : files) {
-        for (const std::string target : {"sm_75", "sm_90", "sm_120"}) {
+        // A variant is for its own target.
+        const std::string own = "sm_" + std::filesystem::path(file).stem().extension().string().substr(1);
+        for (const std::string& target :
+             own == "sm_75" ? std::vector<std::string>{own, "sm_90", "sm_120"} : std::vector{own}) {
             const ProcessResult result =
                 run_process({"ptxas", "--warning-as-error", "-arch=" + target,
                              program_path().parent_path().parent_path() / file, "-o", output_path("kernel.cubin")});

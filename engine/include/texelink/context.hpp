@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -74,6 +75,10 @@ public:
     [[nodiscard]] Buffer create_buffer(const BufferDesc& desc);
     /// `name` stands for the PTX in messages.
     [[nodiscard]] Module load_module(std::string_view ptx, std::string_view name = "ptx");
+    /// The same source built for several targets. A GPU gets the closest one that it can run, and `cpu` the first.
+    [[nodiscard]] Module load_module(std::span<const std::string_view> variants, std::string_view name = "ptx");
+    /// Whether PTX for a target such as "sm_89" or "sm_100a" runs here. On `cpu` any does.
+    [[nodiscard]] bool can_run(std::string_view target) const;
 
     /// Records the release of `uses` into `commands`, outside any render pass.
     [[nodiscard]] Handoff release(VkCommandBuffer commands, const std::vector<Use>& uses, std::string_view name = {});

@@ -32,6 +32,8 @@ public:
     /// uses an unsupported instruction is refused here, by name and line.
     [[nodiscard]] Kernel kernel(std::string_view name = {}) const;
     [[nodiscard]] std::vector<std::string> kernel_names() const;
+    /// Such as "sm_75".
+    [[nodiscard]] const std::string& target() const;
     /// The CUmodule. Throws on `cpu`.
     [[nodiscard]] void* cuda_module() const;
 };

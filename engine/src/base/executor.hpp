@@ -108,6 +108,8 @@ public:
     virtual void with_context(const std::function<void()>& action) = 0;
     [[nodiscard]] virtual CUstream_st* stream() const = 0;
     [[nodiscard]] virtual void* context() const = 0;
+    /// 10 * major + minor.
+    [[nodiscard]] virtual int capability() const = 0;
 };
 
 /// One ordered queue of work. The caller keeps what the work uses alive until it has ended.

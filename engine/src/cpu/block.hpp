@@ -70,6 +70,17 @@ struct Place {
     std::size_t word_stride = 4;
 };
 
+/// What a lane brings to a warp instruction, and takes from it.
+struct WarpPost {
+    const Op* op = nullptr;
+    std::uint64_t value = 0;
+    std::uint32_t members = 0;
+    std::uint32_t source = 0;
+    std::uint32_t bounds = 0;
+    std::uint32_t result = 0;
+    bool flag = false;
+};
+
 /// The thread block that a core is running, as ops see it.
 struct Block {
     const Program* program = nullptr;
@@ -88,6 +99,7 @@ struct Block {
     bool whole = true;  ///< No other thread is alive, so a commit need preserve nothing.
     alignas(64) std::array<std::uint32_t, max_lanes> active{};   ///< 0 or ~0, from begin to end.
     alignas(64) std::array<std::uint32_t, max_lanes> offsets{};  ///< Scratch for memory ops.
+    std::array<WarpPost, max_lanes> posts{};
 
     [[nodiscard]] const Register& in(const Op& op, std::size_t operand) const { return registers[op.in[operand]]; }
     [[nodiscard]] Register& out(const Op& op, std::size_t operand) const { return registers[op.out[operand]]; }

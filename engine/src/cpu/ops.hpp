@@ -19,6 +19,8 @@ enum class Lanewise : std::uint8_t {
     f_eq, f_lt, f_le, f_differ, f_ordered,
     f_nearest, f_trunc, f_floor, f_ceil, f_exp2, f_log2, f_sin, f_cos,
     s32_to_f32, u32_to_f32, f32_to_s32, f32_to_u32, f16_to_f32, f32_to_f16,
+    byte_distances,
+    add_bytes,  // in[1] plus the four bytes of in[0]
     add64,  // (in[0], in[1]) + (in[2], in[3]), low words first
     sub64,
     // clang-format on

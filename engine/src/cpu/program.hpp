@@ -85,6 +85,7 @@ struct BasicBlock {
         branch,   ///< To targets[0] where `selector` is true, else to targets[1].
         select,   ///< To targets[selector]: brx.idx, and the return from a function.
         barrier,  ///< Waits at barrier `selector`, then to targets[0].
+        warp,     ///< Waits for the lanes that it has posted to, then to targets[0].
         trap,
     };
 

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/bits.hpp"
+#include "cpu/warp.hpp"
 
 namespace texelink::cpu {
 namespace {
@@ -111,6 +112,12 @@ void Scheduler::check_time(const BasicBlock& code) const {
 
 // A thread that has exited counts as having arrived.
 void Scheduler::release_barrier() {
+    for (const Group& group : groups_) {
+        if (group.barrier->end != End::warp) continue;
+        block_.fault(group.barrier->instruction, group.lanes.first(),
+                     fmt::format("deadlock: it waits for the lanes of mask 0x{:08x}, but some of them wait elsewhere",
+                                 block_.posts[group.lanes.first()].members));
+    }
     if (groups_.size() == 1) {
         groups_[0].barrier = nullptr;
         return;
@@ -130,7 +137,25 @@ void Scheduler::release_barrier() {
     }
 }
 
+void Scheduler::release_warps() {
+    const auto at_warp = [](const Group& group) { return group.barrier != nullptr && group.barrier->end == End::warp; };
+    if (std::ranges::none_of(groups_, at_warp)) return;
+    LaneMask waiting;
+    for (const Group& group : groups_) {
+        if (at_warp(group)) waiting.add(group.lanes);
+    }
+    const LaneMask met = meet_in_warps(block_, waiting, live_);
+    for (std::size_t i = groups_.size(); i-- > 0;) {
+        Group going{groups_[i].lanes, groups_[i].block, nullptr, 0, false};
+        groups_[i].lanes.remove(met);
+        going.lanes.remove(groups_[i].lanes);
+        if (!going.lanes.none()) park(going);
+    }
+    std::erase_if(groups_, [](const Group& group) { return group.lanes.none(); });
+}
+
 Scheduler::Group Scheduler::take_next() {
+    release_warps();
     const auto priority = [&](const Group& group) {
         return std::tuple(group.barrier != nullptr, group.yielded, block_.program->blocks[group.block].rank);
     };
@@ -179,6 +204,13 @@ bool Scheduler::follow(const BasicBlock& code, Group& group) {
         if (!block_.whole) park({group.lanes, code.targets[0], &code, selector[block_.first], false});
         group.block = code.targets[0];
         return block_.whole;
+    case End::warp: {
+        Group waiting{group.lanes, code.targets[0], &code, 0, false};
+        group = {meet_in_warps(block_, group.lanes, live_), code.targets[0], nullptr, 0, group.yielded};
+        waiting.lanes.remove(group.lanes);
+        if (!waiting.lanes.none()) park(waiting);
+        return !group.lanes.none();
+    }
     case End::branch: {
         group.block = code.targets[selector[block_.first] != 0 ? 0 : 1];
         if (selector.uniform()) return true;

@@ -34,7 +34,7 @@ private:
     struct Group {
         LaneMask lanes;
         std::uint32_t block;
-        const BasicBlock* barrier;  ///< The block that ended in the barrier at which they wait, if they do.
+        const BasicBlock* barrier;  ///< The block at whose end they wait, for the block or a warp, if they do.
         std::uint32_t barrier_number;
         bool yielded;
     };
@@ -46,6 +46,7 @@ private:
     void fill_input(const Input& input, Register& slot) const;
     Group take_next();
     void release_barrier();
+    void release_warps();
     void activate(const LaneMask& lanes);
     /// Runs a group until it ends, waits, or ought to let another go first.
     void advance(Group group);

@@ -70,12 +70,11 @@ std::vector<Gpu> Api::gpus() const {
         CUuuid uuid{};
         check(cuDeviceGetName(name.data(), name.size() - 1, device), "cuDeviceGetName");
         check(cuDeviceGetUuid(&uuid, device), "cuDeviceGetUuid");
-        if (10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-                attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) <
-            75)
-            continue;
+        const int capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                               attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+        if (capability < 75) continue;
         found.push_back({device, name.data(), std::bit_cast<std::array<std::uint8_t, 16>>(uuid),
-                         attribute(CU_DEVICE_ATTRIBUTE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED) != 0});
+                         attribute(CU_DEVICE_ATTRIBUTE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED) != 0, capability});
     }
     if (found.empty())
         fail(ErrorCode::device_missing, "none of the {} NVIDIA GPUs has compute capability 7.5 or later", count);

@@ -37,6 +37,7 @@ struct Gpu {
     std::string name{};
     std::array<std::uint8_t, 16> uuid{};
     bool timeline_interop = false;
+    int capability = 0;  ///< 10 * major + minor.
 };
 
 struct Api {

@@ -8,7 +8,11 @@
 
 #include "base/fail.hpp"
 #include "base/platform.hpp"
+#include "hsail.cuh.hpp"
 #include "image_info.cuh.hpp"
+#include "narrow.cuh.hpp"
+#include "narrow_image.cuh.hpp"
+#include "sad.cuh.hpp"
 #include "surface.cuh.hpp"
 #include "texel.cuh.hpp"
 #include "texture.cuh.hpp"
@@ -85,10 +89,13 @@ std::string compile_cuda(std::string_view source, const fs::path& path, const Co
         fail(ErrorCode::kernel_source, "{} has zero bytes, so it is binary or UTF-16; save it as UTF-8", path.string());
     }
 
-    constexpr std::array names{"texelink/image_info.cuh", "texelink/surface.cuh", "texelink/texel.cuh",
-                               "texelink/texture.cuh"};
-    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): each views a whole string literal.
-    const std::array texts{image_info_cuh.data(), surface_cuh.data(), texel_cuh.data(), texture_cuh.data()};
+    constexpr std::array names{"texelink/hsail.cuh",        "texelink/image_info.cuh", "texelink/narrow.cuh",
+                               "texelink/narrow_image.cuh", "texelink/sad.cuh",        "texelink/surface.cuh",
+                               "texelink/texel.cuh",        "texelink/texture.cuh"};
+    // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): each views a whole string literal.
+    const std::array texts{hsail_cuh.data(), image_info_cuh.data(), narrow_cuh.data(), narrow_image_cuh.data(),
+                           sad_cuh.data(),   surface_cuh.data(),    texel_cuh.data(),  texture_cuh.data()};
+    // NOLINTEND(bugprone-suspicious-stringview-data-usage)
     nvrtcProgram program = nullptr;
     nvrtcResult result = NVRTC(nvrtcCreateProgram)(&program, std::string(source).c_str(), path.string().c_str(),
                                                    names.size(), texts.data(), names.data());

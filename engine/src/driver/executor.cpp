@@ -91,7 +91,8 @@ public:
         : connection_(api, gpu.device, timeout),
           cu_(connection_.cu),
           cleanup_(connection_),
-          description_(fmt::format("{}, CUDA {} driver", gpu.name, api.version())) {}
+          description_(fmt::format("{}, CUDA {} driver", gpu.name, api.version())),
+          capability_(gpu.capability) {}
 
     [[nodiscard]] std::string description() const override { return description_; }
 
@@ -184,6 +185,7 @@ public:
     }
 
     [[nodiscard]] CUstream_st* stream() const override { return connection_.stream(); }
+    [[nodiscard]] int capability() const override { return capability_; }
     [[nodiscard]] void* context() const override { return connection_.context(); }
 
 private:
@@ -202,6 +204,7 @@ private:
     const Api& cu_;
     Cleanup cleanup_;
     std::string description_;
+    int capability_;
     CUexternalSemaphore released_ = nullptr;
     CUexternalSemaphore computed_ = nullptr;
     std::vector<void*> pointers_;

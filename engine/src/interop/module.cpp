@@ -20,6 +20,33 @@ Module Context::load_module(std::string_view ptx, std::string_view name) {
     return Access::make<Module>(core_, std::move(state));
 }
 
+Module Context::load_module(std::span<const std::string_view> variants, std::string_view name) {
+    if (variants.empty()) fail(ErrorCode::invalid_argument, "module '{}' has no variants", name);
+    const DeviceLink* gpu = core().executor->device_link();
+    if (gpu == nullptr) return load_module(variants[0], name);
+    std::vector<std::string> targets;
+    std::optional<std::pair<int, std::string_view>> best;
+    for (const std::string_view text : variants) {
+        targets.push_back(ptx::parse(text, name).target);
+        const ptx::Target target = ptx::target_named(targets.back()).value_or(ptx::Target{});
+        if (target.runs_on(gpu->capability()) && (!best || target.rank() > best->first)) best = {target.rank(), text};
+    }
+    if (!best) {
+        fail(ErrorCode::unsupported, "module '{}' is built for {}, and this GPU is sm_{}", name, join(targets),
+             gpu->capability());
+    }
+    return load_module(best->second, name);
+}
+
+bool Context::can_run(std::string_view target) const {
+    const std::optional<ptx::Target> named = ptx::target_named(target);
+    if (!named) fail(ErrorCode::invalid_argument, "'{}' is not a target such as sm_89 or sm_100a", target);
+    const DeviceLink* gpu = core().executor->device_link();
+    return gpu == nullptr || named->runs_on(gpu->capability());
+}
+
+const std::string& Module::target() const { return state().parsed->target; }
+
 Kernel Module::kernel(std::string_view name) const {
     constexpr std::size_t max_parameter_bytes = 32764;
     detail::ModuleState& module = state();

@@ -85,6 +85,9 @@ void OutputFiles::add(const fs::path& path, std::span<const std::byte> bytes) {
     }
     const fs::path target = fs::weakly_canonical(path, error);
     if (error) file_error("write", path, error);
+    for (const auto& earlier : pending_) {
+        if (earlier.second == target) fail(ErrorCode::invalid_argument, "{} is given for two outputs", path.string());
+    }
     const fs::path temporary = target.parent_path() / fmt::format(".texelink-{:08x}", std::random_device()());
     pending_.emplace_back(temporary, target);
     write_all(temporary, path, bytes);

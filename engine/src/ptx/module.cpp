@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <utility>
 
 namespace texelink::ptx {
@@ -71,6 +72,26 @@ std::optional<T> look_up(const std::array<std::pair<std::string_view, T>, N>& ta
 std::optional<Type> type_named(std::string_view name) { return look_up(types, name); }
 std::optional<Space> space_named(std::string_view name) { return look_up(spaces, name); }
 std::optional<Geometry> geometry_named(std::string_view name) { return look_up(geometry_names, name); }
+
+std::optional<Target> target_named(std::string_view name) {
+    if (!name.starts_with("sm_") && !name.starts_with("compute_")) return std::nullopt;
+    name.remove_prefix(name.find('_') + 1);
+    Target target;
+    if (name.ends_with('a') || name.ends_with('f')) {
+        target.suffix = name.back();
+        name.remove_suffix(1);
+    }
+    const char* end = std::to_address(name.end());
+    const auto [stop, status] = std::from_chars(std::to_address(name.begin()), end, target.capability);
+    return status == std::errc{} && stop == end ? std::optional(target) : std::nullopt;
+}
+
+bool Target::runs_on(int gpu) const {
+    if (suffix == 'a') return gpu == capability;
+    return gpu >= capability && (suffix == 0 || gpu / 10 == capability / 10);
+}
+
+int Target::rank() const { return 3 * capability + (suffix == 'a' ? 2 : 0) + (suffix == 'f' ? 1 : 0); }
 
 std::string_view to_string(Type type) {
     for (const auto& [name, value] : types) {

@@ -150,8 +150,22 @@ struct Function {
     [[nodiscard]] std::vector<int> count_writes() const;
 };
 
+/// As in `.target sm_100a`.
+struct Target {
+    int capability = 0;  ///< 10 * major + minor.
+    char suffix = 0;     ///< 'a' for that GPU alone, or 'f' for it and the later ones of its family.
+
+    [[nodiscard]] bool runs_on(int gpu) const;
+    /// Greater for code that is closer to the GPU.
+    [[nodiscard]] int rank() const;
+};
+
+/// From sm_89 or compute_89.
+std::optional<Target> target_named(std::string_view name);
+
 struct Module {
     std::string name;
+    std::string target{};
     bool independent_samplers = false;
     std::vector<Variable> variables{};
     std::vector<Function> functions{};

@@ -43,7 +43,9 @@ private:
         const std::uint32_t line = lexer_.peek().line;
         if (lexer_.accept_directive("target")) {
             do {
-                module_.independent_samplers |= lexer_.expect(Token::Kind::word, "a target") == "texmode_independent";
+                const std::string_view word = lexer_.expect(Token::Kind::word, "a target");
+                module_.independent_samplers |= word == "texmode_independent";
+                if (target_named(word)) module_.target = word;
             } while (lexer_.accept(','));
         } else if (lexer_.accept_directive("address_size")) {
             if (lexer_.integer() != 64) lexer_.error("only 64-bit addresses are supported");

@@ -1,13 +1,17 @@
 // Each job beside its baseline, interleaved in one run, so that the ratio holds on a busy machine.
 
+#include <cuda_fp8.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <random>
 
 #include "cli/command.hpp"
 #include "common/assets.hpp"
 #include "common/text.hpp"
+#include "texelink/narrow.hpp"
 #include "texelink/render/renderer.hpp"
 #include "warp.comp.spv.hpp"
 #include "warp.ptx.hpp"
@@ -120,12 +124,31 @@ Measurement handoff(Context& context, std::uint32_t rounds) {
     return measured;
 }
 
+Measurement e4m3(Context& context, std::uint32_t rounds) {
+    std::vector<float> values(std::size_t{1} << 22);
+    std::mt19937 engine(1);
+    std::ranges::generate(values,
+                          [&, normal = std::normal_distribution<float>(0, 8)]() mutable { return normal(engine); });
+    std::vector<std::byte> ours(values.size());
+    std::vector<std::byte> theirs(values.size());
+    const auto with_library = [&] { narrow::encode(narrow::e4m3, values, ours); };
+    const auto with_toolkit = [&] {
+        std::ranges::transform(values, theirs.begin(), [](float value) {
+            return std::byte{__nv_cvt_float_to_fp8(value, __NV_SATFINITE, __NV_E4M3)};
+        });
+    };
+    Measurement measured{"2^22 normally distributed floats to e4m3, on one host core",
+                         "the CUDA toolkit's host routine", race(context, {with_library, with_toolkit}, rounds, 1)};
+    if (ours != theirs) measured.disagreement = "the codes differ";
+    return measured;
+}
+
 struct Benchmark {
     std::string_view name;
     Measurement (*measure)(Context&, std::uint32_t rounds);
 };
 
-constexpr auto benchmarks = std::to_array<Benchmark>({{"warp", warp}, {"handoff", handoff}});
+constexpr auto benchmarks = std::to_array<Benchmark>({{"warp", warp}, {"handoff", handoff}, {"e4m3", e4m3}});
 
 }  // namespace
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "cli/check/narrow_oracle.hpp"
 #include "cli/check/recording.hpp"
 #include "cli/check/sweeps.hpp"
 #include "cli/command.hpp"
@@ -20,18 +21,28 @@ struct Tally {
     std::size_t passed = 0;
     std::size_t failed = 0;
     std::size_t skipped = 0;
+
+    [[nodiscard]] std::size_t total() const { return passed + failed + skipped; }
+    [[nodiscard]] std::string text() const {
+        if (failed > 0) return fmt::format("{}/{} FAIL", failed, failed + passed);
+        if (passed > 0) return fmt::format("{} ok", passed);
+        return skipped > 0 ? "skipped" : "-";
+    }
 };
+
+/// A shape, or none for arithmetic.
+using Column = std::optional<Shape>;
 
 /// Results by operation and shape.
 class Table {
 public:
     /// `problem` is empty for a pass.
-    void count(const std::string& row, Shape shape, const std::string& name, const std::string& problem) {
+    void count(const std::string& row, Column shape, const std::string& name, const std::string& problem) {
         for (Tally* tally : {&cell(row, shape), &total_}) ++(problem.empty() ? tally->passed : tally->failed);
         if (!problem.empty()) failures_.push_back(fmt::format("{}: {}", name, problem));
     }
 
-    void skip(const std::string& row, Shape shape, const std::string& reason) {
+    void skip(const std::string& row, Column shape, const std::string& reason) {
         for (Tally* tally : {&cell(row, shape), &total_}) ++tally->skipped;
         ++skips_[reason];
     }
@@ -40,15 +51,16 @@ public:
 
     void print_text() const {
         constexpr std::size_t most_listed = 40;
-        fmt::print("\n{:<28}", "");
-        for (const ShapeForm& form : shape_forms) fmt::print("{:>12}", to_string(form.shape));
-        for (const auto& [row, cells] : rows_) {
-            fmt::print("\n{:<28}", row);
-            for (const auto& [passed, failed, skipped] : cells) {
-                std::string text = skipped > 0 ? "skipped" : "-";
-                if (passed > 0) text = fmt::format("{} ok", passed);
-                fmt::print("{:>12}", failed > 0 ? fmt::format("{}/{} FAIL", failed, failed + passed) : text);
-            }
+        const auto is_arithmetic = [](const Row& row) { return row.second.back().total() > 0; };
+        if (!std::ranges::all_of(rows_, is_arithmetic)) {
+            fmt::print("\n{:<28}", "");
+            for (const ShapeForm& form : shape_forms) fmt::print("{:>12}", to_string(form.shape));
+        }
+        for (const Row& row : rows_) {
+            fmt::print("\n{:<28}", row.first);
+            const std::span<const Tally> cells = row.second;
+            for (const Tally& tally : is_arithmetic(row) ? cells.last(1) : cells.first(shape_forms.size()))
+                fmt::print("{:>12}", tally.text());
         }
         fmt::print("\n\n");
         for (std::size_t i = 0; i < std::min(failures_.size(), most_listed); ++i) fmt::print("FAIL {}\n", failures_[i]);
@@ -65,27 +77,28 @@ public:
                     {"failures", failures_},
                     {"skips", skips_}};
         for (const auto& [row, cells] : rows_) {
-            for (const ShapeForm& form : shape_forms) {
-                const auto& [passed, failed, skipped] = cells[static_cast<std::size_t>(form.shape)];
-                if (passed + failed + skipped == 0) continue;
-                report["results"].push_back({{"operation", row},
-                                             {"shape", to_string(form.shape)},
-                                             {"passed", passed},
-                                             {"failed", failed},
-                                             {"skipped", skipped}});
+            for (std::size_t column = 0; column < cells.size(); ++column) {
+                const auto& [passed, failed, skipped] = cells[column];
+                if (cells[column].total() == 0) continue;
+                report["results"].push_back(
+                    {{"operation", row},
+                     {"shape", column < shape_forms.size() ? Json(to_string(shape_forms[column].shape)) : Json()},
+                     {"passed", passed},
+                     {"failed", failed},
+                     {"skipped", skipped}});
             }
         }
         return report;
     }
 
 private:
-    Tally& cell(const std::string& row, Shape shape) {
+    Tally& cell(const std::string& row, Column shape) {
         auto found = std::ranges::find(rows_, row, &Row::first);
         if (found == rows_.end()) found = rows_.insert(rows_.end(), {row, {}});
-        return found->second[static_cast<std::size_t>(shape)];
+        return found->second[shape ? static_cast<std::size_t>(*shape) : shape_forms.size()];
     }
 
-    using Row = std::pair<std::string, std::array<Tally, shape_forms.size()>>;
+    using Row = std::pair<std::string, std::array<Tally, shape_forms.size() + 1>>;
     std::vector<Row> rows_;
     Tally total_;
     std::vector<std::string> failures_;
@@ -142,6 +155,10 @@ std::size_t record(const ContextOptions& options, const std::string& path) {
         recording.entries.push_back(
             {probe, probe.may_fault ? run_apart(options, info.executor, probe) : run_probe(context, options, probe)});
     }
+    for (const Form form : narrow_forms()) {
+        if (const std::optional<Probe> probe = narrow_probe(context, form, narrow_operands(form, 64)))
+            recording.entries.push_back({*probe, run_probe(context, options, *probe)});
+    }
     write_recording(path, recording);
     return recording.entries.size();
 }
@@ -151,6 +168,8 @@ void replay(Context& context, const ContextOptions& options, const Recording& re
         const std::string row = probe.name.substr(0, probe.name.find('/'));
         if (probe.may_fault && context.info().executor == ExecutorKind::cuda) {
             table.skip(row, probe.image.desc().shape, "a probe that may fault is replayed on the cpu executor alone");
+        } else if (!context.can_run(probe.target)) {
+            table.skip(row, probe.image.desc().shape, "this GPU cannot run the probe's target");
         } else {
             table.count(row, probe.image.desc().shape, probe.name,
                         first_difference(probe, run_probe(context, options, probe), outcome));
@@ -166,6 +185,13 @@ void run_part(Context& context, const ContextOptions& options, std::size_t part,
                                                           : transport == options.transport)
                 check_sharing(context, transport, table);
         }
+        return;
+    }
+    if (part > 3) {
+        (part == 4 ? sweep_conversions : sweep_builtins)(context, options, [&](const Verdict& verdict) {
+            verdict.skipped ? table.skip(verdict.row, {}, verdict.problem)
+                            : table.count(verdict.row, {}, verdict.name, verdict.problem);
+        });
         return;
     }
     std::array{sweep_textures, sweep_surfaces, sweep_queries}[part - 1]([&](const Case& one) {
@@ -193,7 +219,7 @@ int check(const Common& common, const CheckCommand& command) {
         print(to_json(run_probe(context, options, probes[index_of(command.probe, names_of(probes), "probe")])));
         return 0;
     }
-    const Keys all_parts{"sharing", "textures", "surfaces", "queries"};
+    const Keys all_parts{"sharing", "textures", "surfaces", "queries", "conversions", "builtins"};
     std::vector<std::size_t> parts;
     for (const std::string& name : command.parts.empty() ? all_parts : command.parts)
         parts.push_back(index_of(name, all_parts, "part"));

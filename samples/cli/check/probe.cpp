@@ -17,6 +17,13 @@ bool is_independent(const Probe& probe) {
     return probe.binding == Binding::independent || probe.binding == Binding::unchecked_independent;
 }
 
+/// The oldest that will do, since a driver refuses PTX that is newer than itself.
+std::string_view ptx_version(std::string_view target) {
+    if (target.starts_with("sm_107")) return "9.4";
+    if (target.starts_with("sm_110")) return "9.0";
+    return target.starts_with("sm_1") ? "8.8" : "8.1";
+}
+
 Outcome launch(Context& context, const ContextOptions& options, const Probe& probe) {
     const Module module = context.load_module(probe_ptx(probe), probe.name);
     const Kernel kernel = module.kernel();
@@ -86,8 +93,8 @@ std::string probe_ptx(const Probe& probe) {
     }
     std::string code = probe.code;
     for (std::size_t at = 0; (at = code.find("HANDLE")) != std::string::npos;) code.replace(at, 6, handle);
-    return fmt::format(R"(.version 8.1
-.target sm_75{}
+    return fmt::format(R"(.version {}
+.target {}{}
 .address_size 64
 {}
 .visible .entry probe(.param .u64 operands, .param .u64 results, .param .u32 count{}) {{
@@ -119,7 +126,7 @@ std::string probe_ptx(const Probe& probe) {
     ret;
 }}
 )",
-                       is_independent(probe) ? ", texmode_independent" : "",
+                       ptx_version(probe.target), probe.target, is_independent(probe) ? ", texmode_independent" : "",
                        probe.binding == Binding::module ? ".global " + reference + " image;" : "", parameters,
                        block_threads, in_register ? "ld.param.u64 %handle, [image];" : "", code);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// One texture or surface instruction, run on an image for a list of precomputed operands.
+// One instruction, run on an image for a list of precomputed operands.
 
 #include <array>
 #include <bit>
@@ -43,6 +43,7 @@ struct Probe {
     std::uint32_t anisotropy = 0;
     bool trilinear_optimization = false;
     bool may_fault = false;
+    std::string target = "sm_75";
 };
 
 struct Outcome {

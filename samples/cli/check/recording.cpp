@@ -66,6 +66,7 @@ Json probe_json(const Probe& probe) {
             {"as_buffer", probe.as_buffer},
             {"binding", binding_names()[static_cast<std::size_t>(probe.binding)]},
             {"may_fault", probe.may_fault},
+            {"target", probe.target},
             {"code", probe.code},
             {"operands", rows_text(probe.operands)}};
 }
@@ -87,7 +88,8 @@ Probe probe_from(const Json& json) {
             .as_buffer = json.at("as_buffer"),
             .anisotropy = json.at("anisotropy"),
             .trilinear_optimization = json.at("trilinear_optimization"),
-            .may_fault = json.at("may_fault")};
+            .may_fault = json.at("may_fault"),
+            .target = json.value("target", "sm_75")};
 }
 
 }  // namespace

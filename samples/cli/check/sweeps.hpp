@@ -21,6 +21,19 @@ void sweep_textures(const Visit& visit);
 void sweep_surfaces(const Visit& visit);
 void sweep_queries(const Visit& visit);
 
+/// The result of a case that has no image.
+struct Verdict {
+    std::string row;
+    std::string name;
+    std::string problem;  ///< Empty for a pass; for a skip, the reason.
+    bool skipped = false;
+};
+using Report = std::function<void(const Verdict&)>;
+
+/// `options` are those of the context.
+void sweep_conversions(Context& context, const ContextOptions& options, const Report& report);
+void sweep_builtins(Context& context, const ContextOptions& options, const Report& report);
+
 /// The coordinate operand for a shape: x, y and z are in %i0 to %i2, and the layer in %i3.
 std::string coordinates(const ShapeForm& form);
 

@@ -153,8 +153,12 @@ private:
     }
 
     void lower(Decoder& d, Routine& routine) {
-        if (lower_memory(d) || lower_integer(d) || lower_float(d) || lower_compare(d) || lower_convert(d) ||
-            lower_image(d))
+        const auto meet = [&] {
+            const std::uint32_t after = builder().new_block();
+            go_on(End::warp, {after}, after);
+        };
+        if (lower_memory(d) || lower_integer(d) || lower_float(d) || lower_compare(d) || lower_narrow(d) ||
+            lower_convert(d) || lower_image(d) || lower_packed(d) || lower_warp(d, meet))
             return;
         const std::string& opcode = d.instruction().opcode;
         const std::uint32_t next = builder().new_block();
@@ -169,7 +173,7 @@ private:
             std::vector<std::uint32_t> targets;
             for (const ptx::Operand& target : d.operand(1).items) targets.push_back(label(d, target));
             go_on(End::select, targets, next, d.read(0, ptx::u32).low);
-        } else if ((opcode == "bar" || opcode == "barrier") && !d.take("warp") && d.take("sync")) {
+        } else if ((opcode == "bar" || opcode == "barrier") && d.take("sync")) {
             d.take("cta");
             d.take("aligned");
             if (d.operand_count() > 1) d.refuse("a barrier must be for the whole block");

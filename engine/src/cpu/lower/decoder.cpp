@@ -1,6 +1,8 @@
 #include "cpu/lower/decoder.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <tuple>
 
 #include "base/bits.hpp"
 #include "base/fail.hpp"
@@ -14,6 +16,14 @@ using Kind = ptx::Operand::Kind;
 // The limits of NVIDIA's GPUs.
 constexpr std::size_t max_static_shared_bytes = 48UL << 10;
 constexpr std::size_t max_local_bytes = 512UL << 10;
+
+/// Every clock counts nanoseconds.
+void read_clock(const Op& op, Block& block) {
+    const auto now = static_cast<std::uint64_t>(
+        std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count());
+    block.out(op, 0).fill(static_cast<std::uint32_t>(now));
+    block.out(op, 1).fill(static_cast<std::uint32_t>(now >> 32));
+}
 
 }  // namespace
 
@@ -134,6 +144,21 @@ Value Decoder::special_register(const std::string& name) const {
         }
     }
     if (name == "%laneid") return narrow(builder().input({lane}));
+    constexpr auto lane_masks = std::to_array<std::tuple<std::string_view, std::uint32_t, bool>>(
+        {{"eq", 1, false}, {"ge", ~0U, false}, {"gt", ~1U, false}, {"lt", ~0U, true}, {"le", ~1U, true}});
+    for (const auto& [test, of_lane_zero, inverted] : lane_masks) {
+        if (name != fmt::format("%lanemask_{}", test)) continue;
+        const Slot mask = op(Lanewise::shl, builder().constant(of_lane_zero), builder().input({lane}));
+        return narrow(inverted ? invert(mask) : mask);
+    }
+    // The executor is one multiprocessor that holds one block, so results do not depend on the number of cores.
+    if (name == "%smid") return constant64(0);
+    if (name == "%nsmid") return constant64(1);
+    if (name == "%nwarpid") return constant64(max_lanes / 32);
+    if (name == "%clock" || name == "%clock64" || name == "%globaltimer") {
+        const Op& reading = builder().emit({.run = read_clock}, {}, 2);
+        return {reading.out[0], reading.out[1]};
+    }
     if (name == "%warpid") return narrow(builder().input({warp}));
     if (name == "%dynamic_smem_size") return narrow(builder().input({dynamic_shared_size}));
     if (scope_.program.module->function(name) != nullptr)

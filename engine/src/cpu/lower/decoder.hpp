@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <map>
 #include <optional>
@@ -125,6 +126,10 @@ bool lower_compare(Decoder& decoder);
 bool lower_convert(Decoder& decoder);
 bool lower_memory(Decoder& decoder);
 bool lower_image(Decoder& decoder);
+bool lower_narrow(Decoder& d);
+bool lower_packed(Decoder& decoder);
+/// `meet` ends the basic block where the lanes wait for each other.
+bool lower_warp(Decoder& d, const std::function<void()>& meet);
 
 Slot integer_less(Decoder& decoder, Value a, Value b, ptx::Type type);
 /// A vector operand as slots, of which a 64-bit element has two.

@@ -35,6 +35,9 @@ constexpr ScalarFunction each_lane(Function /*stateless*/) {
     return in_type<Function>;
 }
 
+/// With -0 below +0. The C library's fmin() leaves that open, and does not ignore a signalling NaN.
+bool below(double a, double b) { return a < b || (a == b && std::signbit(a) && !std::signbit(b)); }
+
 struct FloatOp {
     std::string_view opcode;
     std::size_t sources;
@@ -57,8 +60,8 @@ constexpr auto float_ops = std::to_array<FloatOp>({
     {"rsqrt", 1, f_sqrt, each_lane([](auto a, auto, auto) { return 1 / std::sqrt(a); }), true},
     {"neg", 1, f_neg, each_lane([](auto a, auto, auto) { return -a; })},
     {"abs", 1, f_abs, each_lane([](auto a, auto, auto) { return std::fabs(a); })},
-    {"min", 2, f_min, each_lane([](auto a, auto b, auto) { return a == b && std::signbit(a) != std::signbit(b) ? -std::fabs(a) : std::fmin(a, b); })},
-    {"max", 2, f_max, each_lane([](auto a, auto b, auto) { return a == b && std::signbit(a) != std::signbit(b) ? std::fabs(a) : std::fmax(a, b); })},
+    {"min", 2, f_min, each_lane([](auto a, auto b, auto) { return std::isnan(a) || below(b, a) ? b : a; })},
+    {"max", 2, f_max, each_lane([](auto a, auto b, auto) { return std::isnan(a) || below(a, b) ? b : a; })},
     {"tanh", 1, std::nullopt, each_lane([](auto a, auto, auto) { return std::tanh(a); })},
     {"ex2", 1, f_exp2, nullptr},
     {"lg2", 1, f_log2, nullptr},

@@ -286,15 +286,33 @@ void lower_shift(Decoder& d) {
     }
 }
 
+/// A count of bits: taken modulo 32 by .wrap, and limited to 32 by .clamp.
+Slot bit_count(Decoder& d, std::size_t operand, bool wrap) {
+    return d.op(wrap ? bit_and : min_u, d.read(operand, ptx::u32).low, d.constant(wrap ? 31 : 32));
+}
+
+bool take_wrap(Decoder& d) { return d.take_any({"clamp", "wrap"}) == 1U; }
+
 void lower_funnel_shift(Decoder& d) {
     const bool left = d.take_any({"r", "l"}) == 1U;
-    const bool wrap = d.take_any({"clamp", "wrap"}) == 1U;
     const ptx::Type type = integer_type(d, 4);
-    const Slot count = d.op(wrap ? bit_and : min_u, d.read(3, ptx::u32).low, d.constant(wrap ? 31 : 32));
+    const Slot count = bit_count(d, 3, take_wrap(d));
     const Slot rest = d.op(sub, d.constant(32), count);
     d.write(d.op(bit_or, d.op(shr_u, d.read(1, type).low, left ? rest : count),
                  d.op(shl, d.read(2, type).low, left ? count : rest)),
             type);
+}
+
+void lower_bit_mask(Decoder& d) {
+    const bool wrap = take_wrap(d);
+    const ptx::Type type = integer_type(d, 3);
+    d.write(d.op(shl, d.invert(d.op(shl, d.constant(~0U), bit_count(d, 2, wrap))), bit_count(d, 1, wrap)), type);
+}
+
+void lower_extend(Decoder& d) {
+    const ptx::Type type = integer_type(d, 3);
+    const Slot spare = d.op(sub, d.constant(32), bit_count(d, 2, take_wrap(d)));
+    d.write(d.op(type.is_signed() ? shr_s : shr_u, d.op(shl, d.read(1, type).low, spare), spare), type);
 }
 
 constexpr auto lowerings = std::to_array<Lowering>({
@@ -323,6 +341,8 @@ constexpr auto lowerings = std::to_array<Lowering>({
     {"shl", lower_shift<true>},
     {"shr", lower_shift<false>},
     {"shf", lower_funnel_shift},
+    {"bmsk", lower_bit_mask},
+    {"szext", lower_extend},
     {"popc", lower_count<count_ones>},
     {"clz", lower_count<leading_zeros>},
     {"bfind", lower_count<find_top_bit>},

@@ -67,6 +67,16 @@ HWY_INLINE U ge(V a, V b) {
 }
 HWY_INLINE U ne(U a, U b) { return truth(hn::Not(a == b)); }
 
+HWY_INLINE U byte_distances(U a, U b) {
+    const auto one = [&](std::uint32_t byte)
+                         HWY_ATTR { return hn::Max(a & u(byte), b & u(byte)) - hn::Min(a & u(byte), b & u(byte)); };
+    return one(0xff) | one(0xff00) | one(0xff0000) | one(0xff000000);
+}
+HWY_INLINE U add_bytes(U bytes, U sum) {
+    const U halves = (bytes & u(0x00ff00ff)) + (hn::ShiftRight<8>(bytes) & u(0x00ff00ff));
+    return sum + (halves & u(0xffff)) + hn::ShiftRight<16>(halves);
+}
+
 // Floats.
 
 HWY_INLINE F f_add(F a, F b) { return canonical(a + b); }
@@ -307,7 +317,7 @@ Handler select_lanewise(Lanewise op) {
         lanewise<f_log2>, lanewise<f_sin>, lanewise<f_cos>,
         lanewise<s32_to_f32>, lanewise<u32_to_f32>, lanewise<f32_to_s32>, lanewise<f32_to_u32>, lanewise<f16_to_f32>,
         lanewise<f32_to_f16>,
-        add64<false>, add64<true>,
+        lanewise<byte_distances>, lanewise<add_bytes>, add64<false>, add64<true>,
     });
     // clang-format on
     static_assert(table.size() == static_cast<std::size_t>(Lanewise::sub64) + 1);
