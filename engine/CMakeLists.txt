@@ -1,4 +1,5 @@
 add_library(texelink_core
+    src/base/explain_text.cpp
     src/base/format.cpp
     src/base/host_image.cpp
     src/base/image_desc.cpp
@@ -8,6 +9,7 @@ add_library(texelink_core
     src/base/sampler_rules.cpp
     src/cpu/bindings.cpp
     src/cpu/executor.cpp
+    src/cpu/explain.cpp
     src/cpu/image_ops.cpp
     src/cpu/loaded_module.cpp
     src/cpu/lower/builder.cpp

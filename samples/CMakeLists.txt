@@ -6,6 +6,7 @@ find_package(nlohmann_json REQUIRED)
 # All of the program but its main(), so that the tests can call it.
 add_library(texelink_program STATIC
     cli/bench/bench.cpp
+    cli/bench/viewer_times.cpp
     cli/check/builtin_oracle.cpp
     cli/check/check.cpp
     cli/check/narrow_oracle.cpp
@@ -20,17 +21,39 @@ add_library(texelink_program STATIC
     cli/check/sweep_textures.cpp
     cli/files_commands.cpp
     cli/kernel_job.cpp
+    cli/kernel_sample.cpp
     cli/picture_commands.cpp
     cli/quantize.cpp
-    cli/spec.cpp
+    cli/run.cpp
     common/assets.cpp
     common/process.cpp
     common/quantizer.cpp
+    common/spec.cpp
     common/text.cpp
+    gallery/narrow-formats/figures.cpp
     gallery/sample.cpp
-    gallery/scene/scene.cpp
+    gallery/settings.cpp
+    gallery/stage.cpp
+    gallery/yard/yard.cpp
+    viewer/canvas.cpp
+    viewer/explain_panel.cpp
+    viewer/inspector.cpp
+    viewer/look.cpp
+    viewer/readouts.cpp
+    viewer/runner.cpp
+    viewer/screen.cpp
+    viewer/sheet.cpp
+    viewer/shortcuts.cpp
+    viewer/sidebar.cpp
+    viewer/state.cpp
     viewer/ui.cpp
-    viewer/viewer.cpp)
+    viewer/viewer.cpp
+    viewer/widgets.cpp
+    viewer/worker.cpp)
+foreach(sample address-modes cube-probes gather layers lod motion narrow-formats scene surface-bounds volume)
+    target_sources(texelink_program PRIVATE gallery/${sample}/${sample}.cpp)
+    texelink_add_kernels(texelink_program gallery/${sample}/${sample}.cu INCLUDE_DIRECTORIES .)
+endforeach()
 target_include_directories(texelink_program PUBLIC .)
 # `check` alone looks under the public interface: at the driver, for sampler settings that the library does not offer.
 set_source_files_properties(cli/check/native_texture.cpp cli/check/sweep_sharing.cpp
@@ -39,22 +62,26 @@ target_include_directories(texelink_program SYSTEM PRIVATE ${CUDAToolkit_INCLUDE
 target_compile_definitions(texelink_program PUBLIC TEXELINK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(texelink_program
     PUBLIC texelink::io texelink::render fmt::fmt nlohmann_json::nlohmann_json
-    PRIVATE imgui::imgui)
+    PRIVATE glfw imgui::imgui)
 set_source_files_properties(cli/check/builtin_oracle.cpp PROPERTIES COMPILE_OPTIONS "-frounding-math;-O1")
 texelink_add_kernels(texelink_program
     cli/bench/warp.cu
     cli/check/numbers.cu
     cli/check/sharing.cu
     cli/quantize.cu
-    gallery/scene/lens.cu
     INCLUDE_DIRECTORIES .)
 texelink_add_shaders(texelink_program
     cli/bench/warp.comp
+    gallery/address-modes/address-modes.frag
+    gallery/cube-probes/cube-probes.frag
     gallery/scene/irradiance.frag
     gallery/scene/prop.frag
     gallery/scene/prop.vert
     gallery/scene/sky.frag
-    viewer/picture.frag
+    gallery/yard/yard.frag
+    gallery/yard/yard.vert
+    gallery/yard/yard_sky.frag
+    viewer/canvas.frag
     viewer/ui.frag
     viewer/ui.vert)
 
@@ -63,6 +90,7 @@ target_link_libraries(texelink PRIVATE texelink_program CLI11::CLI11)
 # Optimising the parser's templates takes long and gains nothing.
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-# The program finds its assets beside its bin folder.
+# The program finds its assets, and the sources of the gallery's kernels, beside its bin folder.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/texelink)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/assets ${PROJECT_BINARY_DIR}/share/texelink/assets SYMBOLIC)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/share/texelink/samples SYMBOLIC)

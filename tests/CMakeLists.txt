@@ -20,9 +20,11 @@ add_executable(texelink-tests
     numeric/narrow_test.cpp
     ptx/parser_test.cpp
     render/renderer_test.cpp
+    screenshots/gallery_test.cpp
     screenshots/screenshot_test.cpp
     support/main.cpp
-    support/rig.cpp)
+    support/rig.cpp
+    viewer/viewer_test.cpp)
 add_dependencies(texelink-tests texelink)
 add_test(NAME texelink-tests COMMAND texelink-tests)
 target_include_directories(texelink-tests PRIVATE . ${PROJECT_SOURCE_DIR}/engine/src)

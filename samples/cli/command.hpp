@@ -20,13 +20,22 @@ struct Common {
     bool json = false;
 };
 
+/// What `view` and `render` take beside their subject.
 struct RenderCommand {
-    std::string sample = "scene";
     std::string output = "texelink.png";
     std::string size = "1280x720";
     std::uint32_t frames = 1;
+    double seconds = 0;
     std::vector<std::string> settings;
+    std::vector<std::string> look;
+    std::vector<std::string> files;
     bool ui = false;
+    float scale = 0;
+};
+
+struct RunCommand {
+    std::uint32_t repeat = 1;
+    std::string explain;
 };
 
 struct QuantizeCommand {
@@ -47,8 +56,8 @@ struct CheckCommand {
 // Each returns the exit status, 0 or 1, or throws.
 int view(const Common& common, const KernelCommand& subject, const RenderCommand& look);
 int list(const Common& common, const std::string& sample);
-int render(const Common& common, const RenderCommand& command);
-int run(const Common& common, const KernelCommand& command, std::uint32_t repeat);
+int render(const Common& common, const KernelCommand& subject, const RenderCommand& command);
+int run(const Common& common, const KernelCommand& command, const RunCommand& how);
 int convert(const Common& common, const std::string& input, const std::string& output);
 int quantize(const Common& common, const QuantizeCommand& command);
 int diff(const Common& common, const std::string& first, const std::string& second, double tolerance,

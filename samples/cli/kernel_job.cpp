@@ -4,7 +4,7 @@
 
 #include "cli/command.hpp"
 #include "common/text.hpp"
-#include "texelink/compiler.hpp"
+
 #include "texelink/io/files.hpp"
 
 namespace texelink::cli {
@@ -36,26 +36,22 @@ constexpr auto number_types = std::to_array<NumberType>({
     {"f64", number_bytes<double>},
 });
 
-std::string ptx_of(const Context& context, const KernelCommand& command) {
-    if (!is_kernel_file(command.file)) usage_error("{}: a kernel file's name ends in .cu or .ptx", command.file);
-    std::string text = read_text_file(command.file);
-    if (extension_of(command.file) == ".ptx") return text;
-    if (!context.can_run(command.target)) usage_error("this GPU cannot run code for {}", command.target);
-    return compile_cuda(text, command.file,
-                        {.include_dirs = {command.include_dirs.begin(), command.include_dirs.end()},
-                         .defines = command.defines,
-                         .flags = {"-arch=compute" + command.target.substr(command.target.find('_'))}});
-}
-
 }  // namespace
 
-bool is_kernel_file(const std::string& path) { return extension_of(path) == ".cu" || extension_of(path) == ".ptx"; }
+gallery::KernelFile kernel_file(const KernelCommand& command) {
+    if (!is_kernel_file(command.file)) usage_error("{}: a kernel file's name ends in .cu or .ptx", command.file);
+    const std::size_t number = command.target.find('_');
+    if (number == std::string::npos) usage_error("--arch takes a target such as sm_89, not '{}'", command.target);
+    return {command.file,
+            {},
+            {{command.include_dirs.begin(), command.include_dirs.end()},
+             command.defines,
+             {"-arch=compute" + command.target.substr(number)}}};
+}
 
 KernelJob::KernelJob(Context& context, const KernelCommand& command)
-    : context_(context),
-      module_(context.load_module(ptx_of(context, command), command.file)),
-      kernel_(module_.kernel(command.kernel)),
-      config_{.block = parse_dim3(command.block, "--block"), .shared_bytes = command.shared_bytes} {
+    : context_(context), config_{.block = parse_dim3(command.block, "--block"), .shared_bytes = command.shared_bytes} {
+    if (!context.can_run(command.target)) usage_error("this GPU cannot run code for {}", command.target);
     for (const std::string& text : command.arguments) arguments_.push_back(parse(text));
     for (const std::string& assignment : command.symbols) {
         const auto [name, text] = split_assignment(assignment, "--symbol");
@@ -65,9 +61,8 @@ KernelJob::KernelJob(Context& context, const KernelCommand& command)
         config_.grid = parse_dim3(command.grid, "--grid");
     } else if (first_surface_ != nullptr) {
         config_.grid = covering(*first_surface_, config_.block, first_level_).grid;
-    } else if (arguments_.size() == kernel_.parameter_count()) {
-        usage_error("give --grid: there is no surf: argument for the launch to cover");
     }
+    has_grid_ = !command.grid.empty() || first_surface_ != nullptr;
 }
 
 KernelJob::Value KernelJob::parse(const std::string& text) {
@@ -115,6 +110,9 @@ const Buffer& KernelJob::add_buffer(const std::string& name, std::span<const std
 const Image& KernelJob::add_image(const std::string& name, const HostImage& contents) {
     ImageDesc desc = contents.desc();
     desc.name = name;
+    // The same file may be given twice, and the inspector knows images by name.
+    const auto same_name = [&](const Image& other) { return other.desc().name == desc.name; };
+    for (int copy = 2; std::ranges::any_of(images_, same_name); ++copy) desc.name = fmt::format("{} ({})", name, copy);
     Image& image = images_.emplace_back(context_.create_image(desc));
     image.upload(contents);
     return image;
@@ -157,6 +155,7 @@ KernelJob::Value KernelJob::texture(const Spec& spec) {
             spec.name);
     }
     uses_.push_back(reads(image));
+    textured_[image.texture(sampler).handle()] = &image;
     return image.texture(sampler);
 }
 
@@ -199,21 +198,38 @@ Argument KernelJob::argument_of(const Value& value) {
         value);
 }
 
-void KernelJob::run(std::uint32_t times) {
+void KernelJob::set_sampler(std::size_t index, const Sampler& sampler) {
+    const Texture* texture = std::get_if<Texture>(&value(index));
+    if (texture == nullptr) {
+        value(index) = sampler;
+        return;
+    }
+    const Image* image = textured_.at(texture->handle());
+    value(index) = image->texture(sampler);
+    textured_[image->texture(sampler).handle()] = image;
+}
+
+void KernelJob::restore() {
+    for (const auto& restorer : restorers_) restorer();
+    if (!restorers_.empty()) return;
+    for (Buffer& buffer : buffers_)
+        restorers_.emplace_back([&buffer, bytes = buffer.download()] { buffer.upload(bytes); });
+    for (Image& image : images_) {
+        if (std::ranges::any_of(outputs_, [&](const Output& output) { return output.source.image == &image; }))
+            restorers_.emplace_back([&image, contents = image.download()] { image.upload(contents); });
+    }
+}
+
+void KernelJob::set_symbols(ComputePass& pass, const Module& module) const {
+    for (const auto& [name, held] : symbols_) pass.set(module, name, argument_of(held));
+}
+
+void KernelJob::launch(ComputePass& pass, const Kernel& kernel) const {
+    if (!has_grid_ && arguments_.size() == kernel.parameter_count())
+        usage_error("give --grid: there is no surf: argument for the launch to cover");
     std::vector<Argument> arguments;
     std::ranges::transform(arguments_, std::back_inserter(arguments), argument_of);
-    // Passes of a bounded length keep the queue, and the time that one wait covers, bounded too.
-    constexpr std::uint32_t launches_per_pass = 64;
-    for (std::uint32_t left = times; left > 0; left -= std::min(left, launches_per_pass)) {
-        context_.compute(uses_, [&](ComputePass& pass) {
-            for (const auto& [name, value] : symbols_) {
-                if (left == times) pass.set(module_, name, argument_of(value));
-            }
-            for (std::uint32_t i = 0; i < std::min(left, launches_per_pass); ++i)
-                pass.launch_list(kernel_, config_, arguments);
-        });
-        context_.wait();
-    }
+    pass.launch_list(kernel, config_, arguments);
 }
 
 std::vector<std::string> KernelJob::save() const {

@@ -6,8 +6,8 @@
 #include <variant>
 #include <vector>
 
-#include "cli/spec.hpp"
-#include "texelink/context.hpp"
+#include "common/spec.hpp"
+#include "gallery/sample.hpp"
 
 namespace texelink::cli {
 
@@ -25,22 +25,30 @@ struct KernelCommand {
     std::string target = "sm_75";
 };
 
-bool is_kernel_file(const std::string& path);
+gallery::KernelFile kernel_file(const KernelCommand& command);
 
-/// That kernel loaded, with its images and buffers filled from their files.
+/// A kernel's arguments, with its images and buffers filled from their files.
 class KernelJob {
 public:
     KernelJob(Context& context, const KernelCommand& command);
 
-    /// Returns when the launches are done.
-    void run(std::uint32_t times = 1);
+    [[nodiscard]] const std::vector<Use>& uses() const { return uses_; }
+    void set_symbols(ComputePass& pass, const Module& module) const;
+    void launch(ComputePass& pass, const Kernel& kernel) const;
     /// Writes all outputs or none, and returns their paths.
     std::vector<std::string> save() const;
 
-    [[nodiscard]] const Kernel& kernel() const { return kernel_; }
+    /// The first call notes what kernels may write, and each later one puts that back.
+    void restore();
+    // `index` counts the arguments, then the symbols.
+    void set_number(std::size_t index, const std::string& text) { value(index) = parse(text); }
+    void set_sampler(std::size_t index, const Sampler& sampler);
+
     [[nodiscard]] const LaunchConfig& config() const { return config_; }
+    [[nodiscard]] const std::deque<Image>& images() const { return images_; }
     /// Null if there is no surf: argument.
     [[nodiscard]] const Image* first_surface() const { return first_surface_; }
+    [[nodiscard]] std::uint32_t first_level() const { return first_level_; }
 
 private:
     struct Plain {
@@ -55,6 +63,9 @@ private:
     };
 
     static Argument argument_of(const Value& value);
+    Value& value(std::size_t index) {
+        return index < arguments_.size() ? arguments_[index] : symbols_[index - arguments_.size()].second;
+    }
     Value parse(const std::string& text);
     Value texture(const Spec& spec);
     Value surface(const Spec& spec);
@@ -64,15 +75,16 @@ private:
     void add_output(const std::string& path, Use source);
 
     Context& context_;
-    Module module_;
-    Kernel kernel_;
     LaunchConfig config_;
+    bool has_grid_ = false;
     std::deque<Image> images_;
     std::deque<Buffer> buffers_;
     std::vector<Use> uses_;
     std::vector<Value> arguments_;
     std::vector<std::pair<std::string, Value>> symbols_;
     std::vector<Output> outputs_;
+    std::map<std::uint64_t, const Image*> textured_;  ///< By the handle of each texture.
+    std::vector<std::function<void()>> restorers_;
     const Image* first_surface_ = nullptr;
     std::uint32_t first_level_ = 0;
 };

@@ -50,7 +50,7 @@ public:
         options.timeout = std::chrono::duration<double>(timeout_);
         if (!app_.get_subcommands().empty()) return actions_.at(app_.get_subcommands()[0])();
         if (has_display()) return view(common_, kernel_, look_);
-        const int status = render(common_, look_);
+        const int status = render(common_, kernel_, look_);
         fmt::print(stderr, "texelink: there is no display, so the scene went to {}\n", look_.output);
         return status;
     }
@@ -96,6 +96,11 @@ private:
     void add_look_options(CLI::App& app) {
         app.add_option("--size", look_.size, "WxH (1280x720)");
         add_list(app, "--set", look_.settings, "NAME=VALUE; `list SAMPLE` gives the names");
+        add_list(app, "--show", look_.look, "NAME=VALUE for the inspector, such as image=bloom, level=2 or zoom=40");
+        add_list(app, "--open", look_.files, "An image file to list beside the subject's images");
+        app.add_option("--time", look_.seconds, "Where the animation starts, in seconds (0)");
+        app.add_option("--ui-scale", look_.scale, "The size of the interface (the display's own)")
+            ->check(CLI::Range(0.5, 4.0));
     }
 
     void add_picture_commands() {
@@ -110,20 +115,24 @@ private:
             return list(common_, first_);
         }).add_option("SAMPLE", first_);
 
-        CLI::App& shot =
-            command("render", "Write a sample's picture, with no display", [this] { return render(common_, look_); });
-        shot.add_option("SAMPLE", look_.sample)->required();
+        CLI::App& shot = command("render", "Write a sample's picture, with no display",
+                                 [this] { return render(common_, kernel_, look_); });
+        shot.add_option("SUBJECT", kernel_.file, "A sample, an image, or a .cu or .ptx file")->required();
+        shot.add_option("MORE", kernel_.arguments, "More images, or the kernel's arguments");
         shot.add_option("-o,--output", look_.output, "A .png, .exr or .bin file")->required();
         shot.add_option("--frames", look_.frames, "Frames to run, at 60 a second; the last is kept")
             ->check(CLI::Range(1, 1000000));
         shot.add_flag("--ui", look_.ui, "Include the panels");
         add_look_options(shot);
+        add_kernel_options(shot);
 
         CLI::App& job = command("run", "Run a .cu or .ptx kernel on images and buffers",
-                                [this] { return run(common_, kernel_, count_.value_or(1)); });
+                                [this] { return run(common_, kernel_, run_); });
         job.add_option("KERNEL", kernel_.file)->required();
         job.add_option("ARG", kernel_.arguments, "One for each parameter, in order");
-        job.add_option("--repeat", count_, "Launch this many times, for timing")->check(CLI::Range(1, 1000000000));
+        job.add_option("--repeat", run_.repeat, "Launch this many times, for timing")->check(CLI::Range(1, 1000000000));
+        job.add_option("--explain", run_.explain,
+                       "X,Y[,SLICE]: the fetches and stores of the thread that wrote that texel of the first surf:");
         add_kernel_options(job);
         job.footer(
             "Arguments:\n"
@@ -186,7 +195,7 @@ private:
 
         CLI::App& timer = command("bench", "Time each benchmark beside its baseline",
                                   [this] { return bench(common_, names_, count_.value_or(21)); });
-        timer.add_option("NAME", names_, "warp, handoff or e4m3 (all)");
+        timer.add_option("NAME", names_, "warp, handoff, e4m3 or viewer (all)");
         timer.add_option("--rounds", count_, "Timings of each side (21)")->check(CLI::Range(1, 100000));
     }
 
@@ -198,6 +207,7 @@ private:
     double timeout_ = 60;
     KernelCommand kernel_;
     RenderCommand look_;
+    RunCommand run_;
     CheckCommand check_;
     QuantizeCommand quantize_;
     std::string first_;

@@ -1,10 +1,10 @@
-// view, list, render and run.
+// view, list and render.
 
-#include <algorithm>
-#include <chrono>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
+#include "cli/kernel_sample.hpp"
 #include "common/text.hpp"
 #include "texelink/io/files.hpp"
 #include "viewer/viewer.hpp"
@@ -12,58 +12,19 @@
 namespace texelink::cli {
 namespace {
 
-/// Images that do not change. Slices are shown as a strip, and integers as codes.
-class Stills final : public gallery::Sample {
-public:
-    Stills(Context& context, const std::vector<HostImage>& contents) {
-        for (const HostImage& image : contents) {
-            ImageLayout layout{.shape = Shape::d2, .levels = 1};
-            const FormatInfo& format = format_info(image.desc().format);
-            if (format.is_integer())
-                layout.format = format.bits == 8 ? VK_FORMAT_R8G8B8A8_UNORM : VK_FORMAT_R16G16B16A16_UNORM;
-            images_.push_back(context.create_image(convert_image(image, layout)));
-        }
-    }
-
-    const Image& draw(Frame& /*frame*/, const gallery::View& view) override {
-        return images_[images_.size() > 1 ? view.settings.choice("image") : 0];
-    }
-
-private:
-    std::vector<Image> images_;
-};
-
-gallery::SampleInfo image_sample(const std::vector<std::string>& specs) {
-    std::vector<HostImage> images;
-    images.reserve(specs.size());
-    for (const std::string& spec : specs) images.push_back(Spec(spec, image_keys()).read());
-    gallery::SampleInfo info{specs[0], to_string(images[0].desc())};
-    if (specs.size() > 1)
-        info = {"images", fmt::format("{} files", specs.size()), {{{"image", "The file to show", 0, 0, 1, specs}}}};
-    info.create = [images = std::move(images)](Context& context) { return std::make_unique<Stills>(context, images); };
-    return info;
-}
-
-gallery::SampleInfo kernel_sample(const KernelCommand& command) {
-    return {command.file, "The kernel's first surface", {}, false, [command](Context& context) {
-                KernelJob job(context, command);
-                if (job.first_surface() == nullptr)
-                    usage_error("there is nothing to show: the kernel has no surf: argument");
-                job.run();
-                return std::make_unique<Stills>(context, std::vector{job.first_surface()->download()});
-            }};
-}
-
-gallery::SampleInfo subject_of(const KernelCommand& subject) {
-    if (is_kernel_file(subject.file)) return kernel_sample(subject);
-    const bool like_file = subject.file.find_first_of("./") != std::string::npos || !subject.arguments.empty();
-    if (!like_file) return gallery::find_sample(subject.file.empty() ? "scene" : subject.file);
-    return image_sample(Keys{subject.file} + subject.arguments);
-}
-
-gallery::SampleInfo configured(gallery::SampleInfo sample, const RenderCommand& look) {
-    for (const std::string& assignment : look.settings) sample.defaults.assign(assignment);
-    return sample;
+viewer::State state_of(const KernelCommand& subject, const RenderCommand& command) {
+    const bool kernel = is_kernel_file(subject.file);
+    const bool files = !kernel && (subject.file.find_first_of("./") != std::string::npos || !subject.arguments.empty());
+    const auto sample = [&] {
+        return files ? viewer::files_only() : gallery::find_sample(subject.file.empty() ? "scene" : subject.file);
+    };
+    viewer::State state(kernel ? kernel_sample(subject) : sample());
+    state.files = files ? Keys{subject.file} + subject.arguments + command.files : command.files;
+    if (!std::isfinite(command.seconds)) usage_error("--time must be finite");
+    state.seconds = command.seconds;
+    for (const std::string& assignment : command.settings) state.settings.assign(assignment);
+    for (const std::string& assignment : command.look) state.look.assign(assignment);
+    return state;
 }
 
 Extent size_of(const RenderCommand& look) {
@@ -75,96 +36,61 @@ Extent size_of(const RenderCommand& look) {
 
 Json describe(const gallery::Parameter& parameter) {
     Json entry{{"name", parameter.name}, {"help", parameter.help}};
-    // Through text, so that 0.16 does not come out as the float nearest to it.
-    const auto shortest = [](float value) { return Json::parse(fmt::format("{}", value)); };
-    if (parameter.choices.empty()) {
-        entry.update(Json{{"default", shortest(parameter.value)},
-                          {"min", shortest(parameter.low)},
-                          {"max", shortest(parameter.high)}});
-    } else {
-        entry.update(Json{{"default", parameter.choices[static_cast<std::size_t>(parameter.value)]},
-                          {"choices", parameter.choices}});
+    if (!parameter.choices.empty()) {
+        entry.update(Json{{"default", parameter.text()}, {"choices", parameter.choices}});
+        return entry;
     }
+    entry.update(Json{{"default", parameter.value}, {"min", parameter.low}, {"max", parameter.high}});
+    if (parameter.step > 0) entry["step"] = parameter.step;
     return entry;
 }
 
 }  // namespace
 
 int view(const Common& common, const KernelCommand& subject, const RenderCommand& look) {
-    viewer::show(common.context, configured(subject_of(subject), look), size_of(look));
+    viewer::State state = state_of(subject, look);
+    // A file that cannot be read at the start is bad usage, not something to show.
+    for (const std::string& file : state.files) static_cast<void>(Spec(file, image_keys()).read());
+    viewer::show(common.context, std::move(state), size_of(look), look.scale);
     return 0;
 }
 
 int list(const Common& common, const std::string& sample) {
     Json report = Json::array();
-    if (sample.empty()) {
-        for (const gallery::SampleInfo& info : gallery::samples()) {
-            report.push_back({{"name", info.name}, {"summary", info.summary}});
-            if (!common.json) fmt::print("{:<16}{}\n", info.name, info.summary);
-        }
-    } else {
-        const gallery::SampleInfo info = gallery::find_sample(sample);
-        for (const gallery::Parameter& parameter : info.defaults.parameters) {
-            report.push_back(describe(parameter));
-            const bool number = parameter.choices.empty();
-            if (common.json) continue;
-            fmt::print("{:<13}{:<11}{:<18}{}\n", parameter.name,
-                       number ? fmt::format("{}", parameter.value)
-                              : parameter.choices[static_cast<std::size_t>(parameter.value)],
-                       number ? fmt::format("{} to {}", parameter.low, parameter.high)
-                              : fmt::format("{}", fmt::join(parameter.choices, "|")),
-                       parameter.help);
-        }
+    for (const gallery::Sample& one : sample.empty() ? gallery::samples() : std::vector<gallery::Sample>()) {
+        report.push_back({{"name", one.name}, {"summary", one.summary}});
+        if (!common.json) fmt::print("{:<16}{}\n", one.name, one.summary);
+    }
+    const gallery::Sample named = sample.empty() ? gallery::Sample() : gallery::find_sample(sample);
+    for (const gallery::Parameter& parameter : named.defaults.parameters) {
+        report.push_back(describe(parameter));
+        const std::string range = parameter.choices.empty() ? fmt::format("{} to {}", parameter.low, parameter.high)
+                                                            : fmt::format("{}", fmt::join(parameter.choices, "|"));
+        if (!common.json) fmt::print("{:<13}{:<9}{:<25} {}\n", parameter.name, parameter.text(), range, parameter.help);
     }
     if (common.json) print(report);
     return 0;
 }
 
-int render(const Common& common, const RenderCommand& command) {
-    const gallery::SampleInfo sample = configured(gallery::find_sample(command.sample), command);
-    const viewer::Screenshot shot{size_of(command), command.frames, command.ui};
+int render(const Common& common, const KernelCommand& subject, const RenderCommand& command) {
+    using Content = viewer::Screenshot::Content;
+    const viewer::State state = state_of(subject, command);
+    const Content bare = command.look.empty() ? Content::picture : Content::view;
+    const viewer::Screenshot shot{size_of(command), command.frames, command.ui ? Content::window : bare,
+                                  command.scale > 0 ? command.scale : 1};
     check_encodable(command.output, {.extent = shot.size});
     OutputFiles::check(command.output);
     Context context = Context::create(common.context);
-    HostImage image = viewer::screenshot(context, sample, shot);
+    HostImage image = viewer::screenshot(context, common.context, state, shot);
     // Light in a PNG is expected to be sRGB.
     const bool light = format_info(image.desc().format).type == ChannelType::sfloat;
     if (light && extension_of(command.output) == ".png") image = image.converted(VK_FORMAT_R8G8B8A8_SRGB);
     warn_of_loss(command.output, write_image(command.output, image));
     if (common.json)
-        print({{"sample", sample.name},
+        print({{"sample", state.sample->name},
                {"output", command.output},
                {"executor", to_string(context.info().executor)},
                {"image", to_json(image.desc())}});
-    return 0;
-}
-
-int run(const Common& common, const KernelCommand& command, std::uint32_t repeat) {
-    Context context = Context::create(common.context);
-    KernelJob job(context, command);
-    context.wait();
-    const auto start = std::chrono::steady_clock::now();
-    job.run(repeat);
-    const double each =
-        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count() / repeat;
-    const std::vector<std::string> outputs = job.save();
-
-    const Dim3 grid = job.config().grid;
-    const Dim3 block = job.config().block;
-    const std::string_view executor = to_string(context.info().executor);
-    if (common.json) {
-        print({{"kernel", job.kernel().name()},
-               {"executor", executor},
-               {"grid", {grid.x, grid.y, grid.z}},
-               {"block", {block.x, block.y, block.z}},
-               {"launches", repeat},
-               {"milliseconds_each", each},
-               {"outputs", outputs}});
-    } else {
-        fmt::print("{} on {}: {}x{}x{} blocks of {}x{}x{}, {:.3f} ms{}\n", job.kernel().name(), executor, grid.x,
-                   grid.y, grid.z, block.x, block.y, block.z, each,
-                   repeat > 1 ? fmt::format(" each over {} launches", repeat) : "");
-    }
     return 0;
 }
 

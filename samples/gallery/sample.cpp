@@ -1,40 +1,29 @@
 #include "gallery/sample.hpp"
 
-#include <algorithm>
-
+#include "common/assets.hpp"
 #include "common/text.hpp"
-#include "gallery/scene/scene.hpp"
+#include "texelink/io/files.hpp"
 
 namespace texelink::gallery {
 
-Parameter* Settings::find(std::string_view name) {
-    const auto found = std::ranges::find(parameters, name, &Parameter::name);
-    return found == parameters.end() ? nullptr : &*found;
+std::string KernelFile::ptx() const {
+    const std::string text = read_text_file(path);
+    return extension_of(path) == ".ptx" ? text : compile_cuda(text, path, options);
 }
 
-float Settings::operator[](std::string_view name) const {
-    const auto found = std::ranges::find(parameters, name, &Parameter::name);
-    if (found == parameters.end()) usage_error("there is no parameter '{}'", name);
-    return found->value;
+KernelFile gallery_kernels(const std::string& folder, std::string_view built) {
+    const std::filesystem::path root = std::filesystem::weakly_canonical(shared_path("samples"));
+    return {root / "gallery" / folder / (folder + ".cu"), built, {.include_dirs = {root}}};
 }
 
-void Settings::assign(std::string_view assignment) {
-    const auto [name, text] = split_assignment(assignment, "--set");
-    Parameter& parameter = parameters[index_of(name, names_of(parameters), "parameter")];
-    if (!parameter.choices.empty()) {
-        parameter.value = static_cast<float>(index_of(text, parameter.choices, name));
-        return;
-    }
-    const auto value = parse_number<float>(text, name);
-    if (!(value >= parameter.low && value <= parameter.high))
-        usage_error("{} runs from {} to {}, not to {}", name, parameter.low, parameter.high, text);
-    parameter.value = value;
+std::vector<Sample> samples() {
+    return {scene_sample(),       address_modes_sample(), surface_bounds_sample(), narrow_formats_sample(),
+            cube_probes_sample(), layers_sample(),        gather_sample(),         lod_sample(),
+            volume_sample(),      motion_sample()};
 }
 
-std::vector<SampleInfo> samples() { return {scene_sample()}; }
-
-SampleInfo find_sample(std::string_view name) {
-    const std::vector<SampleInfo> all = samples();
+Sample find_sample(std::string_view name) {
+    const std::vector<Sample> all = samples();
     return all[index_of(name, names_of(all), "sample")];
 }
 

@@ -1,39 +1,16 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "texelink/render/renderer.hpp"
+#include "gallery/settings.hpp"
+#include "gallery/stage.hpp"
+#include "texelink/compiler.hpp"
 
 namespace texelink::gallery {
-
-/// A number in a range, or one of some named choices, counted from 0.
-struct Parameter {
-    std::string name;
-    std::string help;
-    float value = 0;
-    float low = 0;
-    float high = 1;
-    std::vector<std::string> choices{};
-
-    bool operator==(const Parameter&) const = default;
-};
-
-struct Settings {
-    std::vector<Parameter> parameters;
-
-    /// Null if there is none.
-    Parameter* find(std::string_view name);
-    float operator[](std::string_view name) const;
-    [[nodiscard]] std::size_t choice(std::string_view name) const { return static_cast<std::size_t>((*this)[name]); }
-    /// Takes NAME=VALUE.
-    void assign(std::string_view assignment);
-
-    bool operator==(const Settings&) const = default;
-};
 
 /// What a picture depends on.
 struct View {
@@ -44,24 +21,56 @@ struct View {
     bool operator==(const View&) const = default;
 };
 
-class Sample {
-public:
-    virtual ~Sample() = default;
+/// A .cu or .ptx file, which the viewer loads again when it is saved.
+struct KernelFile {
+    std::filesystem::path path{};
+    std::string_view built{};  ///< Its PTX as of the build, if it has any.
+    CompileOptions options{};
 
-    /// Returns a 2D image, which lives until the next call.
-    virtual const Image& draw(Frame& frame, const View& view) = 0;
+    /// From the file as it is now.
+    [[nodiscard]] std::string ptx() const;
 };
 
-struct SampleInfo {
+/// The gallery's FOLDER/FOLDER.cu.
+KernelFile gallery_kernels(const std::string& folder, std::string_view built);
+
+/// The parameters that a drag on the picture moves, by so much for each height of the picture.
+struct Drag {
+    std::string across{};
+    std::string down{};
+    double across_rate = 0;
+    double down_rate = 0;
+};
+inline const Drag orbit_drag{"yaw", "pitch", -180, 120};
+
+struct Sample {
     std::string name;
     std::string summary;
+    std::string look_at{};
+    KernelFile kernels{};
+    std::function<void(Stage&, const View&)> draw{};
     Settings defaults{};
     bool animated = false;
-    std::function<std::unique_ptr<Sample>(Context&)> create{};
+    Drag drag{};
+    /// For settings in which a kernel faults on purpose, from which a GPU would not recover.
+    std::function<bool(const Settings&)> needs_cpu{};
+    /// How `render` is told of it, if not by its name.
+    std::vector<std::string> command{};
 };
 
-std::vector<SampleInfo> samples();
+Sample scene_sample();
+Sample address_modes_sample();
+Sample surface_bounds_sample();
+Sample narrow_formats_sample();
+Sample cube_probes_sample();
+Sample layers_sample();
+Sample gather_sample();
+Sample lod_sample();
+Sample volume_sample();
+Sample motion_sample();
+
+std::vector<Sample> samples();
 /// Throws, listing the real ones.
-SampleInfo find_sample(std::string_view name);
+Sample find_sample(std::string_view name);
 
 }  // namespace texelink::gallery

@@ -1,8 +1,10 @@
 #pragma once
 
-// All that differs between the versions of Dear ImGui that the project builds with, 1.86 and 1.92.
+// Dear ImGui, with glm's vectors. The project builds with versions 1.86 and 1.92, and keeps to what both have.
 
 #include <imgui.h>
+
+#include <glm/vec2.hpp>
 
 #if __has_include(<imgui_impl_glfw.h>)
 #include <imgui_impl_glfw.h>
@@ -12,15 +14,7 @@
 
 namespace texelink::viewer {
 
-enum class Key : unsigned char { pause, hide_panel, quit };
-
-inline bool pressed(Key key) {
-    constexpr ImGuiKey keys[]{ImGuiKey_Space, ImGuiKey_Tab, ImGuiKey_Escape};
-#if IMGUI_VERSION_NUM >= 18700
-    return ImGui::IsKeyPressed(keys[static_cast<int>(key)], false);
-#else
-    return ImGui::IsKeyPressed(ImGui::GetKeyIndex(keys[static_cast<int>(key)]), false);
-#endif
-}
+inline ImVec2 im(glm::vec2 v) { return {v.x, v.y}; }
+inline glm::vec2 vec(ImVec2 v) { return {v.x, v.y}; }
 
 }  // namespace texelink::viewer

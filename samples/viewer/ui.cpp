@@ -1,7 +1,9 @@
 #include "viewer/ui.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
+#include <utility>
 
 #include "common/assets.hpp"
 #include "texelink/io/files.hpp"
@@ -12,32 +14,40 @@
 namespace texelink::viewer {
 namespace {
 
-void set_style() {
-    ImGuiStyle& style = ImGui::GetStyle();
-    style.WindowRounding = 8;
-    style.FrameRounding = style.GrabRounding = 4;
-    style.WindowBorderSize = 0;
-    style.WindowPadding = {14, 12};
-    style.ItemSpacing = {8, 6};
+constexpr float font_pixels = 15;
+
+void set_style(float scale) {
+    ImGuiStyle& style = ImGui::GetStyle() = {};
+    style.WindowRounding = style.WindowBorderSize = 0;
+    style.FrameRounding = style.PopupRounding = 3;
+    style.WindowPadding = {12, 10};
+    style.FramePadding = {7, 3};
+    style.ItemSpacing = {6, 4};
+    style.CellPadding = {5, 1};
+    style.ScrollbarSize = 9;
+    style.GrabMinSize = 2;
+    style.ScaleAllSizes(scale);
     const auto paint = [&](std::initializer_list<ImGuiCol> parts, ImVec4 color) {
         for (const ImGuiCol part : parts) style.Colors[part] = color;
     };
-    paint({ImGuiCol_WindowBg, ImGuiCol_PopupBg}, {0.07F, 0.075F, 0.09F, 0.92F});
+    paint({ImGuiCol_WindowBg, ImGuiCol_PopupBg}, {0.105F, 0.11F, 0.13F, 1});
     paint({ImGuiCol_FrameBg, ImGuiCol_Button, ImGuiCol_Header}, {1, 1, 1, 0.09F});
     paint({ImGuiCol_FrameBgHovered, ImGuiCol_FrameBgActive, ImGuiCol_ButtonHovered, ImGuiCol_HeaderHovered},
           {1, 1, 1, 0.18F});
-    paint({ImGuiCol_SliderGrab, ImGuiCol_SliderGrabActive, ImGuiCol_CheckMark, ImGuiCol_ButtonActive},
-          {0.85F, 0.52F, 0.18F, 1});
+    paint({ImGuiCol_SliderGrab, ImGuiCol_SliderGrabActive, ImGuiCol_ScrollbarBg}, {0, 0, 0, 0});
+    paint({ImGuiCol_Separator}, {1, 1, 1, 0.12F});
+    paint({ImGuiCol_TableRowBgAlt}, {1, 1, 1, 0.04F});
+    paint({ImGuiCol_CheckMark, ImGuiCol_HeaderActive, ImGuiCol_ButtonActive}, {0.85F, 0.52F, 0.18F, 1});
     paint({ImGuiCol_TextDisabled}, {0.66F, 0.68F, 0.72F, 1});
 }
 
-Image load_font(Context& context) {
+Image load_font(Context& context, float scale) {
     std::vector<std::byte> file = read_file(asset_path("Inter-Medium.otf"));
     // The atlas frees this copy.
     void* owned = ImGui::MemAlloc(file.size());
     std::ranges::copy(file, static_cast<std::byte*>(owned));
     ImFontAtlas& atlas = *ImGui::GetIO().Fonts;
-    atlas.AddFontFromMemoryTTF(owned, static_cast<int>(file.size()), 16);
+    atlas.AddFontFromMemoryTTF(owned, static_cast<int>(file.size()), std::round(font_pixels * scale));
 
     unsigned char* pixels = nullptr;
     int width = 0;
@@ -51,7 +61,7 @@ Image load_font(Context& context) {
 
 }  // namespace
 
-Ui::Ui(Context& context, GLFWwindow* window)
+Ui::Ui(Context& context, GLFWwindow* window, float scale)
     : imgui_(ImGui::CreateContext(), ImGui::DestroyContext),
       window_(window),
       pipeline_(Pipeline::create(context, {.vertex = ui_vert_spv,
@@ -61,10 +71,11 @@ Ui::Ui(Context& context, GLFWwindow* window)
                                                               {VK_FORMAT_R32G32_SFLOAT, offsetof(ImDrawVert, uv)},
                                                               {VK_FORMAT_R8G8B8A8_UNORM, offsetof(ImDrawVert, col)}}},
                                            .blend = true})),
-      font_(load_font(context)) {
+      font_(load_font(context, scale)),
+      scale_(scale) {
     ImGui::GetIO().IniFilename = nullptr;
     ImGui::GetIO().BackendFlags |= ImGuiBackendFlags_RendererHasVtxOffset;
-    set_style();
+
     if (window != nullptr) ImGui_ImplGlfw_InitForVulkan(window, true);
 }
 
@@ -75,6 +86,13 @@ Ui::~Ui() {
 void Ui::begin(Extent size) {
     ImGui::GetIO().DisplaySize = {static_cast<float>(size.width), static_cast<float>(size.height)};
     if (window_ != nullptr) ImGui_ImplGlfw_NewFrame();
+    // Some window systems count in units of more than one pixel.
+    ImGuiIO& io = ImGui::GetIO();
+    if (const float density = std::max(io.DisplayFramebufferScale.x, 0.1F);
+        std::exchange(density_, density) != density) {
+        set_style(scale_ / density);
+        io.FontGlobalScale = 1 / density;
+    }
     ImGui::NewFrame();
 }
 

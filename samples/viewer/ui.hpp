@@ -12,8 +12,8 @@ namespace texelink::viewer {
 /// Dear ImGui, drawn with the project's own pipeline, so that it works without a window and alike in every version.
 class Ui {
 public:
-    /// `window` may be null.
-    Ui(Context& context, GLFWwindow* window);
+    /// `window` may be null. `scale` is pixels for each pixel of an ordinary display.
+    Ui(Context& context, GLFWwindow* window, float scale);
     Ui(const Ui&) = delete;
     Ui& operator=(const Ui&) = delete;
     ~Ui();
@@ -28,6 +28,8 @@ private:
     GLFWwindow* window_;
     Pipeline pipeline_;
     Image font_;
+    float scale_;
+    float density_ = 0;
 };
 
 }  // namespace texelink::viewer

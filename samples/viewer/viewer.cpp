@@ -1,187 +1,185 @@
 #include "viewer/viewer.hpp"
 
+#define GLFW_INCLUDE_NONE
+#include <GLFW/glfw3.h>
+
 #include <algorithm>
-#include <chrono>
-#include <cmath>
 #include <utility>
 
-#include "picture.frag.spv.hpp"
+#include "common/text.hpp"
+#include "texelink/io/files.hpp"
 #include "texelink/render/window.hpp"
-#include "viewer/imgui_compat.hpp"
-#include "viewer/ui.hpp"
+#include "viewer/screen.hpp"
+#include "viewer/worker.hpp"
 
 namespace texelink::viewer {
 namespace {
 
-using gallery::Parameter;
-
-/// The picture and the panel over it.
-class Screen {
+/// Listens to a window. Dear ImGui, which must be started afterwards, passes each event on.
+class Events {
 public:
-    Screen(Context& context, const gallery::SampleInfo& info, GLFWwindow* window)
-        : context_(context),
-          info_(info),
-          ui_(context, window),
-          fit_(Pipeline::create(context, {.fragment = picture_frag_spv})) {}
-
-    bool paused = false;
-    bool panel_shown = true;
-
-    /// Builds the widgets, which may change the settings.
-    void update(gallery::View& view, const Image* picture) {
-        ui_.begin(view.size);
-        if (panel_shown) panel(view.settings, picture);
-        steer_camera(view.settings);
-        Ui::end();
-    }
-
-    const Image& draw(Frame& frame, Extent size, const Image& picture) {
-        if (!image_ || image_.extent() != size)
-            image_ = context_.create_image({.extent = size, .transport = Transport::none, .name = "screen"});
-        const FormatInfo& format = format_info(picture.desc().format);
-        const float across = static_cast<float>(size.width) / static_cast<float>(picture.extent().width);
-        const float down = static_cast<float>(size.height) / static_cast<float>(picture.extent().height);
-        const float zoom = std::min(across, down);
-        const struct {
-            float scale_x, scale_y;
-            std::int32_t linear_light, grey;
-        } fit{across / zoom, down / zoom,
-              format.type == ChannelType::srgb || format.type == ChannelType::sfloat ? 1 : 0,
-              format.channels == 1 ? 1 : 0};
-        frame.render({.color = &image_}, [&](RenderPass& pass) {
-            pass.bind(fit_, {sampled(picture, zoom >= 1 ? point_clamp : linear_clamp)});
-            pass.push(bytes_of(fit));
-            pass.draw();
-            ui_.draw(pass);
+    explicit Events(GLFWwindow* window) {
+        glfwSetWindowUserPointer(window, this);
+        glfwSetCharCallback(window, [](GLFWwindow* from, unsigned letter) { of(from).input.typed += letter; });
+        glfwSetKeyCallback(window, [](GLFWwindow* from, int key, int, int action, int) { of(from).key(key, action); });
+        glfwSetDropCallback(window, [](GLFWwindow* from, int count, const char** paths) {
+            of(from).dropped.assign(paths, paths + count);
         });
-        return image_;
+        glfwSetCursorPosCallback(window, [](GLFWwindow* from, double, double) { of(from); });
+        glfwSetCursorEnterCallback(window, [](GLFWwindow* from, int) { of(from); });
+        glfwSetMouseButtonCallback(window, [](GLFWwindow* from, int, int, int) { of(from); });
+        glfwSetScrollCallback(window, [](GLFWwindow* from, double, double) { of(from); });
+        glfwSetFramebufferSizeCallback(window, [](GLFWwindow* from, int, int) { of(from); });
+        glfwSetWindowRefreshCallback(window, [](GLFWwindow* from) { of(from); });
     }
+
+    /// The interface takes a few frames to settle after anything happens.
+    void stir() { frames_wanted = 4; }
+
+    Input input;
+    std::vector<std::string> dropped;
+    int frames_wanted = 4;
 
 private:
-    static void control(Parameter& parameter) {
-        if (parameter.choices.empty()) {
-            ImGui::SliderFloat(parameter.name.c_str(), &parameter.value, parameter.low, parameter.high, "%.2f",
-                               ImGuiSliderFlags_AlwaysClamp);
-        } else if (const auto chosen = static_cast<std::size_t>(parameter.value);
-                   ImGui::BeginCombo(parameter.name.c_str(), parameter.choices[chosen].c_str())) {
-            for (std::size_t i = 0; i < parameter.choices.size(); ++i) {
-                if (ImGui::Selectable(parameter.choices[i].c_str(), i == chosen))
-                    parameter.value = static_cast<float>(i);
-            }
-            ImGui::EndCombo();
-        }
-        if (ImGui::IsItemHovered() && !ImGui::IsItemActive()) ImGui::SetTooltip("%s", parameter.help.c_str());
+    static Events& of(GLFWwindow* window) {
+        Events& events = *static_cast<Events*>(glfwGetWindowUserPointer(window));
+        events.stir();
+        return events;
     }
 
-    void panel(gallery::Settings& settings, const Image* picture) {
-        ImGui::SetNextWindowPos({16, 16}, ImGuiCond_FirstUseEver);
-        ImGui::SetNextWindowSizeConstraints({300, 0}, {300, std::max(ImGui::GetIO().DisplaySize.y - 32, 1.0F)});
-        ImGui::Begin("controls", nullptr, ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_AlwaysAutoResize);
-        ImGui::PushTextWrapPos(286);
-        ImGui::TextUnformatted(info_.name.c_str());
-        ImGui::TextDisabled("%s", info_.summary.c_str());
-        if (!settings.parameters.empty()) ImGui::Separator();
-        ImGui::PushItemWidth(176);
-        for (Parameter& parameter : settings.parameters) control(parameter);
-        ImGui::PopItemWidth();
-        if (info_.animated) {
-            if (ImGui::Button("Reset")) settings = info_.defaults;
-            ImGui::SameLine();
-            ImGui::Checkbox("Pause", &paused);
-        }
-        ImGui::Separator();
-        const std::string_view transport = to_string(picture != nullptr ? picture->transport() : Transport::automatic);
-        ImGui::TextDisabled("Executor %s, transport %s", std::string(to_string(context_.info().executor)).c_str(),
-                            std::string(transport).c_str());
-        if (settings.find("yaw") != nullptr) ImGui::TextDisabled("Drag to orbit, scroll to zoom");
-        ImGui::TextDisabled("Tab hides this, Esc quits");
-        ImGui::PopTextWrapPos();
-        ImGui::End();
+    void key(int code, int action) {
+        // In the order of `keys`.
+        constexpr std::array codes{GLFW_KEY_ESCAPE, GLFW_KEY_TAB,   GLFW_KEY_UP,      GLFW_KEY_DOWN,
+                                   GLFW_KEY_LEFT,   GLFW_KEY_RIGHT, GLFW_KEY_PAGE_UP, GLFW_KEY_PAGE_DOWN};
+        const auto index = static_cast<char32_t>(std::ranges::find(codes, code) - codes.begin());
+        if (index < codes.size() && action != GLFW_RELEASE) input.typed += static_cast<char32_t>(keys::escape + index);
+        if (code == GLFW_KEY_X) input.flip_held = action != GLFW_RELEASE;
     }
-
-    static void steer_camera(gallery::Settings& settings) {
-        const ImGuiIO& io = ImGui::GetIO();
-        if (io.WantCaptureMouse) return;
-        const auto nudge = [&](std::string_view name, float by, bool wraps) {
-            Parameter* parameter = settings.find(name);
-            if (parameter == nullptr || by == 0) return;
-            parameter->value = wraps ? std::remainder(parameter->value + by, 360.0F)
-                                     : std::clamp(parameter->value + by, parameter->low, parameter->high);
-        };
-        if (ImGui::IsMouseDragging(ImGuiMouseButton_Left)) {
-            nudge("yaw", -0.25F * io.MouseDelta.x, true);
-            nudge("pitch", 0.25F * io.MouseDelta.y, false);
-        }
-        nudge("distance", -0.4F * io.MouseWheel, false);
-    }
-
-    Context& context_;
-    const gallery::SampleInfo& info_;
-    Ui ui_;
-    Pipeline fit_;
-    Image image_;
 };
+
+void print_alert(LogLevel /*level*/, std::string_view text) { fmt::print(stderr, "texelink: as intended, {}\n", text); }
+
+std::string error_text(const Result& result) { return result.error ? result.error->what() : ""; }
+
+void require_image(const Result& result, const std::string& name) {
+    if (!name.empty()) index_of(name, names_of(result.images), "image");
+}
+
+void require_part(const Result& result, const Look& look) {
+    const ImageDesc& desc = *result.find(look.image);
+    const auto require = [&](std::string_view what, int index, std::uint32_t count) {
+        if (std::cmp_greater_equal(index, count))
+            usage_error("{} ({}) has no {} {}", desc.name, to_string(desc), what, index);
+    };
+    require("level", look.level, desc.levels);
+    require("layer", look.layer, layer_choices(desc, static_cast<std::uint32_t>(look.level)));
+    require("face", look.face, 6);
+    const Sheet sheet(result.read(look.image), look);
+    if (look.picked() && !sheet.texel_at(look.pick_x, look.pick_y))
+        usage_error("{} ({}) has no texel at ({}, {}) to pick", desc.name, to_string(desc), look.pick_x, look.pick_y);
+}
 
 }  // namespace
 
-void show(ContextOptions options, const gallery::SampleInfo& sample, Extent size) {
-    Window window("texelink: " + sample.name, size);
-    options.instance_extensions = window.vulkan_extensions();
-    Context context = Context::create(options);
-    Swapchain swapchain = window.create_swapchain(context);
-    Renderer renderer = Renderer::create(context);
-    const std::unique_ptr<gallery::Sample> content = sample.create(context);
-    Screen screen(context, sample, window.glfw());
-    // A software rasteriser would spend every frame on the animation, and leave the controls slow.
-    screen.paused = context.info().vulkan_device.starts_with("llvmpipe");
+void show(const ContextOptions& options, State state, Extent size, float scale) {
+    const Window window("texelink", size);
+    Events events(window.glfw());
+    Worker worker(options, glfwPostEmptyEvent);
+    // The window has a context to itself, which runs no kernel.
+    Context display =
+        Context::create({.executor = ExecutorKind::cpu,
+                         .timeout = std::max<std::chrono::duration<double>>(options.timeout, std::chrono::seconds(60)),
+                         .cpu_threads = 1,
+                         .vulkan_device = options.vulkan_device,
+                         .validation = options.validation,
+                         .instance_extensions = window.vulkan_extensions(),
+                         .log = options.log});
+    Swapchain swapchain = window.create_swapchain(display);
+    Renderer renderer = Renderer::create(display);
+    if (scale == 0) glfwGetWindowContentScale(window.glfw(), &scale, nullptr);
+    Screen screen(display, state, window.glfw(), scale);
+    // A software rasteriser would spend both cores on the animation.
+    state.paused = display.info().vulkan_device.starts_with("llvmpipe");
 
-    gallery::View view{sample.defaults, size};
-    gallery::View drawn;
-    const Image* picture = nullptr;
-    bool busy = true;
-    auto before = std::chrono::steady_clock::now();
-    while (window.poll(busy ? 0 : 0.1)) {
-        const auto now = std::chrono::steady_clock::now();
-        const std::chrono::duration<double> elapsed = now - std::exchange(before, now);
-        view.size = window.size();
-        busy = false;
-        if (view.size.width == 0 || view.size.height == 0) continue;
-
-        screen.update(view, picture);
-        if (!ImGui::GetIO().WantTextInput) {
-            if (pressed(Key::quit)) break;
-            if (pressed(Key::pause)) screen.paused = !screen.paused;
-            if (pressed(Key::hide_panel)) screen.panel_shown = !screen.panel_shown;
+    SaveWatcher watcher;
+    std::shared_ptr<const Result> result = worker.latest();
+    Request request;
+    Stopwatch since_step;
+    bool was_waiting = false;
+    while (window.poll(events.frames_wanted > 0 ? 0 : 0.05) && !screen.quit) {
+        if (const std::shared_ptr<const Result> newest = worker.latest(); newest != result) {
+            if (newest->error && error_text(*newest) != error_text(*result))
+                fmt::print(stderr, "texelink: {}\n", error_text(*newest));
+            if (newest->request.sample != result->request.sample)
+                glfwSetWindowTitle(window.glfw(), ("texelink: " + newest->request.sample->name).c_str());
+            result = newest;
+            events.frames_wanted = std::max(events.frames_wanted, 2);
         }
-        if (sample.animated && !screen.paused && picture != nullptr) view.seconds += elapsed.count();
+        // Time moves on when the last picture is done, so that requests never pile up.
+        if (state.paused || !state.sample->animated) {
+            since_step = {};
+        } else if (result->request == request) {
+            state.seconds += std::min(std::exchange(since_step, {}).milliseconds() / 1000, 0.25);
+            events.stir();
+        }
+        for (const std::string& path : std::exchange(events.dropped, {})) screen.say(state.drop(path));
 
+        const Extent pixels = window.size();
+        if (pixels.width == 0 || pixels.height == 0) {
+            events.frames_wanted = 0;
+            continue;
+        }
+        const double busy = worker.busy_milliseconds();
+        // One more frame follows the last restless one, to show how things ended.
+        const bool waiting = screen.restless() || busy > 400;
+        const bool redraw = std::exchange(was_waiting, waiting) || waiting || events.frames_wanted > 0;
+        if (redraw) screen.update(pixels, *result, events.input, busy);
+        events.input.typed.clear();
+        request = screen.request();
+        request.revision = watcher.revision(state.sample->kernels);
+        worker.ask(request);
+        if (!redraw) continue;
+
+        events.frames_wanted = std::max(events.frames_wanted - 1, 0);
         Frame frame = renderer.begin_frame();
-        busy = picture == nullptr || view != drawn;
-        if (busy) picture = &content->draw(frame, drawn = view);
-        swapchain.resize(view.size);
-        frame.present(swapchain, screen.draw(frame, view.size, *picture));
+        swapchain.resize(pixels);
+        frame.present(swapchain, screen.draw(frame));
+        screen.finish();
     }
-    context.wait();
+    display.wait();
 }
 
-HostImage screenshot(Context& context, const gallery::SampleInfo& sample, const Screenshot& shot) {
-    Renderer renderer = Renderer::create(context);
-    const std::unique_ptr<gallery::Sample> content = sample.create(context);
-    gallery::View view{sample.defaults, shot.size};
-    const Image* picture = nullptr;
+HostImage screenshot(Context& context, const ContextOptions& options, State state, const Screenshot& shot) {
+    Runner runner(context, options);
+    Result result;
+    const auto run = [&](const Request& request) {
+        result = runner.update(request);
+        if (result.error) throw Error(*result.error);
+    };
+    state.sidebar = shot.content == Screenshot::Content::window;
+    std::optional<Screen> screen;
+    if (shot.content != Screenshot::Content::picture)
+        screen.emplace(context, state, nullptr, shot.scale).update(shot.size, result);
+    Request request = screen ? screen->request() : Request{state.sample, {state.settings, shot.size}, 0, state.files};
     for (std::uint32_t index = 0; index < std::max(shot.frames, 1U); ++index) {
-        view.seconds = index / 60.0;
-        Frame frame = renderer.begin_frame();
-        picture = &content->draw(frame, view);
-        frame.submit();
+        request.view.seconds = state.seconds + index / 60.0;
+        run(request);
     }
-    if (!shot.panels) return picture->download();
+    if (!result.report.alert.empty()) (options.log ? options.log : print_alert)(LogLevel::info, result.report.alert);
+    if (!screen) return *result.read("");
 
-    Screen screen(context, sample, nullptr);
-    // The panel takes a few rounds to find its size.
-    for (int round = 0; round < 3; ++round) screen.update(view, picture);
+    state.seconds = request.view.seconds;
+    require_image(result, state.look.image);
+    require_image(result, state.look.with);
+    require_part(result, state.look);
+    // The pick is known after one round, and the panels take a few more to find their sizes.
+    for (int round = 0; round < 5; ++round) {
+        screen->update(shot.size, result);
+        run(screen->request());
+    }
+    Renderer renderer = Renderer::create(context);
     Frame frame = renderer.begin_frame();
-    const Image& whole = screen.draw(frame, shot.size, *picture);
+    const Image& whole = screen->draw(frame);
     frame.submit();
     return whole.download();
 }

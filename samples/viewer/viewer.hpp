@@ -1,19 +1,26 @@
 #pragma once
 
-#include "gallery/sample.hpp"
+#include "viewer/state.hpp"
 
 namespace texelink::viewer {
 
-/// Opens a window on a sample, and returns when it is closed.
-void show(ContextOptions options, const gallery::SampleInfo& sample, Extent size);
+/// Opens a window, and returns when it is closed. A `scale` of 0 asks the display.
+void show(const ContextOptions& options, State state, Extent size, float scale);
 
 struct Screenshot {
+    enum class Content : std::uint8_t {
+        picture,  ///< The sample's own image.
+        view,     ///< That as the inspector shows it.
+        window,   ///< And the panels around it.
+    };
+
     Extent size{1280, 720};
     std::uint32_t frames = 1;  ///< A sixtieth of a second apart; the last is kept.
-    bool panels = false;
+    Content content = Content::picture;
+    float scale = 1;
 };
 
-/// What the window would show, with no display.
-HostImage screenshot(Context& context, const gallery::SampleInfo& sample, const Screenshot& shot);
+/// With no display. `options` are those of the context. Throws whatever the viewer would only report.
+HostImage screenshot(Context& context, const ContextOptions& options, State state, const Screenshot& shot);
 
 }  // namespace texelink::viewer

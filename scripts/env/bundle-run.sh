@@ -44,14 +44,14 @@ step() {
 
 step info 15 texelink info --executor "$executor"
 wait
-step bench 30 texelink bench --executor "$executor"
+step bench 45 texelink bench --executor "$executor"
 wait
 
 # A fault ends CUDA for its process, so each part has its own.
 step record 180 texelink check queries --executor "$executor" --record recording.json
 for part in sharing textures surfaces conversions builtins; do step "check-$part" 180 texelink check "$part" --executor "$executor"; done
 for source in "$top"/share/texelink/tests/*/*_test.cpp; do
-    step "tests-$(basename "$source" _test.cpp)" 180 texelink-tests "-sf=*/${source##*/}" '-tce=ptxas*'
+    step "tests-$(basename "$source" _test.cpp)" 180 texelink-tests "-sf=*/${source##*/}" '-tce=ptxas*,bench checks*'
 done
 wait
 

@@ -79,6 +79,9 @@ TEST_CASE("bad usage and bad files give a clear message, status 2, and no change
         {"render scene -o old.png --set glow=1", {"'glow'", "exposure"}},
         {"render scene -o old.png --set exposure=99", {"-6 to 6"}},
         {"render scene -o old.png --size 0x4", {"start at 1"}},
+        {"render lod -o old.png --set bias=0.3", {"steps of 0.125"}},
+        {"render lod -o old.png --show zom=2", {"'zom'", "zoom"}},
+        {"view missing.png", {"missing.png"}},
         {"render scene -o nowhere/x.png", {"nowhere/x.png"}},
         {"convert missing.png old.png", {"missing.png", "No such file"}},
         {"convert broken.png old.png", {"broken.png", "ends too early"}},
@@ -154,6 +157,13 @@ TEST_CASE("run compiles CUDA source, and samples and stores images" * Unless{wit
     for (std::uint32_t i = 0; i < 451 * 300; ++i) mirrored.set({450 - i % 451, i / 451}, cat.get({i % 451, i / 451}));
     CHECK(compare(read_image(shell / "out.png"), mirrored).outliers == 0);
 
+    check_mentions(shell.succeeds("texelink run flip.cu -I include -DSCALE=1 tex:cat.png,address=mirror,read=element "
+                                  "surf:out.png,size=40x30 --explain 20,7"),
+                   {"block (1, 0, 0), thread (4, 7, 0)", "flip.cu:6", "x  471.500 texels; mirror: 430", "tap (430, 7)",
+                    "store out.png at (20, 7)"});
+    shell.fails(
+        2, "texelink run flip.cu -I include -DSCALE=1 tex:cat.png,read=element surf:out.png,size=4x4 --explain 4,0",
+        {"outside level 0"});
     shell.fails(2, "texelink run flip.cu -I include tex:cat.png surf:out.png,size=4x4", {"flip.cu(6)", "SCALE"});
     shell.fails(4, "TEXELINK_NVRTC=/no/libnvrtc.so texelink run flip.cu", {"needs NVRTC"});
 }
@@ -227,8 +237,11 @@ TEST_CASE("render is deterministic, and is what the bare command does with no di
 }
 
 TEST_CASE("bench checks its outputs and reports ratios") {
-    const auto report = nlohmann::json::parse(Shell().succeeds("texelink bench --rounds 1 --json"));
+    const auto report = nlohmann::json::parse(Shell().succeeds("command texelink bench --rounds 1 --json"));
     REQUIRE(report["benchmarks"].size() == 3);
+    CHECK(report["viewer"].size() == 10);
+    for (const auto& times : report["viewer"])
+        CHECK((times["control_milliseconds"] > 0 && times["recomputed_unchanged"] == false));
     for (const auto& benchmark : report["benchmarks"])
         CHECK((benchmark["outputs_agree"] == true && benchmark["speed_ratio"] > 0));
 }
@@ -261,21 +274,31 @@ TEST_CASE("a recording in format version 1 still replays") {
     check_mentions(Shell().succeeds("texelink check --executor cpu --replay " + file), {"3 passed, 0 failed"});
 }
 
-TEST_CASE("the window shows the scene, follows a resize and a drag, and quits cleanly" *
-          Unless{either(without_program("Xvfb"), either(without_program("xdotool"), without_program("xwd")))}) {
+TEST_CASE("the window follows a mode, a zoom, a pick, a resize and edits, and quits cleanly" *
+          Unless{either(either(without_nvrtc(), without_program("Xvfb")),
+                        either(without_program("xdotool"), without_program("xwd")))}) {
     const Shell shell;
     shell.succeeds("timeout 110 bash " + source_path("cli/drive_window.sh").string());
     // An X window dump ends with its pixels.
-    const auto dump = [&](const std::string& name, Extent size) {
-        const std::vector<std::byte> bytes = read_file(shell / name);
-        HostImage image({.format = VK_FORMAT_B8G8R8A8_UNORM, .extent = size},
-                        std::span(bytes).last(4UL * size.width * size.height));
+    const auto dump = [&](const std::string& name) {
+        const std::vector<std::byte> bytes = read_file(shell / (name + ".xwd"));
+        HostImage image({.format = VK_FORMAT_B8G8R8A8_UNORM, .extent = {800, 460}},
+                        std::span(bytes).last(4UL * 800 * 460));
         for (std::size_t alpha = 3; alpha < image.bytes().size(); alpha += 4) image.bytes()[alpha] = std::byte{255};
         return image;
     };
-    shell.succeeds("texelink render scene --executor cpu --size 400x240 --set spin=0 -o expected.png");
-    CHECK(compare(dump("resized.xwd", {400, 240}), read_image(shell / "expected.png"), 2.5 / 255).outliers == 0);
-    CHECK(compare(dump("dragged.xwd", {400, 240}), read_image(shell / "expected.png"), 0.1).outliers > 10000);
+    const std::string command = split(read_text_file(shell / "commands"), '\n').at(0);
+    // The pointer was 10 pixels left of the middle, and 4 below it, with 4.83 pixels a texel.
+    check_mentions(
+        command, {"--size 800x460", "--set photo.u=wrap", "--show zoom=9.66", "--show pick_x=57", "--show pick_y=40"});
+    shell.succeeds(command + " --executor cpu");
+    CHECK(compare(dump("mended"), read_image(shell / "view.png"), 2.5 / 255).outliers == 0);
+    CHECK(compare(dump("mended"), dump("resized"), 0.1).outliers > 100000);
+    // The error covers the foot of the picture, and the rest is still there.
+    const std::size_t covered = compare(dump("broken"), dump("resized")).outliers;
+    CHECK((covered > 20000 && covered < 60000));
+    CHECK(fs::file_size(shell / "texelink-001.bin") == 120 * 80 * 4);
+    CHECK(!fs::exists(shell / "out.png"));
 }
 
 }  // namespace

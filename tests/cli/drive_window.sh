@@ -2,41 +2,64 @@
 # Opens the viewer on a private X server, works it, and leaves dumps of its window in the current folder.
 set -euo pipefail
 
-Xvfb -displayfd 3 -screen 0 800x600x24 -nolisten tcp 3>display 2>/dev/null &
+Xvfb -displayfd 3 -screen 0 1000x700x24 -nolisten tcp 3>display 2>/dev/null &
 server=$!
 trap 'kill "$server" ${viewer:+"$viewer"} 2>/dev/null || true' EXIT
 until [[ -s display ]]; do sleep 0.05; done
 DISPLAY=":$(<display)"
 export DISPLAY
 
-texelink view scene --executor cpu --validate --size 480x320 --set spin=0 &
+# kernel EXPRESSION: saves a kernel that shows it.
+kernel() {
+    cat >live.cu <<EOF
+#include <texelink/surface.cuh>
+#include <texelink/texture.cuh>
+__global__ void live(texelink::Texture2D<> photo, texelink::Surface2D<> out, float span) {
+    const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    const float4 color = photo.sample({span * x / out.width(), span * y / out.height()});
+    out.store($1, x, y);
+}
+EOF
+}
+kernel color
+texelink view live.cu tex:cat.png surf:out.png,size=120x80 f32:2 --executor cpu --validate --size 900x500 >commands 2>errors &
 viewer=$!
-window=$(timeout 60 xdotool search --sync --onlyvisible --pid "$viewer")
+window=$(timeout 60 xdotool search --sync --onlyvisible --pid "$viewer" --name live.cu)
 
-# settle FILE: waits until the window differs from the last dump, and then stays as it is for 1.5 s.
-last=$(head -c 4096 /dev/zero | md5sum)
+# settle NAME: waits until the window differs from the last dump, and then stays as it is for a second.
+last=
 settle() {
     local now before='' still=0
-    while sleep 0.5; do
-        xwd -silent -id "$window" -out "$1"
-        now=$(tail -c 384000 "$1" | md5sum)
+    while sleep 0.25; do
+        xwd -silent -id "$window" -out "$1.xwd"
+        now=$(md5sum <"$1.xwd")
         if [[ $now == "$before" ]]; then still=$((still + 1)); else still=0; fi
-        [[ $still -ge 3 && $now != "$last" && $(tail -c 4096 "$1" | tr -d '\0\377' | wc -c) != 0 ]] && break
+        [[ $still -ge 4 && $now != "$last" ]] && break
         before=$now
     done
     last=$now
 }
-# Held, since a key that goes down and up within one frame is lost on older Dear ImGui.
-press() { xdotool keydown "$1" sleep 0.4 keyup "$1"; }
 
-xdotool windowfocus --sync "$window" mousemove --window "$window" 390 20
-settle opened.xwd
-press Tab
-settle hidden.xwd
-xdotool windowsize --sync "$window" 400 240
-settle resized.xwd
-xdotool mousemove --window "$window" 300 100 sleep 0.3 mousedown 1 sleep 0.3 mousemove_relative -- -120 20 sleep 0.5 mouseup 1
-settle dragged.xwd
-press Escape
+xdotool windowfocus --sync "$window" mousemove --window "$window" 600 240
+settle opened
+xdotool key Right
+settle wrapped
+xdotool click 4 sleep 0.3 click 4
+settle zoomed
+# Held, since a click within one frame is lost on older Dear ImGui.
+xdotool mousedown 1 sleep 0.4 mouseup 1
+settle picked
+xdotool key Tab windowsize --sync "$window" 800 460 mousemove 990 690
+settle resized
+xdotool key c
+
+kernel colour
+until grep -q 'live.cu(6)' errors; do sleep 0.1; done
+settle broken
+kernel '{color.z, color.y, color.x, 1}'
+settle mended
+# The first closes the explanation.
+xdotool key S sleep 0.3 key Escape sleep 0.3 key Escape
 wait "$viewer"
 viewer=
+cat errors >&2

@@ -68,9 +68,9 @@ std::string compile_forms(const std::vector<Form>& forms, const CompileOptions& 
         const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
         switch (blockIdx.x) {)";
     for (std::size_t k = 0; k < forms.size(); ++k) {
-        functions += fmt::format("__device__ __noinline__ unsigned f{}(const unsigned* row) {{ return {}; }}\n", k,
+        functions += fmt::format("__device__ __noinline__ unsigned form{}(const unsigned* row) {{ return {}; }}\n", k,
                                  call_of(forms[k]));
-        kernel += fmt::format("case {0}: results[i] = f{0}(rows + 16 * i); break;\n", k);
+        kernel += fmt::format("case {0}: results[i] = form{0}(rows + 16 * i); break;\n", k);
     }
     return compile_cuda(functions + kernel + "}}", "forms.cu", options);
 }
@@ -123,7 +123,7 @@ TEST_CASE("ptxas accepts each instruction that the header chooses for a target" 
         write_file(output_path("forms.ptx"), std::as_bytes(std::span(ptx)));
         const ProcessResult result = run_process(
             {"ptxas", "-O0", fmt::format("-arch=sm_{}", target), output_path("forms.ptx"), "-o", "/dev/null"});
-        CHECK_MESSAGE(result.status == 0, target, result.errors);
+        CHECK_MESSAGE(result.status == 0, std::string(target), result.errors);
     }
 }
 
@@ -335,7 +335,8 @@ EXECUTOR_TEST("packed instructions honour selectors, masks, signs and saturation
         {"szext.wrap.s32 %o0, %i0, 42;", 0xfffffe01},
     };
     for (const auto& [code, expected] : cases)
-        CHECK_MESSAGE(run_code(rig, code, {{0x80ff0201, 0x7f011005, 0x11223344}})[0][0] == expected, code);
+        CHECK(fmt::format("{} {:x}", code, run_code(rig, code, {{0x80ff0201, 0x7f011005, 0x11223344}})[0][0]) ==
+              fmt::format("{} {:x}", code, expected));
 }
 
 }  // namespace

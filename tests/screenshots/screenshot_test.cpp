@@ -4,35 +4,54 @@
 #include <cmath>
 
 #include "base/platform.hpp"
-#include "support/rig.hpp"
+#include "support/gallery.hpp"
 #include "texelink/io/image_file.hpp"
-#include "viewer/viewer.hpp"
 
 namespace texelink::test {
 namespace {
 
 struct Shot {
-    std::string name;
-    std::vector<std::string> settings;
-    viewer::Screenshot how{.size = {400, 225}};
+    std::string sample;
+    std::string variant{};
+    std::vector<std::string> settings{};
+    viewer::Screenshot how{.size = {320, 200}};
+
+    [[nodiscard]] std::string name() const { return variant.empty() ? sample : sample + "-" + variant; }
 };
 
+/// Each sample as it opens, then in other settings.
 std::vector<Shot> shots() {
-    return {{"scene", {}},
-            {"scene-strong-lens", {"distortion=0.9", "aberration=4", "exposure=1", "antialias=off"}},
-            {"scene-courtyard-later",
+    std::vector<Shot> list;
+    for (const gallery::Sample& sample : gallery::samples()) list.push_back({sample.name});
+    list.insert(
+        list.end(),
+        {
+            {"scene", "strong-lens", {"distortion=0.9", "aberration=4", "exposure=1", "antialias=off", "bloom=0"}},
+            {"scene",
+             "courtyard-later",
              {"environment=courtyard", "spin=60", "pitch=35", "distortion=-0.3"},
-             {.size = {301, 203}, .frames = 4}}};
+             {.size = {301, 203}, .frames = 4}},
+            {"address-modes", "point", {"u=clamp", "v=border", "filter=point", "texels=6"}},
+            {"surface-bounds", "zero", {"loads=zero", "stores=zero", "x=-16", "y=40"}},
+            {"surface-bounds", "trap", {"loads=trap", "stores=trap"}},
+            {"narrow-formats", "sheet", {"show=all", "gain=-3"}},
+            {"narrow-formats", "nvfp4", {"format=e2m1", "block=nvfp4", "round=rz"}},
+            {"cube-probes", "seams", {"seams=on", "roughness=6", "yaw=-12"}},
+            {"layers", "between", {"layer=1.5", "palette=0", "colours=5", "filter=point"}},
+            {"gather", "coarse", {"map=128", "gathers=3", "split=0.3", "yaw=50"}},
+            {"lod", "gradient", {"method=grad", "mip=linear", "bias=-1.5"}},
+            {"volume", "voxels", {"voxels=32", "filter=point", "cut=0", "cells=1.5"}},
+            {"motion", "shifted", {"x=-7", "y=4", "approach=0", "pitch=70"}},
+        });
+    return list;
 }
 
+/// As a PNG holds it: codes, whatever their curve.
 HostImage take(Rig& rig, const Shot& shot, const std::vector<std::string>& more = {}) {
-    gallery::SampleInfo sample = gallery::find_sample("scene");
-    for (const auto& list : {shot.settings, more}) {
-        for (const std::string& setting : list) sample.defaults.assign(setting);
-    }
-    // As a PNG holds it: sRGB codes.
-    HostImage picture = viewer::screenshot(rig.context(), sample, shot.how);
-    if (shot.how.panels) return picture;
+    viewer::State state = state_of(shot.sample, shot.settings);
+    for (const std::string& setting : more) state.settings.assign(setting);
+    HostImage picture = viewer::screenshot(rig.context(), rig.options, state, shot.how);
+    if (picture.desc().format == VK_FORMAT_R8G8B8A8_UNORM) return picture;
     return {{.extent = picture.desc().extent}, picture.converted(VK_FORMAT_R8G8B8A8_SRGB).bytes()};
 }
 
@@ -55,52 +74,21 @@ EXECUTOR_TEST("screenshots match their committed images") {
     for (const Shot& shot : shots()) {
         const HostImage picture = take(rig, shot);
         if (rig.target == Target::cpu && !platform::environment("TEXELINK_UPDATE_SCREENSHOTS").empty())
-            write_image(source_path("screenshots/golden/" + shot.name + ".png"), picture);
-        CHECK(mismatch(shot.name, picture, shot.name + "." + std::string(to_string(rig.context().info().executor))) ==
-              "");
+            write_image(source_path("screenshots/golden/" + shot.name() + ".png"), picture);
+        CHECK(mismatch(shot.name(), picture,
+                       shot.name() + "." + std::string(to_string(rig.context().info().executor))) == "");
     }
 }
 
-CPU_TEST("each of the screenshots fails with its kernel off, and leaves its evidence") {
+CPU_TEST("a screenshot fails in another setting, and leaves its evidence") {
+    const std::filesystem::path evidence = output_path("screenshots/other.difference.png");
     for (const Shot& shot : shots()) {
-        const std::filesystem::path evidence = output_path("screenshots/kernel-off.difference.png");
+        if (shot.variant.empty()) continue;
         std::filesystem::remove(evidence);
-        CHECK(mismatch(shot.name, take(rig, shot, {"kernel=off"}), "kernel-off") != "");
+        CHECK(mismatch(shot.sample + "-" + shot.variant, take(rig, {shot.sample, {}, {}, shot.how}), "other") != "");
         CHECK(std::filesystem::exists(evidence));
     }
-}
-
-EXECUTOR_TEST("with a perfect lens, the scene's picture is the film curve of what Vulkan drew") {
-    gallery::SampleInfo sample = gallery::find_sample("scene");
-    for (const std::string setting : {"distortion=0", "aberration=0", "vignette=0", "exposure=1"})
-        sample.defaults.assign(setting);
-    const HostImage picture = viewer::screenshot(rig.context(), sample, {.size = {128, 64}});
-    sample.defaults.assign("kernel=off");
-    const HostImage light = viewer::screenshot(rig.context(), sample, {.size = {128, 64}});
-    HostImage expected(picture.desc());
-    double brightest = 0;
-    for (std::uint32_t i = 0; i < 128 * 64; ++i) {
-        Texel texel = light.get({i % 128, i / 128});
-        brightest = std::max(brightest, texel[0]);
-        for (double& x : std::span(texel).first(3)) x = 2 * x * (5.02 * x + 0.03) / (2 * x * (4.86 * x + 0.59) + 0.14);
-        expected.set({i % 128, i / 128}, texel);
-    }
-    CHECK(brightest > 2);
-    CHECK(compare(HostImage({.extent = {128, 64}}, picture.bytes()), HostImage({.extent = {128, 64}}, expected.bytes()),
-                  1.5 / 255)
-              .outliers == 0);
-}
-
-// Text is drawn differently by each version of Dear ImGui, so the panel has no committed image.
-CPU_TEST("the panel covers the top left of the picture, and leaves the rest") {
-    const Shot plain{"scene", {}, {.size = {640, 560}}};
-    Shot with_panel = plain;
-    with_panel.how.panels = true;
-    HostImage map({.extent = plain.how.size});
-    const Difference difference = compare(take(rig, plain), take(rig, with_panel), 2.5 / 255, &map);
-    CHECK(difference.outliers > 300 * 400 / 2);
-    CHECK(difference.outliers < 300 * 528);
-    for (std::uint32_t y = 0; y < 560; ++y) REQUIRE(map.get({320, y})[1] < 2.5 / 255);
+    CHECK(mismatch("scene", take(rig, {"scene"}, {"kernel=off"}), "other") != "");
 }
 
 }  // namespace

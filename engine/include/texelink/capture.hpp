@@ -47,7 +47,8 @@ struct Capture {
     };
 
     std::string ptx;
-    std::string kernel;  ///< The name in the PTX.
+    std::string module = "captured PTX";  ///< Its name in messages.
+    std::string kernel;                   ///< The name in the PTX.
     LaunchConfig config{};
     std::vector<std::byte> arguments{};  ///< Laid out as the kernel's parameters.
     std::vector<ImageEntry> images{};    ///< Images and buffers each keep the order in which the pass lists them.

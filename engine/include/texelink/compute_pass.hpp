@@ -34,6 +34,8 @@ public:
 
     /// Makes the next launch wait for the work before it and fill `capture`, which must live until then.
     void capture_next(Capture& capture);
+    /// The same for every later launch of the pass, each of which is appended.
+    void capture_all(std::vector<Capture>& captures);
 
     /// Queues a write to a `__constant__` or `__device__` variable, or binds a texture, surface or sampler reference.
     void set(const Module& module, std::string_view variable, const Argument& value);
@@ -47,6 +49,7 @@ private:
 
     detail::Pass* pass_;
     Capture* capture_ = nullptr;
+    std::vector<Capture>* captures_ = nullptr;
 };
 
 }  // namespace texelink

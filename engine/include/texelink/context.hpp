@@ -92,6 +92,8 @@ public:
 
     /// Waits for the work submitted so far on both sides, and throws if a device has failed.
     void wait();
+    /// From any thread: the launches queued so far on `cpu` end early, with ErrorCode::timeout. A GPU's run on.
+    void interrupt() const;
 
     [[nodiscard]] const ContextInfo& info() const;
     [[nodiscard]] VulkanHandles vulkan() const;

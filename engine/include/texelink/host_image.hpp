@@ -15,6 +15,8 @@ struct TexelIndex {
     std::uint32_t y = 0;
     std::uint32_t slice = 0;  ///< z, the layer, or 6 * cube + face.
     std::uint32_t level = 0;
+
+    bool operator==(const TexelIndex&) const = default;
 };
 
 /// An image in ordinary memory, packed as ImageDesc::level_offset() says, top row first.

@@ -5,3 +5,5 @@
 #include "texelink/compiler.hpp"
 #include "texelink/context.hpp"
 #include "texelink/error.hpp"
+#include "texelink/explain.hpp"
+#include "texelink/narrow.hpp"

@@ -130,6 +130,8 @@ public:
     virtual std::uint64_t end_pass() = 0;
     /// Whether a pass has ended, after waiting for it for `patience` at most. Throws the fault of a kernel in it.
     virtual bool finished(std::uint64_t pass, std::chrono::duration<double> patience) = 0;
+    /// From any thread: stops the launches queued so far, if they can be stopped.
+    virtual void interrupt() noexcept {}
     /// Called before teardown: stops what can be stopped, and waits for the rest, within bounds.
     virtual void drain() noexcept = 0;
 

@@ -141,8 +141,8 @@ public:
 
     void launch(const LaunchRequest& request) override {
         const auto& kernel = dynamic_cast<const CpuKernel&>(request.kernel);
-        Launch launch{
-            kernel.program, request.config, {request.arguments.begin(), request.arguments.end()}, {}, timeout_};
+        Launch launch{kernel.program, request.config,       {request.arguments.begin(), request.arguments.end()}, {},
+                      timeout_,       machine_.interrupts()};
         check_shared_memory(launch);
         for (const Binding& binding : request.resources)
             dynamic_cast<Resource&>(*binding.resource).bind(launch.bindings, binding.writable);
@@ -179,8 +179,10 @@ public:
         return true;
     }
 
+    void interrupt() noexcept override { machine_.interrupt(); }
+
     void drain() noexcept override {
-        machine_.cancel();
+        interrupt();
         shared_.wait();
     }
 

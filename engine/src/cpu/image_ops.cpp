@@ -38,29 +38,6 @@ std::pair<std::int64_t, std::int64_t> step_and_size(const Op& op, const ImageMem
     return {op.formatted ? size : 1, size};
 }
 
-/// Null where the access is dropped.
-std::byte* locate_texel(const Op& op, const Block& block, std::size_t lane, const SurfaceState& surface) {
-    const ImageMemory& image = *surface.image;
-    const auto [step, size] = step_and_size(op, image);
-    const auto coordinate = [&](std::size_t axis) {
-        return sign_extend(block.in(op, ImageOperand::x + axis)[lane], 32);
-    };
-    const std::array<std::int64_t, 3> wanted{
-        coordinate(0) * step, coordinate(1),
-        op.geometry == Geometry::d3 ? coordinate(2) : std::int64_t{block.in(op, ImageOperand::layer)[lane]}};
-    const std::int64_t row_bytes = std::int64_t{image.size[0][surface.level]} * image.format->texel_bytes();
-    const std::array<std::int64_t, 3> last{(row_bytes / size - 1) * size, image.size[1][surface.level] - 1,
-                                           image.slices(surface.level) - 1};
-    std::array<std::int64_t, 3> at{};
-    for (std::size_t axis = 0; axis < 3; ++axis)
-        at[axis] = std::max<std::int64_t>(std::min(wanted[axis], last[axis]), 0);
-    const bool inside = at == wanted && last[0] >= 0;
-    if (wanted[0] % size != 0 || (!inside && op.bounds == Bounds::trap)) surface_fault(op, block, lane, surface);
-    if (!inside && (op.bounds == Bounds::zero || last[0] < 0)) return nullptr;
-    return image.data + image.offset[surface.level] + at[2] * image.slice_pitch[surface.level] +
-           at[1] * image.row_pitch[surface.level] + at[0];
-}
-
 void encode_formatted(const FormatInfo& format, Codes words, std::byte* texel) {
     if (format.type != ChannelType::sfloat) {
         Texel value{};
@@ -192,6 +169,32 @@ const SurfaceState& surface_for(const Op& op, const Block& block, std::size_t la
                     fmt::format("the pass lists {} under reads(), not writes()", surface.image->name));
     }
     return surface;
+}
+
+std::byte* locate_texel(const Op& op, const Block& block, std::size_t lane, const SurfaceState& surface) {
+    const ImageMemory& image = *surface.image;
+    const auto [step, size] = step_and_size(op, image);
+    const auto coordinate = [&](std::size_t axis) {
+        return sign_extend(block.in(op, ImageOperand::x + axis)[lane], 32);
+    };
+    const std::array<std::int64_t, 3> wanted{
+        coordinate(0) * step, coordinate(1),
+        op.geometry == Geometry::d3 ? coordinate(2) : std::int64_t{block.in(op, ImageOperand::layer)[lane]}};
+    const std::int64_t row_bytes = std::int64_t{image.size[0][surface.level]} * image.format->texel_bytes();
+    const std::array<std::int64_t, 3> last{(row_bytes / size - 1) * size, image.size[1][surface.level] - 1,
+                                           image.slices(surface.level) - 1};
+    std::array<std::int64_t, 3> at{};
+    for (std::size_t axis = 0; axis < 3; ++axis)
+        at[axis] = std::max<std::int64_t>(std::min(wanted[axis], last[axis]), 0);
+    const bool inside = at == wanted && last[0] >= 0;
+    if (wanted[0] % size != 0 || (!inside && op.bounds == Bounds::trap)) surface_fault(op, block, lane, surface);
+    if (!inside && (op.bounds == Bounds::zero || last[0] < 0)) return nullptr;
+    return image.data + image.offset[surface.level] + at[2] * image.slice_pitch[surface.level] +
+           at[1] * image.row_pitch[surface.level] + at[0];
+}
+
+std::size_t access_size(const Op& op, const ImageMemory& image) {
+    return static_cast<std::size_t>(step_and_size(op, image).second);
 }
 
 void surface_fault(const Op& op, const Block& block, std::size_t lane, const SurfaceState& surface) {

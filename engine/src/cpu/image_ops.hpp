@@ -16,6 +16,21 @@ const SurfaceState& surface_for(const Op& op, const Block& block, std::size_t la
 /// Reports a surface access that is misaligned, or outside the image under `trap`.
 [[noreturn]] void surface_fault(const Op& op, const Block& block, std::size_t lane, const SurfaceState& surface);
 
+/// Where a lane's surface access goes: null where it is dropped. And the bytes that it moves.
+std::byte* locate_texel(const Op& op, const Block& block, std::size_t lane, const SurfaceState& surface);
+std::size_t access_size(const Op& op, const ImageMemory& image);
+
+/// What each stage of the texture unit gave for one lane. Levels and weights count 256ths.
+struct FetchStages {
+    std::array<float, 3> coordinate{};  ///< For a cube, on its face.
+    std::uint32_t slice = 0;
+    std::int32_t lod = 0;
+    std::uint32_t level = 0;                            ///< The first that is read.
+    std::array<std::array<std::int32_t, 3>, 3> axes{};  ///< In that level: two texels, and the second one's share.
+    std::vector<std::pair<std::uint32_t, std::int32_t>> taps{};  ///< Byte offsets and weights.
+};
+FetchStages fetch_stages(const Op& op, const Block& block, const TextureState& texture, std::size_t lane);
+
 /// sust.p and sured.
 void store_formatted(const Op& op, Block& block);
 void reduce_surface(const Op& op, Block& block);

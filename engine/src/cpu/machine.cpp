@@ -40,7 +40,7 @@ void Machine::work(Scheduler& scheduler) {
     std::uint64_t block = 0;
     try {
         const Dim3 grid = current_->config.grid;
-        scheduler.prepare(*current_, deadline_, cancelled_);
+        scheduler.prepare(*current_, deadline_, interrupts_);
         while ((block = next_block_.fetch_add(batch_)) < end_block_) {
             for (const std::uint64_t end = block + batch_; block < std::min(end, end_block_.load()); ++block) {
                 scheduler.run({static_cast<std::uint32_t>(block % grid.x),
@@ -65,7 +65,8 @@ void Machine::run(Launch& launch) {
         {arguments_address, size, launch.arguments.data(), false, "the kernel's parameters"});
 
     const Dim3 grid = launch.config.grid;
-    const std::uint64_t blocks = std::uint64_t{grid.x} * grid.y * grid.z;
+    const Dim3 first = launch.only_block.value_or(Dim3{0, 0, 0});
+    const std::uint64_t blocks = launch.only_block ? 1 : std::uint64_t{grid.x} * grid.y * grid.z;
     {
         const std::scoped_lock lock(mutex_);
         current_ = &launch;
@@ -73,8 +74,8 @@ void Machine::run(Launch& launch) {
         ++launch_number_;
         deadline_ = Scheduler::Clock::now() + std::chrono::duration_cast<Scheduler::Clock::duration>(launch.timeout);
         batch_ = std::clamp<std::uint64_t>(blocks / (16 * thread_count()), 1, 32);
-        next_block_ = 0;
-        end_block_ = blocks;
+        next_block_ = first.x + grid.x * (first.y + std::uint64_t{grid.y} * first.z);
+        end_block_ = next_block_ + blocks;
     }
     if (blocks > 1) started_.notify_all();
     work(schedulers_[0]);

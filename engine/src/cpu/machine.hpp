@@ -24,8 +24,9 @@ public:
 
     /// Returns when the launch is done. Of several faults, throws the one in the lowest block.
     void run(Launch& launch);
-    /// Ends the running launch, and all later ones, with a time-out. Any thread may call it.
-    void cancel() { cancelled_ = true; }
+    /// Ends, with a time-out, each launch that holds the count from before. Any thread may call it.
+    void interrupt() { ++interrupts_; }
+    [[nodiscard]] std::uint64_t interrupts() const { return interrupts_; }
 
 private:
     void help(Scheduler& scheduler);
@@ -44,7 +45,7 @@ private:
     std::uint64_t batch_ = 1;
     std::atomic<std::uint64_t> next_block_ = 0;
     std::atomic<std::uint64_t> end_block_ = 0;  ///< Lowered to a block that faults.
-    std::atomic<bool> cancelled_ = false;
+    std::atomic<std::uint64_t> interrupts_ = 0;
     std::exception_ptr fault_;
     std::vector<std::jthread> helpers_;
 };

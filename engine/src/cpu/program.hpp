@@ -28,6 +28,8 @@ using ScalarFunction = std::uint64_t (*)(const std::array<std::uint64_t, 4>&, co
 /// What a surface access does outside the image.
 enum class Bounds : std::uint8_t { trap, clamp, zero };
 enum class Fetch : std::uint8_t { plain, level, gradient, gather, integer };
+/// How an op reaches an image.
+enum class Access : std::uint8_t { none, fetch, load, store };
 enum class Atomic : std::uint8_t { add, min, max, bit_and, bit_or };
 
 /// The places of a texture or surface instruction's operands in Op::in.
@@ -65,6 +67,7 @@ struct Op {
     bool formatted = false;
     bool has_sampler = false;
     bool has_offset = false;
+    Access access = Access::none;
 
     // Scalar ops.
     ScalarFunction scalar = nullptr;

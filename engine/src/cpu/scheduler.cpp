@@ -52,13 +52,14 @@ void Scheduler::fill_input(const Input& input, Register& slot) const {
     slot.fill(value);
 }
 
-void Scheduler::prepare(const Launch& launch, Clock::time_point deadline, const std::atomic<bool>& cancelled) {
+void Scheduler::prepare(const Launch& launch, Clock::time_point deadline,
+                        const std::atomic<std::uint64_t>& interrupts) {
     const Program& program = *launch.program;
     const Dim3 size = launch.config.block;
     const std::size_t threads = std::size_t{size.x} * size.y * size.z;
     launch_ = &launch;
     deadline_ = deadline;
-    cancelled_ = &cancelled;
+    interrupts_ = &interrupts;
     masks_ = mask_handlers();
     block_.program = &program;
     block_.bindings = &launch.bindings;
@@ -105,7 +106,9 @@ void Scheduler::run(Dim3 index) {
 }
 
 void Scheduler::check_time(const BasicBlock& code) const {
-    if (!cancelled_->load(std::memory_order_relaxed) && Clock::now() < deadline_) return;
+    if (interrupts_->load(std::memory_order_relaxed) != launch_->interrupts)
+        block_.fault(code.instruction, block_.first, "interrupted", ErrorCode::timeout);
+    if (Clock::now() < deadline_) return;
     block_.fault(code.instruction, block_.first,
                  fmt::format("still running after the time-out of {} s", launch_->timeout.count()), ErrorCode::timeout);
 }
@@ -248,7 +251,12 @@ void Scheduler::advance(Group group) {
     while (true) {
         const BasicBlock& code = blocks[group.block];
         activate(group.lanes);
-        for (const Op& op : code.ops) op.run(op, block_);
+        if (launch_->observer) {
+            for (const Op& op : code.ops)
+                op.access == Access::none ? op.run(op, block_) : launch_->observer(op, block_);
+        } else {
+            for (const Op& op : code.ops) op.run(op, block_);
+        }
         if (!follow(code, group)) return;
 
         const std::uint32_t rank = blocks[group.block].rank;

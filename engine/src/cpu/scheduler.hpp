@@ -3,7 +3,9 @@
 #include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "cpu/block.hpp"
@@ -18,6 +20,10 @@ struct Launch {
     std::vector<std::byte> arguments{};
     Bindings bindings{};
     std::chrono::duration<double> timeout{};
+    std::uint64_t interrupts = 0;  ///< The machine's count when this was queued.
+    std::optional<Dim3> only_block{};
+    /// If set, runs each op that reaches an image, in its place.
+    std::function<void(const Op&, Block&)> observer{};
 };
 
 /// Runs thread blocks, one at a time, on one core.
@@ -25,8 +31,8 @@ class Scheduler {
 public:
     using Clock = std::chrono::steady_clock;
 
-    /// `cancelled` ends the launch as the deadline does.
-    void prepare(const Launch& launch, Clock::time_point deadline, const std::atomic<bool>& cancelled);
+    /// The launch ends at the deadline, or when `interrupts` moves on.
+    void prepare(const Launch& launch, Clock::time_point deadline, const std::atomic<std::uint64_t>& interrupts);
     void run(Dim3 index);
 
 private:
@@ -57,7 +63,7 @@ private:
 
     const Launch* launch_ = nullptr;
     Clock::time_point deadline_;
-    const std::atomic<bool>* cancelled_ = nullptr;
+    const std::atomic<std::uint64_t>* interrupts_ = nullptr;
     MaskHandlers masks_{};
     Block block_;
     LaneMask all_;

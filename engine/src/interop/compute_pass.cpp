@@ -30,8 +30,11 @@ std::string describe_type(const ptx::Parameter& parameter) {
 Capture capture_of(const detail::Pass& pass, const detail::KernelState& kernel, const LaunchConfig& config,
                    std::vector<std::byte> arguments) {
     const detail::ModuleState& module = *kernel.module;
-    Capture capture{
-        .ptx = module.text, .kernel = kernel.function.name, .config = config, .arguments = std::move(arguments)};
+    Capture capture{.ptx = module.text,
+                    .module = module.parsed->name,
+                    .kernel = kernel.function.name,
+                    .config = config,
+                    .arguments = std::move(arguments)};
     for (const auto& [resource, write] : pass.held) resource->capture(capture, write);
     for (std::size_t i = 0; i < module.samplers.size(); ++i)
         capture.samplers.push_back({sampler_handle(i), module.samplers[i]});
@@ -76,6 +79,8 @@ void ComputePass::launch_list(const Kernel& kernel, const LaunchConfig& config, 
     }
     if (capture_ != nullptr) *std::exchange(capture_, nullptr) = capture_of(*pass_, *state, config, bytes);
 
+    if (captures_ != nullptr) captures_->push_back(capture_of(*pass_, *state, config, bytes));
+
     std::vector<Binding> bindings;
     for (const auto& [resource, write] : pass_->held) bindings.push_back({resource->side.get(), write});
     if (std::ranges::find(pass_->kernels, state) == pass_->kernels.end()) pass_->kernels.push_back(state);
@@ -83,6 +88,7 @@ void ComputePass::launch_list(const Kernel& kernel, const LaunchConfig& config, 
 }
 
 void ComputePass::capture_next(Capture& capture) { capture_ = &capture; }
+void ComputePass::capture_all(std::vector<Capture>& captures) { captures_ = &captures; }
 
 void ComputePass::set(const Module& module, std::string_view variable, const Argument& value) {
     const std::shared_ptr<detail::ModuleState>& state = Access::state(module);

@@ -39,6 +39,8 @@ void Context::wait() {
     core_->require_alive();
 }
 
+void Context::interrupt() const { core().executor->interrupt(); }
+
 const ContextInfo& Context::info() const { return core().info; }
 
 VulkanHandles Context::vulkan() const {

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "cli/bench/viewer_times.hpp"
 #include "cli/command.hpp"
 #include "common/assets.hpp"
 #include "common/text.hpp"
@@ -154,8 +155,11 @@ constexpr auto benchmarks = std::to_array<Benchmark>({{"warp", warp}, {"handoff"
 
 int bench(const Common& common, const std::vector<std::string>& names, std::uint32_t rounds) {
     std::vector<Benchmark> chosen;
-    for (const std::string& name : names.empty() ? names_of(benchmarks) : names)
-        chosen.push_back(benchmarks[index_of(name, names_of(benchmarks), "benchmark")]);
+    const Keys all = names_of(benchmarks) + Keys{"viewer"};
+    for (const std::string& name : names.empty() ? all : names) {
+        if (const std::size_t index = index_of(name, all, "benchmark"); index < benchmarks.size())
+            chosen.push_back(benchmarks.at(index));
+    }
     Context context = Context::create(common.context);
     const ContextInfo& machine = context.info();
     Json report = to_json(machine);
@@ -185,6 +189,7 @@ int bench(const Common& common, const std::vector<std::string>& names, std::uint
             fmt::print("  {:9.3f} ms {:4.0f}%  {}\n", times[side].median, 100 * times[side].spread,
                        side == 0 ? job : baseline);
     }
+    if (names.empty() || std::ranges::count(names, "viewer") > 0) report["viewer"] = time_viewer(common, rounds);
     if (common.json) print(report);
     return status;
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "cli/spec.hpp"
+#include "common/spec.hpp"
 #include "common/text.hpp"
 #include "texelink/io/files.hpp"
 
@@ -54,11 +54,11 @@ std::vector<std::array<std::uint32_t, N>> rows_from(const std::string& text) {
 
 Json probe_json(const Probe& probe) {
     return {{"name", probe.name},
-            {"image", cli::layout_keys(probe.image.desc())},
+            {"image", layout_keys(probe.image.desc())},
             {"transport", to_string(probe.image.desc().transport)},
             {"gather", probe.image.desc().gather},
             {"texels", hex(probe.image.bytes())},
-            {"sampler", cli::sampler_text(probe.sampler)},
+            {"sampler", sampler_text(probe.sampler)},
             {"anisotropy", probe.anisotropy},
             {"trilinear_optimization", probe.trilinear_optimization},
             {"surface", probe.surface},
@@ -74,14 +74,14 @@ Json probe_json(const Probe& probe) {
 Probe probe_from(const Json& json) {
     const auto text = [&](const char* key) { return json.at(key).get<std::string>(); };
     const ImageDesc desc =
-        cli::Spec("," + text("image"), cli::image_keys())
+        Spec("," + text("image"), image_keys())
             .layout()
-            .applied_to({.transport = cli::parse_transport(text("transport")), .gather = json.at("gather")});
+            .applied_to({.transport = parse_transport(text("transport")), .gather = json.at("gather")});
     return {.name = text("name"),
             .image = HostImage(desc, bytes_from(text("texels"))),
             .code = text("code"),
             .operands = rows_from<16>(text("operands")),
-            .sampler = cli::Spec("," + text("sampler"), cli::sampler_keys()).sampler(),
+            .sampler = Spec("," + text("sampler"), sampler_keys()).sampler(),
             .surface = json.at("surface"),
             .level = json.at("level"),
             .binding = static_cast<Binding>(index_of(text("binding"), binding_names(), "binding")),

@@ -85,10 +85,14 @@ vec3 trace(vec3 p, vec3 d, float blur, int self) {
 
 void main() {
     const Prop prop = props[camera.index];
-    const float grey = texture(bricks, paving_uv(position)).r;
-    const vec3 picture = texture(photo, photo_uv(uv)).rgb;
-    const vec3 albedo = prop.shape == stage ? paving(grey) : prop.shape == block ? picture : prop.color;
-    const float roughness = prop.roughness + (prop.shape == stage ? grey : 0.0);
+    vec3 albedo = prop.color;
+    float roughness = prop.roughness;
+    if (prop.shape == table) {
+        const float grey = texture(bricks, paving_uv(position)).r;
+        albedo = paving(grey);
+        roughness += grey;
+    }
+    if (prop.shape == block) albedo = texture(photo, photo_uv(uv)).rgb;
 
     const vec3 n = normalize(normal);
     const vec3 view = normalize(position - camera.eye);

@@ -1,6 +1,6 @@
 #include "stage.glsl"
 
-const int ball = 0, block = 1, stage = 2, ring = 3;
+const int ball = 0, block = 1, table = 2, ring = 3;
 
 struct Prop {
     vec3 centre;

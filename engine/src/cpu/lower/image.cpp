@@ -80,6 +80,7 @@ void emit_fetch(Decoder& d, Op op, const Inputs& inputs, std::size_t width) {
     if (op.type.bits != 32 && op.type != ptx::f16) d.refuse();
     if (width != (op.type.pair ? 2U : 4U)) d.malformed("has the wrong vector size");
     op.run = texture_handler();
+    op.access = Access::fetch;
     std::array<Slot, 8> results = d.builder().emit(op, inputs, 4).out;
     for (std::size_t k = 0; k < 4 && (op.type.pair || op.type == ptx::f16); ++k)
         results[k] = d.op(f32_to_f16, results[k]);
@@ -131,7 +132,9 @@ void lower_tld4(Decoder& d) {
 
 /// The modifiers of suld, sust and sured; the vector size goes to `width`.
 Op decode_surface(Decoder& d, std::size_t& width) {
-    Op op{.pure = false, .geometry = take_geometry(d)};
+    Op op{.pure = false,
+          .geometry = take_geometry(d),
+          .access = d.instruction().opcode == "suld" ? Access::load : Access::store};
     if (info_of(op.geometry).cube) d.malformed("cannot address a cube; use a2d, with the face as the layer");
     const std::optional<std::size_t> form = d.take_any({"b", "p"});
     const std::optional<std::size_t> bounds = d.take_any({"trap", "clamp", "zero"});

@@ -36,6 +36,14 @@ struct AxisTaps {
     I fraction;  ///< The second one's share of 256.
 };
 
+/// What lies between a fetch's operands and its taps, for explaining it.
+struct Stages {
+    Position position;
+    I lod;
+    I level;
+    std::array<AxisTaps, 3> axes;
+};
+
 /// A mip level's entry in one of an image's tables, for a level that may differ between lanes.
 class LevelSelector {
 public:
@@ -185,7 +193,7 @@ public:
     /// How many taps form one footprint.
     [[nodiscard]] std::size_t group() const { return linear_ ? 4 : 1; }
 
-    HWY_INLINE void find(std::size_t lane, Taps& taps) const {
+    HWY_INLINE void find(std::size_t lane, Taps& taps, Stages* stages = nullptr) const {
         taps.count = 0;
         Position position;
         for (std::size_t axis = 0; axis < 3; ++axis)
@@ -200,9 +208,10 @@ public:
             texture_.levels == 1 || op_.fetch == Fetch::gather ? s(0) : level_of_detail(op_, block_, texture_, lane);
         const I upper = two_levels_ ? lod & s(255) : s(0);
         const I level = hn::ShiftRight<8>(two_levels_ ? lod : lod + s(128));
+        if (stages != nullptr) *stages = {position, lod, hn::Min(level, as_i(u(texture_.levels - 1))), stages->axes};
         for (int k = 0; k < (two_levels_ ? 2 : 1); ++k) {
             add_level(position, LevelSelector(hn::Min(level + s(k), as_i(u(texture_.levels - 1)))),
-                      k == 0 ? s(256) - upper : upper, lane, taps);
+                      k == 0 ? s(256) - upper : upper, lane, taps, k == 0 ? stages : nullptr);
         }
     }
 
@@ -227,7 +236,7 @@ private:
     }
 
     HWY_INLINE void add_level(const Position& position, const LevelSelector& level, I share, std::size_t lane,
-                              Taps& taps) const {
+                              Taps& taps, Stages* stages) const {
         const auto along = [&](std::size_t axis) HWY_ATTR {
             return axis_taps(position.coordinate[axis], as_i(level(image_.size[axis])), rules_[axis], shifts_[axis],
                              lane);
@@ -235,6 +244,7 @@ private:
         const AxisTaps x = along(0);
         const AxisTaps y = axes_ > 1 ? along(1) : AxisTaps{s(0), s(0), s(0)};
         const AxisTaps z = axes_ > 2 ? along(2) : AxisTaps{as_i(position.slice), s(0), s(0)};
+        if (stages != nullptr) stages->axes = {x, y, z};
         const I far = axes_ > 2 && linear_ ? split_down(share, z.fraction) : s(0);
         for (int k = 0; k < (axes_ > 2 && linear_ ? 2 : 1); ++k) {
             const I slice = k == 0 ? z.first : z.second;

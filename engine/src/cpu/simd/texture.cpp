@@ -301,6 +301,25 @@ void run_texture(const Op& op, Block& block) {
                     [&](std::size_t lane, bool alone) { sample(op, block, texture_for(op, block, lane), !alone); });
 }
 
+FetchStages stages_of(const Op& op, const Block& block, const TextureState& texture, std::size_t lane) {
+    const AxisTaps none{s(0), s(0), s(0)};
+    Stages stages{{{f(0), f(0), f(0)}, u(0)}, s(0), s(0), {none, none, none}};
+    Taps taps;
+    Footprint(op, block, texture).find(lane / width * width, taps, &stages);
+    const auto own = [&](auto vector) HWY_ATTR {
+        return std::bit_cast<std::array<hn::TFromV<decltype(vector)>, width>>(vector)[lane % width];
+    };
+    FetchStages result{.slice = own(stages.position.slice), .lod = own(stages.lod), .level = own(as_u(stages.level))};
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        result.coordinate[axis] = own(stages.position.coordinate[axis]);
+        result.axes[axis] = {own(stages.axes[axis].first), own(stages.axes[axis].second),
+                             own(stages.axes[axis].fraction)};
+    }
+    for (std::size_t tap = 0; tap < taps.count; ++tap)
+        result.taps.emplace_back(own(taps.offset[tap]), op.fetch == Fetch::integer ? 256 : own(taps.weight[tap]));
+    return result;
+}
+
 Handler select_texture() { return run_texture; }
 
 }  // namespace
@@ -311,7 +330,12 @@ HWY_AFTER_NAMESPACE();
 namespace texelink::cpu {
 
 HWY_EXPORT(select_texture);
+HWY_EXPORT(stages_of);
+
 Handler texture_handler() { return HWY_DYNAMIC_DISPATCH(select_texture)(); }
+FetchStages fetch_stages(const Op& op, const Block& block, const TextureState& texture, std::size_t lane) {
+    return HWY_DYNAMIC_DISPATCH(stages_of)(op, block, texture, lane);
+}
 
 }  // namespace texelink::cpu
 #endif

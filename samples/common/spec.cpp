@@ -1,10 +1,11 @@
-#include "cli/spec.hpp"
+#include "common/spec.hpp"
 
 #include <algorithm>
 
 #include "common/text.hpp"
+#include "texelink/io/files.hpp"
 
-namespace texelink::cli {
+namespace texelink {
 namespace {
 
 std::array<std::uint32_t, 3> parse_sizes(std::string_view text, char separator, std::string_view what) {
@@ -36,6 +37,8 @@ bool looks_like_key(const std::string& name, const std::string& tail) {
 }
 
 }  // namespace
+
+bool is_kernel_file(const std::string& path) { return extension_of(path) == ".cu" || extension_of(path) == ".ptx"; }
 
 Keys image_keys() { return {"format", "shape", "size", "layers", "levels"}; }
 Keys sampler_keys() {
@@ -140,4 +143,4 @@ Dim3 parse_dim3(std::string_view text, std::string_view what) {
     return {x, y, z};
 }
 
-}  // namespace texelink::cli
+}  // namespace texelink

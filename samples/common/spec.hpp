@@ -11,9 +11,11 @@
 #include "texelink/launch.hpp"
 #include "texelink/sampler.hpp"
 
-namespace texelink::cli {
+namespace texelink {
 
 using Keys = std::vector<std::string>;
+
+bool is_kernel_file(const std::string& path);
 
 Keys image_keys();
 Keys sampler_keys();
@@ -42,4 +44,4 @@ Extent parse_extent(std::string_view text, std::string_view what);
 /// X[,Y[,Z]].
 Dim3 parse_dim3(std::string_view text, std::string_view what);
 
-}  // namespace texelink::cli
+}  // namespace texelink

@@ -1,0 +1,69 @@
+#pragma once
+
+// What one thread of a captured launch did with images, stage by stage, on the `cpu` executor.
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "texelink/capture.hpp"
+
+namespace texelink {
+
+/// One texel that an access read or wrote.
+struct Tap {
+    std::optional<TexelIndex> texel;  ///< Empty for the border, or for a surface access that was dropped.
+    double weight = 1;                ///< A multiple of 1/256; 1 where nothing is blended.
+    Texel value{};                    ///< As decode_texel() gives it.
+};
+
+struct ImageAccess {
+    enum class Kind { sample, fetch, gather, load, store };
+
+    /// The two texels that a filter reads along one axis, after addressing. -1 is the border, or on a seamless cube
+    /// the next face; a point sample reads `first` alone.
+    struct Axis {
+        double position = 0;  ///< Before addressing, in texels of the first level that is read.
+        int first = 0;
+        int second = 0;
+        double fraction = 0;  ///< The second one's share.
+    };
+
+    Kind kind = Kind::sample;
+    std::string instruction;
+    std::string source;                ///< The file and line.
+    std::optional<std::size_t> image;  ///< Into Capture::images; empty for a linear texture.
+    std::string image_name;
+    std::vector<double> coordinates{};  ///< As the kernel gave them, but with a surface's x in texels.
+    std::optional<std::uint32_t> layer{};
+    std::optional<std::uint32_t> face{};
+    double level = 0;
+    std::optional<Sampler> sampler{};  ///< Empty for a surface.
+    std::vector<Axis> axes{};          ///< For a sample or gather.
+    std::vector<Tap> taps{};
+    Texel value{};  ///< What a texture instruction returned, in the kernel's order; or what was loaded or stored.
+};
+
+struct Explanation {
+    std::string kernel;
+    Dim3 block;
+    Dim3 thread;
+    std::vector<ImageAccess> accesses{};
+    std::size_t omitted = 0;  ///< Those past the first thousand, other than the last.
+    Texel result{};           ///< The texel that was asked about, once the thread's block has ended.
+};
+
+/// Replays the block of the thread that stores to a texel of `capture.images[image]`. Empty if none does; one of them
+/// if several do. Throws the launch's fault, if it meets one.
+std::optional<Explanation> explain(const Capture& capture, std::size_t image, TexelIndex texel,
+                                   std::chrono::duration<double> timeout = std::chrono::seconds(60));
+
+/// Such as "(3, 4) level 1", or "border".
+std::string place_text(const ImageAccess& access, const Tap& tap);
+/// A few lines for each access.
+std::string to_string(const ImageAccess& access);
+std::string to_string(const Explanation& explanation);
+
+}  // namespace texelink

@@ -1,0 +1,61 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "texelink/explain.hpp"
+
+namespace texelink {
+namespace {
+
+constexpr auto face_names = std::to_array<std::string_view>({"+x", "-x", "+y", "-y", "+z", "-z"});
+
+std::string axis_line(const ImageAccess& access, std::size_t index) {
+    constexpr auto modes = std::to_array<std::string_view>({"clamp", "wrap", "mirror", "border"});
+    const ImageAccess::Axis& axis = access.axes[index];
+    const bool seamless = access.face && access.sampler->seamless;
+    const auto name = [&](int texel) { return texel >= 0 || seamless ? std::to_string(texel) : "outside"; };
+    const std::string start = fmt::format(
+        "  {}  {:.3f} texels; {}: {}", "xyz"[index], axis.position,
+        seamless ? "seamless" : modes[static_cast<std::size_t>(access.sampler->address[index])], name(axis.first));
+    if (access.kind == ImageAccess::Kind::sample && access.sampler->filter == Filter::point) return start + "\n";
+    return fmt::format("{} and {} at {:g}/256\n", start, name(axis.second), 256 * axis.fraction);
+}
+
+}  // namespace
+
+std::string place_text(const ImageAccess& access, const Tap& tap) {
+    if (!tap.texel) return access.sampler ? "border" : "outside, so dropped";
+    const auto [x, y, slice, level] = *tap.texel;
+    std::string text = fmt::format("({}, {})", x, y);
+    if (access.face) text += fmt::format(" {}", face_names[slice % 6]);
+    if (!access.face && (access.layer || access.coordinates.size() == 3)) text += fmt::format(" slice {}", slice);
+    return level > 0 || access.level > 0 ? fmt::format("{} level {}", text, level) : text;
+}
+
+std::string to_string(const ImageAccess& access) {
+    constexpr auto kinds = std::to_array<std::string_view>({"sample", "fetch", "gather", "load", "store"});
+    std::string text = fmt::format("{} {} at ({:.7g})", kinds[static_cast<std::size_t>(access.kind)], access.image_name,
+                                   fmt::join(access.coordinates, ", "));
+    if (access.layer) text += fmt::format(", layer {}", *access.layer);
+    if (access.face) text += fmt::format(", face {}", face_names[*access.face]);
+    text += fmt::format(", level {:g}\n  {}, {}\n", access.level, access.source, access.instruction);
+    for (std::size_t axis = 0; axis < access.axes.size(); ++axis) text += axis_line(access, axis);
+    for (const Tap& tap : access.taps) {
+        text += fmt::format("  {} {}", access.sampler ? "tap" : "texel", place_text(access, tap));
+        if (access.kind == ImageAccess::Kind::sample) text += fmt::format(", weight {:g}/256", 256 * tap.weight);
+        text += fmt::format(": {:.7g}\n", fmt::join(tap.value, " "));
+    }
+    return access.sampler ? text + fmt::format("  gives {:.7g}\n", fmt::join(access.value, " ")) : text;
+}
+
+std::string to_string(const Explanation& explanation) {
+    const auto& [kernel, block, thread, accesses, omitted, result] = explanation;
+    std::string text = fmt::format("kernel '{}', block ({}, {}, {}), thread ({}, {}, {})\n", kernel, block.x, block.y,
+                                   block.z, thread.x, thread.y, thread.z);
+    for (const ImageAccess& access : accesses) {
+        if (omitted > 0 && &access == &accesses.back()) text += fmt::format("... and {} more, then:\n", omitted);
+        text += to_string(access);
+    }
+    return text + fmt::format("result {:.7g}\n", fmt::join(result, " "));
+}
+
+}  // namespace texelink

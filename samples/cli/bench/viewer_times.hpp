@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace texelink::cli {
+
+/// Times the viewer at 1280x720, from a change to the finished frame that shows it, with no window. Prints a table
+/// unless JSON is wanted, and returns the figures.
+Json time_viewer(const Common& common, std::uint32_t rounds);
+
+}  // namespace texelink::cli
