@@ -148,30 +148,36 @@ TEST_CASE("the toolkit's host routines agree") {
     }
 }
 
+/// How many of `count` consecutive floats get the expected code, both one at a time and as an array. The format is a
+/// constant so that the encoder folds.
+template <Format To>
+[[gnu::flatten]] std::uint32_t count_right(Mode mode, std::uint32_t first, std::uint32_t count, unsigned expected) {
+    using Code = std::conditional_t<(info(To).bits() > 8), std::uint16_t, std::uint8_t>;
+    static std::array<float, 4096> values;
+    static std::array<Code, 4096> codes;
+    for (std::uint32_t k = 0; k < count; ++k) values[k] = std::bit_cast<float>(first + k);
+    encode(To, std::span{values}.first(count), std::as_writable_bytes(std::span{codes}.first(count)), mode);
+    std::uint32_t right = 0;
+    for (std::uint32_t k = 0; k < count; ++k)
+        right += codes[k] == expected && encode(To, values[k], mode) == expected ? 1U : 0U;
+    return right;
+}
+
 // Between neighbouring boundaries the oracle's code cannot change, so it is asked once for each run of inputs.
 TEST_CASE("all 2^32 floats" *
           Unless{std::getenv("TEXELINK_TEST_EXHAUSTIVE") == nullptr ? "set TEXELINK_TEST_EXHAUSTIVE=1" : nullptr}) {
+    constexpr std::array counters{count_right<ue5m3>, count_right<e4m3>, count_right<e5m2>,
+                                  count_right<ue8m0>, count_right<e2m3>, count_right<e3m2>,
+                                  count_right<e2m1>,  count_right<f16>,  count_right<bf16>};
     for (const Form form : plain_forms()) {
         if (has(form.mode, relu | pzo)) continue;
         std::vector<std::uint32_t> starts = probes::rounding_boundaries(form.format);
         for (std::uint32_t chunk = 0; chunk < 1U << 20; ++chunk) starts.push_back(chunk << 12);
         std::ranges::sort(starts);
         std::uint64_t right = 0;
-        std::vector<float> values;
-        std::vector<std::byte> codes;
         for (std::size_t i = 0; i < starts.size(); ++i) {
-            values.resize((i + 1 < starts.size() ? starts[i + 1] : 0) - starts[i]);
-            for (std::uint32_t k = 0; k < values.size(); ++k) values[k] = f32(starts[i] + k);
-            codes.resize(values.size() * code_bytes(form.format));
-            encode(form.format, values, codes, form.mode);
-            const unsigned expected = probes::narrow_code(form.format, f32(starts[i]), form.mode);
-            const unsigned high = code_bytes(form.format) == 2 ? 256 : 0;
-            for (std::size_t k = 0; k < values.size(); ++k) {
-                const std::size_t at = k * code_bytes(form.format);
-                const unsigned stored =
-                    std::to_integer<unsigned>(codes[at]) + high * std::to_integer<unsigned>(codes[at + high / 256]);
-                right += stored == expected && encode(form.format, values[k], form.mode) == expected ? 1U : 0U;
-            }
+            right += counters[form.format](form.mode, starts[i], (i + 1 < starts.size() ? starts[i + 1] : 0) - starts[i],
+                                           probes::narrow_code(form.format, f32(starts[i]), form.mode));
         }
         CHECK_MESSAGE(right == 1ULL << 32, probes::name_of(form));
     }

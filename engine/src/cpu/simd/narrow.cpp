@@ -90,9 +90,17 @@ void require_one_each(narrow::Format format, std::size_t values, std::size_t byt
     }
 }
 
+[[gnu::flatten]] std::size_t encode_scales(narrow::Mode mode, std::span<const float> values, std::byte* codes) {
+    for (std::size_t at = 0; at < values.size(); ++at)
+        codes[at] = static_cast<std::byte>(encode(narrow::ue8m0, values[at], mode));
+    return values.size();
+}
+
 std::size_t encode_most(narrow::Format format, narrow::Mode mode, std::span<const float> values, std::byte* codes) {
-    // The vector form needs subnormal codes, and stores aligned half-words.
-    if (format == narrow::ue8m0 || std::bit_cast<std::uintptr_t>(codes) % code_bytes(format) != 0) return 0;
+        // The vector form needs subnormal codes, and stores aligned half-words.
+    if (format == narrow::ue8m0) return encode_scales(mode, values, codes);
+    if (std::bit_cast<std::uintptr_t>(codes) % code_bytes(format) != 0) return 0;
+
     return HWY_DYNAMIC_DISPATCH(encode_vectors)(info(format), resolve(format, mode), values, codes);
 }
 
