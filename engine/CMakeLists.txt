@@ -40,14 +40,18 @@ add_library(texelink_core
     src/driver/executor.cpp
     src/driver/resources.cpp
     src/interop/arguments.cpp
+        src/interop/bridge.cpp
     src/interop/buffer.cpp
     src/interop/compute_pass.cpp
     src/interop/context.cpp
     src/interop/core.cpp
     src/interop/handoff.cpp
     src/interop/image.cpp
+        src/interop/layout_proof.cpp
     src/interop/module.cpp
+    src/interop/pairing.cpp
     src/interop/resource.cpp
+    src/interop/retirement.cpp
     src/ptx/body.cpp
     src/ptx/declarations.cpp
     src/ptx/lexer.cpp
@@ -55,6 +59,7 @@ add_library(texelink_core
     src/ptx/parser.cpp
     src/ptx/signature.cpp
     src/vulkan/device.cpp
+        src/vulkan/features.cpp
     src/vulkan/instance.cpp
     src/vulkan/resources.cpp)
 add_library(texelink::core ALIAS texelink_core)
@@ -76,7 +81,8 @@ add_library(texelink_io
     src/io/exr.cpp
     src/io/files.cpp
     src/io/image_file.cpp
-    src/io/png.cpp)
+    src/io/png.cpp
+    src/io/screenshot.cpp)
 add_library(texelink::io ALIAS texelink_io)
 target_include_directories(texelink_io PRIVATE src)
 target_link_libraries(texelink_io PUBLIC texelink::core PRIVATE fmt::fmt OpenEXR::OpenEXR PNG::PNG)

@@ -12,9 +12,15 @@ add_executable(texelink-tests
     double/arrays.cpp
     double/driver.cpp
     double/exports.cpp
+        double/faults.cpp
     driver/contract_test.cpp
+    driver/failure_test.cpp
+
     headers/typed_test.cpp
+        interop/embedding_test.cpp
+    interop/endurance_test.cpp
     interop/handoff_test.cpp
+
     io/image_file_test.cpp
     numeric/kernel_test.cpp
     numeric/narrow_test.cpp

@@ -85,6 +85,8 @@ Json to_json(const ContextInfo& info) {
             {"executor", to_string(info.executor)},
             {"executor_device", info.executor_device},
             {"executor_reason", info.executor_reason},
+            {"wait", to_string(info.wait)},
+            {"wait_reason", info.wait_reason},
             {"vulkan_device", info.vulkan_device},
             {"vulkan_driver", info.vulkan_driver},
             {"other_vulkan_devices", info.other_vulkan_devices}};
@@ -157,7 +159,8 @@ int info(const Common& common, const std::string& image) {
     fmt::print("executor   {} ({})\n           because {}\n", to_string(chosen.executor), chosen.executor_device,
                chosen.executor_reason);
     fmt::print("transport  {}\n           because {}\n", to_string(trial.transport()), trial.transport_reason());
-    fmt::print("nvrtc      {}\n", nvrtc.empty() ? "absent: .ptx files run, .cu files do not" : nvrtc);
+    fmt::print("wait       {}\n           because {}\n", to_string(chosen.wait), chosen.wait_reason);
+    fmt::print("nvrtc       {}\n", nvrtc.empty() ? "absent: .ptx files run, .cu files do not" : nvrtc);
     return 0;
 }
 

@@ -47,6 +47,7 @@ public:
         ContextOptions& options = common_.context;
         options.executor = static_cast<ExecutorKind>(index_of(executor_, {"auto", "cuda", "cpu"}, "executor"));
         options.transport = parse_transport(transport_);
+        options.wait = static_cast<WaitMode>(index_of(wait_, {"auto", "stream", "host"}, "wait mode"));
         options.timeout = std::chrono::duration<double>(timeout_);
         if (!app_.get_subcommands().empty()) return actions_.at(app_.get_subcommands()[0])();
         if (has_display()) return view(common_, kernel_, look_);
@@ -67,6 +68,7 @@ private:
         const auto common = [](CLI::Option* option) { option->group("Common options"); };
         common(app.add_option("--executor", executor_, "auto, cuda or cpu"));
         common(app.add_option("--transport", transport_, "auto, shared, buffer or host"));
+        common(app.add_option("--wait", wait_, "auto, stream or host: who waits for the other side"));
         common(app.add_option("--timeout", timeout_, "Seconds that a launch or a wait may take (60)"));
         common(app.add_option("--threads", common_.context.cpu_threads, "Threads of the cpu executor (one a core)"));
         common(app.add_option("--vulkan-device", common_.context.vulkan_device,
@@ -204,6 +206,7 @@ private:
     Common common_;
     std::string executor_ = "auto";
     std::string transport_ = "auto";
+    std::string wait_ = "auto";
     double timeout_ = 60;
     KernelCommand kernel_;
     RenderCommand look_;

@@ -136,6 +136,7 @@ void map_array(CUmipmappedArray* out, CUexternalMemory memory, const CUDA_EXTERN
     made.desc = image;
     made.data = import.imported->data;
     made.layouts = import.imported->layouts;
+    if (driver().settings.scramble) driver().settings.scramble(image, made.layouts);
 }
 
 void create_array(CUmipmappedArray* out, const CUDA_ARRAY3D_DESCRIPTOR* desc, unsigned levels) {
@@ -231,6 +232,7 @@ void copy_3d(const CUDA_MEMCPY3D* copy, CUstream stream) {
             std::memcpy(to_array ? texels : other, to_array ? other : texels, packed.row_pitch);
         }
     });
+    finish_if_pageable(to_array ? copy->srcHost : copy->dstHost);
 }
 
 }  // namespace texelink::test::calls

@@ -7,10 +7,12 @@
 #include <cuda.h>
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "base/level_layout.hpp"
 #include "texelink/context.hpp"
 
 namespace texelink::test {
@@ -21,11 +23,23 @@ struct DoubleSettings {
     bool timeline_interop = true;
     /// Calls, by name, that fail.
     std::map<std::string, CUresult> failures{};
+    /// All calls but queries are numbered from 0, and this one runs out of memory. One that destroys still does so.
+    int failing = -1;
+    int numbered = 0;
+    std::string failed{};  ///< Its name, once it has.
+    /// Changes where an imported array finds its texels.
+    std::function<void(const ImageDesc&, std::vector<LevelLayout>&)> scramble{};
+    /// Whether a new object takes the handle of a destroyed one.
+    bool reuses_handles = false;
+    /// Whether Vulkan first lists a better device, which is no GPU of CUDA's.
+    bool decoy_device = false;
+    /// For a test in which Vulkan pretends to submit, so that the double never learns of its signals.
+    bool trusts_waits = false;
     /// Whether ptxas, if it is on PATH, must accept each small module. The kernels' own files have a test for that.
     bool assemble = true;
     /// How long each kernel takes at least.
     std::chrono::milliseconds kernel_time{0};
-    /// Counts of the calls made, by name. vkQueueWaitIdle is counted too.
+    /// Counts of the calls made, by name. vkQueueSubmit and vkQueueWaitIdle are counted too.
     std::map<std::string, int> calls{};
     CUdevice retained = -1;
 };
@@ -35,6 +49,8 @@ void use_double(ContextOptions& options);
 DoubleSettings& double_settings();
 /// While held, the stream does no work.
 void double_hold(bool held);
+/// The queued work is skipped, as after a fault.
+void double_discard_work();
 /// The rules that were broken. Taking them clears them.
 std::vector<std::string> take_violations();
 /// Those, and the objects that were never destroyed. It ends the double.

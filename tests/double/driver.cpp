@@ -67,7 +67,8 @@ void allocate_host(void** out, std::size_t size, unsigned /*flags*/) {
 std::uint64_t pinned_handle(const void* pointer) {
     for (const auto& [handle, object] : driver().objects) {
         const auto* memory = dynamic_cast<const Memory*>(object.get());
-        if (memory != nullptr && memory->pinned && memory->data == pointer) return handle;
+        if (memory != nullptr && memory->pinned && pointer >= memory->data && pointer < memory->data + memory->size)
+            return handle;
     }
     return 0;
 }
@@ -97,6 +98,12 @@ void copy_to_device(CUdeviceptr to, const void* from, std::size_t size, CUstream
 void copy_to_host(void* to, CUdeviceptr from, std::size_t size, CUstream stream) {
     const auto [owner, bytes] = device_bytes(from, size);
     enqueue(stream, {owner}, [=, source = bytes] { std::memcpy(to, source, size); });
+    finish_if_pageable(to);
+}
+
+void fill_bytes(CUdeviceptr to, unsigned char value, std::size_t size, CUstream stream) {
+    const auto [owner, bytes] = device_bytes(to, size);
+    enqueue(stream, {owner}, [=, target = bytes] { std::memset(target, value, size); });
 }
 
 void import_semaphore(CUexternalSemaphore* out, const CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC* desc) {
@@ -113,9 +120,10 @@ void wait_semaphores(const CUexternalSemaphore* semaphores, const CUDA_EXTERNAL_
                      unsigned count, CUstream stream) {
     auto& semaphore = get<Object>(*semaphores);
     const std::uint64_t value = parameters->params.fence.value;
-    require(count == 1 && parameters->flags == 0 && value <= semaphore.imported->issued,
-            "a signal must be issued before its wait");
-    driver().waited = std::max(driver().waited, value);
+    require(
+        count == 1 && parameters->flags == 0 && (value <= semaphore.imported->issued || driver().settings.trusts_waits),
+        "a signal must be issued before its wait");
+    semaphore.imported->awaited = std::max(semaphore.imported->awaited, value);
     enqueue(stream, {&semaphore}, [timeline = semaphore.imported, value] {
         while (!wait_briefly(*timeline, value) && !driver().ending) {
         }
@@ -222,6 +230,7 @@ void release(CUdevice device) {
 CUresult get_error_name(CUresult result, const char** out) {
     const std::map<CUresult, const char*> names{{CUDA_ERROR_ILLEGAL_ADDRESS, "CUDA_ERROR_ILLEGAL_ADDRESS"},
                                                 {CUDA_ERROR_INVALID_VALUE, "CUDA_ERROR_INVALID_VALUE"},
+                                                {CUDA_ERROR_OUT_OF_MEMORY, "CUDA_ERROR_OUT_OF_MEMORY"},
                                                 {CUDA_ERROR_NO_DEVICE, "CUDA_ERROR_NO_DEVICE"}};
     *out = names.contains(result) ? names.at(result) : nullptr;
     return *out != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
@@ -238,13 +247,19 @@ struct Entry<CUresult(Arguments...)> {
         current_call = name;
         ++driver().settings.calls[name];
         if (driver().settings.failures.contains(name)) return driver().settings.failures[name];
+        const bool fails = !name.ends_with("Query") && driver().settings.numbered++ == driver().settings.failing;
+        if (fails) driver().settings.failed = name;
+        const auto says = [&](const char* word) { return name.find(word) != std::string::npos; };
+        if (fails && std::ranges::none_of(std::array{"Destroy", "Free", "Unload", "Release", "Pop"}, says))
+            return CUDA_ERROR_OUT_OF_MEMORY;
         try {
             require(driver().initialised || name == "cuInit", "cuInit comes first");
             const bool needs_context = name != "cuInit" && !name.starts_with("cuDevice") &&
-                                       !name.starts_with("cuDriver") && name != "cuCtxPushCurrent";
+                                       !name.starts_with("cuDriver") && name != "cuCtxPushCurrent" &&
+                                       name != "cuStreamGetCtx";
             require(!needs_context || contexts_pushed > 0, "the context must be current on the calling thread");
             body(arguments...);
-            return CUDA_SUCCESS;
+            return fails ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
         } catch (const Refusal& refusal) {
             return refusal.result;
         }
@@ -277,6 +292,9 @@ void* entry_point(const char* symbol) {
     ENTRY(cuStreamCreate, [](CUstream* out, unsigned flags) { require(flags == CU_STREAM_NON_BLOCKING, "the stream must not join the default one"); create<StreamObject>(out, "cuStreamCreate"); })
     ENTRY(cuStreamDestroy, destroy<StreamObject, CUstream>)
     ENTRY(cuStreamQuery, [](CUstream stream) { status_after(get<StreamObject>(stream).last_task); })
+        ENTRY(cuStreamGetCtx, [](CUstream stream, CUcontext* out) { get<StreamObject>(stream); *out = primary_context(); })
+    ENTRY(cuCtxGetDevice, [](CUdevice* out) { *out = driver().settings.retained; })
+    ENTRY(cuMemsetD8Async, fill_bytes)
     ENTRY(cuEventCreate, [](CUevent* out, unsigned /*flags*/) { create<Event>(out, "cuEventCreate"); })
     ENTRY(cuEventDestroy, destroy<Event, CUevent>)
     ENTRY(cuEventRecord, [](CUevent event, CUstream stream) { enqueue(stream, {&get<Event>(event)}, [] {}); })
@@ -334,9 +352,11 @@ void enqueue(CUstream stream, const std::vector<Object*>& used, std::function<vo
     for (const Object* object : used) {
         const Export* memory = object->imported && object->imported->data != nullptr ? object->imported.get() : nullptr;
         if (memory == nullptr) continue;
-        require(memory->released_at.has_value(), "Vulkan must release memory before CUDA uses it");
-        require(*memory->released_at <= driver().waited || wait_briefly(*memory->released_on, *memory->released_at, 0),
-                "CUDA must wait for the release");
+        require(memory->released, "Vulkan must release memory before CUDA uses it");
+        const auto ordered = [](const Export::Point& point) {
+            return point.value <= point.timeline->awaited || wait_briefly(*point.timeline, point.value, 0);
+        };
+        require(std::ranges::any_of(memory->signals, ordered), "CUDA, or the host, must wait for the release");
     }
     const std::uint64_t task = driver().stream.push([work = std::move(work)] {
         driver().held.wait(true);
@@ -344,6 +364,12 @@ void enqueue(CUstream stream, const std::vector<Object*>& used, std::function<vo
     });
     get<StreamObject>(stream).last_task = task;
     for (Object* object : used) object->last_task = task;
+}
+
+void finish_if_pageable(const void* host) {
+    if (host != nullptr && pinned_handle(host) == 0)
+        require(driver().stream.wait(driver().stream.last(), std::chrono::seconds(20)),
+                "a pageable copy must not be queued behind a wait");
 }
 
 void use_double(ContextOptions& options) {
@@ -359,11 +385,15 @@ void double_hold(bool held) {
     driver().held.notify_all();
 }
 
+void double_discard_work() { driver().sticky = CUDA_ERROR_LAUNCH_FAILED; }
+
 std::size_t double_object_count() { return driver().objects.size(); }
 std::vector<std::string> take_violations() { return std::exchange(driver().violations, {}); }
 
 std::vector<std::string> double_report() {
     driver().ending = true;
+    double_hold(false);
+
     driver().stream.wait(driver().stream.last(), std::chrono::minutes(1));
     std::vector<std::string> report = take_violations();
     for (const auto& [handle, object] : driver().objects)

@@ -55,7 +55,7 @@ struct Driver {
     std::uint64_t last_handle = 0;
     bool initialised = false;
     int retains = 0;
-    std::uint64_t waited = 0;  ///< The last release that the stream was told to wait for.
+
     std::atomic<CUresult> sticky = CUDA_SUCCESS;
     std::atomic<bool> held = false;
     std::atomic<bool> ending = false;
@@ -74,8 +74,10 @@ void require(bool holds, const std::string& rule);
 /// Handles are far apart, since some are addresses. Those of textures and surfaces fit 32 bits, as on a GPU.
 template <class T, class Handle>
 T& create(Handle* handle, const char* made_by, Object* parent = nullptr, std::shared_ptr<Export> imported = nullptr) {
-    const std::uint64_t number =
-        std::is_same_v<T, View> ? 0x5a000000 + ++driver().last_handle : ++driver().last_handle << 36;
+    if (driver().settings.reuses_handles) driver().last_handle = 0;
+    std::uint64_t number = 0;
+    while (number == 0 || driver().objects.contains(number))
+        number = std::is_same_v<T, View> ? 0x5a000000 + ++driver().last_handle : ++driver().last_handle << 36;
     auto object = std::make_unique<T>();
     T& made = *object;
     made.made_by = made_by;
@@ -109,6 +111,9 @@ std::uint32_t offset_in(Handle handle) {
 /// Queues work that is skipped after a fault. `used` may not be destroyed before it ends, and if it is imported
 /// memory, Vulkan must have released it and the stream must have waited for that.
 void enqueue(CUstream stream, const std::vector<Object*>& used, std::function<void()> work);
+
+/// A copy to or from pageable memory has ended when its call returns.
+void finish_if_pageable(const void* host);
 
 /// The calls about memory, arrays and views. They throw Refusal.
 namespace calls {

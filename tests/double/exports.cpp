@@ -20,7 +20,8 @@ namespace {
 struct Shim {
     PFN_vkGetInstanceProcAddr load = nullptr;
     vulkan::Functions vk;
-    VkDevice device = VK_NULL_HANDLE;
+    VkPhysicalDevice real = VK_NULL_HANDLE;
+    std::map<VkDevice, std::vector<std::string>> extensions;
     std::map<const void*, std::shared_ptr<Export>> exports;  ///< By image, buffer, memory or semaphore.
     std::map<ino_t, std::shared_ptr<Export>> files;
     std::map<VkCommandBuffer, std::vector<std::pair<std::shared_ptr<Export>, bool>>>
@@ -49,12 +50,32 @@ bool is_pretended(std::string_view extension) {
     return extension == platform::external_memory_extension || extension == platform::external_semaphore_extension;
 }
 
+VkPhysicalDevice decoy() { return reinterpret_cast<VkPhysicalDevice>(&shim()); }
+VkPhysicalDevice real(VkPhysicalDevice device) { return device == decoy() ? shim().real : device; }
+
 namespace hook {
 // NOLINTBEGIN(readability-identifier-naming): each is named as the function that it stands in for.
 
+VkResult EnumeratePhysicalDevices(VkInstance instance, std::uint32_t* count, VkPhysicalDevice* out) {
+    auto all = vulkan::enumerate<VkPhysicalDevice>(shim().vk.EnumeratePhysicalDevices, instance);
+    if (double_settings().decoy_device) {
+        shim().real = all.front();
+        all.insert(all.begin(), decoy());
+    }
+    *count = static_cast<std::uint32_t>(all.size());
+    if (out != nullptr) std::ranges::copy(all, out);
+    return VK_SUCCESS;
+}
+
+void GetPhysicalDeviceQueueFamilyProperties(VkPhysicalDevice device, std::uint32_t* count,
+                                            VkQueueFamilyProperties* out) {
+    shim().vk.GetPhysicalDeviceQueueFamilyProperties(real(device), count, out);
+}
+
 VkResult EnumerateDeviceExtensionProperties(VkPhysicalDevice device, const char* layer, std::uint32_t* count,
                                             VkExtensionProperties* out) {
-    auto all = vulkan::enumerate<VkExtensionProperties>(shim().vk.EnumerateDeviceExtensionProperties, device, layer);
+    auto all =
+        vulkan::enumerate<VkExtensionProperties>(shim().vk.EnumerateDeviceExtensionProperties, real(device), layer);
     all.insert(all.end(),
                {{VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME, 1}, {VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME, 1}});
     *count = static_cast<std::uint32_t>(all.size());
@@ -63,7 +84,12 @@ VkResult EnumerateDeviceExtensionProperties(VkPhysicalDevice device, const char*
 }
 
 void GetPhysicalDeviceProperties2(VkPhysicalDevice device, VkPhysicalDeviceProperties2* out) {
-    shim().vk.GetPhysicalDeviceProperties2(device, out);
+    shim().vk.GetPhysicalDeviceProperties2(real(device), out);
+    if (device == decoy()) {
+        out->properties.deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
+        std::ranges::copy("llvmpipe's decoy", std::begin(out->properties.deviceName));
+        return;
+    }
     auto* identity =
         in_chain<VkPhysicalDeviceIDProperties>(out->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES);
     if (identity != nullptr) std::ranges::copy(double_uuid, std::begin(identity->deviceUUID));
@@ -97,12 +123,15 @@ VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo* info,
                       VkDevice* out) {
     std::vector<const char*> extensions(info->ppEnabledExtensionNames,
                                         info->ppEnabledExtensionNames + info->enabledExtensionCount);
-    if (std::erase_if(extensions, is_pretended) != 2) violation("both external handle extensions must be enabled");
+    const std::vector<std::string> asked(extensions.begin(), extensions.end());
+    std::erase_if(extensions, is_pretended);
     VkDeviceCreateInfo plain = *info;
     plain.enabledExtensionCount = static_cast<std::uint32_t>(extensions.size());
     plain.ppEnabledExtensionNames = extensions.data();
     const VkResult result = shim().vk.CreateDevice(physical, &plain, nullptr, out);
-    shim().device = *out;
+    const std::scoped_lock lock(double_mutex());
+    shim().extensions[*out] = asked;
+
 #define TEXELINK_LOAD(name) \
     shim().vk.name = reinterpret_cast<PFN_vk##name>(shim().vk.GetDeviceProcAddr(*out, "vk" #name));
     TEXELINK_DEVICE_FUNCTIONS(TEXELINK_LOAD)
@@ -170,6 +199,16 @@ void forget(const void* handle) {
     shim().exports.erase(handle);
 }
 
+void DestroyImage(VkDevice device, VkImage image, const VkAllocationCallbacks*) {
+    forget(image);
+    shim().vk.DestroyImage(device, image, nullptr);
+}
+
+void DestroyBuffer(VkDevice device, VkBuffer buffer, const VkAllocationCallbacks*) {
+    forget(buffer);
+    shim().vk.DestroyBuffer(device, buffer, nullptr);
+}
+
 void FreeMemory(VkDevice device, VkDeviceMemory memory, const VkAllocationCallbacks*) {
     forget(memory);
     shim().vk.FreeMemory(device, memory, nullptr);
@@ -184,7 +223,9 @@ VkResult CreateSemaphore(VkDevice device, const VkSemaphoreCreateInfo* info, con
     const bool external =
         in_chain<VkExportSemaphoreCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_EXPORT_SEMAPHORE_CREATE_INFO) != nullptr;
     shim().exports[*out] =
-        external && plain.pNext != nullptr ? std::make_shared<Export>(Export{.semaphore = *out}) : nullptr;
+        plain.pNext != nullptr
+            ? std::make_shared<Export>(Export{.device = device, .semaphore = *out, .exportable = external})
+            : nullptr;
     return result;
 }
 
@@ -193,9 +234,11 @@ void DestroySemaphore(VkDevice device, VkSemaphore semaphore, const VkAllocation
     shim().vk.DestroySemaphore(device, semaphore, nullptr);
 }
 
-VkResult open_export(const void* handle, int* fd) {
+VkResult open_export(VkDevice device, const char* extension, const void* handle, int* fd) {
     const std::scoped_lock lock(double_mutex());
-    if (!find(handle)) violation("only what was created for export can be exported");
+    if (std::ranges::count(shim().extensions[device], extension) == 0)
+        violation(std::string(extension) + " must be enabled");
+    if (!find(handle) || !find(handle)->exportable) violation("only what was created for export can be exported");
     *fd = memfd_create("export", MFD_CLOEXEC);
     struct stat status{};
     fstat(*fd, &status);
@@ -203,12 +246,15 @@ VkResult open_export(const void* handle, int* fd) {
     return VK_SUCCESS;
 }
 
-VkResult GetMemoryFdKHR(VkDevice, const VkMemoryGetFdInfoKHR* info, int* fd) { return open_export(info->memory, fd); }
-VkResult GetSemaphoreFdKHR(VkDevice, const VkSemaphoreGetFdInfoKHR* info, int* fd) {
-    return open_export(info->semaphore, fd);
+VkResult GetMemoryFdKHR(VkDevice device, const VkMemoryGetFdInfoKHR* info, int* fd) {
+    return open_export(device, platform::external_memory_extension, info->memory, fd);
+}
+VkResult GetSemaphoreFdKHR(VkDevice device, const VkSemaphoreGetFdInfoKHR* info, int* fd) {
+    return open_export(device, platform::external_semaphore_extension, info->semaphore, fd);
 }
 
 VkResult BeginCommandBuffer(VkCommandBuffer commands, const VkCommandBufferBeginInfo* info) {
+    const std::scoped_lock lock(double_mutex());
     shim().transfers.erase(commands);
     return shim().vk.BeginCommandBuffer(commands, info);
 }
@@ -242,7 +288,7 @@ void check_submit(const VkSubmitInfo& submit) {
     const auto* values =
         in_chain<VkTimelineSemaphoreSubmitInfo>(submit.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
     bool waits = false;
-    std::shared_ptr<Export> signalled;
+    std::vector<Export::Point> signals;
     for (std::uint32_t i = 0; i < submit.waitSemaphoreCount; ++i) {
         const std::shared_ptr<Export> timeline = find(submit.pWaitSemaphores[i]);
         if (timeline && timeline->issued < values->pWaitSemaphoreValues[i])
@@ -251,16 +297,17 @@ void check_submit(const VkSubmitInfo& submit) {
     }
     for (std::uint32_t i = 0; i < submit.signalSemaphoreCount; ++i) {
         if (!find(submit.pSignalSemaphores[i])) continue;
-        signalled = find(submit.pSignalSemaphores[i]);
-        signalled->issued = values->pSignalSemaphoreValues[i];
+        signals.push_back({find(submit.pSignalSemaphores[i]), values->pSignalSemaphoreValues[i]});
+        if (std::exchange(signals.back().timeline->issued, signals.back().value) >= signals.back().value)
+            violation("Vulkan's signal values must increase");
     }
     for (VkCommandBuffer commands : std::span(submit.pCommandBuffers, submit.commandBufferCount)) {
         for (const auto& [memory, release] : shim().transfers[commands]) {
-            if (release == memory->released_at.has_value()) violation("releases and acquires must alternate");
-            if (release ? !signalled : !waits)
+            if (release == memory->released) violation("releases and acquires must alternate");
+            if (release ? signals.empty() : !waits)
                 violation("a release must be followed by a signal, and an acquire must follow a wait");
-            memory->released_at = release && signalled ? std::optional(signalled->issued) : std::nullopt;
-            memory->released_on = signalled;
+            memory->released = release;
+            memory->signals = signals;
         }
     }
 }
@@ -283,14 +330,24 @@ VkResult GetSemaphoreCounterValue(VkDevice device, VkSemaphore semaphore, std::u
     return shim().vk.GetSemaphoreCounterValue(device, semaphore, out);
 }
 
+VkResult SignalSemaphore(VkDevice device, const VkSemaphoreSignalInfo* info) {
+    const std::scoped_lock lock(double_mutex());
+    find(info->semaphore)->issued = std::max(find(info->semaphore)->issued, info->value);
+    signal(*find(info->semaphore), info->value);
+    return find(info->semaphore)->device == device ? VK_SUCCESS : VK_ERROR_UNKNOWN;
+}
+
 VkResult QueueSubmit(VkQueue queue, std::uint32_t count, const VkSubmitInfo* submits, VkFence fence) {
     const std::scoped_lock lock(double_mutex());
+    ++double_settings().calls["vkQueueSubmit"];
     std::ranges::for_each(std::span(submits, count), check_submit);
     return shim().vk.QueueSubmit(queue, count, submits, fence);
 }
 
 VkResult QueueWaitIdle(VkQueue queue) {
+    std::unique_lock lock(double_mutex());
     ++double_settings().calls["vkQueueWaitIdle"];
+    lock.unlock();
     return shim().vk.QueueWaitIdle(queue);
 }
 
@@ -313,7 +370,8 @@ PFN_vkVoidFunction named(std::string_view name) {
     HOOK(GetPhysicalDeviceImageFormatProperties2) HOOK(CreateBuffer) HOOK(AllocateMemory) HOOK(FreeMemory)
     HOOK(CreateSemaphore) HOOK(DestroySemaphore) HOOK(GetMemoryFdKHR) HOOK(GetSemaphoreFdKHR) HOOK(BeginCommandBuffer)
     HOOK(CmdPipelineBarrier) HOOK(QueueSubmit) HOOK(QueueWaitIdle) HOOK(CreateInstance) HOOK(GetDeviceProcAddr)
-    HOOK(WaitSemaphores) HOOK(GetSemaphoreCounterValue)
+    HOOK(WaitSemaphores) HOOK(GetSemaphoreCounterValue) HOOK(SignalSemaphore) HOOK(EnumeratePhysicalDevices)
+    HOOK(GetPhysicalDeviceQueueFamilyProperties) HOOK(DestroyImage) HOOK(DestroyBuffer)
 #undef HOOK
     return nullptr;
     // clang-format on
@@ -342,20 +400,22 @@ PFN_vkGetInstanceProcAddr exporting_loader() {
 
 std::shared_ptr<Export> export_of(int fd) {
     struct stat status{};
-    return fstat(fd, &status) == 0 ? std::exchange(shim().files[status.st_ino], nullptr) : nullptr;
+    const auto file =
+        fstat(fd, &status) == 0 ? shim().files.extract(status.st_ino) : decltype(Shim::files)::node_type();
+    return file ? file.mapped() : nullptr;
 }
 
 bool wait_briefly(const Export& timeline, std::uint64_t value, std::uint64_t nanoseconds) {
     const VkSemaphoreWaitInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, nullptr, 0, 1, &timeline.semaphore, &value};
-    return hook::WaitSemaphores(shim().device, &info, nanoseconds) == VK_SUCCESS;
+    return hook::WaitSemaphores(timeline.device, &info, nanoseconds) == VK_SUCCESS;
 }
 
 void signal(const Export& timeline, std::uint64_t value) {
     const std::scoped_lock lock(double_mutex());
     std::uint64_t reached = 0;
-    shim().vk.GetSemaphoreCounterValue(shim().device, timeline.semaphore, &reached);
+    shim().vk.GetSemaphoreCounterValue(timeline.device, timeline.semaphore, &reached);
     const VkSemaphoreSignalInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, timeline.semaphore, value};
-    if (reached < value) shim().vk.SignalSemaphore(shim().device, &info);
+    if (reached < value) shim().vk.SignalSemaphore(timeline.device, &info);
 }
 
 }  // namespace texelink::test

@@ -19,19 +19,26 @@ namespace texelink::test {
 inline constexpr std::array<std::uint8_t, 16> double_uuid{0xd0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 struct Export {
+    struct Point {
+        std::shared_ptr<Export> timeline;
+        std::uint64_t value = 0;
+    };
+
     // Memory.
     std::byte* data = nullptr;
     std::size_t size = 0;
     bool dedicated = false;
     std::optional<VkImageCreateInfo> image{};
     std::vector<LevelLayout> layouts{};
-    /// The timeline value that Vulkan signals after releasing it; empty while Vulkan owns it.
-    std::optional<std::uint64_t> released_at{};
-    std::shared_ptr<Export> released_on{};
+    bool released = false;
+    std::vector<Point> signals{};  ///< Those of the submit that released it.
 
-    // A timeline semaphore.
+    // A timeline semaphore, of which all are tracked.
+    VkDevice device = VK_NULL_HANDLE;
     VkSemaphore semaphore = VK_NULL_HANDLE;
-    std::uint64_t issued = 0;  ///< The highest signal that has been queued, by either side.
+    bool exportable = true;
+    std::uint64_t issued = 0;   ///< The highest signal that has been queued, by any side.
+    std::uint64_t awaited = 0;  ///< The highest that CUDA's stream was told to wait for.
 
     int imports = 0;  ///< CUDA objects that stand on it.
 };

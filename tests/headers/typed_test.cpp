@@ -160,7 +160,7 @@ TEST_CASE("the headers compile under NVRTC, and misuse does not" * Unless{withou
 GPU_TEST("typed handles pass through <<<>>> on a pass's stream") {
     const Image image = rig.context().create_image({.format = VK_FORMAT_R32_UINT, .extent = {3, 2}});
     rig.context().compute({writes(image)}, [&](ComputePass& pass) {
-        launch_with_chevrons(pass.stream(), image.surface().as<Surface2D<unsigned, Format::r32_uint>>());
+        launch_with_chevrons(pass.stream(), pass.as<Surface2D<unsigned, Format::r32_uint>>(image.surface()));
     });
     CHECK(values_of<unsigned>(image.download().bytes()) == std::vector<unsigned>{0, 1, 2, 3, 4, 5});
 }

@@ -4,22 +4,15 @@
 #include "interop/core.hpp"
 #include "interop/state.hpp"
 #include "programs.ptx.hpp"
+#include "support/counting.hpp"
 #include "support/lookups.hpp"
 #include "texelink/render/renderer.hpp"
 
 namespace texelink::test {
 namespace {
 
-const ImageDesc counts{.format = VK_FORMAT_R32_UINT, .extent = {33, 9}, .name = "counts"};
-
-bool all_equal(const Image& image, unsigned value) {
-    return std::ranges::count(values_of<unsigned>(image.download().bytes()), value) == 33L * 9;
-}
-
 void add(Rig& rig, const Kernel& kernel, const Image& image, unsigned amount) {
-    rig.context().compute(
-        {writes(image)}, [&](ComputePass& pass) { pass.launch(kernel, covering(image), image.surface(), amount); },
-        "adding");
+    rig.context().compute({writes(image)}, adding(kernel, image, amount), "adding");
 }
 
 EXECUTOR_TEST("coordinate-coded texels go both ways for every shape, format and transport") {
@@ -45,9 +38,7 @@ EXECUTOR_TEST("a kernel's first write survives, passes run in order, and transpo
     const Kernel kernel = rig.context().load_module(images_ptx).kernel("add_to");
     std::vector<Image> images;
     for (const Transport transport : rig.transports()) {
-        ImageDesc desc = counts;
-        desc.transport = transport;
-        images.push_back(rig.context().create_image(desc));
+        images.push_back(rig.context().create_image(counts(transport)));
         CHECK(images.back().transport() == transport);
     }
     for (unsigned round = 1; round <= 10; ++round) {
@@ -109,7 +100,7 @@ EXECUTOR_TEST("arguments are checked against the kernel's parameters, and a refu
 
 EXECUTOR_TEST("an image belongs to one side at a time, and a hand-off's steps have an order") {
     const Kernel kernel = rig.context().load_module(images_ptx).kernel("add_to");
-    const Image image = rig.context().create_image(counts);
+    const Image image = rig.context().create_image(counts());
     Renderer renderer = Renderer::create(rig.context());
     Frame frame = renderer.begin_frame();
     Handoff handoff = frame.start_compute(
@@ -132,9 +123,9 @@ EXECUTOR_TEST("an image belongs to one side at a time, and a hand-off's steps ha
 
 EXECUTOR_TEST("owners may be destroyed in any order, even under work that uses them") {
     std::optional<Context> context = std::move(rig.context());
-    Image kept = context->create_image(counts);
+    Image kept = context->create_image(counts());
     for (int round = 0; round < 20; ++round) {
-        const Image brief = context->create_image(counts);
+        const Image brief = context->create_image(counts());
         context->compute({writes(brief), writes(kept)}, [&](ComputePass& pass) {
             const Kernel kernel = context->load_module(images_ptx).kernel("add_to");
             pass.launch(kernel, covering(brief), brief.surface(), 1U);
@@ -188,7 +179,7 @@ EXECUTOR_TEST("a captured launch replays on the cpu executor, from the state jus
 }
 
 CPU_TEST("lavapipe's images are shared with no copy, and what needs a GPU names the remedy") {
-    const Image image = rig.context().create_image(counts);
+    const Image image = rig.context().create_image(counts());
     if (rig.context().info().vulkan_device.starts_with("llvmpipe")) CHECK(image.transport() == Transport::shared);
     check_error(ErrorCode::unsupported, {"stream()", "pass.launch()"},
                 [&] { rig.context().compute({}, [](ComputePass& pass) { static_cast<void>(pass.stream()); }); });
@@ -203,17 +194,32 @@ CPU_TEST("lavapipe's images are shared with no copy, and what needs a GPU names 
                 [&] { second.context().compute({reads(image)}, [](ComputePass&) {}); });
 }
 
-TEST_CASE("the validation layer is really on, with its synchronization checks") {
+TEST_CASE("the validation layer is really on, with its synchronization checks, and knows objects by their names") {
     std::vector<std::string> log;
     Context context = Context::create({.executor = ExecutorKind::cpu,
                                        .validation = true,
                                        .log = [&](LogLevel, std::string_view text) { log.emplace_back(text); }});
-    const Buffer buffer = context.create_buffer({.size = 64});
+    const Buffer buffer = context.create_buffer({.size = 64, .name = "twice filled"});
     Frame frame = Renderer::create(context).begin_frame();
     for (int i = 0; i < 2; ++i)
         detail::Access::core(context)->device.vk.CmdFillBuffer(frame.commands(), buffer.vk_buffer(), 0, 64, 0);
     REQUIRE(log.size() == 1);
-    check_mentions(log[0], {"validation:", "WRITE_AFTER_WRITE"});
+    check_mentions(log[0], {"validation:", "WRITE_AFTER_WRITE", "twice filled"});
+}
+
+EXECUTOR_TEST("a fast kernel never overwrites a frame that Vulkan is still reading") {
+    Context& context = rig.context();
+    Renderer renderer = Renderer::create(context);
+    const Kernel kernel = adder(context);
+    const Image image = context.create_image(counts(Transport::automatic, {512, 512}));
+    std::vector<Image> frames;
+    for (int i = 0; i < 6; ++i) frames.push_back(context.create_image(counts(Transport::none, {512, 512})));
+    for (const Image& copy : frames) {
+        Frame frame = renderer.begin_frame();
+        for (int i = 0; i < 100; ++i) context.copy(frame.commands(), image, {copy.vk_image(), copy.desc()});
+        frame.compute({writes(image)}, adding(kernel, image, 1));
+    }
+    for (unsigned i = 0; i < frames.size(); ++i) CHECK(all_equal(frames[i], i));
 }
 
 }  // namespace

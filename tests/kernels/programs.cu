@@ -123,6 +123,8 @@ __global__ void spin(const volatile int* flag) {
     }
 }
 
+__global__ void copy_floats(float* to, const float* from) { to[threadIdx.x] = from[threadIdx.x]; }
+
 template <int Factor>
 __global__ void scale(float* values, float extra) {
     values[thread_number()] = values[thread_number()] * Factor + extra;

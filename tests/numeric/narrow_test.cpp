@@ -176,8 +176,9 @@ TEST_CASE("all 2^32 floats" *
         std::ranges::sort(starts);
         std::uint64_t right = 0;
         for (std::size_t i = 0; i < starts.size(); ++i) {
-            right += counters[form.format](form.mode, starts[i], (i + 1 < starts.size() ? starts[i + 1] : 0) - starts[i],
-                                           probes::narrow_code(form.format, f32(starts[i]), form.mode));
+            right +=
+                counters[form.format](form.mode, starts[i], (i + 1 < starts.size() ? starts[i + 1] : 0) - starts[i],
+                                      probes::narrow_code(form.format, f32(starts[i]), form.mode));
         }
         CHECK_MESSAGE(right == 1ULL << 32, probes::name_of(form));
     }

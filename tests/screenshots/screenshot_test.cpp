@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/platform.hpp"
 #include "support/gallery.hpp"
 #include "texelink/io/image_file.hpp"
+#include "texelink/io/screenshot.hpp"
 
 namespace texelink::test {
 namespace {
@@ -46,35 +46,22 @@ std::vector<Shot> shots() {
     return list;
 }
 
-/// As a PNG holds it: codes, whatever their curve.
 HostImage take(Rig& rig, const Shot& shot, const std::vector<std::string>& more = {}) {
     viewer::State state = state_of(shot.sample, shot.settings);
     for (const std::string& setting : more) state.settings.assign(setting);
-    HostImage picture = viewer::screenshot(rig.context(), rig.options, state, shot.how);
-    if (picture.desc().format == VK_FORMAT_R8G8B8A8_UNORM) return picture;
-    return {{.extent = picture.desc().extent}, picture.converted(VK_FORMAT_R8G8B8A8_SRGB).bytes()};
+    return viewer::screenshot(rig.context(), rig.options, state, shot.how);
 }
 
-/// Empty if the picture matches. Otherwise it and the difference are saved. Rasterisers differ at edges and in mip
-/// selection, so 3% of the pixels may be off by more than 8 codes.
+/// Empty if the picture matches.
 std::string mismatch(const std::string& name, const HostImage& picture, const std::string& saved_as) {
-    HostImage map(picture.desc());
-    const Difference difference =
-        compare(picture, read_image(source_path("screenshots/golden/" + name + ".png")), 8.5 / 255, &map);
-    if (difference.outliers <= difference.texels * 3 / 100) return "";
-    for (std::size_t alpha = 3; alpha < map.bytes().size(); alpha += 4) map.bytes()[alpha] = std::byte{255};
-    const std::filesystem::path actual = output_path("screenshots/" + saved_as + ".actual.png");
-    write_image(actual, picture);
-    write_image(output_path("screenshots/" + saved_as + ".difference.png"), map);
-    return fmt::format("{} of {} pixels differ; see {} and the difference beside it", difference.outliers,
-                       difference.texels, actual.string());
+    return check_screenshot(picture, source_path("screenshots/golden/" + name + ".png"),
+                            {.evidence = output_path("screenshots/" + saved_as)})
+        .message;
 }
 
 EXECUTOR_TEST("screenshots match their committed images") {
     for (const Shot& shot : shots()) {
         const HostImage picture = take(rig, shot);
-        if (rig.target == Target::cpu && !platform::environment("TEXELINK_UPDATE_SCREENSHOTS").empty())
-            write_image(source_path("screenshots/golden/" + shot.name() + ".png"), picture);
         CHECK(mismatch(shot.name(), picture,
                        shot.name() + "." + std::string(to_string(rig.context().info().executor))) == "");
     }
@@ -89,6 +76,28 @@ CPU_TEST("a screenshot fails in another setting, and leaves its evidence") {
         CHECK(std::filesystem::exists(evidence));
     }
     CHECK(mismatch("scene", take(rig, {"scene"}, {"kernel=off"}), "other") != "");
+}
+
+TEST_CASE("the screenshot helper counts outliers, and says what is missing or of another size") {
+    const std::filesystem::path folder = output_path("helper/x").parent_path();
+    std::filesystem::remove_all(folder);
+    const ScreenshotOptions exact{.tolerance = 0, .outlier_share = 0.01, .evidence = folder / "out/shot"};
+    for (const std::string name : {"new/shot.png", "new/shot.exr"}) {
+        HostImage picture({.format = VK_FORMAT_R16G16B16A16_SFLOAT, .extent = {10, 10}});
+        check_mentions(check_screenshot(picture, folder / name, exact).message, {"does not exist", "shot.actual"});
+        CHECK(check_screenshot(picture, folder / name, {.update = true}).matches);
+        picture.set({1, 1}, {0.25, 0, 0, 0});
+        CHECK(check_screenshot(picture, folder / name, exact).matches);
+        picture.set({7, 2}, {0, 0, 0, 1});
+        const ScreenshotResult result = check_screenshot(picture, folder / name, exact);
+        CHECK(!result);
+        check_mentions(result.message, {"2 of 100", "(7, 2)"});
+        CHECK(read_image(folder / "out/shot.difference.png").get({7, 2}) == Texel{1, 1, 1, 1});
+        check_mentions(check_screenshot(HostImage({.extent = {9, 10}}), folder / name, exact).message,
+                       {"10x10", "9x10"});
+    }
+    check_error(ErrorCode::invalid_argument, {"outlier share"},
+                [&] { static_cast<void>(check_screenshot(HostImage({}), folder / "a.png", {.outlier_share = 1})); });
 }
 
 }  // namespace

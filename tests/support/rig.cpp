@@ -9,6 +9,10 @@
 #include "cpu/ops.hpp"
 #include "double/double.hpp"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 namespace texelink::test {
 namespace {
 
@@ -104,6 +108,14 @@ void check_error(ErrorCode code, const std::vector<std::string>& parts, const st
         check_mentions(error.what(), parts);
     }
 }
+
+#ifdef __SANITIZE_ADDRESS__
+LeaksExpected::LeaksExpected() { __lsan_disable(); }
+LeaksExpected::~LeaksExpected() { __lsan_enable(); }
+#else
+LeaksExpected::LeaksExpected() = default;
+LeaksExpected::~LeaksExpected() = default;
+#endif
 
 void for_each_simd_target(const std::function<void()>& body) {
     struct Restore {

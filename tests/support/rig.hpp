@@ -85,6 +85,15 @@ std::vector<T> values_of(const Buffer& buffer) {
 void check_error(ErrorCode code, const std::vector<std::string>& parts, const std::function<void()>& action);
 void check_mentions(const std::string& text, const std::vector<std::string>& parts);
 
+/// While it lives, LeakSanitizer ignores what this thread allocates.
+class LeaksExpected {
+public:
+    LeaksExpected();
+    LeaksExpected(const LeaksExpected&) = delete;
+    LeaksExpected& operator=(const LeaksExpected&) = delete;
+    ~LeaksExpected();
+};
+
 /// Calls `body` with the cpu executor held to each SIMD target that this machine has.
 void for_each_simd_target(const std::function<void()>& body);
 

@@ -40,12 +40,24 @@ public:
     /// Queues a write to a `__constant__` or `__device__` variable, or binds a texture, surface or sampler reference.
     void set(const Module& module, std::string_view variable, const Argument& value);
 
+    /// Zeroed device memory that this pass's kernels alone can use. Later passes reuse it.
+    [[nodiscard]] DevicePointer scratch(std::size_t bytes);
+
+    /// `view.as<Typed>()` for `<<<>>>`, which checks nothing itself: also throws unless this pass has the image.
+    template <class Typed, bool IsSurface>
+    [[nodiscard]] Typed as(const ImageView<IsSurface>& view) const {
+        require_held(view);
+        return view.template as<Typed>();
+    }
+
     /// For `kernel<<<grid, block, 0, pass.stream()>>>` and other CUDA work, during the pass only. Throws on `cpu`.
     [[nodiscard]] CUstream_st* stream() const;
 
 private:
     friend struct detail::Pass;
     explicit ComputePass(detail::Pass& pass) : pass_(&pass) {}
+    void require_held(const Texture& texture) const;
+    void require_held(const Surface& surface) const;
 
     detail::Pass* pass_;
     Capture* capture_ = nullptr;

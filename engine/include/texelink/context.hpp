@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "texelink/application.hpp"
 #include "texelink/buffer.hpp"
 #include "texelink/handoff.hpp"
 #include "texelink/image.hpp"
@@ -21,6 +22,14 @@ namespace texelink {
 enum class ExecutorKind { automatic, cuda, cpu };
 std::string_view to_string(ExecutorKind executor);
 
+/// Who holds a pass back until Vulkan has released its resources, and Vulkan until the pass has ended.
+enum class WaitMode {
+    automatic,  ///< The stream where that works.
+    stream,     ///< CUDA's stream, through imported semaphores. The host never blocks.
+    host,       ///< The host, which blocks in Handoff::compute() and acquire(). Memory is shared all the same.
+};
+std::string_view to_string(WaitMode mode);
+
 enum class LogLevel { info, warning, error };
 
 struct ContextOptions {
@@ -28,8 +37,8 @@ struct ContextOptions {
     Transport transport = Transport::automatic;       ///< For resources that do not name one.
     std::chrono::duration<double> timeout = std::chrono::seconds(60);  ///< Bounds every wait, and a `cpu` launch.
     std::uint32_t cpu_threads = 0;                                     ///< 0: one a core.
-    std::string
-        vulkan_device{};  ///< Part of a device's name. By default, the best one that the executor can share with.
+    /// Part of a device's name. By default, the best one that the executor can share with.
+    std::string vulkan_device{};
 
     bool validation = false;  ///< The Khronos layer with synchronization checks. Its messages go to `log`.
     std::vector<std::string> instance_extensions{};  ///< With VK_KHR_surface among them, swapchains are enabled too.
@@ -39,30 +48,37 @@ struct ContextOptions {
     /// Where driver entry points come from, in place of the system's Vulkan loader and libcuda.
     PFN_vkGetInstanceProcAddr vulkan_loader = nullptr;
     std::function<void*(const char* symbol)> cuda_loader{};
+
+    /// The application's stream, in place of one of the context's own. It chooses the GPU and the CUDA context, and
+    /// both must outlive this one. The cpu executor ignores it.
+    CUstream_st* cuda_stream = nullptr;
+    WaitMode wait = WaitMode::automatic;  ///< Anything else is demanded.
+    /// On `cuda`, the first shared image of each kind is tested with a pattern, which waits for both sides.
+    bool prove_layouts = true;
 };
 
 /// What a context chose, and why.
 struct ContextInfo {
     ExecutorKind executor = ExecutorKind::cpu;
-    std::string executor_device;
-    std::string executor_reason;
-    std::string vulkan_device;
-    std::string vulkan_driver;
-    std::vector<std::string> other_vulkan_devices;
+    std::string executor_device{};
+    std::string executor_reason{};
+    std::string vulkan_device{};
+    std::string vulkan_driver{};
+    std::vector<std::string> other_vulkan_devices{};
+    WaitMode wait = WaitMode::host;  ///< The host also waits for any pass that has a resource of the `host` transport.
+    std::string wait_reason{};
 };
 
-struct VulkanHandles {
-    VkInstance instance = VK_NULL_HANDLE;
-    VkPhysicalDevice physical_device = VK_NULL_HANDLE;
-    VkDevice device = VK_NULL_HANDLE;
-    VkQueue queue = VK_NULL_HANDLE;
-    std::uint32_t queue_family = 0;
-};
-
-/// A Vulkan device paired with an executor. A context and the objects made from it are for one thread at a time.
+/// A Vulkan device paired with an executor. A context and the objects made from it are for one thread at a time, but
+/// any thread may destroy an Image, Buffer, Module or Kernel. Contexts are independent of each other.
 class Context {
 public:
     static Context create(const ContextOptions& options = {});
+    /// What to create a device with, for adopt() with the same options.
+    [[nodiscard]] static DeviceRequirements requirements(VkInstance instance, VkPhysicalDevice physical_device,
+                                                         const ContextOptions& options = {});
+    /// Works on the application's device and queue. Throws, naming them, if extensions or features are missing.
+    static Context adopt(const ApplicationDevice& device, const ContextOptions& options = {});
 
     Context(const Context&) = delete;
     Context(Context&&) noexcept = default;
@@ -87,6 +103,10 @@ public:
     void compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record,
                  std::string_view name = {});
 
+    /// Records a copy from or to an image that is not shared, with its barriers. Formats and sizes must match, except
+    /// that D32 may go into R32F.
+    void copy(VkCommandBuffer commands, const ApplicationImage& source, const Image& target);
+    void copy(VkCommandBuffer commands, const Image& source, const ApplicationImage& target);
     /// Records a copy of a D32 image, which kernels cannot share, into an R32F image of the same size.
     void copy_depth(VkCommandBuffer commands, const Image& depth, const Image& target);
 
@@ -99,7 +119,7 @@ public:
     [[nodiscard]] VulkanHandles vulkan() const;
     /// The nearest Vulkan equivalent, owned by the context.
     [[nodiscard]] VkSampler vk_sampler(const Sampler& sampler, VkFormat format) const;
-    /// The CUcontext, which is the device's primary one. Throws on `cpu`.
+    /// The CUcontext: the device's primary one, or that of ContextOptions::cuda_stream. Throws on `cpu`.
     [[nodiscard]] void* cuda_context() const;
 
 private:

@@ -53,7 +53,8 @@ public:
     [[nodiscard]] bool ready() const;
 
     /// Records the acquire, and returns what the submit of `commands` must wait for. Where the host gives the signal
-    /// (`cpu`, or the `host` transport) this blocks until the pass is done, and throws if a kernel faulted.
+    /// (`cpu`, WaitMode::host or the `host` transport) this blocks until the pass is done, and throws if a kernel
+    /// faulted.
     TimelinePoint acquire(VkCommandBuffer commands);
 
 private:

@@ -28,7 +28,7 @@ struct Module;
 
 /// The Vulkan memory that an executor's resource stands on.
 struct Backing {
-    Transport transport = Transport::host;
+    Transport transport = Transport::host;  ///< `none` asks for a buffer in the executor's own memory.
     /// Either mapped memory, for `host` and for `cpu`, or an export of a whole dedicated allocation.
     std::byte* mapped = nullptr;
     platform::ExternalHandle exported{};
@@ -56,6 +56,10 @@ public:
 
     /// The packed contents, once the work queued so far has ended.
     virtual void read(std::span<std::byte> to) = 0;
+    /// The reverse, for an image on a GPU.
+    virtual void write(std::span<const std::byte> /*from*/) {}
+    /// Queues the zeroing of a buffer.
+    virtual void clear() {}
 };
 
 class ExecutorKernel {
@@ -132,8 +136,8 @@ public:
     virtual bool finished(std::uint64_t pass, std::chrono::duration<double> patience) = 0;
     /// From any thread: stops the launches queued so far, if they can be stopped.
     virtual void interrupt() noexcept {}
-    /// Called before teardown: stops what can be stopped, and waits for the rest, within bounds.
-    virtual void drain() noexcept = 0;
+    /// Called before teardown: stops what can be stopped, and waits for the rest, within bounds. False if it is stuck.
+    virtual bool drain() noexcept = 0;
 
     /// Null unless the executor is CUDA.
     virtual DeviceLink* device_link() { return nullptr; }

@@ -13,7 +13,6 @@ namespace {
 // The limits keep byte offsets, and the products in the texture unit, within 32 bits.
 constexpr std::uint32_t max_size = 32768;
 constexpr std::uint32_t max_layers = 2048;
-constexpr std::size_t max_bytes = (4ULL << 30) - (1ULL << 20);
 
 std::size_t texel_bytes(VkFormat format) {
     if (is_depth(format)) return format == VK_FORMAT_D16_UNORM ? 2 : 4;
@@ -65,7 +64,7 @@ void validate(const ImageDesc& desc) {
     require(!shape.cube || width == height, "the faces of a cube are square");
     require(desc.layers <= max_layers && desc.layer_count() <= max_layers, "there may be 2048 layers or faces at most");
     require(desc.levels <= full_mip_count(desc.extent), "there are more levels than halvings down to one texel");
-    require(desc.packed_size() <= max_bytes, "an image may hold 4095 MiB at most");
+    require(desc.packed_size() <= max_resource_bytes, "an image may hold 4095 MiB at most");
 }
 
 std::string to_string(const ImageDesc& desc) {

@@ -37,6 +37,9 @@ constexpr bool addresses(Geometry instruction, Geometry image, bool surface) {
     return instruction == image || (instruction == Geometry::d1 && image == Geometry::buffer);
 }
 
+/// Of an image or buffer, so that offsets fit 32 bits.
+inline constexpr std::size_t max_resource_bytes = 4095ULL << 20;
+
 constexpr bool is_depth(VkFormat format) { return format == VK_FORMAT_D32_SFLOAT || format == VK_FORMAT_D16_UNORM; }
 
 inline bool same_size(const ImageDesc& a, const ImageDesc& b) {

@@ -5,6 +5,7 @@
 #include <list>
 #include <map>
 
+#include "base/bits.hpp"
 #include "base/fail.hpp"
 #include "cpu/loaded_module.hpp"
 #include "cpu/machine.hpp"
@@ -33,7 +34,20 @@ public:
 
     // Addresses are never reused and lie far apart, so stale and overrun pointers are caught.
     Resource(Shared& shared, const BufferDesc& desc, const Backing& backing)
-        : shared_(shared), region_{shared.last_address += 1ULL << 33, desc.size, backing.mapped, false, desc.name} {}
+        : shared_(shared), region_{shared.last_address += 1ULL << 33, desc.size, backing.mapped, false, desc.name} {
+        if (backing.transport != Transport::none) return;
+        try {
+            // Narrow loads read whole words.
+            own_.resize(round_up<std::size_t>(desc.size, 4));
+        } catch (const std::bad_alloc&) {
+            fail(ErrorCode::out_of_memory, "there is no memory for {}", desc.name);
+        }
+        region_.data = own_.data();
+    }
+
+    void clear() override {
+        shared_.stream.push([this] { std::memset(region_.data, 0, region_.size); });
+    }
 
     std::uint64_t create_texture(const Sampler& hardware, const FormatInfo& format) override {
         if (region_.data != nullptr) views_.emplace_back(region_, format);
@@ -78,6 +92,8 @@ public:
 private:
     Shared& shared_;
     Region region_;
+    std::vector<std::byte> own_;
+
     std::list<ImageMemory> views_;
     std::vector<Bound<TextureState>> textures_;
     std::vector<Bound<SurfaceState>> surfaces_;
@@ -181,9 +197,10 @@ public:
 
     void interrupt() noexcept override { machine_.interrupt(); }
 
-    void drain() noexcept override {
+    bool drain() noexcept override {
         interrupt();
         shared_.wait();
+        return true;
     }
 
 private:

@@ -1,9 +1,11 @@
 #include "driver/api.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "base/fail.hpp"
 #include "base/platform.hpp"
+#include "driver/connection.hpp"
 
 namespace texelink::driver {
 namespace {
@@ -79,6 +81,24 @@ std::vector<Gpu> Api::gpus() const {
     if (found.empty())
         fail(ErrorCode::device_missing, "none of the {} NVIDIA GPUs has compute capability 7.5 or later", count);
     return found;
+}
+
+Gpu Api::gpu_of(CUstream stream) const {
+    if (stream == CU_STREAM_PER_THREAD)
+        fail(ErrorCode::invalid_argument, "cuda_stream is the per-thread stream, which is another one on each thread");
+    CUcontext context = nullptr;
+    if (const CUresult result = cuStreamGetCtx(stream, &context); result != CUDA_SUCCESS)
+        fail(ErrorCode::invalid_argument, "cuda_stream has no context: cuStreamGetCtx gave {}", name_of(result));
+    const Current current(*this, context);
+    CUdevice device = 0;
+    check(cuCtxGetDevice(&device), "cuCtxGetDevice");
+    const std::vector<Gpu> all = gpus();
+    const auto found = std::ranges::find(all, device, &Gpu::device);
+    if (found == all.end()) fail(ErrorCode::device_missing, "cuda_stream is on a GPU below compute capability 7.5");
+    Gpu gpu = *found;
+    gpu.context = context;
+    gpu.stream = stream;
+    return gpu;
 }
 
 std::string Api::version() const {

@@ -23,7 +23,8 @@
     X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMipmappedArrayCreate) X(cuMipmappedArrayDestroy)              \
     X(cuMipmappedArrayGetLevel) X(cuMemcpy3DAsync) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuTexObjectCreate)     \
     X(cuTexObjectDestroy) X(cuSurfObjectCreate) X(cuSurfObjectDestroy) X(cuModuleLoadDataEx) X(cuModuleUnload)        \
-    X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuFuncSetAttribute) X(cuLaunchKernel)
+    X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuFuncSetAttribute) X(cuLaunchKernel) X(cuStreamGetCtx)            \
+    X(cuCtxGetDevice) X(cuMemsetD8Async)
 // clang-format on
 
 /// The symbol that a driver function's name stands for.
@@ -38,6 +39,9 @@ struct Gpu {
     std::array<std::uint8_t, 16> uuid{};
     bool timeline_interop = false;
     int capability = 0;  ///< 10 * major + minor.
+    /// The application's, or null.
+    CUcontext context = nullptr;
+    CUstream stream = nullptr;
 };
 
 struct Api {
@@ -51,6 +55,8 @@ struct Api {
 
     /// Those that can run compute_75 code. Throws if there is none.
     [[nodiscard]] std::vector<Gpu> gpus() const;
+    /// The one that an application's stream is on, with that stream and its context.
+    [[nodiscard]] Gpu gpu_of(CUstream stream) const;
     [[nodiscard]] std::string version() const;
     [[nodiscard]] std::string name_of(CUresult result) const;
     void check(CUresult result, std::string_view call) const;

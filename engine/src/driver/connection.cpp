@@ -9,25 +9,35 @@ namespace texelink::driver {
 void Cleanup::run() noexcept {
     const Api& cu = connection_.cu;
     if (steps_.empty() || connection_.stuck) return;
-    const bool pushed = cu.cuCtxPushCurrent(connection_.context()) == CUDA_SUCCESS;
+    // There is no one to report to and no later chance, so a failed push is tried again.
+    bool pushed = false;
+    for (int attempt = 0; attempt < 2 && !pushed; ++attempt)
+        pushed = cu.cuCtxPushCurrent(connection_.context()) == CUDA_SUCCESS;
     for (; !steps_.empty(); steps_.pop_back()) steps_.back()();
     CUcontext popped = nullptr;
     if (pushed) cu.cuCtxPopCurrent(&popped);
 }
 
-Connection::Connection(const Api& api, CUdevice device, std::chrono::duration<double> timeout)
-    : cu(api), device_(device), timeout_(timeout) {
-    cu.check(cu.cuDevicePrimaryCtxRetain(&context_, device), "cuDevicePrimaryCtxRetain");
+Connection::Connection(const Api& api, const Gpu& gpu, std::chrono::duration<double> timeout)
+    : cu(api),
+      device_(gpu.device),
+      adopted_(gpu.stream != nullptr),
+      timeout_(timeout),
+      context_(gpu.context),
+      stream_(gpu.stream) {
+    if (adopted_) return;
+    cu.check(cu.cuDevicePrimaryCtxRetain(&context_, device_), "cuDevicePrimaryCtxRetain");
     try {
         const Current current(*this);
         cu.check(cu.cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "cuStreamCreate");
     } catch (...) {
-        cu.cuDevicePrimaryCtxRelease(device);
+        cu.cuDevicePrimaryCtxRelease(device_);
         throw;
     }
 }
 
 Connection::~Connection() {
+    if (adopted_) return;
     Cleanup cleanup(*this);
     cleanup.add(cu.cuStreamDestroy, stream_);
     cleanup.run();
@@ -55,6 +65,18 @@ bool Connection::poll(const std::function<CUresult()>& query, std::chrono::durat
 void Connection::finish() const {
     if (!poll([&] { return cu.cuStreamQuery(stream_); }, timeout_)) {
         fail(ErrorCode::timeout, "the GPU is still working after the time-out of {} s", timeout_.count());
+    }
+}
+
+// A fault ends all work. Any other error leaves it unknown whether the work has ended, so it is asked again.
+void Connection::drain() noexcept {
+    for (int attempt = 0; attempt < 2; ++attempt) {
+        try {
+            stuck = !poll([&] { return cu.cuStreamQuery(stream_); }, timeout_);
+            return;
+        } catch (const Error& error) {
+            if (error.code() == ErrorCode::kernel_fault) return;
+        }
     }
 }
 

@@ -29,10 +29,11 @@ private:
     std::vector<std::function<void()>> steps_;
 };
 
-/// A device's primary context, which the runtime API and other libraries share, and one stream in it.
+/// A device's primary context, which the runtime API and other libraries share, and one stream in it; or the
+/// application's context and stream.
 class Connection {
 public:
-    Connection(const Api& api, CUdevice device, std::chrono::duration<double> timeout);
+    Connection(const Api& api, const Gpu& gpu, std::chrono::duration<double> timeout);
     Connection(const Connection&) = delete;
     Connection& operator=(const Connection&) = delete;
     ~Connection();
@@ -48,14 +49,19 @@ public:
     /// Waits for the stream, and throws after the time-out.
     void finish() const;
 
+    /// The same for teardown, where it sets `stuck` instead.
+    void drain() noexcept;
+
     /// Set when work never ended. Destroying anything would then block, so it is left to the process's exit.
     bool stuck = false;
 
 private:
     CUdevice device_;
+    bool adopted_;
+
     std::chrono::duration<double> timeout_;
-    CUcontext context_ = nullptr;
-    CUstream stream_ = nullptr;
+    CUcontext context_;
+    CUstream stream_;
 };
 
 /// Makes the connection's context current on this thread, and then restores the caller's.

@@ -88,7 +88,7 @@ private:
 class CudaExecutor final : public Executor, public DeviceLink {
 public:
     CudaExecutor(const Api& api, const Gpu& gpu, std::chrono::duration<double> timeout)
-        : connection_(api, gpu.device, timeout),
+        : connection_(api, gpu, timeout),
           cu_(connection_.cu),
           cleanup_(connection_),
           description_(fmt::format("{}, CUDA {} driver", gpu.name, api.version())),
@@ -147,12 +147,9 @@ public:
         return true;
     }
 
-    void drain() noexcept override {
-        try {
-            connection_.finish();
-        } catch (const Error& error) {
-            connection_.stuck = error.code() == ErrorCode::timeout;
-        }
+    bool drain() noexcept override {
+        connection_.drain();
+        return !connection_.stuck;
     }
 
     DeviceLink* device_link() override { return this; }

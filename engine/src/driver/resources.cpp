@@ -171,6 +171,12 @@ public:
         connection.finish();
     }
 
+    void write(std::span<const std::byte> from) override {
+        connection.finish();
+        copy(const_cast<std::byte*>(from.data()), true);
+        connection.finish();
+    }
+
 private:
     void create_array(CUexternalMemory memory) {
         CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC mapping{};
@@ -236,13 +242,18 @@ class BufferResource final : public Resource {
 public:
     BufferResource(const Connection& owner, const BufferDesc& desc, Backing backing) : Resource(owner, desc.size) {
         const Current current(connection);
-        if (backing.transport != Transport::host) {
+        if (backing.transport == Transport::shared) {
             address_ = import_buffer(backing);
             return;
         }
         cu.check(cu.cuMemAlloc(&address_, size()), "cuMemAlloc");
         cleanup.add(cu.cuMemFree, address_);
-        pin(backing);
+        if (backing.transport == Transport::host) pin(backing);
+    }
+
+    void clear() override {
+        const Current current(connection);
+        cu.check(cu.cuMemsetD8Async(address_, 0, size(), connection.stream()), "cuMemsetD8Async");
     }
 
     std::uint64_t create_texture(const Sampler& hardware, const FormatInfo& format) override {

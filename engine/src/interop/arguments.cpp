@@ -116,6 +116,8 @@ private:
     const Pass::Held& require_held(const std::shared_ptr<Resource>& resource) const {
         if (!resource) refuse("a handle to something that has been destroyed");
         const Pass::Held* held = pass_.find(*resource);
+        if (held == nullptr && resource->transport == Transport::none)
+            refuse(resource->label, "it belongs to another pass");
         if (held == nullptr) refuse(resource->label, "Vulkan owns it. List it under reads() or writes() for this pass");
         return *held;
     }

@@ -1,6 +1,7 @@
 #include "texelink/buffer.hpp"
 
 #include "base/fail.hpp"
+#include "base/shapes.hpp"
 #include "base/texel_codes.hpp"
 #include "interop/core.hpp"
 #include "interop/state.hpp"
@@ -10,7 +11,6 @@ namespace {
 
 using detail::Access;
 
-constexpr std::size_t max_bytes = (4ULL << 30) - (1ULL << 20);
 constexpr std::size_t max_linear_texels = 1ULL << 27;
 constexpr VkBufferUsageFlags default_usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
                                              VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
@@ -49,7 +49,7 @@ Buffer Context::create_buffer(const BufferDesc& desc) {
     auto state = std::make_shared<detail::BufferState>(core());
     state->label =
         desc.name.empty() ? fmt::format("the {}-byte buffer", desc.size) : fmt::format("buffer '{}'", desc.name);
-    if (desc.size == 0 || desc.size > max_bytes)
+    if (desc.size == 0 || desc.size > max_resource_bytes)
         fail(ErrorCode::invalid_argument, "{} has {} bytes; a buffer holds from 1 byte to 4095 MiB", state->label,
              desc.size);
     state->desc = desc;
@@ -62,10 +62,12 @@ Buffer Context::create_buffer(const BufferDesc& desc) {
     });
     state->desc.transport = state->transport;
 
+    core_->device.name(VK_OBJECT_TYPE_BUFFER, state->buffer.handle.get(), desc.name);
     vulkan::Recording recording(core_->submitter);
     core_->device.vk.CmdFillBuffer(recording.get(), state->buffer.handle.get(), 0, VK_WHOLE_SIZE, 0);
     core_->device.barrier(recording.get());
     recording.submit();
+    core_->retired.note_owned(state.get());
     return Access::make<Buffer>(core_, std::move(state));
 }
 

@@ -55,7 +55,55 @@ Capture capture_of(const detail::Pass& pass, const detail::KernelState& kernel, 
     return capture;
 }
 
+void require_in_pass(const detail::Pass& pass, const std::shared_ptr<detail::Resource>& resource, bool surface) {
+    pass.expect(detail::Pass::Stage::computing, "a use of the ComputePass");
+    if (!resource)
+        fail(ErrorCode::invalid_argument, "this {} is of something that has been destroyed",
+             surface ? "surface" : "texture");
+    if (pass.find(*resource) != nullptr) return;
+    fail(ErrorCode::invalid_argument, "{} cannot use {}: Vulkan owns it. List it under reads() or writes()",
+         pass.describe(), resource->label);
+}
+
 }  // namespace
+
+void ComputePass::require_held(const Texture& texture) const {
+    require_in_pass(*pass_, Access::resource(texture), false);
+}
+void ComputePass::require_held(const Surface& surface) const {
+    require_in_pass(*pass_, Access::resource(surface), true);
+}
+
+// Buffers are kept for passes that ask for the same size, which keeps the cpu executor's bounds exact.
+DevicePointer ComputePass::scratch(std::size_t bytes) {
+    constexpr std::uint64_t passes_kept = 64;
+    constexpr std::size_t most_spare = 16;
+    pass_->expect(detail::Pass::Stage::computing, "scratch()");
+    if (bytes == 0 || bytes > max_resource_bytes)
+        fail(ErrorCode::invalid_argument, "scratch() was asked for {} bytes; it gives from 1 byte to 4095 MiB", bytes);
+    detail::Core& core = pass_->core;
+    auto found = std::ranges::find_if(core.scratch, [&](const auto& entry) {
+        return entry.first->holder == nullptr && entry.first->desc.size == bytes;
+    });
+    if (found == core.scratch.end()) {
+        std::size_t count = core.scratch.size();
+        std::erase_if(core.scratch, [&](const auto& entry) {
+            return entry.first->holder == nullptr &&
+                   (count-- > most_spare || entry.second + passes_kept < core.last_release);
+        });
+        auto fresh = std::make_shared<detail::BufferState>(core);
+        fresh->label = fmt::format("the {}-byte scratch buffer", bytes);
+        fresh->desc = {.size = bytes, .transport = Transport::none, .name = fresh->label};
+        fresh->side = core.executor->attach(fresh->desc, {.transport = Transport::none});
+        found = core.scratch.insert(core.scratch.end(), {std::move(fresh), 0});
+    }
+    detail::BufferState& buffer = *found->first;
+    found->second = core.last_release;
+    buffer.holder = pass_;
+    pass_->held.push_back({found->first, true});
+    buffer.side->clear();
+    return Access::pointer(buffer, buffer.side->address());
+}
 
 void ComputePass::launch_list(const Kernel& kernel, const LaunchConfig& config, std::span<const Argument> arguments) {
     const std::shared_ptr<detail::KernelState>& state = Access::state(kernel);

@@ -1,5 +1,6 @@
 #include "texelink/context.hpp"
 
+#include "base/fail.hpp"
 #include "base/sampler_rules.hpp"
 #include "interop/pass.hpp"
 
@@ -10,11 +11,35 @@ std::string_view to_string(ExecutorKind executor) {
     return names.at(static_cast<std::size_t>(executor));
 }
 
-Context Context::create(const ContextOptions& options) { return Context(std::make_shared<detail::Core>(options)); }
+std::string_view to_string(WaitMode mode) {
+    constexpr std::array<std::string_view, 3> names{"auto", "stream", "host"};
+    return names.at(static_cast<std::size_t>(mode));
+}
+
+Context Context::create(const ContextOptions& options) {
+    return Context(std::make_shared<detail::Core>(options, nullptr));
+}
+
+Context Context::adopt(const ApplicationDevice& device, const ContextOptions& options) {
+    const auto require = [](bool holds, std::string_view what) {
+        if (!holds) fail(ErrorCode::invalid_argument, "adopt() needs {}", what);
+    };
+    require(device.vulkan.instance != VK_NULL_HANDLE, "an instance");
+    require(device.vulkan.physical_device != VK_NULL_HANDLE, "a physical device");
+    require(device.vulkan.device != VK_NULL_HANDLE, "a device");
+    require(device.vulkan.queue != VK_NULL_HANDLE, "a queue");
+    require(device.create_info != nullptr, "the VkDeviceCreateInfo that the device was created with");
+    require(device.api_version >= VK_API_VERSION_1_2, "an instance of Vulkan 1.2 or later");
+    require(!device.lock_queue == !device.unlock_queue, "both lock_queue and unlock_queue, or neither");
+    require(!options.validation && options.instance_extensions.empty() && options.vulkan_device.empty(),
+            "options without validation, instance_extensions or vulkan_device, which the application has chosen");
+    return Context(std::make_shared<detail::Core>(options, &device));
+}
 
 detail::Core& Context::core() const { return *detail::Access::core(*this); }
 
 Handoff Context::release(VkCommandBuffer commands, const std::vector<Use>& uses, std::string_view name) {
+    if (commands == VK_NULL_HANDLE) fail(ErrorCode::invalid_argument, "release() needs a command buffer");
     core().poll();
     auto pass = std::make_shared<detail::Pass>(*core_, uses, name);
     pass->release(commands);
@@ -23,7 +48,7 @@ Handoff Context::release(VkCommandBuffer commands, const std::vector<Use>& uses,
 
 void Context::compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record,
                       std::string_view name) {
-    core().collect();
+    core().require_alive();
     vulkan::Recording before(core_->submitter);
     Handoff handoff = release(before.get(), uses, name);
     before.submit({}, std::array{handoff.release_signal()});
@@ -36,7 +61,7 @@ void Context::compute(const std::vector<Use>& uses, const std::function<void(Com
 void Context::wait() {
     core().wait_for_passes();
     core_->wait_for_queue();
-    core_->require_alive();
+    core_->collect();
 }
 
 void Context::interrupt() const { core().executor->interrupt(); }

@@ -1,21 +1,17 @@
 #include "interop/core.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cstdio>
 
 #include "base/fail.hpp"
 #include "cpu/executor.hpp"
 #include "driver/executor.hpp"
+#include "interop/pairing.hpp"
 #include "interop/pass.hpp"
 
 namespace texelink::detail {
-
-/// The Vulkan device and, for `cuda`, the GPU that a context uses.
-struct Pairing {
-    vulkan::Adapter adapter;
-    std::optional<driver::Api> api{};
-    driver::Gpu gpu{};
-};
 
 namespace {
 
@@ -36,98 +32,78 @@ ContextOptions completed(ContextOptions options) {
     return options;
 }
 
-/// Devices are paired by UUID, since the two APIs number them differently.
-std::unique_ptr<Pairing> pair_devices(const vulkan::Instance& instance, const ContextOptions& options,
-                                      ContextInfo& info) {
-    const std::vector<vulkan::Adapter> all = instance.adapters();
-    std::vector<vulkan::Adapter> adapters = all;
-    std::erase_if(adapters, [&](const vulkan::Adapter& adapter) {
-        return adapter.name.find(options.vulkan_device) == std::string::npos;
-    });
-    if (adapters.empty()) {
-        fail(ErrorCode::device_missing, "no Vulkan device is named like '{}'; there are {}", options.vulkan_device,
-             join(all, [](const vulkan::Adapter& adapter) { return adapter.name; }));
-    }
-    auto pairing = std::make_unique<Pairing>(Pairing{adapters.front()});
-    info.executor_reason = "it was asked for";
-    try {
-        if (options.executor != ExecutorKind::cpu) {
-            const std::vector<driver::Gpu> gpus = pairing->api.emplace(options.cuda_loader).gpus();
-            const auto twin =
-                std::ranges::find_first_of(adapters, gpus, {}, &vulkan::Adapter::uuid, &driver::Gpu::uuid);
-            if (twin != adapters.end()) pairing->adapter = *twin;
-            pairing->gpu =
-                twin != adapters.end() ? *std::ranges::find(gpus, twin->uuid, &driver::Gpu::uuid) : gpus.front();
-            if (options.executor == ExecutorKind::automatic) info.executor_reason = "an NVIDIA GPU is present";
-        }
-    } catch (const Error& error) {
-        if (options.executor == ExecutorKind::cuda)
-            fail(ErrorCode::device_missing, "the cuda executor cannot run: {}; the cpu executor needs no GPU",
-                 error.what());
-        pairing->api.reset();
-        info.executor_reason = error.what();
-    }
-    info.executor = pairing->api ? ExecutorKind::cuda : ExecutorKind::cpu;
-    info.vulkan_device = pairing->adapter.name;
-    info.vulkan_driver = pairing->adapter.driver;
-    for (const vulkan::Adapter& adapter : all) {
-        if (adapter.handle != pairing->adapter.handle) info.other_vulkan_devices.push_back(adapter.name);
-    }
-    return pairing;
-}
-
-std::string obstacle_to_export(const Pairing& pairing, const vulkan::Device& device) {
-    if (!pairing.api) return "the cpu executor has no device copies";
-    if (pairing.gpu.uuid != pairing.adapter.uuid) {
-        return fmt::format(
-            "Vulkan runs on {} and CUDA on {} (a container needs NVIDIA's graphics capability to have both)",
-            pairing.adapter.name, pairing.gpu.name);
-    }
-    if (!pairing.gpu.timeline_interop) return "the CUDA driver cannot import timeline semaphores";
-    return device.exports() ? "" : "the Vulkan driver cannot export memory and timeline semaphores";
-}
-
 }  // namespace
 
-void retire(Core& core, std::shared_ptr<void> object) noexcept { core.retire(std::move(object)); }
+void retire(Core& core, std::shared_ptr<void> object) noexcept { core.retired.retire(std::move(object)); }
 
 void throw_empty() {
     fail(ErrorCode::invalid_argument, "this object is empty: it was default-constructed or moved from");
 }
 
-Core::Core(ContextOptions given)
+Core::Core(ContextOptions given, const ApplicationDevice* adopted)
     : options(completed(std::move(given))),
-      instance(options),
-      pairing_(pair_devices(instance, options, info)),
-      device(instance, pairing_->adapter),
+      instance(options, adopted),
+      pairing_(std::make_unique<Pairing>(instance, options, adopted)),
+      info(pairing_->describe(instance)),
+      device(instance, pairing_->adapter, adopted),
       submitter(device),
-      export_obstacle(obstacle_to_export(*pairing_, device)),
-      released(device, export_obstacle.empty()),
-      computed_by_device(device, export_obstacle.empty()),
-      computed_by_host(device),
+      export_obstacle(pairing_->memory_obstacle(device)),
+      released(device, "released", pairing_->semaphore_obstacle(device, options).empty()),
+      computed_by_device(device, "computed by the GPU", pairing_->semaphore_obstacle(device, options).empty()),
+      computed_by_host(device, "computed, by the host's word"),
       executor(pairing_->api ? driver::make_executor(*pairing_->api, pairing_->gpu, options.timeout)
-                             : cpu::make_executor(options.cpu_threads, options.timeout)) {
+                             : cpu::make_executor(options.cpu_threads, options.timeout)),
+      retired(device, submitter) {
     info.executor_device = executor->description();
-    if (!export_obstacle.empty()) return;
+    choose_wait_mode();
+    device.on_failure = [this](const Error& cause) { on_vulkan_failure(cause); };
+}
+
+void Core::choose_wait_mode() {
+    info.wait_reason = pairing_->semaphore_obstacle(device, options);
     try {
-        executor->device_link()->import_timelines(released.export_handle(), computed_by_device.export_handle());
+        if (info.wait_reason.empty()) {
+            executor->device_link()->import_timelines(released.export_handle(), computed_by_device.export_handle());
+            info.wait = WaitMode::stream;
+            info.wait_reason = "CUDA can wait on Vulkan's semaphores";
+            return;
+        }
     } catch (const Error& error) {
-        export_obstacle = error.what();
+        info.wait_reason = error.what();
     }
+    if (options.wait == WaitMode::stream) fail(ErrorCode::unsupported, "the stream cannot wait: {}", info.wait_reason);
+    if (options.wait == WaitMode::automatic && export_obstacle.empty() && options.transport != Transport::host)
+        options.log(LogLevel::warning, "the host waits for each pass: " + info.wait_reason);
 }
 
 Core::~Core() {
-    executor->drain();
-    try {
-        // If CUDA is done this changes nothing, and if it is stuck or has faulted Vulkan must not wait for it.
-        computed_by_device.signal(last_device_signal);
-        if (!submitter.progress().wait(submitter.submit(VK_NULL_HANDLE),
-                                       std::chrono::duration_cast<std::chrono::nanoseconds>(options.timeout))) {
-            options.log(LogLevel::error, "the Vulkan queue was still busy at teardown");
+    if (!executor->drain())
+        options.log(LogLevel::error,
+                    "the GPU was still busy at teardown, so CUDA's objects are left to the process's exit");
+    finish_queue();
+    retired.clear();
+}
+
+void Core::finish_queue() noexcept {
+    const auto attempt = [&](const std::function<void()>& step) {
+        try {
+            step();
+        } catch (const Error& error) {
+            options.log(LogLevel::info, error.what());
         }
-    } catch (const Error& error) {
-        options.log(LogLevel::error, error.what());
-    }
+    };
+    // If CUDA is done this changes nothing, and if it is stuck or has faulted Vulkan must not wait for it.
+    attempt([&] { computed_by_device.signal(last_device_signal); });
+    // The application's own submits may use what is about to be freed.
+    attempt([&] { submitter.submit(VK_NULL_HANDLE); });
+    attempt([&] {
+        if (submitter.progress().wait(submitter.last_submitted(),
+                                      std::chrono::duration_cast<std::chrono::nanoseconds>(options.timeout)))
+            return;
+        device.abandoned = instance.abandoned = true;
+        options.log(LogLevel::error,
+                    "the Vulkan queue was still busy at teardown, so its objects are left to the process's exit");
+    });
 }
 
 DeviceLink& Core::cuda(std::string_view what, std::string_view remedy) const {
@@ -152,20 +128,23 @@ void Core::wait(const vulkan::Timeline& timeline, std::uint64_t value) {
     while (!timeline.wait(value, std::chrono::milliseconds(10))) {
         poll();
         if (Clock::now() - start < options.timeout) continue;
-        const bool on_gpu = !running_.empty() && executor->device_link() != nullptr;
         const Error error(ErrorCode::timeout,
-                          fmt::format("{} is still working after the time-out of {} s",
-                                      on_gpu ? running_.front()->describe() : "Vulkan", options.timeout.count()));
-        if (on_gpu) lose(std::make_exception_ptr(error));
-        throw Error(error);
+                          fmt::format("still working after the time-out of {} s", options.timeout.count()));
+        if (!running_.empty() && executor->device_link() != nullptr) lose(error);
+        require_alive();
+        fail(ErrorCode::timeout, "Vulkan is {}", error.what());
     }
     poll();
     if (!lost_before) require_alive();
 }
 
-void Core::wait_for_queue() {
-    wait(submitter.progress(), submitter.submit(VK_NULL_HANDLE));
-    collect();
+void Core::wait_for_queue() { wait(submitter.progress(), submitter.submit(VK_NULL_HANDLE)); }
+
+// vkQueueWaitIdle has no time-out, so it is left nothing but presents to wait for.
+void Core::wait_for_presents() {
+    if (device.abandoned) return;
+    wait_for_queue();
+    device.check_progress(device.with_queue(device.vk.QueueWaitIdle), "vkQueueWaitIdle");
 }
 
 bool Core::settle(Pass& pass, std::chrono::duration<double> patience) {
@@ -176,13 +155,7 @@ bool Core::settle(Pass& pass, std::chrono::duration<double> patience) {
     } catch (const Error& error) {
         pass.ended = true;
         pass.fault = std::current_exception();
-        if (executor->device_link() != nullptr) {
-            lose(std::make_exception_ptr(
-                Error(error.code(),
-                      fmt::format(
-                          "{}: {}. CUDA cannot recover in this process; the cpu executor can name the line and thread",
-                          pass.describe(), error.what()))));
-        }
+        if (executor->device_link() != nullptr) lose(error);
     } catch (const std::bad_alloc&) {
         pass.ended = true;
         pass.fault = std::make_exception_ptr(
@@ -207,36 +180,49 @@ void Core::wait_for_passes() {
     if (!running_.empty()) wait_for(*std::shared_ptr(running_.back()));
 }
 
+// A GPU reports a fault for all the work that has not been seen to end, so any of these may be the cause.
+std::string Core::passes_under_way() const {
+    std::vector<std::string> names;
+    const auto add = [&](const Pass& pass) {
+        if (std::ranges::find(names, pass.describe()) == names.end()) names.push_back(pass.describe());
+    };
+    for (const std::shared_ptr<Pass>& pass : running_) add(*pass);
+    for (const Pass* pass : open_passes) add(*pass);
+    return names.empty() ? "" : fmt::format("{}: ", fmt::join(names, " or "));
+}
+
 // The passes stay listed, so that their memory is not freed under work that may still be running.
-void Core::lose(std::exception_ptr cause) noexcept {
+void Core::lose(const Error& cause) noexcept {
     if (lost_) return;
-    lost_ = std::move(cause);
+    const std::string_view advice =
+        cause.code() == ErrorCode::kernel_fault
+            ? ". CUDA cannot recover in this process; the cpu executor can name the line and thread"
+            : "";
+    lost_ =
+        std::make_exception_ptr(Error(cause.code(), fmt::format("{}{}{}", passes_under_way(), cause.what(), advice)));
     try {
         computed_by_device.signal(last_device_signal);
     } catch (const Error& error) {
-        options.log(LogLevel::error, error.what());
+        options.log(LogLevel::info, error.what());
     }
+}
+
+void Core::on_vulkan_failure(const Error& cause) {
+    const bool first_loss = cause.code() == ErrorCode::device_lost && !std::exchange(vulkan_lost_, true);
+    lose(cause);
+    // A lost device may never give the signal that CUDA's stream waits for.
+    if (first_loss && info.wait == WaitMode::stream) released.signal(last_submitted_release);
+    std::rethrow_exception(lost_);
 }
 
 void Core::require_alive() const {
     if (lost_) std::rethrow_exception(lost_);
 }
 
-bool Core::is_retired(const void* object) const {
-    const auto holds = [&](const std::vector<std::shared_ptr<void>>& list) {
-        return std::ranges::any_of(list, [&](const std::shared_ptr<void>& item) { return item.get() == object; });
-    };
-    return holds(unstamped_) || std::ranges::any_of(stamped_, [&](const auto& batch) { return holds(batch.second); });
-}
-
 void Core::collect() {
     poll();
-    if (!unstamped_.empty() && !submitter.recording()) {
-        const std::uint64_t marker = submitter.submit(VK_NULL_HANDLE);
-        stamped_.emplace_back(marker, std::exchange(unstamped_, {}));
-    }
-    const std::uint64_t done = stamped_.empty() ? 0 : submitter.progress().value();
-    while (!stamped_.empty() && stamped_.front().first <= done) stamped_.pop_front();
+    require_alive();
+    retired.collect();
 }
 
 }  // namespace texelink::detail

@@ -2,16 +2,18 @@
 
 #include <deque>
 #include <exception>
+#include <map>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "base/executor.hpp"
+#include "interop/retirement.hpp"
 #include "texelink/context.hpp"
 #include "vulkan/device.hpp"
 
 namespace texelink::detail {
 
+struct BufferState;
 struct Pass;
 struct Pairing;
 
@@ -19,24 +21,27 @@ struct Pairing;
 /// dependence, so teardown frees resources, then the executor, then Vulkan.
 class Core : public std::enable_shared_from_this<Core> {
 public:
-    explicit Core(ContextOptions given);
+    /// `adopted` may be null.
+    Core(ContextOptions given, const ApplicationDevice* adopted);
     Core(const Core&) = delete;
     Core& operator=(const Core&) = delete;
     ~Core();
 
     const ContextOptions options;
-    ContextInfo info;
     vulkan::Instance instance;
 
 private:
     std::unique_ptr<Pairing> pairing_;
 
 public:
+    ContextInfo info;
     vulkan::Device device;
     vulkan::Submitter submitter;
     /// Why memory cannot be exported to the executor; empty if it can.
-    std::string export_obstacle;
+    const std::string export_obstacle;
     bool fallback_reported = false;
+    /// For each kind of image that has been tried, what was wrong with its layout, or nothing.
+    std::map<std::vector<std::uint32_t>, std::string> layout_verdicts;
 
     // One timeline for each signaller, so that the host can always signal without passing a pending value.
     vulkan::Timeline released;
@@ -48,6 +53,11 @@ public:
     std::uint64_t last_host_signal = 0;
 
     std::unique_ptr<Executor> executor;
+    /// The buffers behind ComputePass::scratch(), each with the release that last took it.
+    std::vector<std::pair<std::shared_ptr<BufferState>, std::uint64_t>> scratch;
+    /// Those between release and acquire.
+    std::vector<const Pass*> open_passes;
+    Retirement retired;
 
     /// Throws on `cpu`, with `what` and `remedy` in the message.
     DeviceLink& cuda(std::string_view what, std::string_view remedy = "use the cuda executor") const;
@@ -56,6 +66,8 @@ public:
     /// Bounded. Watches the executor meanwhile, since a fault there would leave Vulkan waiting for ever.
     void wait(const vulkan::Timeline& timeline, std::uint64_t value);
     void wait_for_queue();
+    /// The same, and then for presents, which have no timeline.
+    void wait_for_presents();
     /// Blocks until the executor has done a pass. Its fault, if any, is left in it.
     void wait_for(Pass& pass);
     void wait_for_passes();
@@ -63,18 +75,21 @@ public:
     void track(std::shared_ptr<Pass> pass) { running_.push_back(std::move(pass)); }
     /// Notes the passes that have ended, without blocking.
     void poll();
-    /// Gives up on the GPU: later passes throw `cause`, and Vulkan is released from its waits.
-    void lose(std::exception_ptr cause) noexcept;
+    /// The same, and frees what was retired, once the queue is past it. Throws if the context is lost.
+    void collect();
+
+    /// Gives up on the devices. Later calls throw `cause`, with the passes that were under way, and Vulkan is released
+    /// from its waits.
+    void lose(const Error& cause) noexcept;
     void require_alive() const;
     [[nodiscard]] bool is_lost() const { return lost_ != nullptr; }
 
-    void retire(std::shared_ptr<void> object) { unstamped_.push_back(std::move(object)); }
-    [[nodiscard]] bool is_retired(const void* object) const;
-    /// Frees what was retired, once the queue is past it.
-    void collect();
-
 private:
+    void choose_wait_mode();
     bool settle(Pass& pass, std::chrono::duration<double> patience);
+    [[nodiscard]] std::string passes_under_way() const;
+    [[noreturn]] void on_vulkan_failure(const Error& cause);
+    void finish_queue() noexcept;
 
     struct CachedSampler {
         Sampler state;
@@ -84,9 +99,8 @@ private:
 
     std::vector<CachedSampler> samplers_;
     std::exception_ptr lost_;
+    bool vulkan_lost_ = false;
     std::deque<std::shared_ptr<Pass>> running_;
-    std::vector<std::shared_ptr<void>> unstamped_;
-    std::deque<std::pair<std::uint64_t, std::vector<std::shared_ptr<void>>>> stamped_;
 };
 
 }  // namespace texelink::detail

@@ -24,7 +24,7 @@ Pass::Pass(Core& owner, const std::vector<Use>& uses, std::string_view given_nam
             twin->write |= use.write;
         }
     }
-    on_device = core.export_obstacle.empty() && std::ranges::none_of(held, [](const Held& entry) {
+    on_device = core.info.wait == WaitMode::stream && std::ranges::none_of(held, [](const Held& entry) {
                     return entry.resource->transport == Transport::host;
                 });
 }
@@ -62,16 +62,21 @@ void Pass::release(VkCommandBuffer commands) {
         resource->holder = this;
     }
     release_value = ++core.last_release;
+    core.open_passes.push_back(this);
 }
 
 void Pass::begin_work() {
-    if (on_device) {
-        core.executor->device_link()->wait_released(release_value);
-    } else {
-        core.wait(core.released, release_value);
-    }
-    for (const auto& [resource, write] : held) {
-        if (resource->staging.handle) resource->side->copy_in();
+    if (!on_device) core.wait(core.released, release_value);
+    try {
+        if (on_device) core.executor->device_link()->wait_released(release_value);
+        for (const auto& [resource, write] : held) {
+            if (resource->staging.handle) resource->side->copy_in();
+        }
+    } catch (const Error& error) {
+        // Some of the copies may be queued, and kernels would find stale contents where others are not.
+        core.track(shared_from_this());
+        core.lose(error);
+        core.require_alive();
     }
 }
 
@@ -91,7 +96,7 @@ void Pass::end_work() {
         }
         number = core.executor->end_pass();
     } catch (const Error& error) {
-        core.lose(std::make_exception_ptr(Error(error.code(), fmt::format("{}: {}", describe(), error.what()))));
+        core.lose(error);
         core.require_alive();
     }
 }
@@ -117,11 +122,15 @@ void Pass::compute(const std::function<void(ComputePass&)>& record) {
 
 void Pass::let_go() noexcept {
     stage = Stage::acquired;
+    std::erase(core.open_passes, this);
+
     for (const auto& [resource, write] : held) resource->holder = nullptr;
 }
 
 TimelinePoint Pass::acquire(VkCommandBuffer commands) {
     expect(Stage::computed, "acquire()");
+    if (commands == VK_NULL_HANDLE) fail(ErrorCode::invalid_argument, "acquire() needs a command buffer");
+
     if (!on_device) core.wait_for(*this);
     let_go();
     core.require_alive();
@@ -134,15 +143,23 @@ TimelinePoint Pass::acquire(VkCommandBuffer commands) {
     }
     core.device.barrier(commands);
     bool copied = false;
+    std::vector<std::shared_ptr<void>> ownerless;
     for (const auto& [resource, write] : held) {
-        // Its owner may be gone, and these commands need it.
-        if (resource.use_count() == 1 || core.is_retired(resource.get())) core.retire(resource);
+        if (resource->transport != Transport::none && !core.retired.is_owned(dynamic_cast<void*>(resource.get())))
+            ownerless.push_back(resource);
+
         if (!write || !resource->staging.handle) continue;
         resource->side->settle();
         resource->record_copy(commands, resource->staging.handle.get(), false);
         copied = true;
     }
     if (copied) core.device.barrier(commands);
+    try {
+        if (!ownerless.empty()) core.retired.retire_after(commands, std::move(ownerless));
+    } catch (const Error& error) {
+        core.options.log(LogLevel::warning,
+                         fmt::format("what {} used is kept until teardown: {}", describe(), error.what()));
+    }
     return done;
 }
 
@@ -176,7 +193,7 @@ Handoff& Handoff::operator=(Handoff&& other) noexcept {
 Handoff::~Handoff() {
     if (!pass_ || pass_->stage == detail::Pass::Stage::acquired) return;
     pass_->abandon();
-    core_->retire(std::move(pass_));
+    core_->retired.retire(std::move(pass_));
 }
 
 detail::Pass& Handoff::pass() const {
@@ -194,6 +211,7 @@ void Handoff::submitted() {
     }
     core_->last_submitted_release = pass_->release_value;
     pass_->stage = detail::Pass::Stage::submitted;
+    core_->collect();
 }
 
 void Handoff::compute(const std::function<void(ComputePass&)>& record) { pass().compute(record); }

@@ -99,9 +99,14 @@ Image Context::create_image(const ImageDesc& desc) {
                          ImageDesc labelled = state->desc;
                          labelled.name = state->label;
                          state->side = core_->executor->attach(labelled, std::move(backing));
+                         if (route.own == vulkan::Placement::exported && core_->options.prove_layouts)
+                             prove_layout(*state);
                      });
     state->desc.transport = state->transport;
+    core_->device.name(VK_OBJECT_TYPE_IMAGE, state->image.handle.get(), desc.name);
     clear_new_image(*state);
+    core_->retired.note_owned(state.get());
+
     return Access::make<Image>(core_, std::move(state));
 }
 
@@ -109,26 +114,6 @@ Image Context::create_image(const HostImage& contents) {
     Image image = create_image(contents.desc());
     image.upload(contents);
     return image;
-}
-
-void Context::copy_depth(VkCommandBuffer commands, const Image& depth, const Image& target) {
-    detail::ImageState& from = *Access::state(depth);
-    const detail::ImageState& to = *Access::state(target);
-    from.require_vulkan_owns(core(), "copied");
-    to.require_vulkan_owns(core(), "copied to");
-    if (from.desc.format != VK_FORMAT_D32_SFLOAT || to.desc.format != VK_FORMAT_R32_SFLOAT ||
-        !same_size(from.desc, to.desc)) {
-        fail(ErrorCode::invalid_argument, "copy_depth() copies D32 into r32_float of the same size, not {} into {}",
-             to_string(from.desc), to_string(to.desc));
-    }
-    // Vulkan copies between depth and colour only through a buffer.
-    if (!from.staging.handle)
-        from.staging = vulkan::create_buffer(core_->device, from.desc.packed_size(), 0, vulkan::Placement::device);
-    core_->device.barrier(commands);
-    from.record_copy(commands, from.staging.handle.get(), true);
-    core_->device.barrier(commands);
-    to.record_copy(commands, from.staging.handle.get(), false);
-    core_->device.barrier(commands);
 }
 
 const ImageDesc& Image::desc() const { return state().desc; }
@@ -145,7 +130,11 @@ Surface Image::surface(std::uint32_t level) const {
     if (level >= self.desc.levels)
         fail(ErrorCode::invalid_argument, "{} has no level {}; its last is {}", self.label, level,
              self.desc.levels - 1);
-    if (!self.surfaces.contains(level)) self.surfaces.emplace(level, self.executor_side().create_surface(level));
+    if (!self.surfaces.contains(level)) {
+        self.core.poll();
+        self.core.require_alive();
+        self.surfaces.emplace(level, self.executor_side().create_surface(level));
+    }
     return Access::view<Surface>(self, handle_of(self.desc, self.surfaces[level], level, 1, {}));
 }
 

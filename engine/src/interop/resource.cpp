@@ -12,6 +12,13 @@ namespace {
 
 using vulkan::Placement;
 
+struct Remains {
+    vulkan::DeviceImage image;
+    vulkan::DeviceBuffer buffer;
+    vulkan::DeviceBuffer staging;
+    std::unique_ptr<ExecutorResource> side;
+};
+
 Route route_for(const Core& core, Transport transport) {
     const bool cpu = core.info.executor == ExecutorKind::cpu;
     if (transport == Transport::host) return {transport, Placement::device, Placement::mapped};
@@ -40,7 +47,10 @@ std::uint64_t Resource::texture_handle(const Sampler& sampler, VkFormat format, 
     for (const TextureObject& texture : textures) {
         if (texture.sampler == sampler && texture.format == format) return texture.handle;
     }
+    core.poll();
+    core.require_alive();
     ExecutorResource& shared = executor_side();
+
     validate(sampler, geometry);
     const FormatInfo& texels = format_info(format);
     if (sampler.read_element && texels.type == ChannelType::sfloat) {
@@ -66,9 +76,9 @@ void choose_transport(Resource& resource, Transport wanted, bool is_image,
     std::vector<std::string> refusals;
     for (const Transport transport : candidates) {
         try {
+            resource.transport = transport;
             attempt(transport == Transport::none ? Route{transport, Placement::device, std::nullopt}
                                                  : route_for(core, transport));
-            resource.transport = transport;
             resource.reason = wanted != Transport::automatic ? "it was asked for" : join(refusals);
             if (resource.reason.empty()) resource.reason = "both sides can use the same memory";
             // A context that cannot share at all says so once; a single resource that falls back is news each time.
@@ -81,10 +91,14 @@ void choose_transport(Resource& resource, Transport wanted, bool is_image,
             }
             return;
         } catch (const Error& error) {
-            resource.side.reset();
-            resource.staging = {};
-            resource.image = {};
-            resource.buffer = {};
+            // A proof that was cut short may have left work behind.
+            const auto remains =
+                std::make_shared<Remains>(Remains{std::exchange(resource.image, {}), std::exchange(resource.buffer, {}),
+                                                  std::exchange(resource.staging, {}), std::move(resource.side)});
+            if (error.code() == ErrorCode::timeout || core.is_lost()) core.retired.retire(remains);
+            core.poll();
+            core.require_alive();
+
             refusals.push_back(fmt::format("not {}: {}", to_string(transport), error.what()));
             const bool sticky = error.code() == ErrorCode::kernel_fault || error.code() == ErrorCode::timeout;
             if (sticky || transport == candidates.back())
@@ -114,7 +128,7 @@ void stage_upload(Resource& resource, std::span<const std::byte> bytes,
     record(recording.get(), source->handle.get());
     core.device.barrier(recording.get());
     recording.submit();
-    core.retire(std::move(source));
+    core.retired.retire(std::move(source));
 }
 
 void download(const Resource& resource, std::span<std::byte> to) {
@@ -131,7 +145,7 @@ void download(const Resource& resource, std::span<std::byte> to) {
     try {
         core.wait(core.submitter.progress(), value);
     } catch (...) {
-        core.retire(std::move(target));
+        core.retired.retire(std::move(target));
         throw;
     }
     std::memcpy(to.data(), target->memory.mapped, to.size());

@@ -60,6 +60,8 @@ struct ImageState final : Resource {
 
     ImageDesc desc;
     std::map<std::uint32_t, std::uint64_t> surfaces;
+    vulkan::DeviceBuffer depth_bounce;
+
     vulkan::Owned<VkImageView> view;
     std::map<std::pair<std::uint32_t, std::uint32_t>, vulkan::Owned<VkImageView>> slice_views;
 
@@ -159,6 +161,10 @@ void choose_transport(Resource& resource, Transport wanted, bool is_image,
                       const std::function<void(const Route&)>& attempt);
 /// Creates the staging buffer that the route needs, and describes the memory that the executor gets.
 Backing back(Resource& resource, const Route& route, const vulkan::Memory& own, std::size_t packed_size);
+
+/// Throws ErrorCode::unsupported unless CUDA and Vulkan agree on where a shared image's texels are. The first image of
+/// each kind is tested, which leaves its contents undefined.
+void prove_layout(ImageState& image);
 
 /// Queues a copy of `bytes` into a new buffer, which `record` takes on from there.
 void stage_upload(Resource& resource, std::span<const std::byte> bytes,

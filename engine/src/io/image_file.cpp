@@ -28,13 +28,16 @@ ImageDesc strip_of(const ImageDesc& desc) {
     return {.format = desc.format, .extent = {desc.extent.width, desc.extent.height * desc.slice_count(0)}};
 }
 
-HostImage decode(const fs::path& path, std::span<const std::byte> bytes, const ImageLayout& layout) {
-    if (is_raw_image(path)) {
-        if (!layout.format || !layout.extent)
-            fail(ErrorCode::invalid_argument,
-                 "a raw file needs a format and a size, as in ,format=rgba8_unorm,size=640x480");
-        return {layout.applied_to({}), bytes};
-    }
+HostImage decode_raw(std::span<const std::byte> bytes, const ImageLayout& layout) {
+    if (!layout.format || !layout.extent)
+        fail(ErrorCode::invalid_argument,
+             "a raw file needs a format and a size, as in ,format=rgba8_unorm,size=640x480");
+    return {layout.applied_to({}), bytes};
+}
+
+}  // namespace
+
+HostImage decode_image(std::span<const std::byte> bytes, const ImageLayout& layout) {
     const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
     const auto type =
         std::ranges::find_if(file_types, [&](const FileType& candidate) { return text.starts_with(candidate.magic); });
@@ -52,14 +55,12 @@ HostImage decode(const fs::path& path, std::span<const std::byte> bytes, const I
     return as_it_is ? std::move(image) : convert_image(image, layout);
 }
 
-}  // namespace
-
 bool is_raw_image(const fs::path& path) { return extension_of(path) == ".bin" || extension_of(path) == ".raw"; }
 
 HostImage read_image(const fs::path& path, const ImageLayout& layout) {
     const std::vector<std::byte> bytes = read_file(path);
     try {
-        return decode(path, bytes, layout);
+        return is_raw_image(path) ? decode_raw(bytes, layout) : decode_image(bytes, layout);
     } catch (const Error& error) {
         fail(error.code(), "{}: {}", path.string(), error.what());
     }

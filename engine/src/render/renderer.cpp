@@ -21,14 +21,20 @@ VkCommandBuffer FrameState::commands() {
 
 void FrameState::flush(std::span<const TimelinePoint> signals) {
     commands();
-    slot.busy_until = recording->submit(std::exchange(waits, {}), signals);
+    try {
+        slot.busy_until = recording->submit(std::exchange(waits, {}), signals);
+    } catch (...) {
+        recording.reset();
+        throw;
+    }
     recording.reset();
 }
 
 detail::RendererState::~RendererState() {
     try {
         const std::uint64_t last = std::max(slots[0].busy_until, slots[1].busy_until);
-        if (core.submitter.progress().value() < last) core.wait(core.submitter.progress(), last);
+        if (!core.device.abandoned && core.submitter.progress().value() < last)
+            core.wait(core.submitter.progress(), last);
     } catch (const std::exception& error) {
         core.options.log(LogLevel::info, error.what());
     }
@@ -37,8 +43,12 @@ detail::RendererState::~RendererState() {
 Renderer Renderer::create(Context& context) {
     const std::shared_ptr<detail::Core>& core = Access::core(context);
     if (core->device.adapter.properties.apiVersion < VK_API_VERSION_1_3) {
-        fail(ErrorCode::device_missing, "the renderer needs Vulkan 1.3, which {} lacks", core->device.adapter.name);
+        fail(ErrorCode::device_missing, "the renderer needs Vulkan 1.3, which {} or its instance lacks",
+             core->device.adapter.name);
     }
+    if (!core->device.enabled.dynamic_rendering)
+        fail(ErrorCode::invalid_argument,
+             "the renderer needs a device that was created with the feature dynamicRendering");
     return Access::make<Renderer>(core, std::make_shared<detail::RendererState>(*core));
 }
 

@@ -14,6 +14,12 @@ vulkan::Owned<VkSemaphore> binary_semaphore(const vulkan::Device& device) {
     return device.create(device.vk.CreateSemaphore, device.vk.DestroySemaphore, info, "vkCreateSemaphore");
 }
 
+/// A window can fail by itself, and leave the context whole.
+void check_window(const vulkan::Device& device, VkResult result, std::string_view call) {
+    if (result == VK_ERROR_DEVICE_LOST) device.check_progress(result, call);
+    vulkan::check(result, call);
+}
+
 }  // namespace
 
 struct SwapchainState {
@@ -21,7 +27,13 @@ struct SwapchainState {
     SwapchainState(const SwapchainState&) = delete;
     SwapchainState& operator=(const SwapchainState&) = delete;
     // Vulkan has no other way to learn that a present is done with its semaphore.
-    ~SwapchainState() { core.device.vk.QueueWaitIdle(core.device.queue()); }
+    ~SwapchainState() {
+        try {
+            core.wait_for_presents();
+        } catch (const std::exception& error) {
+            core.options.log(LogLevel::info, error.what());
+        }
+    }
 
     Core& core;
     vulkan::Owned<VkSurfaceKHR> surface;
@@ -58,10 +70,7 @@ bool SwapchainState::recreate() {
     extent = {std::clamp(wanted.width, can.minImageExtent.width, can.maxImageExtent.width),
               std::clamp(wanted.height, can.minImageExtent.height, can.maxImageExtent.height)};
     if (std::min({wanted.width, wanted.height, extent.width, extent.height}) == 0) return false;
-    if (swapchain) {
-        core.wait_for_queue();
-        vulkan::check(device.vk.QueueWaitIdle(device.queue()), "vkQueueWaitIdle");
-    }
+    if (swapchain) core.wait_for_presents();
     const VkSurfaceFormatKHR format = choose_format();
     const VkSwapchainCreateInfoKHR info{
         .sType = VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR,
@@ -108,7 +117,7 @@ void present(FrameState& frame, SwapchainState& swapchain, const ImageState& ima
     }
     // A hidden window, or one that is being resized, misses a frame.
     if (result == VK_ERROR_OUT_OF_DATE_KHR || result == VK_TIMEOUT || result == VK_NOT_READY) return;
-    vulkan::check(result, "vkAcquireNextImageKHR");
+    check_window(device, result, "vkAcquireNextImageKHR");
 
     const auto corner = [](std::uint32_t width, std::uint32_t height) {
         return VkOffset3D{static_cast<std::int32_t>(width), static_cast<std::int32_t>(height), 1};
@@ -131,9 +140,9 @@ void present(FrameState& frame, SwapchainState& swapchain, const ImageState& ima
     const VkPresentInfoKHR info{
         VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, nullptr, 1,      swapchain.drawn[index].address(), 1,
         swapchain.swapchain.address(),      &index,  nullptr};
-    result = device.vk.QueuePresentKHR(device.queue(), &info);
+    result = device.with_queue([&](VkQueue queue) { return device.vk.QueuePresentKHR(queue, &info); });
     swapchain.stale |= result == VK_ERROR_OUT_OF_DATE_KHR || result == VK_SUBOPTIMAL_KHR;
-    if (result != VK_ERROR_OUT_OF_DATE_KHR) vulkan::check(result, "vkQueuePresentKHR");
+    if (result != VK_ERROR_OUT_OF_DATE_KHR) check_window(device, result, "vkQueuePresentKHR");
 }
 
 }  // namespace detail
@@ -141,12 +150,14 @@ void present(FrameState& frame, SwapchainState& swapchain, const ImageState& ima
 Swapchain Swapchain::create(Context& context, VkSurfaceKHR surface, Extent size) {
     const std::shared_ptr<detail::Core>& core = detail::Access::core(context);
     const vulkan::Device& device = core->device;
-    if (!core->instance.presents())
+    if (!device.enabled.has(VK_KHR_SWAPCHAIN_EXTENSION_NAME) && !core->instance.presents()) {
         fail(ErrorCode::invalid_argument,
-             "a swapchain needs the window's extensions in ContextOptions::instance_extensions");
+             "a swapchain needs the window's extensions in ContextOptions::instance_extensions, or an adopted device "
+             "with VK_KHR_swapchain");
+    }
     auto state = std::make_shared<detail::SwapchainState>(*core);
     state->surface = {surface, [&device, instance = core->instance.handle()](VkSurfaceKHR held) {
-                          device.vk.DestroySurfaceKHR(instance, held, nullptr);
+                          if (!device.abandoned) device.vk.DestroySurfaceKHR(instance, held, nullptr);
                       }};
     state->wanted = size;
     VkBool32 supported = VK_FALSE;

@@ -9,64 +9,41 @@ constexpr std::uint64_t being_recorded = ~0ULL;
 
 }  // namespace
 
-Device::Device(const Instance& instance, Adapter chosen) : vk(instance.functions()), adapter(std::move(chosen)) {
-    std::vector<const char*> extensions;
-    const auto want = [&](const char* name) {
-        if (adapter.has(name)) extensions.push_back(name);
-        return adapter.has(name);
-    };
-    want(platform::external_memory_extension);
-    want(platform::external_semaphore_extension);
-    if (instance.presents()) want(VK_KHR_SWAPCHAIN_EXTENSION_NAME);
-
-    // The structures for extensions are enabled with all that they report.
-    VkPhysicalDeviceFeatures2 features{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
-    const auto chain = [&](auto& structure) { structure.pNext = std::exchange(features.pNext, &structure); };
-    VkPhysicalDeviceTimelineSemaphoreFeatures timeline{
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TIMELINE_SEMAPHORE_FEATURES};
-    VkPhysicalDeviceDynamicRenderingFeatures rendering{
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DYNAMIC_RENDERING_FEATURES};
-    VkPhysicalDeviceCustomBorderColorFeaturesEXT border{
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_CUSTOM_BORDER_COLOR_FEATURES_EXT};
-    VkPhysicalDeviceNonSeamlessCubeMapFeaturesEXT seams{
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_NON_SEAMLESS_CUBE_MAP_FEATURES_EXT};
-    chain(timeline);
-    if (adapter.properties.apiVersion >= VK_API_VERSION_1_3) chain(rendering);
-    if (want(VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME)) chain(border);
-    if (want(VK_EXT_NON_SEAMLESS_CUBE_MAP_EXTENSION_NAME)) chain(seams);
-    vk.GetPhysicalDeviceFeatures2(adapter.handle, &features);
-    const VkPhysicalDeviceFeatures offered = features.features;
-    features.features = {.imageCubeArray = offered.imageCubeArray,
-                         .shaderImageGatherExtended = offered.shaderImageGatherExtended,
-                         .shaderStorageImageExtendedFormats = offered.shaderStorageImageExtendedFormats,
-                         .shaderStorageImageWriteWithoutFormat = offered.shaderStorageImageWriteWithoutFormat};
-    cube_arrays_ = offered.imageCubeArray == VK_TRUE;
-    custom_borders_ = border.customBorderColors == VK_TRUE;
-
-    const float priority = 1;
-    const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-                                        .queueFamilyIndex = adapter.queue_family,
-                                        .queueCount = 1,
-                                        .pQueuePriorities = &priority};
-    const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                  .pNext = &features,
-                                  .queueCreateInfoCount = 1,
-                                  .pQueueCreateInfos = &queue,
-                                  .enabledExtensionCount = static_cast<std::uint32_t>(extensions.size()),
-                                  .ppEnabledExtensionNames = extensions.data()};
-    VkDevice device = VK_NULL_HANDLE;
-    check(vk.CreateDevice(adapter.handle, &info, nullptr, &device), "vkCreateDevice");
+Device::Device(const Instance& instance, Adapter chosen, const ApplicationDevice* adopted)
+    : vk(instance.functions()),
+      adapter(std::move(chosen)),
+      enabled(adopted != nullptr ? Enabled(*adopted->create_info) : Enabled(DeviceRecipe(instance, adapter).info())) {
+    VkDevice device = adopted != nullptr ? adopted->vulkan.device : VK_NULL_HANDLE;
+    if (adopted == nullptr)
+        check(vk.CreateDevice(adapter.handle, &DeviceRecipe(instance, adapter).info(), nullptr, &device),
+              "vkCreateDevice");
 #define TEXELINK_LOAD(name) vk.name = reinterpret_cast<PFN_vk##name>(vk.GetDeviceProcAddr(device, "vk" #name));
     TEXELINK_DEVICE_FUNCTIONS(TEXELINK_LOAD)
 #undef TEXELINK_LOAD
-    device_ = {device, [this](VkDevice held) { vk.DestroyDevice(held, nullptr); }};
-    vk.GetDeviceQueue(device, adapter.queue_family, 0, &queue_);
+    device_ = {device, [this, own = adopted == nullptr](VkDevice held) {
+                   if (own && !abandoned) vk.DestroyDevice(held, nullptr);
+               }};
     vk.GetPhysicalDeviceMemoryProperties(adapter.handle, &memory_);
+    if (adopted == nullptr) {
+        vk.GetDeviceQueue(device, adapter.queue_family, 0, &queue_);
+        return;
+    }
+    queue_ = adopted->vulkan.queue;
+    lock_queue_ = adopted->lock_queue;
+    unlock_queue_ = adopted->unlock_queue;
 }
 
-bool Device::exports() const {
-    if (!adapter.has(platform::external_memory_extension) || !adapter.has(platform::external_semaphore_extension))
-        return false;
+void Device::check_progress(VkResult result, std::string_view call) const {
+    try {
+        check(result, call);
+    } catch (const Error& error) {
+        if (on_failure) on_failure(error);
+        throw;
+    }
+}
+
+bool Device::exports_timelines() const {
+    if (!enabled.has(platform::external_semaphore_extension)) return false;
     const VkSemaphoreTypeCreateInfo type{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
                                          .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
     const VkPhysicalDeviceExternalSemaphoreInfo info{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_SEMAPHORE_INFO, &type,
@@ -85,7 +62,7 @@ void Device::barrier(VkCommandBuffer commands) const {
                           nullptr);
 }
 
-Timeline::Timeline(const Device& device, bool exportable) : device_(device) {
+Timeline::Timeline(const Device& device, const std::string& name, bool exportable) : device_(device) {
     const VkSemaphoreTypeCreateInfo type{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
                                          .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
     const VkExportSemaphoreCreateInfo exported{VK_STRUCTURE_TYPE_EXPORT_SEMAPHORE_CREATE_INFO, &type,
@@ -93,6 +70,7 @@ Timeline::Timeline(const Device& device, bool exportable) : device_(device) {
     const VkSemaphoreCreateInfo info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO,
                                      .pNext = exportable ? static_cast<const void*>(&exported) : &type};
     semaphore_ = device.create(device.vk.CreateSemaphore, device.vk.DestroySemaphore, info, "vkCreateSemaphore");
+    device.name(VK_OBJECT_TYPE_SEMAPHORE, handle(), "texelink " + name);
 }
 
 platform::ExternalHandle Timeline::export_handle() const {
@@ -105,7 +83,8 @@ platform::ExternalHandle Timeline::export_handle() const {
 
 std::uint64_t Timeline::value() const {
     std::uint64_t reached = 0;
-    check(device_.vk.GetSemaphoreCounterValue(device_.handle(), handle(), &reached), "vkGetSemaphoreCounterValue");
+    device_.check_progress(device_.vk.GetSemaphoreCounterValue(device_.handle(), handle(), &reached),
+                           "vkGetSemaphoreCounterValue");
     return reached;
 }
 
@@ -116,16 +95,19 @@ bool Timeline::wait(std::uint64_t wanted, std::chrono::nanoseconds time) const {
                                    .pValues = &wanted};
     const VkResult result =
         device_.vk.WaitSemaphores(device_.handle(), &info, static_cast<std::uint64_t>(time.count()));
-    check(result, "vkWaitSemaphores");
+    device_.check_progress(result, "vkWaitSemaphores");
     return result == VK_SUCCESS;
 }
 
 void Timeline::signal(std::uint64_t wanted) const {
     const VkSemaphoreSignalInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, handle(), wanted};
-    if (value() < wanted) check(device_.vk.SignalSemaphore(device_.handle(), &info), "vkSignalSemaphore");
+    std::uint64_t reached = 0;
+    if (device_.vk.GetSemaphoreCounterValue(device_.handle(), handle(), &reached) != VK_SUCCESS) reached = 0;
+    if (reached < wanted)
+        device_.check_progress(device_.vk.SignalSemaphore(device_.handle(), &info), "vkSignalSemaphore");
 }
 
-Submitter::Submitter(const Device& device) : device_(device), progress_(device) {
+Submitter::Submitter(const Device& device) : device_(device), progress_(device, "progress") {
     const VkCommandPoolCreateInfo info{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr,
                                        VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT, device.adapter.queue_family};
     pool_ = device.create(device.vk.CreateCommandPool, device.vk.DestroyCommandPool, info, "vkCreateCommandPool");
@@ -174,7 +156,12 @@ std::uint64_t Submitter::submit(VkCommandBuffer commands, std::span<const Timeli
     std::array<VkPipelineStageFlags, 4> stages{};
     stages.fill(VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
 
-    if (commands != VK_NULL_HANDLE) check(device_.vk.EndCommandBuffer(commands), "vkEndCommandBuffer");
+    const auto require = [&](VkResult result, std::string_view call) {
+        if (result < 0) discard(commands);
+        device_.check_progress(result, call);
+    };
+    if (commands != VK_NULL_HANDLE) require(device_.vk.EndCommandBuffer(commands), "vkEndCommandBuffer");
+
     const VkTimelineSemaphoreSubmitInfo values{VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
                                                nullptr,
                                                before.count,
@@ -184,7 +171,8 @@ std::uint64_t Submitter::submit(VkCommandBuffer commands, std::span<const Timeli
     const VkSubmitInfo info{
         VK_STRUCTURE_TYPE_SUBMIT_INFO,        &values,   before.count, before.semaphores.data(), stages.data(),
         commands != VK_NULL_HANDLE ? 1U : 0U, &commands, after.count,  after.semaphores.data()};
-    check(device_.vk.QueueSubmit(device_.queue(), 1, &info, VK_NULL_HANDLE), "vkQueueSubmit");
+    require(device_.with_queue([&](VkQueue queue) { return device_.vk.QueueSubmit(queue, 1, &info, VK_NULL_HANDLE); }),
+            "vkQueueSubmit");
     ++submitted_;
     if (commands != VK_NULL_HANDLE) std::ranges::find(entries_, commands, &Entry::commands)->busy_until = submitted_;
     return submitted_;

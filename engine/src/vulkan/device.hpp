@@ -5,28 +5,52 @@
 #include <vector>
 
 #include "base/platform.hpp"
-#include "vulkan/instance.hpp"
+#include "texelink/error.hpp"
+#include "vulkan/features.hpp"
 
 namespace texelink::vulkan {
 
 /// A logical device with one queue.
 class Device {
 public:
-    Device(const Instance& instance, Adapter chosen);
+    /// Creates one, unless there is one to adopt.
+    Device(const Instance& instance, Adapter chosen, const ApplicationDevice* adopted);
     Device(const Device&) = delete;
     Device& operator=(const Device&) = delete;
     ~Device() = default;
 
     Functions vk;
     const Adapter adapter;
+    const Enabled enabled;
+    /// Told of a failure after which the queue's state is unknown. It throws.
+    std::function<void(const Error&)> on_failure;
+    /// Set when work never ended. Destroying anything might then block or crash, so it is left to the process's exit.
+    bool abandoned = false;
 
     [[nodiscard]] VkDevice handle() const { return device_.get(); }
     [[nodiscard]] VkQueue queue() const { return queue_; }
     [[nodiscard]] const VkPhysicalDeviceMemoryProperties& memory() const { return memory_; }
-    [[nodiscard]] bool has_cube_arrays() const { return cube_arrays_; }
-    [[nodiscard]] bool has_custom_borders() const { return custom_borders_; }
-    /// Whether memory and timeline semaphores can be exported.
-    [[nodiscard]] bool exports() const;
+    [[nodiscard]] bool exports_timelines() const;
+
+    /// Calls `action` with the queue, under the application's lock, and returns what it does.
+    template <class Action>
+    VkResult with_queue(Action action) const {
+        if (lock_queue_) lock_queue_();
+        const VkResult result = action(queue_);
+        if (unlock_queue_) unlock_queue_();
+        return result;
+    }
+    /// check() for a call that submits or waits, whose failure ends the context.
+    void check_progress(VkResult result, std::string_view call) const;
+
+    /// For debuggers and the validation layer. An empty name does nothing.
+    template <class T>
+    void name(VkObjectType type, T object, const std::string& text) const {
+        if (vk.SetDebugUtilsObjectNameEXT == nullptr || object == VK_NULL_HANDLE || text.empty()) return;
+        const VkDebugUtilsObjectNameInfoEXT info{VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, nullptr, type,
+                                                 reinterpret_cast<std::uint64_t>(object), text.c_str()};
+        vk.SetDebugUtilsObjectNameEXT(handle(), &info);
+    }
 
     /// Calls a vkCreate function, and pairs the result with its vkDestroy function.
     template <class T, class Info>
@@ -39,7 +63,9 @@ public:
     }
     template <class T>
     Owned<T> own(T object, void (*destroy)(VkDevice, T, const VkAllocationCallbacks*)) const {
-        return {object, [device = handle(), destroy](T held) { destroy(device, held, nullptr); }};
+        return {object, [this, destroy](T held) {
+                    if (!abandoned) destroy(handle(), held, nullptr);
+                }};
     }
 
     /// Makes all that came before visible to all that comes after, the host included.
@@ -49,20 +75,20 @@ private:
     Owned<VkDevice> device_;
     VkQueue queue_ = VK_NULL_HANDLE;
     VkPhysicalDeviceMemoryProperties memory_{};
-    bool cube_arrays_ = false;
-    bool custom_borders_ = false;
+    std::function<void()> lock_queue_;
+    std::function<void()> unlock_queue_;
 };
 
 class Timeline {
 public:
-    explicit Timeline(const Device& device, bool exportable = false);
+    Timeline(const Device& device, const std::string& name, bool exportable = false);
 
     [[nodiscard]] VkSemaphore handle() const { return semaphore_.get(); }
     [[nodiscard]] platform::ExternalHandle export_handle() const;
     [[nodiscard]] std::uint64_t value() const;
     /// Whether the value was reached in that time.
     [[nodiscard]] bool wait(std::uint64_t wanted, std::chrono::nanoseconds time) const;
-    /// From the host. Does nothing if the value has been reached.
+    /// From the host. Does nothing if the value has been reached, and still tries if the device is lost.
     void signal(std::uint64_t wanted) const;
 
 private:
@@ -79,11 +105,12 @@ public:
     VkCommandBuffer begin();
     void discard(VkCommandBuffer commands) noexcept;
     /// Returns the value that progress() reaches when this and all before it on the queue is done. `commands` may be
-    /// null, and a binary semaphore has the value 0.
+    /// null, and is discarded on failure. A binary semaphore has the value 0.
     std::uint64_t submit(VkCommandBuffer commands, std::span<const TimelinePoint> waits = {},
                          std::span<const TimelinePoint> signals = {});
 
     [[nodiscard]] const Timeline& progress() const { return progress_; }
+    [[nodiscard]] std::uint64_t last_submitted() const { return submitted_; }
     [[nodiscard]] bool recording() const;
 
 private:
@@ -109,9 +136,7 @@ public:
 
     [[nodiscard]] VkCommandBuffer get() const { return commands_; }
     std::uint64_t submit(std::span<const TimelinePoint> waits = {}, std::span<const TimelinePoint> signals = {}) {
-        const std::uint64_t value = submitter_.submit(commands_, waits, signals);
-        commands_ = VK_NULL_HANDLE;
-        return value;
+        return submitter_.submit(std::exchange(commands_, VK_NULL_HANDLE), waits, signals);
     }
 
 private:

@@ -18,7 +18,7 @@
     X(GetPhysicalDeviceExternalBufferProperties) X(GetPhysicalDeviceExternalSemaphoreProperties)                      \
     X(CreateDebugUtilsMessengerEXT) X(DestroyDebugUtilsMessengerEXT) X(DestroySurfaceKHR)                             \
     X(GetPhysicalDeviceSurfaceSupportKHR) X(GetPhysicalDeviceSurfaceCapabilitiesKHR)                                  \
-    X(GetPhysicalDeviceSurfaceFormatsKHR)
+    X(GetPhysicalDeviceSurfaceFormatsKHR) X(SetDebugUtilsObjectNameEXT)
 
 #define TEXELINK_DEVICE_FUNCTIONS(X)                                                                                  \
     X(DestroyDevice) X(GetDeviceQueue) X(QueueSubmit) X(QueueWaitIdle) X(AllocateMemory) X(FreeMemory) X(MapMemory)   \
@@ -35,7 +35,7 @@
     X(CmdBeginRendering) X(CmdEndRendering) X(CmdBindPipeline) X(CmdBindDescriptorSets) X(CmdPushConstants)           \
     X(CmdSetViewport) X(CmdSetScissor) X(CmdBindVertexBuffers) X(CmdBindIndexBuffer) X(CmdDraw) X(CmdDrawIndexed)     \
     X(CmdDispatch) X(CreateSwapchainKHR) X(DestroySwapchainKHR) X(GetSwapchainImagesKHR) X(AcquireNextImageKHR)       \
-    X(QueuePresentKHR)
+    X(QueuePresentKHR) X(CmdCopyImage) X(CreateEvent) X(DestroyEvent) X(GetEventStatus) X(CmdSetEvent)
 // clang-format on
 
 namespace texelink::vulkan {

@@ -30,32 +30,11 @@ PFN_vkGetInstanceProcAddr system_loader() {
     return reinterpret_cast<PFN_vkGetInstanceProcAddr>(library.symbol("vkGetInstanceProcAddr"));
 }
 
-std::optional<Adapter> describe(const Functions& vk, VkPhysicalDevice handle) {
-    VkPhysicalDeviceProperties2 properties{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
-    vk.GetPhysicalDeviceProperties2(handle, &properties);
-    if (properties.properties.apiVersion < VK_API_VERSION_1_2) return std::nullopt;
-    VkPhysicalDeviceDriverProperties driver{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
-    VkPhysicalDeviceIDProperties identity{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES, .pNext = &driver};
-    properties.pNext = &identity;
-    vk.GetPhysicalDeviceProperties2(handle, &properties);
-
-    const auto families = enumerate<VkQueueFamilyProperties>(vk.GetPhysicalDeviceQueueFamilyProperties, handle);
-    constexpr VkQueueFlags needed = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT;
-    const auto family =
-        std::ranges::find_if(families, [](const auto& candidate) { return (candidate.queueFlags & needed) == needed; });
-    if (family == families.end()) return std::nullopt;
-
-    Adapter adapter{handle,
-                    properties.properties,
-                    properties.properties.deviceName,
-                    fmt::format("{} {}", driver.driverName, driver.driverInfo),
-                    std::to_array(identity.deviceUUID),
-                    static_cast<std::uint32_t>(family - families.begin())};
-    for (const auto& extension :
-         enumerate<VkExtensionProperties>(vk.EnumerateDeviceExtensionProperties, handle, nullptr)) {
-        adapter.extensions.emplace_back(extension.extensionName);
-    }
-    return adapter;
+bool offers(PFN_vkGetInstanceProcAddr load, std::string_view extension) {
+    const auto list = reinterpret_cast<PFN_vkEnumerateInstanceExtensionProperties>(
+        load(nullptr, "vkEnumerateInstanceExtensionProperties"));
+    return std::ranges::any_of(enumerate<VkExtensionProperties>(list, nullptr),
+                               [&](const VkExtensionProperties& one) { return one.extensionName == extension; });
 }
 
 }  // namespace
@@ -75,8 +54,22 @@ bool Adapter::has(std::string_view extension) const {
     return std::ranges::find(extensions, extension) != extensions.end();
 }
 
-Instance::Instance(const ContextOptions& options) {
+void Instance::load_functions(PFN_vkGetInstanceProcAddr load, VkInstance instance, bool debug_utils) {
+#define TEXELINK_LOAD(name) vk_.name = reinterpret_cast<PFN_vk##name>(load(instance, "vk" #name));
+    TEXELINK_INSTANCE_FUNCTIONS(TEXELINK_LOAD)
+#undef TEXELINK_LOAD
+    if (!debug_utils) vk_.SetDebugUtilsObjectNameEXT = nullptr;
+}
+
+Instance::Instance(const ContextOptions& options, const ApplicationDevice* adopted) {
     const PFN_vkGetInstanceProcAddr load = options.vulkan_loader != nullptr ? options.vulkan_loader : system_loader();
+    if (adopted != nullptr) {
+        load_functions(load, adopted->vulkan.instance, adopted->debug_utils);
+        if (vk_.GetPhysicalDeviceProperties2 == nullptr)
+            fail(ErrorCode::invalid_argument, "the instance must be created for Vulkan 1.2 or later");
+        instance_ = {adopted->vulkan.instance, [](VkInstance) {}};
+        return;
+    }
     std::vector<const char*> extensions;
     for (const std::string& name : options.instance_extensions) {
         extensions.push_back(name.c_str());
@@ -95,9 +88,9 @@ Instance::Instance(const ContextOptions& options) {
                                              .pNext = &messenger,
                                              .enabledValidationFeatureCount = 1,
                                              .pEnabledValidationFeatures = &synchronization};
-    if (options.validation)
-        extensions.insert(extensions.end(),
-                          {VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME});
+    const bool debug_utils = options.validation || offers(load, VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
+    if (debug_utils) extensions.push_back(VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
+    if (options.validation) extensions.push_back(VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME);
     const VkApplicationInfo application{
         .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pEngineName = "texelink", .apiVersion = VK_API_VERSION_1_3};
     const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
@@ -117,10 +110,10 @@ Instance::Instance(const ContextOptions& options) {
         fail(ErrorCode::device_missing, "Vulkan lacks one of the instance extensions {}", join(extensions));
     check(result, "vkCreateInstance");
 
-#define TEXELINK_LOAD(name) vk_.name = reinterpret_cast<PFN_vk##name>(load(instance, "vk" #name));
-    TEXELINK_INSTANCE_FUNCTIONS(TEXELINK_LOAD)
-#undef TEXELINK_LOAD
-    instance_ = {instance, [this](VkInstance handle) { vk_.DestroyInstance(handle, nullptr); }};
+    load_functions(load, instance, debug_utils);
+    instance_ = {instance, [this](VkInstance handle) {
+                     if (!abandoned) vk_.DestroyInstance(handle, nullptr);
+                 }};
     if (!options.validation) return;
     VkDebugUtilsMessengerEXT created = VK_NULL_HANDLE;
     check(vk_.CreateDebugUtilsMessengerEXT(instance, &messenger, nullptr, &created), "vkCreateDebugUtilsMessengerEXT");
@@ -129,13 +122,54 @@ Instance::Instance(const ContextOptions& options) {
                   }};
 }
 
+Adapter Instance::adapter(VkPhysicalDevice device, std::optional<std::uint32_t> family) const {
+    VkPhysicalDeviceProperties2 properties{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
+    vk_.GetPhysicalDeviceProperties2(device, &properties);
+    if (properties.properties.apiVersion < VK_API_VERSION_1_2)
+        fail(ErrorCode::device_missing, "{} lacks Vulkan 1.2", properties.properties.deviceName);
+    VkPhysicalDeviceDriverProperties driver{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
+    VkPhysicalDeviceIDProperties identity{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES, .pNext = &driver};
+    properties.pNext = &identity;
+    vk_.GetPhysicalDeviceProperties2(device, &properties);
+
+    const auto families = enumerate<VkQueueFamilyProperties>(vk_.GetPhysicalDeviceQueueFamilyProperties, device);
+    constexpr VkQueueFlags needed = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT;
+    const auto suits = [](const VkQueueFamilyProperties& candidate) {
+        return (candidate.queueFlags & needed) == needed;
+    };
+    const auto chosen =
+        family.value_or(static_cast<std::uint32_t>(std::ranges::find_if(families, suits) - families.begin()));
+    if (chosen >= families.size() || !suits(families[chosen])) {
+        fail(family ? ErrorCode::invalid_argument : ErrorCode::device_missing,
+             "{} has no queue family{} with both graphics and compute", properties.properties.deviceName,
+             family ? fmt::format(" {}", *family) : "");
+    }
+
+    Adapter adapter{device,
+                    properties.properties,
+                    properties.properties.deviceName,
+                    fmt::format("{} {}", driver.driverName, driver.driverInfo),
+                    std::to_array(identity.deviceUUID),
+                    chosen};
+    for (const auto& extension :
+         enumerate<VkExtensionProperties>(vk_.EnumerateDeviceExtensionProperties, device, nullptr)) {
+        adapter.extensions.emplace_back(extension.extensionName);
+    }
+    return adapter;
+}
+
 std::vector<Adapter> Instance::adapters() const {
     std::vector<Adapter> found;
+    std::string refusals;
     for (VkPhysicalDevice device : enumerate<VkPhysicalDevice>(vk_.EnumeratePhysicalDevices, handle())) {
-        if (std::optional<Adapter> adapter = describe(vk_, device)) found.push_back(std::move(*adapter));
+        try {
+            found.push_back(adapter(device));
+        } catch (const Error& error) {
+            refusals += fmt::format("{}; ", error.what());
+        }
     }
     if (found.empty())
-        fail(ErrorCode::device_missing, "no device has Vulkan 1.2 and a graphics queue; {}", install_hint);
+        fail(ErrorCode::device_missing, "no device has Vulkan 1.2 and a graphics queue; {}{}", refusals, install_hint);
     std::ranges::stable_sort(found, std::greater{}, [](const Adapter& adapter) {
         const VkPhysicalDeviceType type = adapter.properties.deviceType;
         return std::tuple(type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, type != VK_PHYSICAL_DEVICE_TYPE_CPU,

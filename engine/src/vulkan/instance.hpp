@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,8 +25,8 @@ struct Adapter {
 
 class Instance {
 public:
-    /// `options` must outlive the instance, which logs through them.
-    explicit Instance(const ContextOptions& options);
+    /// Creates one, unless there is one to adopt. `options` must outlive the instance, which logs through them.
+    Instance(const ContextOptions& options, const ApplicationDevice* adopted);
 
     [[nodiscard]] VkInstance handle() const { return instance_.get(); }
     [[nodiscard]] const Functions& functions() const { return vk_; }
@@ -33,8 +34,15 @@ public:
 
     /// Best first. Throws if there is none.
     [[nodiscard]] std::vector<Adapter> adapters() const;
+    /// With the given queue family, or else the first that will do. Throws, with the cause, if it is of no use.
+    [[nodiscard]] Adapter adapter(VkPhysicalDevice device, std::optional<std::uint32_t> family = {}) const;
+
+    /// Set when work never ended, so that the instance is left to the process's exit.
+    bool abandoned = false;
 
 private:
+    void load_functions(PFN_vkGetInstanceProcAddr load, VkInstance instance, bool debug_utils);
+
     Functions vk_;
     bool presents_ = false;
     Owned<VkInstance> instance_;

@@ -140,8 +140,8 @@ DeviceBuffer create_buffer(const Device& device, std::size_t size, VkBufferUsage
 }
 
 DeviceImage create_image(const Device& device, const ImageDesc& desc, Placement placement) {
-    if (desc.shape == Shape::cube_array && !device.has_cube_arrays())
-        fail(ErrorCode::unsupported, "the Vulkan device lacks imageCubeArray");
+    if (desc.shape == Shape::cube_array && !device.enabled.cube_arrays)
+        fail(ErrorCode::unsupported, "the Vulkan device lacks the feature imageCubeArray");
     VkImageCreateFlags flags = info_of(desc.shape).cube ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0;
     if (desc.shape == Shape::d3 && (desc.usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) != 0)
         flags = VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT;
@@ -251,15 +251,19 @@ Owned<VkSampler> create_sampler(const Device& device, const Sampler& sampler, Vk
         .borderColor = integer ? VK_BORDER_COLOR_INT_TRANSPARENT_BLACK : VK_BORDER_COLOR_FLOAT_TRANSPARENT_BLACK,
         .unnormalizedCoordinates = sampler.normalized ? VK_FALSE : VK_TRUE};
     if (!sampler.seamless) {
-        if (!device.adapter.has(VK_EXT_NON_SEAMLESS_CUBE_MAP_EXTENSION_NAME))
-            fail(ErrorCode::unsupported, "this Vulkan device's cubes are always seamless");
+        if (!device.enabled.cube_seams)
+            fail(ErrorCode::unsupported,
+                 "this Vulkan device's cubes are always seamless: it lacks the feature nonSeamlessCubeMap of "
+                 "VK_EXT_non_seamless_cube_map");
         info.flags = VK_SAMPLER_CREATE_NON_SEAMLESS_CUBE_MAP_BIT_EXT;
     }
     VkSamplerCustomBorderColorCreateInfoEXT border{
         .sType = VK_STRUCTURE_TYPE_SAMPLER_CUSTOM_BORDER_COLOR_CREATE_INFO_EXT, .format = format};
     if (sampler.border != std::array<float, 4>{}) {
-        if (!device.has_custom_borders())
-            fail(ErrorCode::unsupported, "this Vulkan device has no custom border colours");
+        if (!device.enabled.custom_borders)
+            fail(ErrorCode::unsupported,
+                 "this Vulkan device has no custom border colours: it lacks the feature customBorderColors of "
+                 "VK_EXT_custom_border_color");
         for (std::size_t c = 0; c < 4; ++c) {
             border.customBorderColor.uint32[c] = integer ? static_cast<std::uint32_t>(static_cast<std::int64_t>(
                                                                std::clamp(sampler.border[c], -0x1p31F, 0x1.fffffep31F)))

@@ -67,50 +67,71 @@ HostImage tiled_photo(Extent size) {
     return image;
 }
 
-Measurement warp(Context& context, std::uint32_t rounds) {
-    constexpr std::int32_t width = 1920;
-    constexpr std::int32_t height = 1080;
-    const HostImage photo = tiled_photo({width, height});
-    const Image source = context.create_image(photo);
-    const Image result = context.create_image({.extent = source.extent()});
-    // The shader gets images of its own, in the layout that its device likes best.
-    Image shader_source = context.create_image({.extent = source.extent(), .transport = Transport::none});
-    const Image shader_result = context.create_image(shader_source.desc());
-    shader_source.upload(photo);
+/// One warp of a photograph, as a kernel and as a compute shader.
+class WarpFrames {
+public:
+    static constexpr std::int32_t width = 1920;
+    static constexpr std::int32_t height = 1080;
 
-    const float c = 0.9F * std::cos(0.2F);
-    const float s = 0.9F * std::sin(0.2F);
-    const struct {
-        std::array<float, 6> map;
-        std::int32_t size[2];
-    } constants{{c / width, -s / width, 0.5F - (c * width - s * height) / (2 * width), s / height, c / height,
-                 0.5F - (s * width + c * height) / (2 * height)},
-                {width, height}};
-    const Kernel kernel = context.load_module(warp_ptx, "warp.cu").kernel();
-    const Pipeline shader = Pipeline::create(context, {.compute = warp_comp_spv});
-    Renderer renderer = Renderer::create(context);
+    explicit WarpFrames(Context& owner)
+        : context(owner),
+          result(context.create_image({.extent = {width, height}})),
+          // The shader gets images of its own, in the layout that its device likes best.
+          shader_result(context.create_image({.extent = {width, height}, .transport = Transport::none})),
+          source_(context.create_image(tiled_photo({width, height}))),
+          shader_source_(context.create_image(shader_result.desc())),
+          kernel_(context.load_module(warp_ptx, "warp.cu").kernel()),
+          shader_(Pipeline::create(context, {.compute = warp_comp_spv})),
+          renderer_(Renderer::create(context)) {
+        shader_source_.upload(source_.download());
+        const float c = 0.9F * std::cos(0.2F);
+        const float s = 0.9F * std::sin(0.2F);
+        constants_.map = {c / width,  -s / width, 0.5F - (c * width - s * height) / (2 * width),
+                          s / height, c / height, 0.5F - (s * width + c * height) / (2 * height)};
+    }
 
-    const auto with_kernel = [&] {
-        renderer.begin_frame().compute({reads(source), writes(result)}, [&](ComputePass& pass) {
-            pass.launch(kernel, covering(result), source.texture(), result.surface(), width, height, constants.map);
+    Context& context;
+    Image result;
+    Image shader_result;
+
+    void with_kernel() {
+        renderer_.begin_frame().compute({reads(source_), writes(result)}, [&](ComputePass& pass) {
+            pass.launch(kernel_, covering(result), source_.texture(), result.surface(), width, height, constants_.map);
         });
+    }
+    void with_shader() {
+        renderer_.begin_frame().dispatch(shader_, {sampled(shader_source_), storage(shader_result)},
+                                         covering(result).grid, bytes_of(constants_));
+    }
+
+private:
+    struct Constants {
+        std::array<float, 6> map{};
+        std::array<std::int32_t, 2> size{width, height};
     };
-    const auto with_shader = [&] {
-        renderer.begin_frame().dispatch(shader, {sampled(shader_source), storage(shader_result)}, covering(result).grid,
-                                        bytes_of(constants));
-    };
+
+    Image source_;
+    Image shader_source_;
+    Kernel kernel_;
+    Pipeline shader_;
+    Renderer renderer_;
+    Constants constants_;
+};
+
+Measurement warp(Context& context, const ContextOptions& /*options*/, std::uint32_t rounds) {
+    WarpFrames frames(context);
     Measurement measured{"1080p RGBA8 bilinear warp, with its hand-off", "the same as a compute shader",
-                         race(context, {with_kernel, with_shader}, rounds, 1)};
+                         race(context, {[&] { frames.with_kernel(); }, [&] { frames.with_shader(); }}, rounds, 1)};
 
     // Each side rounds its weights to 8 bits, and lavapipe also rounds between its two blends.
-    const Difference difference = compare(result.download(), shader_result.download(), 3.5 / 255);
+    const Difference difference = compare(frames.result.download(), frames.shader_result.download(), 3.5 / 255);
     if (difference.outliers > 0)
         measured.disagreement =
             fmt::format("{} texels differ, by up to {:.0f} codes", difference.outliers, 255 * difference.largest);
     return measured;
 }
 
-Measurement handoff(Context& context, std::uint32_t rounds) {
+Measurement handoff(Context& context, const ContextOptions& /*options*/, std::uint32_t rounds) {
     const HostImage photo = tiled_photo({3840, 2160});
     const Image large = context.create_image(photo);
     const Image small = context.create_image(tiled_photo({256, 256}));
@@ -125,7 +146,29 @@ Measurement handoff(Context& context, std::uint32_t rounds) {
     return measured;
 }
 
-Measurement e4m3(Context& context, std::uint32_t rounds) {
+/// Frames with work on both sides, since a waiting stream is reported to slow Vulkan down.
+Measurement waits(Context& context, const ContextOptions& options, std::uint32_t rounds) {
+    ContextOptions by_host = options;
+    by_host.wait = WaitMode::host;
+    Context other = Context::create(by_host);
+    std::array loops{WarpFrames(context), WarpFrames(other)};
+    const auto frames = [](WarpFrames& loop) {
+        return [&loop] {
+            for (int i = 0; i < 20; ++i) {
+                loop.with_shader();
+                loop.with_kernel();
+            }
+            loop.context.wait();
+        };
+    };
+    Measurement measured{"20 frames of a shader and a kernel at 1080p, with stream waits", "the same with host waits",
+                         race(context, {frames(loops[0]), frames(loops[1])}, rounds, 1)};
+    if (compare(loops[0].result.download(), loops[1].result.download()).outliers > 0)
+        measured.disagreement = "the images differ";
+    return measured;
+}
+
+Measurement e4m3(Context& context, const ContextOptions& /*options*/, std::uint32_t rounds) {
     std::vector<float> values(std::size_t{1} << 22);
     std::mt19937 engine(1);
     std::ranges::generate(values,
@@ -146,10 +189,12 @@ Measurement e4m3(Context& context, std::uint32_t rounds) {
 
 struct Benchmark {
     std::string_view name;
-    Measurement (*measure)(Context&, std::uint32_t rounds);
+    Measurement (*measure)(Context&, const ContextOptions&, std::uint32_t rounds);
+    bool needs_stream = false;
 };
 
-constexpr auto benchmarks = std::to_array<Benchmark>({{"warp", warp}, {"handoff", handoff}, {"e4m3", e4m3}});
+constexpr auto benchmarks =
+    std::to_array<Benchmark>({{"warp", warp}, {"handoff", handoff}, {"waits", waits, true}, {"e4m3", e4m3}});
 
 }  // namespace
 
@@ -170,7 +215,14 @@ int bench(const Common& common, const std::vector<std::string>& names, std::uint
     }
     int status = 0;
     for (const Benchmark& benchmark : chosen) {
-        const auto [job, baseline, times, disagreement] = benchmark.measure(context, rounds);
+        if (benchmark.needs_stream && machine.wait != WaitMode::stream) {
+            report["skipped"].push_back({{"name", benchmark.name}, {"reason", machine.wait_reason}});
+            if (!common.json)
+                fmt::print("\n{}: not measured, as the host waits: {}\n", benchmark.name, machine.wait_reason);
+            continue;
+        }
+
+        const auto [job, baseline, times, disagreement] = benchmark.measure(context, common.context, rounds);
         const double speed = times[1].median / times[0].median;
         if (!disagreement.empty()) status = 1;
         report["benchmarks"].push_back({{"name", benchmark.name},

@@ -28,6 +28,9 @@ bool is_raw_image(const std::filesystem::path& path);
 /// sRGB format is asked for. A .bin or .raw file is bare texels, for which `layout` must give format and extent.
 HostImage read_image(const std::filesystem::path& path, const ImageLayout& layout = {});
 
+/// The same for the contents of a file that describes itself.
+HostImage decode_image(std::span<const std::byte> bytes, const ImageLayout& layout = {});
+
 /// Changes format, shape and levels, but never resamples: slices are cut from, or stacked into, a vertical strip.
 /// Between normalized and integer formats the codes are kept. Missing levels are made by averaging.
 HostImage convert_image(const HostImage& image, const ImageLayout& layout);

@@ -97,7 +97,7 @@ void require_one_each(narrow::Format format, std::size_t values, std::size_t byt
 }
 
 std::size_t encode_most(narrow::Format format, narrow::Mode mode, std::span<const float> values, std::byte* codes) {
-        // The vector form needs subnormal codes, and stores aligned half-words.
+    // The vector form needs subnormal codes, and stores aligned half-words.
     if (format == narrow::ue8m0) return encode_scales(mode, values, codes);
     if (std::bit_cast<std::uintptr_t>(codes) % code_bytes(format) != 0) return 0;
 

@@ -1,0 +1,93 @@
+// Stated copies between shared images and those that kernels cannot reach.
+
+#include "base/fail.hpp"
+#include "base/shapes.hpp"
+#include "interop/core.hpp"
+#include "interop/state.hpp"
+
+namespace texelink {
+namespace {
+
+using detail::Access;
+
+/// Records `copy` with the application's image in the layout `during`.
+void in_layout(const vulkan::Device& device, VkCommandBuffer commands, const ApplicationImage& plain,
+               VkImageLayout during, const std::function<void()>& copy) {
+    const VkImageLayout after = plain.final_layout != VK_IMAGE_LAYOUT_UNDEFINED ? plain.final_layout : plain.layout;
+    if (commands == VK_NULL_HANDLE || plain.image == VK_NULL_HANDLE)
+        fail(ErrorCode::invalid_argument, "copy() needs a command buffer and the application's VkImage");
+    if (after == VK_IMAGE_LAYOUT_UNDEFINED || after == VK_IMAGE_LAYOUT_PREINITIALIZED)
+        fail(ErrorCode::invalid_argument, "the application's image has no layout to go back to; give final_layout");
+    VkImageSubresourceRange range = vulkan::whole_range(plain.desc);
+    range.layerCount = plain.desc.layer_count();
+    device.barrier(commands);
+    vulkan::transition(device, commands, plain.image, range, {plain.layout, during});
+    copy();
+    vulkan::transition(device, commands, plain.image, range, {during, after});
+    device.barrier(commands);
+}
+
+void require_match(const ApplicationImage& plain, const detail::ImageState& shared, VkFormat wanted) {
+    validate(plain.desc);
+    if (shared.desc.format == wanted && same_size(plain.desc, shared.desc)) return;
+    fail(ErrorCode::invalid_argument,
+         "{} is {} and the other image {}; a copy keeps size and format, but for D32 into r32_float", shared.label,
+         to_string(shared.desc), to_string(plain.desc));
+}
+
+std::vector<VkImageCopy> whole_levels(const ImageDesc& desc) {
+    std::vector<VkImageCopy> regions;
+    for (const VkBufferImageCopy& level : vulkan::packed_regions(desc))
+        regions.push_back({level.imageSubresource, {}, level.imageSubresource, {}, level.imageExtent});
+    return regions;
+}
+
+}  // namespace
+
+void Context::copy(VkCommandBuffer commands, const ApplicationImage& source, const Image& target) {
+    constexpr VkImageLayout reading = VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
+    const vulkan::Device& device = core().device;
+    detail::ImageState& to = *Access::state(target);
+    to.require_vulkan_owns(*core_, "copied to");
+    const bool depth = source.desc.format == VK_FORMAT_D32_SFLOAT && to.desc.format == VK_FORMAT_R32_SFLOAT;
+    require_match(source, to, depth ? VK_FORMAT_R32_SFLOAT : source.desc.format);
+    if (source.layout == VK_IMAGE_LAYOUT_UNDEFINED)
+        fail(ErrorCode::invalid_argument, "an image in the undefined layout has no contents to copy into {}", to.label);
+    // Vulkan copies between depth and colour only through a buffer.
+    if (depth && !to.depth_bounce.handle)
+        to.depth_bounce = vulkan::create_buffer(device, to.desc.packed_size(), 0, vulkan::Placement::device);
+    in_layout(device, commands, source, reading, [&] {
+        if (!depth) {
+            device.vk.CmdCopyImage(commands, source.image, reading, to.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL,
+                                   to.desc.levels, whole_levels(to.desc).data());
+            return;
+        }
+        device.vk.CmdCopyImageToBuffer(commands, source.image, reading, to.depth_bounce.handle.get(), to.desc.levels,
+                                       vulkan::packed_regions(source.desc).data());
+        device.barrier(commands);
+        to.record_copy(commands, to.depth_bounce.handle.get(), false);
+    });
+}
+
+void Context::copy(VkCommandBuffer commands, const Image& source, const ApplicationImage& target) {
+    constexpr VkImageLayout writing = VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL;
+    const detail::ImageState& from = *Access::state(source);
+    from.require_vulkan_owns(core(), "copied");
+    require_match(target, from, target.desc.format);
+    in_layout(core_->device, commands, target, writing, [&] {
+        core_->device.vk.CmdCopyImage(commands, from.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, target.image, writing,
+                                      from.desc.levels, whole_levels(from.desc).data());
+    });
+}
+
+void Context::copy_depth(VkCommandBuffer commands, const Image& depth, const Image& target) {
+    Access::state(depth)->require_vulkan_owns(core(), "copied");
+    if (depth.desc().format != VK_FORMAT_D32_SFLOAT || target.desc().format != VK_FORMAT_R32_SFLOAT ||
+        !same_size(depth.desc(), target.desc())) {
+        fail(ErrorCode::invalid_argument, "copy_depth() copies D32 into r32_float of the same size, not {} into {}",
+             to_string(depth.desc()), to_string(target.desc()));
+    }
+    copy(commands, {depth.vk_image(), depth.desc()}, target);
+}
+
+}  // namespace texelink

@@ -1,0 +1,30 @@
+#pragma once
+
+// A Vulkan loader, over any other, that makes calls fail and counts what is alive. There is one at a time.
+
+#include <map>
+#include <string>
+
+#include "texelink/context.hpp"
+
+namespace texelink::test {
+
+struct VulkanFaults {
+    /// The calls that can run out of memory are numbered from 0, and this one does.
+    int failing = -1;
+    int calls = 0;
+    std::string failed{};  ///< Its name, once it has.
+    /// Submits succeed and never run, as on a device that has hung.
+    bool hung = false;
+    /// Submits, waits and counters say that the device is lost.
+    bool lost = false;
+    /// Objects that were created and not destroyed, by kind.
+    std::map<std::string, int> alive{};
+
+    [[nodiscard]] int total_alive() const;
+};
+
+/// Puts a fresh one over the options' loader.
+VulkanFaults& use_vulkan_faults(ContextOptions& options);
+
+}  // namespace texelink::test
