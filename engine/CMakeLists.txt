@@ -52,6 +52,7 @@ add_library(texelink_core
     src/interop/pairing.cpp
     src/interop/resource.cpp
     src/interop/retirement.cpp
+    src/interop/watchdog.cpp
     src/ptx/body.cpp
     src/ptx/declarations.cpp
     src/ptx/lexer.cpp

@@ -20,6 +20,8 @@ namespace {
 std::unique_ptr<Driver> instance;
 thread_local int contexts_pushed = 0;
 thread_local std::string current_call;
+/// The watchdog is the one thread that relaxes its capture mode. Its calls come at any time, so they are not counted.
+thread_local bool is_watchdog = false;
 
 struct StreamObject : Object {};
 struct Event : Object {};
@@ -46,6 +48,8 @@ void destroy(Handle handle) {
             "nothing may be destroyed under work that uses it");
     require(std::ranges::none_of(driver().objects, [&](const auto& other) { return other.second->parent == &object; }),
             "views go before their arrays, and mappings before their imports");
+    require(!std::is_base_of_v<Memory, T> || driver().sticky != CUDA_SUCCESS || !driver().held,
+            "a free may wait for the stream, so it must not be made behind work that could be endless");
     driver().objects.erase(std::bit_cast<std::uint64_t>(handle));
 }
 
@@ -245,9 +249,10 @@ struct Entry<CUresult(Arguments...)> {
     static CUresult call(const std::string& name, void (*body)(Arguments...), Arguments... arguments) {
         const std::scoped_lock lock(double_mutex());
         current_call = name;
-        ++driver().settings.calls[name];
-        if (driver().settings.failures.contains(name)) return driver().settings.failures[name];
-        const bool fails = !name.ends_with("Query") && driver().settings.numbered++ == driver().settings.failing;
+        if (!is_watchdog) ++driver().settings.calls[name];
+        if (!is_watchdog && driver().settings.failures.contains(name)) return driver().settings.failures[name];
+        const bool fails =
+            !is_watchdog && !name.ends_with("Query") && driver().settings.numbered++ == driver().settings.failing;
         if (fails) driver().settings.failed = name;
         const auto says = [&](const char* word) { return name.find(word) != std::string::npos; };
         if (fails && std::ranges::none_of(std::array{"Destroy", "Free", "Unload", "Release", "Pop"}, says))
@@ -266,9 +271,15 @@ struct Entry<CUresult(Arguments...)> {
     }
 };
 
+CUresult exchange_capture_mode(CUstreamCaptureMode* mode) {
+    is_watchdog = *mode == CU_STREAM_CAPTURE_MODE_RELAXED;
+    return CUDA_SUCCESS;
+}
+
 void* entry_point(const char* symbol) {
     const std::string_view wanted = symbol;
     if (wanted == "cuGetErrorName") return reinterpret_cast<void*>(get_error_name);
+    if (wanted == "cuThreadExchangeStreamCaptureMode") return reinterpret_cast<void*>(exchange_capture_mode);
 #define ENTRY(function, ...)                                                 \
     if (wanted == TEXELINK_CUDA_SYMBOL(function)) {                          \
         static constexpr auto body = +(__VA_ARGS__);                         \
@@ -288,7 +299,7 @@ void* entry_point(const char* symbol) {
     ENTRY(cuDevicePrimaryCtxRetain, retain)
     ENTRY(cuDevicePrimaryCtxRelease, release)
     ENTRY(cuCtxPushCurrent, [](CUcontext context) { require(context == primary_context() && driver().retains > 0, "the context must be retained"); ++contexts_pushed; })
-    ENTRY(cuCtxPopCurrent, [](CUcontext* /*out*/) { --contexts_pushed; })
+    ENTRY(cuCtxPopCurrent, [](CUcontext* out) { --contexts_pushed; *out = primary_context(); })
     ENTRY(cuStreamCreate, [](CUstream* out, unsigned flags) { require(flags == CU_STREAM_NON_BLOCKING, "the stream must not join the default one"); create<StreamObject>(out, "cuStreamCreate"); })
     ENTRY(cuStreamDestroy, destroy<StreamObject, CUstream>)
     ENTRY(cuStreamQuery, [](CUstream stream) { status_after(get<StreamObject>(stream).last_task); })
@@ -326,6 +337,7 @@ void* entry_point(const char* symbol) {
     ENTRY(cuModuleGetFunction, get_function)
     ENTRY(cuModuleGetGlobal, get_global)
     ENTRY(cuFuncSetAttribute, [](CUfunction function, CUfunction_attribute /*which*/, int value) { get<LoadedPtx>(function).shared_allowed = value; })
+        ENTRY(cuFuncGetAttribute, [](int* out, CUfunction_attribute /*which*/, CUfunction function) { *out = get<LoadedPtx>(function).shared_allowed; })
     ENTRY(cuLaunchKernel, launch)
 #undef ENTRY
     return nullptr;

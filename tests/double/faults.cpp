@@ -1,6 +1,7 @@
 #include "double/faults.hpp"
 
 #include <array>
+#include <memory>
 #include <mutex>
 
 #include "base/platform.hpp"
@@ -101,7 +102,8 @@ VulkanFaults& use_vulkan_faults(ContextOptions& options) {
     options.vulkan_loader = [](VkInstance instance, const char* name) {
         return hooked(name, next_loader(instance, name));
     };
-    return faults = {};
+    std::destroy_at(&faults);
+    return *std::construct_at(&faults);
 }
 
 }  // namespace texelink::test

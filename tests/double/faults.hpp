@@ -2,6 +2,7 @@
 
 // A Vulkan loader, over any other, that makes calls fail and counts what is alive. There is one at a time.
 
+#include <atomic>
 #include <map>
 #include <string>
 
@@ -15,9 +16,9 @@ struct VulkanFaults {
     int calls = 0;
     std::string failed{};  ///< Its name, once it has.
     /// Submits succeed and never run, as on a device that has hung.
-    bool hung = false;
+    std::atomic<bool> hung = false;
     /// Submits, waits and counters say that the device is lost.
-    bool lost = false;
+    std::atomic<bool> lost = false;
     /// Objects that were created and not destroyed, by kind.
     std::map<std::string, int> alive{};
 

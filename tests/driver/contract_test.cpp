@@ -198,6 +198,7 @@ DOUBLE_TEST("a shared frame is one wait, one signal and no copy, and the host ne
     const Module module = rig.context().load_module(images_ptx);
     const Image image = rig.context().create_image(counts());
     const Surface surface = image.surface();
+    const Kernel add = module.kernel("add_to");
     Renderer renderer = Renderer::create(rig.context());
     rig.context().wait();
     double_settings().calls.clear();
@@ -205,7 +206,7 @@ DOUBLE_TEST("a shared frame is one wait, one signal and no copy, and the host ne
     for (int i = 0; i < 2; ++i) {
         renderer.begin_frame().compute({writes(image)}, [&](ComputePass& pass) {
             CHECK(pass.stream() != nullptr);
-            pass.launch(module.kernel("add_to"), covering(image), surface, 1U);
+            pass.launch(add, covering(image), surface, 1U);
         });
     }
     std::map<std::string, int> calls = double_settings().calls;

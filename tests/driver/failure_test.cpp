@@ -6,6 +6,8 @@
 
 #include "double/double.hpp"
 #include "double/faults.hpp"
+#include "interop/core.hpp"
+#include "interop/state.hpp"
 #include "paint.frag.spv.hpp"
 #include "programs.ptx.hpp"
 #include "support/counting.hpp"
@@ -201,6 +203,46 @@ TEST_CASE("a kernel that never ends is a time-out, and teardown finishes without
     check_mentions(fmt::format("{}", fmt::join(double_report(), "; ")), {"cuMemAlloc was never destroyed"});
 }
 
+TEST_CASE(
+    "an application that is blocked in Vulkan is released after a fault or a stall, with no call of its own [cuda "
+    "double]" *
+    needs_double) {
+    for (const bool stall : {false, true}) {
+        Rig rig(Target::cuda_double, [&](ContextOptions& options) { options.timeout = stall ? 500ms : 60s; });
+        const Kernel kernel = rig.context().load_module(programs_ptx).kernel("store_at");
+        double_hold(true);
+        rig.context().compute(
+            {}, [&](ComputePass& pass) { pass.launch(kernel, {}, pass.scratch(4), stall ? 0LL : 99LL); }, "own");
+        double_hold(stall);
+        const vulkan::Submitter& queue = detail::Access::core(rig.context())->submitter;
+        CHECK(queue.progress().wait(queue.last_submitted(), 20s));
+        check_error(stall ? ErrorCode::timeout : ErrorCode::kernel_fault, {"pass 'own' (kernel store_at)"},
+                    [&] { rig.context().wait(); });
+        double_hold(false);
+    }
+}
+
+TEST_CASE("passes that pile up behind a stall end in a time-out [cuda double]" * needs_double) {
+    Rig rig(Target::cuda_double, [](ContextOptions& options) { options.timeout = 500ms; });
+    double_hold(true);
+    int queued = 0;
+    check_error(ErrorCode::timeout, {"pass 'piled'"}, [&] {
+        for (; queued < 1000; ++queued) rig.context().compute({}, [](ComputePass&) {}, "piled");
+    });
+    CHECK(queued <= 32);
+    double_hold(false);
+}
+
+TEST_CASE("a GPU that gives no context leaves the cpu executor, and says so [cuda double]" * needs_double) {
+    Rig rig(Target::cuda_double, [](ContextOptions& options) {
+        options.executor = ExecutorKind::automatic;
+        double_settings().failures["cuDevicePrimaryCtxRetain"] = CUDA_ERROR_OUT_OF_MEMORY;
+    });
+    CHECK(rig.context().info().executor == ExecutorKind::cpu);
+    CHECK(rig.logged("cuDevicePrimaryCtxRetain gave CUDA_ERROR_OUT_OF_MEMORY"));
+    round_trip(rig.context());
+}
+
 DOUBLE_TEST("a scrambled import is caught by its proof, and falls back or fails with the place") {
     using Layouts = std::vector<LevelLayout>;
     struct Case {
@@ -241,9 +283,11 @@ TEST_CASE("a layout is proved once for each kind, and without the proof a scramb
             CHECK(all_equal(rig.context().create_image(counts(Transport::shared, size)), 0));
             return double_settings().calls["cuMemcpy3DAsync"];
         };
-        CHECK(copies({40, 9}) == 2);
-        CHECK(copies({50, 12}) == 0);
-        CHECK(copies({50, 17}) == 2);
+        CHECK(copies({40, 9}) == 3);
+        CHECK(copies({40, 9}) == 0);
+        CHECK(copies({40, 12}) == 3);
+        CHECK(copies({40, 140}) == 3);
+        CHECK(copies({50, 200}) == 0);
     }
     Rig rig(Target::cuda_double, [](ContextOptions& options) { options.prove_layouts = false; });
     double_settings().scramble = [](const ImageDesc&, std::vector<LevelLayout>& levels) { levels[0].row_pitch -= 4; };

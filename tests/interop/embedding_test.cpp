@@ -157,7 +157,7 @@ DOUBLE_TEST("the application's queue lock is held for each of the library's subm
 EXECUTOR_TEST("an application's image is bridged by a copy each way, in its own layouts") {
     Application application(rig);
     Context context = Context::adopt(application.device, application.options);
-    
+
     for (ImageDesc desc :
          {ImageDesc{.extent = {37, 11}, .levels = 3}, ImageDesc{.extent = {8, 8}, .shape = Shape::cube},
           ImageDesc{.format = VK_FORMAT_R16_UINT, .extent = {5, 4, 3}, .shape = Shape::d3, .levels = 2}}) {

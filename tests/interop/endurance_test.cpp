@@ -17,7 +17,7 @@ struct Holdings {
 };
 
 std::size_t heap_in_use() {
-    #if __GLIBC_PREREQ(2, 33)
+#if __GLIBC_PREREQ(2, 33)
     const auto heap = mallinfo2();
 #else
     const auto heap = mallinfo();

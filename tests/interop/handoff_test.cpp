@@ -222,5 +222,41 @@ EXECUTOR_TEST("a fast kernel never overwrites a frame that Vulkan is still readi
     for (unsigned i = 0; i < frames.size(); ++i) CHECK(all_equal(frames[i], i));
 }
 
+EXECUTOR_TEST("nothing gets ahead of an acquire, or of a release, that is recorded and not submitted") {
+    Context& context = rig.context();
+    const Kernel kernel = adder(context);
+    Image image = context.create_image(counts());
+    Frame frame = Renderer::create(context).begin_frame();
+    for (int i = 0; i < 2; ++i) frame.compute({writes(image)}, adding(kernel, image, 1));
+    const auto early = [](const std::function<void()>& action) {
+        check_error(ErrorCode::invalid_argument, {"image 'counts'", "is submitted"}, action);
+    };
+    early([&] { static_cast<void>(image.download()); });
+    early([&] { image.upload(HostImage(counts())); });
+    early([&] { context.compute({reads(image)}, [](ComputePass&) {}); });
+    frame.submit();
+    CHECK(all_equal(image, 2));
+
+    const vulkan::Recording dropped(detail::Access::core(context)->submitter);
+    const Handoff first = context.release(dropped.get(), {}, "first");
+    check_error(ErrorCode::invalid_argument, {"pass 'first'", "submitted first"},
+                [&] { context.compute({}, [](ComputePass&) {}); });
+}
+
+EXECUTOR_TEST("two owners of one kernel do not lower each other's shared memory") {
+    const Module module = rig.context().load_module(programs_ptx);
+    const std::array kernels{module.kernel("scale<2>"), module.kernel("scale<2>")};
+    const Buffer buffer = rig.buffer(std::vector{1.0F});
+    rig.context().compute({writes(buffer)}, [&](ComputePass& pass) {
+        for (const std::uint32_t which : {0U, 1U, 0U})
+            pass.launch(kernels.at(which), {.shared_bytes = which == 0 ? 60'000U : 4096U}, buffer.pointer(), 0.0F);
+    });
+    CHECK(values_of<float>(buffer)[0] == 8);
+    check_error(ErrorCode::invalid_argument, {"read=element", "rgb10a2_unorm"}, [&] {
+        static_cast<void>(
+            rig.context().create_image({.format = VK_FORMAT_A2B10G10R10_UNORM_PACK32}).texture({.read_element = true}));
+    });
+}
+
 }  // namespace
 }  // namespace texelink::test

@@ -15,6 +15,7 @@
 #include "base/level_layout.hpp"
 #include "base/platform.hpp"
 #include "texelink/buffer.hpp"
+#include "texelink/error.hpp"
 #include "texelink/launch.hpp"
 
 struct CUstream_st;
@@ -107,6 +108,9 @@ public:
     virtual void import_timelines(platform::ExternalHandle released, platform::ExternalHandle computed) = 0;
     virtual void wait_released(std::uint64_t value) = 0;
     virtual void signal_computed(std::uint64_t value) = 0;
+
+    /// From any thread: the error that has ended the work of the passes, if one has.
+    [[nodiscard]] virtual std::optional<Error> fault() const = 0;
 
     /// Calls `action` with the CUDA context current.
     virtual void with_context(const std::function<void()>& action) = 0;

@@ -17,7 +17,14 @@ ErrorCode code_of(CUresult result) {
     case CUDA_ERROR_NOT_SUPPORTED:
     case CUDA_ERROR_NOT_FOUND:
     case CUDA_ERROR_OPERATING_SYSTEM:
+    case CUDA_ERROR_INVALID_CLUSTER_SIZE:
+    case CUDA_ERROR_LAUNCH_INCOMPATIBLE_TEXTURING:
     case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES: return ErrorCode::unsupported;
+    case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
+    case CUDA_ERROR_JIT_COMPILATION_DISABLED: return ErrorCode::device_missing;
+    case CUDA_ERROR_INVALID_SOURCE:
+    case CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND:
+    case CUDA_ERROR_UNSUPPORTED_DEVSIDE_SYNC:
     case CUDA_ERROR_INVALID_PTX:
     case CUDA_ERROR_INVALID_IMAGE:
     case CUDA_ERROR_NO_BINARY_FOR_GPU:
@@ -30,6 +37,8 @@ ErrorCode code_of(CUresult result) {
     case CUDA_ERROR_MISALIGNED_ADDRESS:
     case CUDA_ERROR_INVALID_ADDRESS_SPACE:
     case CUDA_ERROR_INVALID_PC:
+    case CUDA_ERROR_TENSOR_MEMORY_LEAK:
+    case CUDA_ERROR_CONTAINED:
     case CUDA_ERROR_LAUNCH_FAILED: return ErrorCode::kernel_fault;
     default: return ErrorCode::device_lost;
     }

@@ -24,7 +24,7 @@
     X(cuMipmappedArrayGetLevel) X(cuMemcpy3DAsync) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuTexObjectCreate)     \
     X(cuTexObjectDestroy) X(cuSurfObjectCreate) X(cuSurfObjectDestroy) X(cuModuleLoadDataEx) X(cuModuleUnload)        \
     X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuFuncSetAttribute) X(cuLaunchKernel) X(cuStreamGetCtx)            \
-    X(cuCtxGetDevice) X(cuMemsetD8Async)
+    X(cuCtxGetDevice) X(cuMemsetD8Async) X(cuFuncGetAttribute) X(cuThreadExchangeStreamCaptureMode)
 // clang-format on
 
 /// The symbol that a driver function's name stands for.
@@ -38,10 +38,9 @@ struct Gpu {
     std::string name{};
     std::array<std::uint8_t, 16> uuid{};
     bool timeline_interop = false;
-    int capability = 0;  ///< 10 * major + minor.
-    /// The application's, or null.
-    CUcontext context = nullptr;
-    CUstream stream = nullptr;
+    int capability = 0;           ///< 10 * major + minor.
+    CUcontext context = nullptr;  ///< To work in, once it is chosen.
+    CUstream stream = nullptr;    ///< The application's, or null.
 };
 
 struct Api {

@@ -19,29 +19,14 @@ void Cleanup::run() noexcept {
 }
 
 Connection::Connection(const Api& api, const Gpu& gpu, std::chrono::duration<double> timeout)
-    : cu(api),
-      device_(gpu.device),
-      adopted_(gpu.stream != nullptr),
-      timeout_(timeout),
-      context_(gpu.context),
-      stream_(gpu.stream) {
+    : cu(api), adopted_(gpu.stream != nullptr), timeout_(timeout), context_(gpu.context), stream_(gpu.stream) {
     if (adopted_) return;
-    cu.check(cu.cuDevicePrimaryCtxRetain(&context_, device_), "cuDevicePrimaryCtxRetain");
-    try {
-        const Current current(*this);
-        cu.check(cu.cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "cuStreamCreate");
-    } catch (...) {
-        cu.cuDevicePrimaryCtxRelease(device_);
-        throw;
-    }
+    const Current current(*this);
+    cu.check(cu.cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "cuStreamCreate");
 }
 
 Connection::~Connection() {
-    if (adopted_) return;
-    Cleanup cleanup(*this);
-    cleanup.add(cu.cuStreamDestroy, stream_);
-    cleanup.run();
-    if (!stuck) cu.cuDevicePrimaryCtxRelease(device_);
+    if (!adopted_) Cleanup(*this).add(cu.cuStreamDestroy, stream_);
 }
 
 bool Connection::poll(const std::function<CUresult()>& query, std::chrono::duration<double> patience) const {

@@ -29,8 +29,29 @@ private:
     std::vector<std::function<void()>> steps_;
 };
 
-/// A device's primary context, which the runtime API and other libraries share, and one stream in it; or the
-/// application's context and stream.
+/// A hold on a device's primary context, which the runtime API and other libraries share.
+class PrimaryContext {
+public:
+    PrimaryContext(const Api& cu, CUdevice device) : release_(cu.cuDevicePrimaryCtxRelease), device_(device) {
+        cu.check(cu.cuDevicePrimaryCtxRetain(&context_, device), "cuDevicePrimaryCtxRetain");
+    }
+    PrimaryContext(const PrimaryContext&) = delete;
+    PrimaryContext& operator=(const PrimaryContext&) = delete;
+    ~PrimaryContext() {
+        if (!abandoned) release_(device_);
+    }
+
+    [[nodiscard]] CUcontext get() const { return context_; }
+
+    bool abandoned = false;
+
+private:
+    decltype(Api::cuDevicePrimaryCtxRelease) release_;
+    CUdevice device_;
+    CUcontext context_ = nullptr;
+};
+
+/// The GPU's context, and a stream in it: the application's, or else one of its own.
 class Connection {
 public:
     Connection(const Api& api, const Gpu& gpu, std::chrono::duration<double> timeout);
@@ -56,7 +77,6 @@ public:
     bool stuck = false;
 
 private:
-    CUdevice device_;
     bool adopted_;
 
     std::chrono::duration<double> timeout_;

@@ -1,6 +1,8 @@
 #include "driver/executor.hpp"
 
+#include <atomic>
 #include <map>
+#include <set>
 
 #include "base/fail.hpp"
 #include "driver/resources.hpp"
@@ -13,14 +15,16 @@ struct CudaKernel final : ExecutorKernel {
     [[nodiscard]] void* native() const override { return function; }
 
     CUfunction function = nullptr;
-    mutable std::uint32_t shared_allowed = 0;  ///< The dynamic shared memory that has been opted in to.
 };
 
+// Loading code, and a large copy from pageable memory, may wait for the stream with no time-out. So those come after a
+// bounded wait.
 class CudaModule final : public ExecutorModule {
 public:
     CudaModule(const Connection& connection, std::shared_ptr<const ptx::Module> parsed, const std::string& text)
         : connection_(connection), cu_(connection.cu), parsed_(std::move(parsed)), cleanup_(connection) {
         const Current current(connection);
+        connection.finish();
         std::string log(8192, '\0');
         std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
         std::array<void*, 2> values{log.data(), std::bit_cast<void*>(log.size() - 1)};
@@ -36,7 +40,9 @@ public:
 
     std::unique_ptr<ExecutorKernel> kernel(const ptx::Function& function) override {
         const Current current(connection_);
+        if (looked_up_.insert(function.name).second) connection_.finish();
         auto found = std::make_unique<CudaKernel>();
+
         const CUresult result = cu_.cuModuleGetFunction(&found->function, module_, function.name.c_str());
         if (result == CUDA_ERROR_NOT_FOUND) {
             fail(ErrorCode::unsupported,
@@ -50,6 +56,8 @@ public:
 
     void write(std::size_t variable, std::span<const std::byte> from) override {
         const Current current(connection_);
+        constexpr std::size_t staged_at_once = 16U << 10;
+        if (from.size() > staged_at_once) connection_.finish();
         cu_.check(cu_.cuMemcpyHtoDAsync(address_of(variable), from.data(), from.size(), connection_.stream()),
                   "cuMemcpyHtoDAsync");
     }
@@ -83,6 +91,7 @@ private:
     std::shared_ptr<const ptx::Module> parsed_;
     Cleanup cleanup_;
     CUmodule module_ = nullptr;
+    std::set<std::string> looked_up_;
 };
 
 class CudaExecutor final : public Executor, public DeviceLink {
@@ -110,12 +119,7 @@ public:
         const Current current(connection_);
         const auto& kernel = dynamic_cast<const CudaKernel&>(request.kernel);
         const auto& [grid, block, shared_bytes] = request.config;
-        if (shared_bytes > kernel.shared_allowed) {
-            cu_.check(cu_.cuFuncSetAttribute(kernel.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                             static_cast<int>(shared_bytes)),
-                      fmt::format("asking for {} bytes of shared memory", shared_bytes));
-            kernel.shared_allowed = shared_bytes;
-        }
+        if (shared_bytes > 0) allow_shared(kernel.function, static_cast<int>(shared_bytes));
         pointers_.clear();
         for (const std::size_t offset : request.offsets)
             pointers_.push_back(const_cast<std::byte*>(&request.arguments[offset]));
@@ -133,7 +137,7 @@ public:
             spare_events_.push_back(event);
         }
         cu_.check(cu_.cuEventRecord(spare_events_.back(), stream()), "cuEventRecord");
-        passes_[++last_pass_] = spare_events_.back();
+        newest_event_ = passes_[++last_pass_] = spare_events_.back();
         spare_events_.pop_back();
         return last_pass_;
     }
@@ -176,6 +180,18 @@ public:
                   "cuSignalExternalSemaphoresAsync");
     }
 
+    [[nodiscard]] std::optional<Error> fault() const override {
+        try {
+            // Otherwise a query would spoil a graph that another thread is capturing.
+            CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+            cu_.cuThreadExchangeStreamCaptureMode(&mode);
+            if (CUevent event = newest_event_) connection_.poll([&] { return cu_.cuEventQuery(event); }, {});
+            return std::nullopt;
+        } catch (const Error& error) {
+            return error;
+        }
+    }
+
     void with_context(const std::function<void()>& action) override {
         const Current current(connection_);
         action();
@@ -186,6 +202,16 @@ public:
     [[nodiscard]] void* context() const override { return connection_.context(); }
 
 private:
+    /// The limit is the function's, which others may launch too, so it is only ever raised.
+    void allow_shared(CUfunction function, int bytes) const {
+        constexpr CUfunction_attribute limit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        int allowed = 0;
+        cu_.check(cu_.cuFuncGetAttribute(&allowed, limit, function), "cuFuncGetAttribute");
+        if (bytes > allowed)
+            cu_.check(cu_.cuFuncSetAttribute(function, limit, bytes),
+                      fmt::format("asking for {} bytes of shared memory", bytes));
+    }
+
     CUexternalSemaphore import(platform::ExternalHandle& exported) {
         CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC handle{};
         handle.type = CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD;
@@ -206,6 +232,7 @@ private:
     CUexternalSemaphore computed_ = nullptr;
     std::vector<void*> pointers_;
     std::vector<CUevent> spare_events_;
+    std::atomic<CUevent> newest_event_ = nullptr;
     std::map<std::uint64_t, CUevent> passes_;
     std::uint64_t last_pass_ = 0;
 };

@@ -88,8 +88,10 @@ DevicePointer ComputePass::scratch(std::size_t bytes) {
     if (found == core.scratch.end()) {
         std::size_t count = core.scratch.size();
         std::erase_if(core.scratch, [&](const auto& entry) {
-            return entry.first->holder == nullptr &&
-                   (count-- > most_spare || entry.second + passes_kept < core.last_release);
+            const bool spare = entry.first->holder == nullptr &&
+                               (count-- > most_spare || entry.second + passes_kept < core.last_release);
+            if (spare) core.retired.retire(entry.first);
+            return spare;
         });
         auto fresh = std::make_shared<detail::BufferState>(core);
         fresh->label = fmt::format("the {}-byte scratch buffer", bytes);

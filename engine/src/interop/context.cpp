@@ -40,7 +40,7 @@ detail::Core& Context::core() const { return *detail::Access::core(*this); }
 
 Handoff Context::release(VkCommandBuffer commands, const std::vector<Use>& uses, std::string_view name) {
     if (commands == VK_NULL_HANDLE) fail(ErrorCode::invalid_argument, "release() needs a command buffer");
-    core().poll();
+    core().make_room();
     auto pass = std::make_shared<detail::Pass>(*core_, uses, name);
     pass->release(commands);
     return {core_, std::move(pass)};
@@ -49,6 +49,7 @@ Handoff Context::release(VkCommandBuffer commands, const std::vector<Use>& uses,
 void Context::compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record,
                       std::string_view name) {
     core().require_alive();
+    core_->require_releases_submitted();
     vulkan::Recording before(core_->submitter);
     Handoff handoff = release(before.get(), uses, name);
     before.submit({}, std::array{handoff.release_signal()});
@@ -60,6 +61,8 @@ void Context::compute(const std::vector<Use>& uses, const std::function<void(Com
 
 void Context::wait() {
     core().wait_for_passes();
+    core_->collect();
+
     core_->wait_for_queue();
     core_->collect();
 }

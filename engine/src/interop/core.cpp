@@ -56,7 +56,14 @@ Core::Core(ContextOptions given, const ApplicationDevice* adopted)
       retired(device, submitter) {
     info.executor_device = executor->description();
     choose_wait_mode();
-    device.on_failure = [this](const Error& cause) { on_vulkan_failure(cause); };
+    device.on_failure = [this](const Error& cause) {
+        lose(cause);
+        require_alive();
+    };
+    if (info.wait == WaitMode::stream) {
+        watchdog_.emplace(*executor->device_link(), Watchdog::Promise{released, last_submitted_release},
+                          Watchdog::Promise{computed_by_device, last_device_signal}, options.timeout);
+    }
 }
 
 void Core::choose_wait_mode() {
@@ -77,10 +84,15 @@ void Core::choose_wait_mode() {
 }
 
 Core::~Core() {
-    if (!executor->drain())
+    if (!executor->drain()) {
+        if (pairing_->primary) pairing_->primary->abandoned = true;
         options.log(LogLevel::error,
                     "the GPU was still busy at teardown, so CUDA's objects are left to the process's exit");
+    }
     finish_queue();
+    watchdog_.reset();
+    open_passes.clear();
+    running_.clear();
     retired.clear();
 }
 
@@ -93,7 +105,7 @@ void Core::finish_queue() noexcept {
         }
     };
     // If CUDA is done this changes nothing, and if it is stuck or has faulted Vulkan must not wait for it.
-    attempt([&] { computed_by_device.signal(last_device_signal); });
+    computed_by_device.try_signal(last_device_signal);
     // The application's own submits may use what is about to be freed.
     attempt([&] { submitter.submit(VK_NULL_HANDLE); });
     attempt([&] {
@@ -150,6 +162,9 @@ void Core::wait_for_presents() {
 bool Core::settle(Pass& pass, std::chrono::duration<double> patience) {
     try {
         pass.ended = executor->finished(pass.number, patience);
+        // The pass may have ended only because the watchdog released it.
+        heed_watchdog();
+
         if (!pass.ended && patience >= options.timeout)
             fail(ErrorCode::timeout, "still working after the time-out of {} s", options.timeout.count());
     } catch (const Error& error) {
@@ -164,7 +179,13 @@ bool Core::settle(Pass& pass, std::chrono::duration<double> patience) {
     return pass.ended;
 }
 
+void Core::heed_watchdog() {
+    if (const std::optional<Error> verdict = watchdog_ ? watchdog_->verdict() : std::nullopt) lose(*verdict);
+}
+
 void Core::poll() {
+    heed_watchdog();
+
     while (!lost_ && !running_.empty() && settle(*running_.front(), {})) {
         if (!lost_) running_.pop_front();
     }
@@ -174,6 +195,19 @@ void Core::wait_for(Pass& pass) {
     while (!pass.ended && !lost_ && settle(*running_.front(), options.timeout)) {
         if (!lost_) running_.pop_front();
     }
+}
+
+void Core::make_room() {
+    constexpr std::size_t most_queued = 32;
+    poll();
+    if (running_.size() >= most_queued) wait_for(*std::shared_ptr(running_.front()));
+}
+
+void Core::require_releases_submitted() const {
+    const auto waiting = std::ranges::find(open_passes, Pass::Stage::recorded, &Pass::stage);
+    if (waiting == open_passes.end()) return;
+    fail(ErrorCode::invalid_argument, "the release of {} is recorded and must be submitted first",
+         (*waiting)->describe());
 }
 
 void Core::wait_for_passes() {
@@ -200,19 +234,8 @@ void Core::lose(const Error& cause) noexcept {
             : "";
     lost_ =
         std::make_exception_ptr(Error(cause.code(), fmt::format("{}{}{}", passes_under_way(), cause.what(), advice)));
-    try {
-        computed_by_device.signal(last_device_signal);
-    } catch (const Error& error) {
-        options.log(LogLevel::info, error.what());
-    }
-}
-
-void Core::on_vulkan_failure(const Error& cause) {
-    const bool first_loss = cause.code() == ErrorCode::device_lost && !std::exchange(vulkan_lost_, true);
-    lose(cause);
-    // A lost device may never give the signal that CUDA's stream waits for.
-    if (first_loss && info.wait == WaitMode::stream) released.signal(last_submitted_release);
-    std::rethrow_exception(lost_);
+    if (watchdog_) watchdog_->condemn(cause);
+    computed_by_device.try_signal(last_device_signal);
 }
 
 void Core::require_alive() const {
@@ -222,7 +245,18 @@ void Core::require_alive() const {
 void Core::collect() {
     poll();
     require_alive();
-    retired.collect();
+    if (!retired.advance()) return;
+    // CUDA's frees may wait for all queued work, with no time-out. They are put off until there is none, or for a
+    // while.
+    constexpr int most_put_off = 16;
+    if (executor->device_link() != nullptr) {
+        if (std::ranges::count(open_passes, Pass::Stage::computing, &Pass::stage) > 0) return;
+        if (!running_.empty() && ++frees_put_off_ <= most_put_off) return;
+        wait_for_passes();
+        require_alive();
+    }
+    frees_put_off_ = 0;
+    retired.free_passed();
 }
 
 }  // namespace texelink::detail

@@ -8,6 +8,7 @@
 
 #include "base/executor.hpp"
 #include "interop/retirement.hpp"
+#include "interop/watchdog.hpp"
 #include "texelink/context.hpp"
 #include "vulkan/device.hpp"
 
@@ -48,8 +49,8 @@ public:
     vulkan::Timeline computed_by_device;
     vulkan::Timeline computed_by_host;
     std::uint64_t last_release = 0;
-    std::uint64_t last_submitted_release = 0;
-    std::uint64_t last_device_signal = 0;
+    std::atomic<std::uint64_t> last_submitted_release = 0;
+    std::atomic<std::uint64_t> last_device_signal = 0;
     std::uint64_t last_host_signal = 0;
 
     std::unique_ptr<Executor> executor;
@@ -72,6 +73,25 @@ public:
     void wait_for(Pass& pass);
     void wait_for_passes();
 
+    /// Waits for the oldest pass while many are queued, since a full queue would block in the driver with no time-out.
+    void make_room();
+    /// For a release that is submitted at once, which must not pass one that was recorded before it.
+    void require_releases_submitted() const;
+
+    /// Calls into the executor. A GPU may report an earlier pass's fault at any call, and that pass is then named.
+    template <class Call>
+    auto on_executor(Call call) {
+        require_alive();
+        try {
+            return call();
+        } catch (const Error& error) {
+            const bool sticky = error.code() == ErrorCode::kernel_fault || error.code() == ErrorCode::timeout;
+            if (sticky && executor->device_link() != nullptr) lose(error);
+            require_alive();
+            throw;
+        }
+    }
+
     void track(std::shared_ptr<Pass> pass) { running_.push_back(std::move(pass)); }
     /// Notes the passes that have ended, without blocking.
     void poll();
@@ -86,9 +106,10 @@ public:
 
 private:
     void choose_wait_mode();
+    void heed_watchdog();
     bool settle(Pass& pass, std::chrono::duration<double> patience);
     [[nodiscard]] std::string passes_under_way() const;
-    [[noreturn]] void on_vulkan_failure(const Error& cause);
+
     void finish_queue() noexcept;
 
     struct CachedSampler {
@@ -99,8 +120,9 @@ private:
 
     std::vector<CachedSampler> samplers_;
     std::exception_ptr lost_;
-    bool vulkan_lost_ = false;
+    int frees_put_off_ = 0;
     std::deque<std::shared_ptr<Pass>> running_;
+    std::optional<Watchdog> watchdog_;
 };
 
 }  // namespace texelink::detail

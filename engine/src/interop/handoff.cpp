@@ -29,6 +29,17 @@ Pass::Pass(Core& owner, const std::vector<Use>& uses, std::string_view given_nam
                 });
 }
 
+Pass::~Pass() {
+    const auto pass_on = [&]<class T>(std::shared_ptr<T>& object) {
+        if (object.use_count() == 1)
+            core.retired.retire(std::const_pointer_cast<std::remove_const_t<T>>(std::move(object)));
+        object.reset();
+    };
+    for (Held& entry : held) pass_on(entry.resource);
+    std::ranges::for_each(kernels, pass_on);
+    std::ranges::for_each(modules, pass_on);
+}
+
 const Pass::Held* Pass::find(const Resource& resource) const {
     const auto found = std::ranges::find_if(held, [&](const Held& entry) { return entry.resource.get() == &resource; });
     return found == held.end() ? nullptr : &*found;
@@ -49,6 +60,11 @@ void Pass::expect(Stage wanted, std::string_view step) const {
 }
 
 void Pass::release(VkCommandBuffer commands) {
+    for (const auto& [resource, write] : held) {
+        if (resource->acquired_in != core.submitter.recording_number(commands))
+            resource->require_back("released elsewhere");
+    }
+
     core.device.barrier(commands);
     bool copied = false;
     for (const auto& [resource, write] : held) {
@@ -138,6 +154,7 @@ TimelinePoint Pass::acquire(VkCommandBuffer commands) {
     if (!on_device) core.computed_by_host.signal(done.value);
 
     for (const auto& [resource, write] : held) {
+        resource->acquired_in = core.submitter.recording_number(commands);
         resource->record_transfer(
             commands, {.from_family = VK_QUEUE_FAMILY_EXTERNAL, .to_family = core.device.adapter.queue_family});
     }

@@ -130,11 +130,8 @@ Surface Image::surface(std::uint32_t level) const {
     if (level >= self.desc.levels)
         fail(ErrorCode::invalid_argument, "{} has no level {}; its last is {}", self.label, level,
              self.desc.levels - 1);
-    if (!self.surfaces.contains(level)) {
-        self.core.poll();
-        self.core.require_alive();
-        self.surfaces.emplace(level, self.executor_side().create_surface(level));
-    }
+    if (!self.surfaces.contains(level))
+        self.surfaces.emplace(level, self.core.on_executor([&] { return self.executor_side().create_surface(level); }));
     return Access::view<Surface>(self, handle_of(self.desc, self.surfaces[level], level, 1, {}));
 }
 

@@ -12,17 +12,20 @@
 namespace texelink::detail {
 namespace {
 
-/// What is known to choose a layout. Tile shapes follow the powers of two that the sides round up to.
+/// Tile shapes, level offsets and layer strides depend on the exact size. Only a tall, plain image always has the
+/// largest tiles, so a window's sizes can share a proof.
 std::vector<std::uint32_t> kind_of(const ImageDesc& desc) {
+    const bool plain = desc.shape == Shape::d2 && desc.levels == 1 && desc.extent.height > 128;
+    const auto side = [&](std::uint32_t size) { return plain ? std::bit_ceil(size) : size; };
     return {static_cast<std::uint32_t>(desc.format),
             static_cast<std::uint32_t>(desc.shape),
             desc.usage,
             desc.gather ? 1U : 0U,
             desc.levels,
-            std::bit_ceil(desc.layers),
-            std::bit_ceil(desc.extent.width),
-            std::bit_ceil(desc.extent.height),
-            std::bit_ceil(desc.extent.depth)};
+            desc.layers,
+            side(desc.extent.width),
+            side(desc.extent.height),
+            desc.extent.depth};
 }
 
 /// A hash of each word's place, so that no shift or swap of tiles maps the pattern onto itself.
@@ -58,48 +61,90 @@ std::string first_stray(const ImageDesc& desc, std::span<const std::byte> bytes,
         level, reader, writer);
 }
 
-// The host orders the two sides here. The hand-off's timelines may have releases that are recorded but not submitted.
-std::string try_both_ways(ImageState& image, const vulkan::DeviceBuffer& buffer) {
-    constexpr std::uint64_t outward = 1;
-    constexpr std::uint64_t back = 3;
-    Core& core = image.core;
-    const std::span bytes(buffer.memory.mapped, image.desc.packed_size());
-    const std::uint32_t family = core.device.adapter.queue_family;
+/// Passes an image between the sides. The host orders them, since the hand-off's timelines may have releases that are
+/// recorded but not submitted.
+class Trial {
+public:
+    Trial(ImageState& image, const vulkan::DeviceBuffer& buffer)
+        : image_(image),
+          core_(image.core),
+          buffer_(buffer.handle.get()),
+          bytes_(buffer.memory.mapped, image.desc.packed_size()),
+          seen_(bytes_.size()) {}
 
-    fill(bytes, outward);
-    vulkan::Recording there(core.submitter);
-    vulkan::transition(core.device, there.get(), image.image.handle.get(), vulkan::whole_range(image.desc),
-                       {.from = VK_IMAGE_LAYOUT_UNDEFINED});
-    image.record_copy(there.get(), buffer.handle.get(), false);
-    image.record_transfer(there.get(), {.from_family = family, .to_family = VK_QUEUE_FAMILY_EXTERNAL});
-    const TimelinePoint released{core.submitter.progress().handle(), there.submit()};
-    core.wait(core.submitter.progress(), released.value);
+    /// What is wrong, or nothing.
+    std::string run() {
+        constexpr std::uint64_t outward = 1;
+        constexpr std::uint64_t back = 3;
+        fill(bytes_, outward);
+        write_and_release([&](VkCommandBuffer commands) { image_.record_copy(commands, buffer_, false); });
+        if (std::string stray = first_stray(image_.desc, seen_, outward, "CUDA", "Vulkan"); !stray.empty())
+            return stray;
+        fill(seen_, back);
+        image_.side->write(seen_);
+        acquire_and_read();
+        if (std::string stray = first_stray(image_.desc, bytes_, back, "Vulkan", "CUDA"); !stray.empty()) return stray;
 
-    std::vector<std::byte> seen(bytes.size());
-    image.side->read(seen);
-    if (std::string stray = first_stray(image.desc, seen, outward, "CUDA", "Vulkan"); !stray.empty()) return stray;
-    fill(seen, back);
-    image.side->write(seen);
+        // A clear may be kept as a note beside the texels, as may compression.
+        const VkImageSubresourceRange range = vulkan::whole_range(image_.desc);
+        const VkClearColorValue color = format_info(image_.desc.format).is_integer()
+                                            ? VkClearColorValue{.uint32 = {1, 0, 1, 1}}
+                                            : VkClearColorValue{.float32 = {1, 0, 1, 1}};
+        write_and_release([&](VkCommandBuffer commands) {
+            core_.device.vk.CmdClearColorImage(commands, image_.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, &color, 1,
+                                               &range);
+        });
+        acquire_and_read();
+        return std::memcmp(seen_.data(), bytes_.data(), seen_.size()) == 0
+                   ? ""
+                   : "CUDA does not read what Vulkan cleared it to";
+    }
 
-    vulkan::Recording home(core.submitter);
-    image.record_transfer(home.get(), {.from_family = VK_QUEUE_FAMILY_EXTERNAL, .to_family = family});
-    core.device.barrier(home.get());
-    image.record_copy(home.get(), buffer.handle.get(), true);
-    core.device.barrier(home.get());
-    core.wait(core.submitter.progress(), home.submit(std::array{released}));
-    return first_stray(image.desc, bytes, back, "Vulkan", "CUDA");
-}
+private:
+    /// CUDA then reads it.
+    void write_and_release(const std::function<void(VkCommandBuffer)>& write) {
+        vulkan::Recording commands(core_.submitter);
+        vulkan::transition(core_.device, commands.get(), image_.image.handle.get(), vulkan::whole_range(image_.desc),
+                           {.from = VK_IMAGE_LAYOUT_UNDEFINED});
+        write(commands.get());
+        image_.record_transfer(
+            commands.get(), {.from_family = core_.device.adapter.queue_family, .to_family = VK_QUEUE_FAMILY_EXTERNAL});
+        released_ = {core_.submitter.progress().handle(), commands.submit()};
+        core_.wait(core_.submitter.progress(), released_.value);
+        core_.on_executor([&] { image_.side->read(seen_); });
+    }
+
+    void acquire_and_read() {
+        vulkan::Recording commands(core_.submitter);
+        image_.record_transfer(
+            commands.get(), {.from_family = VK_QUEUE_FAMILY_EXTERNAL, .to_family = core_.device.adapter.queue_family});
+        core_.device.barrier(commands.get());
+        image_.record_copy(commands.get(), buffer_, true);
+        core_.device.barrier(commands.get());
+        core_.wait(core_.submitter.progress(), commands.submit(std::array{released_}));
+    }
+
+    ImageState& image_;
+    Core& core_;
+    VkBuffer buffer_;
+    std::span<std::byte> bytes_;
+    std::vector<std::byte> seen_;
+    TimelinePoint released_;
+};
 
 }  // namespace
 
 void prove_layout(ImageState& image) {
+    constexpr std::size_t most_kinds = 4096;
     Core& core = image.core;
     const std::vector<std::uint32_t> kind = kind_of(image.desc);
     if (!core.layout_verdicts.contains(kind)) {
         const auto buffer = std::make_shared<vulkan::DeviceBuffer>(
             vulkan::create_buffer(core.device, image.desc.packed_size(), 0, vulkan::Placement::mapped));
         try {
-            core.layout_verdicts[kind] = try_both_ways(image, *buffer);
+            std::string verdict = Trial(image, *buffer).run();
+            if (core.layout_verdicts.size() >= most_kinds) core.layout_verdicts.clear();
+            core.layout_verdicts[kind] = std::move(verdict);
         } catch (...) {
             core.retired.retire(buffer);
             throw;

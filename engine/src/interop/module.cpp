@@ -16,7 +16,7 @@ Module Context::load_module(std::string_view ptx, std::string_view name) {
     core().collect();
     auto state = std::make_shared<detail::ModuleState>(detail::ModuleState{
         *core_, std::string(ptx), std::make_shared<const ptx::Module>(ptx::parse(ptx, name)), nullptr});
-    state->side = core_->executor->load(state->parsed, state->text);
+    state->side = core_->on_executor([&] { return core_->executor->load(state->parsed, state->text); });
     return Access::make<Module>(core_, std::move(state));
 }
 
@@ -57,7 +57,8 @@ Kernel Module::kernel(std::string_view name) const {
              signature.size, max_parameter_bytes);
     }
     auto kernel = std::make_shared<detail::KernelState>(
-        detail::KernelState{Access::state(*this), function, std::move(signature), module.side->kernel(function)});
+        detail::KernelState{Access::state(*this), function, std::move(signature),
+                            module.core.on_executor([&] { return module.side->kernel(function); })});
     for (const std::string& warning : kernel->side->warnings()) module.warn(warning);
     return Access::make<Kernel>(module.core.shared_from_this(), std::move(kernel));
 }

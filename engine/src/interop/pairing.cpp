@@ -51,17 +51,29 @@ Pairing::Pairing(const std::vector<Adapter>& adapters, const ContextOptions& opt
         if (options.executor == ExecutorKind::automatic) reason = "an NVIDIA GPU is present";
     } catch (const Error& error) {
         if (error.code() == ErrorCode::invalid_argument) throw;
-        if (options.executor == ExecutorKind::cuda || options.cuda_stream != nullptr)
-            fail(ErrorCode::device_missing, "the cuda executor cannot run: {}; the cpu executor needs no GPU",
-                 error.what());
-        api.reset();
-        reason = error.what();
+        do_without_cuda(error, options);
     }
+}
+
+void Pairing::do_without_cuda(const Error& cause, const ContextOptions& options) {
+    if (options.executor == ExecutorKind::cuda || options.cuda_stream != nullptr)
+        fail(ErrorCode::device_missing, "the cuda executor cannot run: {}; the cpu executor needs no GPU",
+             cause.what());
+    api.reset();
+    reason = cause.what();
 }
 
 Pairing::Pairing(const vulkan::Instance& instance, const ContextOptions& options, const ApplicationDevice* adopted)
     : Pairing(candidates(instance, options, adopted), options) {
+    try {
+        // A GPU may be listed and yet be full, or kept for another process.
+        if (api && gpu.context == nullptr) gpu.context = primary.emplace(*api, gpu.device).get();
+    } catch (const Error& error) {
+        do_without_cuda(error, options);
+        options.log(LogLevel::warning, "kernels run on the cpu executor: " + reason);
+    }
     if (adopted == nullptr) return;
+
     const vulkan::Enabled enabled(*adopted->create_info);
     std::vector<const char*> missing = needed_extensions(*this, options);
     std::erase_if(missing, [&](const char* name) { return enabled.has(name); });

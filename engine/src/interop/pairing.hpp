@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "driver/api.hpp"
+#include "driver/connection.hpp"
 #include "vulkan/device.hpp"
 
 namespace texelink::detail {
@@ -20,6 +20,7 @@ struct Pairing {
     vulkan::Adapter adapter;
     std::optional<driver::Api> api;  ///< Empty for the cpu executor.
     driver::Gpu gpu;
+    std::optional<driver::PrimaryContext> primary;
     std::string reason = "it was asked for";
 
     [[nodiscard]] bool one_gpu() const { return api && gpu.uuid == adapter.uuid; }
@@ -27,6 +28,10 @@ struct Pairing {
     /// Why memory, or semaphores, cannot be exported to the executor; empty if they can.
     [[nodiscard]] std::string memory_obstacle(const vulkan::Device& device) const;
     [[nodiscard]] std::string semaphore_obstacle(const vulkan::Device& device, const ContextOptions& options) const;
+
+private:
+    /// Takes the cpu executor, or throws if cuda was demanded.
+    void do_without_cuda(const Error& cause, const ContextOptions& options);
 };
 
 }  // namespace texelink::detail

@@ -20,6 +20,10 @@ struct Pass : std::enable_shared_from_this<Pass> {
     };
 
     Pass(Core& owner, const std::vector<Use>& uses, std::string_view given_name);
+    Pass(const Pass&) = delete;
+    Pass& operator=(const Pass&) = delete;
+    /// Retires what it alone still holds.
+    ~Pass();
 
     Core& core;
     std::string name;

@@ -37,6 +37,13 @@ void Resource::require_vulkan_owns(const Core& user, std::string_view action) co
              holder->describe());
 }
 
+void Resource::require_back(std::string_view action) const {
+    require_vulkan_owns(core, action);
+    if (core.submitter.is_unsubmitted(acquired_in))
+        fail(ErrorCode::invalid_argument,
+             "{} cannot be {} until the frame that takes it back from its pass is submitted", label, action);
+}
+
 ExecutorResource& Resource::executor_side() const {
     if (side) return *side;
     fail(ErrorCode::invalid_argument,
@@ -47,17 +54,17 @@ std::uint64_t Resource::texture_handle(const Sampler& sampler, VkFormat format, 
     for (const TextureObject& texture : textures) {
         if (texture.sampler == sampler && texture.format == format) return texture.handle;
     }
-    core.poll();
-    core.require_alive();
     ExecutorResource& shared = executor_side();
 
     validate(sampler, geometry);
     const FormatInfo& texels = format_info(format);
-    if (sampler.read_element && texels.type == ChannelType::sfloat) {
-        fail(ErrorCode::invalid_argument, "read=element gives a normalized format's integer codes, and {} is {}", label,
-             texels.name);
+    if (sampler.read_element && (texels.type == ChannelType::sfloat || texels.bits == 10)) {
+        fail(ErrorCode::invalid_argument,
+             "read=element gives the codes of 8-bit and 16-bit normalized formats, and {} is {}", label, texels.name);
     }
-    textures.push_back({sampler, format, shared.create_texture(hardware_sampler(sampler, texels, geometry), texels)});
+    textures.push_back({sampler, format, core.on_executor([&] {
+                            return shared.create_texture(hardware_sampler(sampler, texels, geometry), texels);
+                        })});
     return textures.back().handle;
 }
 
@@ -95,7 +102,7 @@ void choose_transport(Resource& resource, Transport wanted, bool is_image,
             const auto remains =
                 std::make_shared<Remains>(Remains{std::exchange(resource.image, {}), std::exchange(resource.buffer, {}),
                                                   std::exchange(resource.staging, {}), std::move(resource.side)});
-            if (error.code() == ErrorCode::timeout || core.is_lost()) core.retired.retire(remains);
+            if (remains->side || error.code() == ErrorCode::timeout) core.retired.retire(remains);
             core.poll();
             core.require_alive();
 
@@ -118,7 +125,7 @@ Backing back(Resource& resource, const Route& route, const vulkan::Memory& own, 
 void stage_upload(Resource& resource, std::span<const std::byte> bytes,
                   const std::function<void(VkCommandBuffer, VkBuffer)>& record) {
     Core& core = resource.core;
-    resource.require_vulkan_owns(core, "uploaded to");
+    resource.require_back("uploaded to");
     core.collect();
     auto source =
         std::make_shared<vulkan::DeviceBuffer>(vulkan::create_buffer(core.device, bytes.size(), 0, Placement::mapped));
@@ -133,7 +140,7 @@ void stage_upload(Resource& resource, std::span<const std::byte> bytes,
 
 void download(const Resource& resource, std::span<std::byte> to) {
     Core& core = resource.core;
-    resource.require_vulkan_owns(core, "downloaded");
+    resource.require_back("downloaded");
     core.require_alive();
     auto target =
         std::make_shared<vulkan::DeviceBuffer>(vulkan::create_buffer(core.device, to.size(), 0, Placement::mapped));

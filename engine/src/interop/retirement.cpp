@@ -26,7 +26,7 @@ void Retirement::retire_after(VkCommandBuffer commands, Objects objects) {
     device_.vk.CmdSetEvent(commands, entry.reached.get(), VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
 }
 
-void Retirement::collect() {
+bool Retirement::advance() {
     std::erase_if(awaiting_, [&](const std::shared_ptr<Awaiting>& entry) {
         if (!entry->reached || device_.vk.GetEventStatus(device_.handle(), entry->reached.get()) != VK_EVENT_SET)
             return false;
@@ -39,7 +39,11 @@ void Retirement::collect() {
         lock.unlock();
         batch.first = submitter_.submit(VK_NULL_HANDLE);
     }
-    const std::uint64_t done = stamped_.empty() ? 0 : submitter_.progress().value();
+    return !stamped_.empty() && stamped_.front().first <= submitter_.progress().value();
+}
+
+void Retirement::free_passed() {
+    const std::uint64_t done = submitter_.progress().value();
     while (!stamped_.empty() && stamped_.front().first <= done) {
         const Objects freed = std::move(stamped_.front().second);
         stamped_.pop_front();
@@ -49,7 +53,8 @@ void Retirement::collect() {
 void Retirement::clear() {
     awaiting_.clear();
     stamped_.clear();
-    unstamped_.clear();
+    // Freeing a pass retires what it held.
+    while (!unstamped_.empty()) std::exchange(unstamped_, {}).clear();
 }
 
 }  // namespace texelink::detail

@@ -23,8 +23,10 @@ public:
 
     /// For objects that `commands` use, which someone else will submit: retires them once those have run.
     void retire_after(VkCommandBuffer commands, std::vector<std::shared_ptr<void>> objects);
-    /// Frees what the queue is past.
-    void collect();
+    /// Marks on the queue what has been retired since, and returns whether the queue is past anything.
+    bool advance();
+    /// Frees that.
+    void free_passed();
     /// Frees everything.
     void clear();
 

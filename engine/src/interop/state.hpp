@@ -34,7 +34,8 @@ struct Resource : std::enable_shared_from_this<Resource> {
     std::string label;  ///< For messages: "image 'scene'".
     Transport transport = Transport::none;
     std::string reason;
-    const Pass* holder = nullptr;  ///< The pass that has it, from release to acquire.
+    const Pass* holder = nullptr;   ///< The pass that has it, from release to acquire.
+    std::uint64_t acquired_in = 0;  ///< The recording that holds its last acquire.
     std::vector<TextureObject> textures;
     vulkan::DeviceImage image;
     vulkan::DeviceBuffer buffer;
@@ -43,6 +44,8 @@ struct Resource : std::enable_shared_from_this<Resource> {
 
     /// Throws if a pass has it, or if it was made by another context.
     void require_vulkan_owns(const Core& user, std::string_view action) const;
+    /// For work that is submitted at once: also throws if its acquire is in a frame that has not been submitted.
+    void require_back(std::string_view action) const;
     /// Throws if it has the transport none.
     ExecutorResource& executor_side() const;
     /// The cached texture object for this state.

@@ -110,7 +110,8 @@ void Frame::copy_depth(const Image& depth, const Image& target) {
 
 Handoff Frame::start_compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record,
                              std::string_view name) {
-    Handoff handoff = state().context.release(commands(), uses, name);
+    state().core.require_releases_submitted();
+    Handoff handoff = state_->context.release(commands(), uses, name);
     state_->flush(std::array{handoff.release_signal()});
     handoff.submitted();
     handoff.compute(record);

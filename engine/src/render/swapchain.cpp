@@ -72,6 +72,9 @@ bool SwapchainState::recreate() {
     if (std::min({wanted.width, wanted.height, extent.width, extent.height}) == 0) return false;
     if (swapchain) core.wait_for_presents();
     const VkSurfaceFormatKHR format = choose_format();
+    // It is retired even if no new one can be made.
+    const vulkan::Owned<VkSwapchainKHR> old = std::move(swapchain);
+
     const VkSwapchainCreateInfoKHR info{
         .sType = VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR,
         .surface = surface.get(),
@@ -85,7 +88,7 @@ bool SwapchainState::recreate() {
         .compositeAlpha = static_cast<VkCompositeAlphaFlagBitsKHR>(1U << std::countr_zero(can.supportedCompositeAlpha)),
         .presentMode = VK_PRESENT_MODE_FIFO_KHR,
         .clipped = VK_TRUE,
-        .oldSwapchain = swapchain.get()};
+        .oldSwapchain = old.get()};
     swapchain =
         device.create(device.vk.CreateSwapchainKHR, device.vk.DestroySwapchainKHR, info, "vkCreateSwapchainKHR");
     images = vulkan::enumerate<VkImage>(device.vk.GetSwapchainImagesKHR, device.handle(), swapchain.get());

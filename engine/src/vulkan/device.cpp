@@ -99,12 +99,19 @@ bool Timeline::wait(std::uint64_t wanted, std::chrono::nanoseconds time) const {
     return result == VK_SUCCESS;
 }
 
-void Timeline::signal(std::uint64_t wanted) const {
-    const VkSemaphoreSignalInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, handle(), wanted};
+void Timeline::signal(std::uint64_t wanted) const { device_.check_progress(try_signal(wanted), "vkSignalSemaphore"); }
+
+std::optional<std::uint64_t> Timeline::peek() const noexcept {
     std::uint64_t reached = 0;
-    if (device_.vk.GetSemaphoreCounterValue(device_.handle(), handle(), &reached) != VK_SUCCESS) reached = 0;
-    if (reached < wanted)
-        device_.check_progress(device_.vk.SignalSemaphore(device_.handle(), &info), "vkSignalSemaphore");
+    if (device_.vk.GetSemaphoreCounterValue(device_.handle(), handle(), &reached) == VK_ERROR_DEVICE_LOST)
+        return std::nullopt;
+    return reached;
+}
+
+VkResult Timeline::try_signal(std::uint64_t wanted) const noexcept {
+    const std::scoped_lock lock(signalling_);
+    const VkSemaphoreSignalInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, handle(), wanted};
+    return peek().value_or(0) < wanted ? device_.vk.SignalSemaphore(device_.handle(), &info) : VK_SUCCESS;
 }
 
 Submitter::Submitter(const Device& device) : device_(device), progress_(device, "progress") {
@@ -127,6 +134,7 @@ VkCommandBuffer Submitter::begin() {
                                         .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
     check(device_.vk.BeginCommandBuffer(entry->commands, &info), "vkBeginCommandBuffer");
     entry->busy_until = being_recorded;
+    entry->number = ++begun_;
     return entry->commands;
 }
 
@@ -180,6 +188,16 @@ std::uint64_t Submitter::submit(VkCommandBuffer commands, std::span<const Timeli
 
 bool Submitter::recording() const {
     return std::ranges::find(entries_, being_recorded, &Entry::busy_until) != entries_.end();
+}
+
+std::uint64_t Submitter::recording_number(VkCommandBuffer commands) const {
+    const auto entry = std::ranges::find(entries_, commands, &Entry::commands);
+    return entry != entries_.end() ? entry->number : 0;
+}
+
+bool Submitter::is_unsubmitted(std::uint64_t recording_number) const {
+    const auto entry = std::ranges::find(entries_, recording_number, &Entry::number);
+    return entry != entries_.end() && entry->busy_until == being_recorded;
 }
 
 }  // namespace texelink::vulkan

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <chrono>
+#include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -88,12 +90,17 @@ public:
     [[nodiscard]] std::uint64_t value() const;
     /// Whether the value was reached in that time.
     [[nodiscard]] bool wait(std::uint64_t wanted, std::chrono::nanoseconds time) const;
-    /// From the host. Does nothing if the value has been reached, and still tries if the device is lost.
+    /// From the host. Does nothing if the value has been reached.
     void signal(std::uint64_t wanted) const;
+
+    // For any thread, and for a device that may be lost, which makes the value empty.
+    [[nodiscard]] std::optional<std::uint64_t> peek() const noexcept;
+    VkResult try_signal(std::uint64_t wanted) const noexcept;
 
 private:
     const Device& device_;
     Owned<VkSemaphore> semaphore_;
+    mutable std::mutex signalling_;
 };
 
 /// The library's own submissions, numbered on one timeline, with command buffers that are reused once they are done.
@@ -112,11 +119,15 @@ public:
     [[nodiscard]] const Timeline& progress() const { return progress_; }
     [[nodiscard]] std::uint64_t last_submitted() const { return submitted_; }
     [[nodiscard]] bool recording() const;
+    /// A number for this use of a command buffer, while it is being recorded; 0 for one of the application's.
+    [[nodiscard]] std::uint64_t recording_number(VkCommandBuffer commands) const;
+    [[nodiscard]] bool is_unsubmitted(std::uint64_t recording_number) const;
 
 private:
     struct Entry {
         VkCommandBuffer commands;
         std::uint64_t busy_until;
+        std::uint64_t number = 0;
     };
 
     const Device& device_;
@@ -124,6 +135,7 @@ private:
     Owned<VkCommandPool> pool_;
     std::vector<Entry> entries_;
     std::uint64_t submitted_ = 0;
+    std::uint64_t begun_ = 0;
 };
 
 /// A command buffer that is discarded unless it is submitted.

@@ -1,6 +1,7 @@
 #include "vulkan/resources.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/bits.hpp"
 #include "base/fail.hpp"
@@ -250,6 +251,9 @@ Owned<VkSampler> create_sampler(const Device& device, const Sampler& sampler, Vk
         .maxLod = sampler.normalized ? sampler.max_lod : 0,
         .borderColor = integer ? VK_BORDER_COLOR_INT_TRANSPARENT_BLACK : VK_BORDER_COLOR_FLOAT_TRANSPARENT_BLACK,
         .unnormalizedCoordinates = sampler.normalized ? VK_FALSE : VK_TRUE};
+    if (const float most = device.adapter.properties.limits.maxSamplerLodBias; std::fabs(sampler.bias) > most)
+        fail(ErrorCode::unsupported, "this Vulkan device allows a level bias of {} at most, not {}", most,
+             sampler.bias);
     if (!sampler.seamless) {
         if (!device.enabled.cube_seams)
             fail(ErrorCode::unsupported,
