@@ -1,4 +1,25 @@
-add_library(texelink_core
+# One of the libraries, texelink::PART, from the sources that follow.
+function(add_part part)
+    add_library(texelink_${part} ${ARGN})
+    add_library(texelink::${part} ALIAS texelink_${part})
+    set_target_properties(texelink_${part} PROPERTIES EXPORT_NAME ${part} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION})
+    target_include_directories(texelink_${part} PRIVATE src)
+    if(NOT PROJECT_IS_TOP_LEVEL AND NOT TEXELINK_INSTALL)
+        set_target_properties(texelink_${part} PROPERTIES EXCLUDE_FROM_ALL TRUE)
+    endif()
+    # An application's debug build would otherwise run its kernels tens of times slower.
+    target_compile_options(texelink_${part} PRIVATE $<$<AND:$<NOT:$<BOOL:${PROJECT_IS_TOP_LEVEL}>>,$<CONFIG:,Debug>>:-O1>)
+endfunction()
+
+# An installation that carries its libraries links those files, and not whatever packages an application has.
+function(link_privately part)
+    if(TEXELINK_TOOL_PREFIX)
+        list(TRANSFORM ARGN REPLACE "(.+)" "$<BUILD_INTERFACE:\\1>")
+    endif()
+    target_link_libraries(texelink_${part} PRIVATE ${ARGN})
+endfunction()
+
+add_part(core
     src/base/explain_text.cpp
     src/base/format.cpp
     src/base/host_image.cpp
@@ -63,11 +84,13 @@ add_library(texelink_core
         src/vulkan/features.cpp
     src/vulkan/instance.cpp
     src/vulkan/resources.cpp)
-add_library(texelink::core ALIAS texelink_core)
 target_compile_features(texelink_core PUBLIC cxx_std_20)
-target_include_directories(texelink_core PUBLIC include ${PROJECT_SOURCE_DIR}/cuda PRIVATE src)
+target_include_directories(texelink_core PUBLIC
+    "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR}/cuda>"
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_include_directories(texelink_core SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(texelink_core PUBLIC Vulkan::Headers PRIVATE fmt::fmt hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(texelink_core PUBLIC Vulkan::Headers PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+link_privately(core fmt::fmt hwy::hwy)
 # Directed rounding is set at run time.
 set_source_files_properties(src/cpu/lower/convert.cpp src/cpu/lower/float.cpp PROPERTIES COMPILE_OPTIONS -frounding-math)
 target_compile_definitions(texelink_core PRIVATE TEXELINK_NVRTC_PATH="${CUDA_nvrtc_LIBRARY}"
@@ -77,26 +100,28 @@ foreach(header hsail image_info narrow narrow_image sad surface texel texture)
     _texelink_embed(texelink_core ${header} cuh ${PROJECT_SOURCE_DIR}/cuda/texelink/${header}.cuh)
 endforeach()
 
-add_library(texelink_io
-    src/io/convert.cpp
-    src/io/exr.cpp
-    src/io/files.cpp
-    src/io/image_file.cpp
-    src/io/png.cpp
-    src/io/screenshot.cpp)
-add_library(texelink::io ALIAS texelink_io)
-target_include_directories(texelink_io PRIVATE src)
-target_link_libraries(texelink_io PUBLIC texelink::core PRIVATE fmt::fmt OpenEXR::OpenEXR PNG::PNG)
+if(io IN_LIST texelink_parts)
+    add_part(io
+        src/io/convert.cpp
+        src/io/exr.cpp
+        src/io/files.cpp
+        src/io/image_file.cpp
+        src/io/png.cpp
+        src/io/screenshot.cpp)
+    target_link_libraries(texelink_io PUBLIC texelink::core)
+    link_privately(io fmt::fmt OpenEXR::OpenEXR PNG::PNG)
+endif()
 
-add_library(texelink_render
-    src/render/camera.cpp
-    src/render/mesh.cpp
-    src/render/pipeline.cpp
-    src/render/render_pass.cpp
-    src/render/renderer.cpp
-    src/render/swapchain.cpp
-    src/render/window.cpp)
-add_library(texelink::render ALIAS texelink_render)
-target_include_directories(texelink_render PRIVATE src)
-target_link_libraries(texelink_render PUBLIC texelink::core glm::glm PRIVATE fmt::fmt glfw)
-texelink_add_shaders(texelink_render ${PROJECT_SOURCE_DIR}/shaders/fullscreen.vert)
+if(render IN_LIST texelink_parts)
+    add_part(render
+        src/render/camera.cpp
+        src/render/mesh.cpp
+        src/render/pipeline.cpp
+        src/render/render_pass.cpp
+        src/render/renderer.cpp
+        src/render/swapchain.cpp
+        src/render/window.cpp)
+    target_link_libraries(texelink_render PUBLIC texelink::core glm::glm)
+    link_privately(render fmt::fmt glfw)
+    texelink_add_shaders(texelink_render ${PROJECT_SOURCE_DIR}/shaders/fullscreen.vert)
+endif()

@@ -1,7 +1,11 @@
-list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+
 find_package(CLI11 REQUIRED)
 find_package(ImGui REQUIRED)
 find_package(nlohmann_json REQUIRED)
+
+add_library(texelink_system STATIC common/process.cpp common/text.cpp)
+target_include_directories(texelink_system PUBLIC .)
+target_link_libraries(texelink_system PUBLIC texelink::core fmt::fmt)
 
 # All of the program but its main(), so that the tests can call it.
 add_library(texelink_program STATIC
@@ -26,10 +30,8 @@ add_library(texelink_program STATIC
     cli/quantize.cpp
     cli/run.cpp
     common/assets.cpp
-    common/process.cpp
     common/quantizer.cpp
     common/spec.cpp
-    common/text.cpp
     gallery/narrow-formats/figures.cpp
     gallery/sample.cpp
     gallery/settings.cpp
@@ -52,24 +54,23 @@ add_library(texelink_program STATIC
     viewer/worker.cpp)
 foreach(sample address-modes cube-probes gather layers lod motion narrow-formats scene surface-bounds volume)
     target_sources(texelink_program PRIVATE gallery/${sample}/${sample}.cpp)
-    texelink_add_kernels(texelink_program gallery/${sample}/${sample}.cu INCLUDE_DIRECTORIES .)
+    texelink_add_kernels(texelink_program gallery/${sample}/${sample}.cu)
 endforeach()
-target_include_directories(texelink_program PUBLIC .)
 # `check` alone looks under the public interface: at the driver, for sampler settings that the library does not offer.
 set_source_files_properties(cli/check/native_texture.cpp cli/check/sweep_sharing.cpp
     PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/engine/src)
 target_include_directories(texelink_program SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_compile_definitions(texelink_program PUBLIC TEXELINK_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(cli/check/check.cpp cli/files_commands.cpp cli/main.cpp PROPERTIES COMPILE_DEFINITIONS
+    "TEXELINK_VERSION=\"${PROJECT_VERSION}\";TEXELINK_TOOL_PREFIX=\"${TEXELINK_TOOL_PREFIX}\"")
 target_link_libraries(texelink_program
-    PUBLIC texelink::io texelink::render fmt::fmt nlohmann_json::nlohmann_json
+    PUBLIC texelink_system texelink::io texelink::render nlohmann_json::nlohmann_json
     PRIVATE glfw imgui::imgui)
 set_source_files_properties(cli/check/builtin_oracle.cpp PROPERTIES COMPILE_OPTIONS "-frounding-math;-O1")
 texelink_add_kernels(texelink_program
     cli/bench/warp.cu
     cli/check/numbers.cu
     cli/check/sharing.cu
-    cli/quantize.cu
-    INCLUDE_DIRECTORIES .)
+    cli/quantize.cu)
 texelink_add_shaders(texelink_program
     cli/bench/warp.comp
     gallery/address-modes/address-modes.frag
@@ -94,3 +95,5 @@ set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/texelink)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/assets ${PROJECT_BINARY_DIR}/share/texelink/assets SYMBOLIC)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/share/texelink/samples SYMBOLIC)
+
+add_subdirectory(embed)

@@ -221,6 +221,13 @@ private:
     double tolerance_ = 0;
 };
 
+/// Lets an installed program draw on a machine with no Vulkan driver, as it does under the scripts.
+void offer_lavapipe() {
+    const std::string driver = TEXELINK_TOOL_PREFIX "/share/vulkan/icd.d/lvp_icd.x86_64.json";
+    if (std::error_code ignored; !driver.starts_with("/share") && std::filesystem::exists(driver, ignored))
+        setenv("VK_ADD_DRIVER_FILES", driver.c_str(), 0);
+}
+
 int report_failure(const char* message, int status) {
     static_cast<void>(std::fprintf(stderr, "texelink: %s\n", message));
     return status;
@@ -232,6 +239,7 @@ int report_failure(const char* message, int status) {
 int main(int argc, char** argv) {
     using namespace texelink::cli;
     try {
+        offer_lavapipe();
         const int status = Program().main(argc, argv);
         return std::fflush(stdout) == 0 ? status : report_failure("cannot write the standard output", 2);
     } catch (const texelink::Error& error) {

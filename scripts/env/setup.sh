@@ -64,15 +64,16 @@ use_system() {
     apt_install "${packages[@]}" || fail "install micromamba, or run as root: apt-get install ${packages[*]}"
 }
 
-# build_target TARGET: quiet when there is nothing to do.
+# build_target TARGET: in $build, whose last part names the CMake preset. Quiet when there is nothing to do.
 build_target() {
     mkdir -p "$build"
     (
         flock 9
-        local stamp="$root ${TEXELINK_ENV:-}"
+        local stamp
+        stamp="$root ${TEXELINK_ENV:-} $(cksum <"$root/CMakePresets.json")"
         if [[ ! -e $build/build.ninja || $(cat "$build/.configured" 2>/dev/null) != "$stamp" ]]; then
             say "configuring $build"
-            cmake -S "$root" --preset "$route" --fresh >"$build/configure.log" 2>&1 ||
+            cmake -S "$root" --preset "${build##*/}" --fresh >"$build/configure.log" 2>&1 ||
                 { cat "$build/configure.log" >&2; exit 1; }
             echo "$stamp" >"$build/.configured"
         fi

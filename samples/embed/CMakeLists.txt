@@ -1,0 +1,19 @@
+# A project of its own. Configure it with -DCMAKE_PREFIX_PATH=<an installation>, or with -DTEXELINK_GIT_URL=<a clone>.
+
+cmake_minimum_required(VERSION 3.25)
+project(embed LANGUAGES CXX)
+
+set(TEXELINK_GIT_URL "" CACHE STRING "Fetch texelink from here, in place of finding an installation")
+set(TEXELINK_GIT_TAG main CACHE STRING "The branch, tag or commit to fetch")
+if(TEXELINK_GIT_URL)
+    include(FetchContent)
+    FetchContent_Declare(texelink GIT_REPOSITORY ${TEXELINK_GIT_URL} GIT_TAG ${TEXELINK_GIT_TAG})
+    FetchContent_MakeAvailable(texelink)
+elseif(NOT TARGET texelink::core)
+    find_package(texelink REQUIRED COMPONENTS core)
+endif()
+find_package(Vulkan REQUIRED)
+
+add_executable(embed main.cpp)
+target_link_libraries(embed PRIVATE texelink::core Vulkan::Vulkan)
+texelink_add_kernels(embed effects.cu LINK_HOST_CODE)

@@ -1,0 +1,47 @@
+#pragma once
+
+// What the examples in the docs take for granted. They are compiled, not linked.
+
+#include <vulkan/vulkan.h>
+
+#include <array>
+#include <iostream>
+#include <mutex>
+
+#include "texelink/io/image_file.hpp"
+#include "texelink/io/screenshot.hpp"
+#include "texelink/render/camera.hpp"
+#include "texelink/render/mesh.hpp"
+#include "texelink/render/renderer.hpp"
+#include "texelink/surface.cuh"
+#include "texelink/texelink.hpp"
+
+namespace texelink::examples {
+
+extern VkInstance instance;
+extern VkPhysicalDevice physical_device;
+extern VkQueue queue;
+extern std::uint32_t queue_family;
+extern std::mutex queue_mutex;
+extern CUstream_st* my_stream;
+extern VkCommandBuffer commands;
+extern VkCommandBuffer next_commands;
+extern VkImage my_target;
+
+extern Context context;
+extern Image scene;
+extern Image result;
+extern Buffer buffer;
+extern Module module;
+extern Kernel kernel;
+extern ComputePass& pass;
+extern Renderer renderer;
+extern Pipeline pipeline;
+extern Mesh mesh;
+extern Swapchain swapchain;
+
+VkDevice my_create_device(const std::vector<const char*>& extensions, VkDeviceCreateInfo& used);
+void my_submit(VkCommandBuffer recorded, TimelinePoint wait, TimelinePoint signal);
+void my_launcher(CUstream_st* stream, Surface2D<> image);
+
+}  // namespace texelink::examples
