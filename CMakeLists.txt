@@ -17,6 +17,8 @@ endif()
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 
+# Later packages ask for this, which would change every command at the second configure.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(CUDAToolkit 12.8 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(Vulkan 1.3 REQUIRED)
