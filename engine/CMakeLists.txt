@@ -28,17 +28,24 @@ add_part(core
     src/base/narrow_names.cpp
     src/base/platform.cpp
     src/base/sampler_rules.cpp
+    src/cpu/atomics.cpp
+    src/cpu/barriers.cpp
     src/cpu/bindings.cpp
+    src/cpu/checks.cpp
     src/cpu/executor.cpp
     src/cpu/explain.cpp
+    src/cpu/garbage.cpp
     src/cpu/image_ops.cpp
     src/cpu/loaded_module.cpp
     src/cpu/lower/builder.cpp
+    src/cpu/lower/call_graph.cpp
+    src/cpu/lower/calls.cpp
     src/cpu/lower/compare.cpp
     src/cpu/lower/control.cpp
     src/cpu/lower/convert.cpp
     src/cpu/lower/decoder.cpp
     src/cpu/lower/float.cpp
+    src/cpu/lower/half.cpp
     src/cpu/lower/image.cpp
     src/cpu/lower/integer.cpp
     src/cpu/lower/memory.cpp
@@ -47,6 +54,7 @@ add_part(core
     src/cpu/lower/warp.cpp
     src/cpu/machine.cpp
     src/cpu/ops.cpp
+    src/cpu/printing.cpp
     src/cpu/replay.cpp
     src/cpu/scheduler.cpp
     src/cpu/simd/arithmetic.cpp
@@ -61,14 +69,14 @@ add_part(core
     src/driver/executor.cpp
     src/driver/resources.cpp
     src/interop/arguments.cpp
-        src/interop/bridge.cpp
+    src/interop/bridge.cpp
     src/interop/buffer.cpp
     src/interop/compute_pass.cpp
     src/interop/context.cpp
     src/interop/core.cpp
     src/interop/handoff.cpp
     src/interop/image.cpp
-        src/interop/layout_proof.cpp
+    src/interop/layout_proof.cpp
     src/interop/module.cpp
     src/interop/pairing.cpp
     src/interop/resource.cpp
@@ -81,7 +89,7 @@ add_part(core
     src/ptx/parser.cpp
     src/ptx/signature.cpp
     src/vulkan/device.cpp
-        src/vulkan/features.cpp
+    src/vulkan/features.cpp
     src/vulkan/instance.cpp
     src/vulkan/resources.cpp)
 target_compile_features(texelink_core PUBLIC cxx_std_20)

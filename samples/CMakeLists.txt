@@ -30,6 +30,8 @@ add_library(texelink_program STATIC
     cli/quantize.cpp
     cli/run.cpp
     common/assets.cpp
+    common/nvcc.cpp
+    common/progress.cpp
     common/quantizer.cpp
     common/spec.cpp
     gallery/narrow-formats/figures.cpp
@@ -62,6 +64,8 @@ set_source_files_properties(cli/check/native_texture.cpp cli/check/sweep_sharing
 target_include_directories(texelink_program SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 set_source_files_properties(cli/check/check.cpp cli/files_commands.cpp cli/main.cpp PROPERTIES COMPILE_DEFINITIONS
     "TEXELINK_VERSION=\"${PROJECT_VERSION}\";TEXELINK_TOOL_PREFIX=\"${TEXELINK_TOOL_PREFIX}\"")
+set_source_files_properties(common/nvcc.cpp PROPERTIES COMPILE_DEFINITIONS
+    "TEXELINK_NVCC=\"${CUDAToolkit_NVCC_EXECUTABLE}\";TEXELINK_HOST_COMPILER=\"${CMAKE_CXX_COMPILER}\"")
 target_link_libraries(texelink_program
     PUBLIC texelink_system texelink::io texelink::render nlohmann_json::nlohmann_json
     PRIVATE glfw imgui::imgui)
@@ -95,5 +99,6 @@ set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/texelink)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/assets ${PROJECT_BINARY_DIR}/share/texelink/assets SYMBOLIC)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/share/texelink/samples SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/cuda ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 
 add_subdirectory(embed)

@@ -19,9 +19,15 @@ add_executable(texelink-tests
     ${library_tests}
     base/format_test.cpp
     cli/cli_test.cpp
+    corpus/corpus.cpp
+    corpus/imaging_test.cpp
+    corpus/language_test.cpp
+    corpus/parallel_test.cpp
+    cpu/checked_test.cpp
     cpu/hardware_data_test.cpp
     cpu/hardware_hash_test.cpp
     cpu/instruction_test.cpp
+    cpu/random_kernel_test.cpp
     cpu/texture_test.cpp
     cpu/vulkan_sampler_test.cpp
     driver/toolkit_test.cpp
@@ -61,6 +67,12 @@ foreach(shape RANGE 6)
 endforeach()
 
 get_property(ptx_files GLOBAL PROPERTY TEXELINK_PTX_FILES)
+set(corpus corpus/imaging.cu corpus/language.cu corpus/libraries.cu corpus/parallel.cu)
+texelink_add_kernels(texelink-tests ${corpus})
+texelink_add_kernels(texelink-tests ${corpus} SUFFIX _debug OPTIONS -G)
+# The host's side of these is plain loops over signed coordinates.
+set_source_files_properties(corpus/imaging_test.cpp corpus/parallel_test.cpp PROPERTIES COMPILE_OPTIONS -Wno-sign-conversion)
+
 list(FILTER ptx_files EXCLUDE REGEX texelink-library-tests)
 string(REPLACE "${PROJECT_BINARY_DIR}/" "" ptx_files "${ptx_files}")
 list(JOIN ptx_files "|" ptx_files)

@@ -42,11 +42,13 @@ gallery::KernelFile kernel_file(const KernelCommand& command) {
     if (!is_kernel_file(command.file)) usage_error("{}: a kernel file's name ends in .cu or .ptx", command.file);
     const std::size_t number = command.target.find('_');
     if (number == std::string::npos) usage_error("--arch takes a target such as sm_89, not '{}'", command.target);
-    return {command.file,
-            {},
-            {{command.include_dirs.begin(), command.include_dirs.end()},
-             command.defines,
-             {"-arch=compute" + command.target.substr(number)}}};
+    CompileOptions options{{command.include_dirs.begin(), command.include_dirs.end()},
+                           command.defines,
+                           {"-arch=compute" + command.target.substr(number)}};
+    if (command.debug) options.flags.emplace_back("-G");
+    if (command.fast_math) options.flags.emplace_back("--use_fast_math");
+    if (command.kernel.ends_with('>')) options.instances.push_back(command.kernel);
+    return {command.file, {}, options};
 }
 
 KernelJob::KernelJob(Context& context, const KernelCommand& command)

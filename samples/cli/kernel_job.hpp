@@ -23,6 +23,8 @@ struct KernelCommand {
     std::vector<std::string> defines;
     std::vector<std::string> symbols;
     std::string target = "sm_75";
+    bool debug = false;
+    bool fast_math = false;
 };
 
 gallery::KernelFile kernel_file(const KernelCommand& command);

@@ -152,6 +152,8 @@ Keys words_of(const KernelCommand& command) {
     option("--block", command.block, usual.block);
     option("--shared", std::to_string(command.shared_bytes), "0");
     option("--arch", command.target, usual.target);
+    if (command.debug) words.emplace_back("-G");
+    if (command.fast_math) words.emplace_back("--fast-math");
     for (const std::string& folder : command.include_dirs) option("-I", folder);
     for (const std::string& define : command.defines) option("-D", define);
     for (const std::string& symbol : command.symbols) option("--symbol", symbol);

@@ -49,6 +49,7 @@ public:
         options.transport = parse_transport(transport_);
         options.wait = static_cast<WaitMode>(index_of(wait_, {"auto", "stream", "host"}, "wait mode"));
         options.timeout = std::chrono::duration<double>(timeout_);
+        if (common_.json) options.kernel_output = [](std::string_view text) { fmt::print(stderr, "{}", text); };
         if (!app_.get_subcommands().empty()) return actions_.at(app_.get_subcommands()[0])();
         if (has_display()) return view(common_, kernel_, look_);
         const int status = render(common_, kernel_, look_);
@@ -73,6 +74,8 @@ private:
         common(app.add_option("--threads", common_.context.cpu_threads, "Threads of the cpu executor (one a core)"));
         common(app.add_option("--vulkan-device", common_.context.vulkan_device,
                               "Part of the name of the Vulkan device to use"));
+        common(app.add_flag("--checked", common_.context.checked,
+                            "Run on cpu, and report races and stale reads that a GPU would not forgive"));
         common(app.add_flag("--validate", common_.context.validation, "Run under Vulkan's validation layer"));
         common(app.add_flag("--json", common_.json, "Report as JSON"));
         common(app.set_version_flag("--version", "texelink " TEXELINK_VERSION));
@@ -85,11 +88,14 @@ private:
     }
 
     void add_kernel_options(CLI::App& app) {
-        app.add_option("--kernel", kernel_.kernel, "Its name in the source, if there are several");
+        app.add_option("--kernel", kernel_.kernel,
+                       "Its name in the source, if there are several; 'blur<3>' instantiates a template");
         app.add_option("--grid", kernel_.grid, "X[,Y[,Z]] in blocks (cover the first surf:)");
         app.add_option("--block", kernel_.block, "X[,Y[,Z]] (16,16)");
         app.add_option("--shared", kernel_.shared_bytes, "Bytes of dynamic shared memory");
         app.add_option("--arch", kernel_.target, "The target for a .cu file, such as sm_89 (sm_75)");
+        app.add_flag("-G", kernel_.debug, "Compile a .cu file with no optimisation");
+        app.add_flag("--fast-math", kernel_.fast_math, "Compile a .cu file with --use_fast_math");
         add_list(app, "-I", kernel_.include_dirs, "A folder to search for headers");
         add_list(app, "-D", kernel_.defines, "NAME[=VALUE]");
         add_list(app, "--symbol", kernel_.symbols, "NAME=ARG sets a module's variable or texture reference");

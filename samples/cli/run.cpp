@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
+#include "common/progress.hpp"
 #include "common/stopwatch.hpp"
 #include "common/text.hpp"
 #include "texelink/explain.hpp"
@@ -84,7 +85,10 @@ void explain_texel(const Common& common, const KernelJob& job, const Capture& ca
 
 int run(const Common& common, const KernelCommand& command, const RunCommand& how) {
     Context context = Context::create(common.context);
+    std::atomic<std::uint32_t> ended = 0;
+    std::optional<Progress> progress(std::in_place, "preparing " + command.file);
     const Module module = context.load_module(kernel_file(command).ptx(), command.file);
+
     const Kernel kernel = module.kernel(command.kernel);
     const KernelJob job(context, command);
     const std::optional texel = how.explain.empty() ? std::nullopt : std::optional(texel_to_explain(job, how.explain));
@@ -93,7 +97,11 @@ int run(const Common& common, const KernelCommand& command, const RunCommand& ho
     // Passes of a bounded length keep the queue, and the time that one wait covers, bounded too.
     constexpr std::uint32_t launches_per_pass = 64;
     Capture last;
+    progress.emplace("running " + kernel.name(), [&] {
+        return how.repeat == 1 ? context.progress() : std::optional(static_cast<double>(ended) / how.repeat);
+    });
     const Stopwatch watch;
+
     for (std::uint32_t left = how.repeat; left > 0;) {
         context.compute(job.uses(), [&](ComputePass& pass) {
             if (left == how.repeat) job.set_symbols(pass, module);
@@ -103,8 +111,10 @@ int run(const Common& common, const KernelCommand& command, const RunCommand& ho
             }
         });
         context.wait();
+        ended = how.repeat - left;
     }
     const double each = watch.milliseconds() / how.repeat;
+    progress.reset();
 
     const Dim3 grid = job.config().grid;
     const Dim3 block = job.config().block;
@@ -113,7 +123,9 @@ int run(const Common& common, const KernelCommand& command, const RunCommand& ho
                 {"grid", {grid.x, grid.y, grid.z}}, {"block", {block.x, block.y, block.z}},
                 {"launches", how.repeat},           {"milliseconds_each", each}};
     if (texel) explain_texel(common, job, last, *texel, executor == ExecutorKind::cuda, report);
+    progress.emplace("writing");
     report["outputs"] = job.save();
+    progress.reset();
     if (common.json) {
         print(report);
     } else {

@@ -37,16 +37,28 @@ private:
     std::unique_ptr<std::FILE, Close> file_;
 };
 
-bool is_set(const char* variable) {
-    const char* value = std::getenv(variable);
-    return value != nullptr && *value != '\0';
-}
-
 }  // namespace
 
 std::filesystem::path program_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
-bool has_display() { return is_set("DISPLAY") || is_set("WAYLAND_DISPLAY"); }
+std::string environment_value(const char* variable) {
+    const char* value = std::getenv(variable);
+    return value != nullptr ? value : "";
+}
+
+bool has_display() { return !environment_value("DISPLAY").empty() || !environment_value("WAYLAND_DISPLAY").empty(); }
+bool errors_go_to_terminal() { return isatty(STDERR_FILENO) != 0 && environment_value("TERM") != "dumb"; }
+
+TemporaryFolder::TemporaryFolder() {
+    std::string name = std::filesystem::temp_directory_path() / "texelink-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr) throw Error(ErrorCode::file, "cannot create the temporary folder " + name);
+    path = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path, ignored);
+}
 
 ProcessResult run_process(const std::vector<std::string>& command, std::chrono::seconds limit) {
     std::vector<std::string> words = command;

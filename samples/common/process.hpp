@@ -11,6 +11,20 @@ namespace texelink {
 
 std::filesystem::path program_path();
 bool has_display();
+bool errors_go_to_terminal();
+/// The value of an environment variable, or "".
+std::string environment_value(const char* variable);
+
+/// A new, private folder that is removed with all that is in it.
+class TemporaryFolder {
+public:
+    TemporaryFolder();
+    TemporaryFolder(const TemporaryFolder&) = delete;
+    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+    ~TemporaryFolder();
+
+    std::filesystem::path path;
+};
 
 struct ProcessResult {
     int status = 0;  ///< As a shell reports it: 128 plus the signal that ended it, if one did.

@@ -1,6 +1,7 @@
 #include "gallery/sample.hpp"
 
 #include "common/assets.hpp"
+#include "common/nvcc.hpp"
 #include "common/text.hpp"
 #include "texelink/io/files.hpp"
 
@@ -8,7 +9,7 @@ namespace texelink::gallery {
 
 std::string KernelFile::ptx() const {
     const std::string text = read_text_file(path);
-    return extension_of(path) == ".ptx" ? text : compile_cuda(text, path, options);
+    return extension_of(path) == ".ptx" ? text : compile_kernel_file(text, path, options);
 }
 
 KernelFile gallery_kernels(const std::string& folder, std::string_view built) {

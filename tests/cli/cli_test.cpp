@@ -168,6 +168,56 @@ TEST_CASE("run compiles CUDA source, and samples and stores images" * Unless{wit
     shell.fails(4, "TEXELINK_NVRTC=/no/libnvrtc.so texelink run flip.cu", {"needs NVRTC"});
 }
 
+TEST_CASE("a kernel file works as it is: templates, system headers, host code, any text and any path" *
+          Unless{either(without_nvrtc(), without_program("nvcc"))}) {
+    const Shell shell;
+    const std::string kernel =
+        "#include \"step, größe.h\"\r\n// Größe: 大きさ \xe9\r\nenum Kind { plain, odd };\r\n"
+        "template <unsigned N, Kind K = plain> __global__ void fill(int* out) {\r\n"
+        "    out[threadIdx.x] = N * STEP + K + EXTRA; printf(\"N is %u\\n\", N);\r\n}\r\n";
+    const std::string launcher =
+        "void launch(int* out) { fill<9><<<1, 1>>>(out); }\nint main() { std::vector<int> v; puts(\"host\"); }";
+    fs::create_directory(shell / "ядро, $x 1");
+    shell.put("ядро, $x 1/step, größe.h", "#define STEP 10\n");
+    shell.put("ядро, $x 1/lean.cu", "\xEF\xBB\xBF" + kernel);
+    shell.put("ядро, $x 1/whole.cu", "\xEF\xBB\xBF#include <stdio.h>\r\n#include <vector>\r\n" + kernel + launcher);
+    for (const std::string file : {"lean.cu", "whole.cu"}) {
+        const std::string command =
+            "texelink run 'ядро, $x 1/" + file + "' --executor cpu --grid 1 -D 'EXTRA=(0,100)' 'out:a b.bin,bytes=4' ";
+        for (const auto& [options, value] :
+             {std::pair{"--kernel 'fill<3>'", 130}, {"-G --kernel 'fill<1 + 1, odd>'", 121}}) {
+            const ProcessResult result = shell.run(command + "--block 1 " + options);
+            CHECK_MESSAGE(result.status == 0, result.errors);
+            CHECK(values_of<int>(read_file(shell / "a b.bin")) == std::vector{value});
+            check_mentions(result.output, {fmt::format("N is {}\n", (value - 100) / 10)});
+            CHECK((result.errors.find("compiled with nvcc") != std::string::npos) == (file == "whole.cu"));
+        }
+        shell.fails(3, command + "--block 2 --kernel 'fill<3>'",
+                    {"ядро, $x 1/" + file + (file == "lean.cu" ? ":5" : ":7"), "thread (1, 0, 0)"});
+        shell.fails(2, command + "--kernel 'fill<int>'", {"does not compile", "fill"});
+    }
+    shell.put("typo.cu", "#include <stdio.h>\n__global__ void k() { nothing(); }");
+    shell.fails(2, "texelink run typo.cu --grid 1", {"typo.cu(2)", "nothing"});
+    shell.fails(2, "TEXELINK_NVCC=absent texelink run typo.cu --grid 1", {"stdio.h", "nvcc", "was not found"});
+}
+
+TEST_CASE("--checked finds a race, and a long run shows progress on a terminal alone" *
+          Unless{either(without_nvrtc(), without_program("script"))}) {
+    const Shell shell;
+    shell.put("race.cu",
+              "__global__ void k(int* out) { __shared__ int all[64];\nall[threadIdx.x] = 1;\n*out = all[63 - "
+              "threadIdx.x]; }");
+    const std::string race = "texelink run race.cu --executor cpu --grid 1 --block 64 out:o.bin,bytes=4";
+    shell.succeeds(race);
+    shell.fails(3, race + " --checked", {"race.cu:3", "race.cu:2"});
+    shell.put("spin.cu", "__global__ void spin(volatile int* flag) { while (*flag == 0) {} }");
+    const std::string spin = "texelink run spin.cu --executor cpu --grid 9 --timeout 1.6 out:o.bin,bytes=4";
+    const ProcessResult piped = shell.run(spin);
+    CHECK((piped.status == 3 && piped.errors.find("running spin") == std::string::npos));
+    check_mentions(shell.run("TERM=xterm script -qec '" + spin + "' /dev/null").output,
+                   {"running spin: ", "%", "time-out"});
+}
+
 TEST_CASE("convert, diff, info and list") {
     const Shell shell;
     shell.succeeds(

@@ -210,10 +210,12 @@ CPU_TEST("an unsupported instruction is refused before it runs, by name and line
                              const std::string& before = "") {
         check_error(ErrorCode::unsupported, parts, [&] { kernel_of(rig, body, before); });
     };
-    refused("\n\nwgmma.fence.sync.aligned;", {"k.ptx:7", "wgmma.fence.sync.aligned", "kernel 'k'"});
+    refused("\n\nwgmma.fence.sync.aligned;", {"k.ptx:7", "wgmma.fence.sync.aligned", "kernel 'k'", "tensor cores"});
     refused("add.wobble.u32 %r0, %r0, %r0;", {"k.ptx:5", ".wobble"});
     refused("mov.u32 %r0, %clusterid.x;", {"%clusterid.x"});
-    refused("call f;", {"'f' is recursive"}, ".func f() { call f; }");
+    refused("barrier.cluster.arrive;", {"barrier.cluster.arrive", "no clusters"});
+    refused("call cudaLaunchDeviceV2;", {"cudaLaunchDeviceV2", "cannot launch"}, ".extern .func cudaLaunchDeviceV2();");
+    refused("call malloc;", {"'malloc'"}, ".extern .func malloc();");
     refused("tex.2d.v4.f32.f32 {%r0, %r1, %r2, %r3}, [%rd0, %rd1, {%r0, %r1}];",
             {"miscompiles", "Use [texture, coordinates]"});
     refused("sust.p.2d.b16.trap [%rd0, {%r0, %r1}], {%r2};", {"ptxas rejects", "Use sust.p with b32"});

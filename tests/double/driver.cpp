@@ -309,6 +309,7 @@ void* entry_point(const char* symbol) {
     ENTRY(cuEventCreate, [](CUevent* out, unsigned /*flags*/) { create<Event>(out, "cuEventCreate"); })
     ENTRY(cuEventDestroy, destroy<Event, CUevent>)
     ENTRY(cuEventRecord, [](CUevent event, CUstream stream) { enqueue(stream, {&get<Event>(event)}, [] {}); })
+    ENTRY(cuEventSynchronize, [](CUevent event) { require(driver().sticky != CUDA_SUCCESS || driver().stream.wait(get<Event>(event).last_task, {}), "no call may block"); })
     ENTRY(cuEventQuery, [](CUevent event) { status_after(get<Event>(event).last_task); })
     ENTRY(cuImportExternalMemory, calls::import_memory)
     ENTRY(cuDestroyExternalMemory, destroy<Object, CUexternalMemory>)

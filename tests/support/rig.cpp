@@ -70,6 +70,7 @@ Rig::Rig(Target chosen, const std::function<void(ContextOptions&)>& adjust)
         const std::scoped_lock lock(mutex_);
         log_.emplace_back(text);
     };
+    options.checked = target == Target::cpu;
     if (target == Target::cuda_double) use_double(options);
     if (adjust) adjust(options);
     context_.emplace(Context::create(options));

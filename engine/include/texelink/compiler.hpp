@@ -11,6 +11,8 @@ struct CompileOptions {
     std::vector<std::filesystem::path> include_dirs{};  ///< The toolkit's headers and texelink's need no entry.
     std::vector<std::string> defines{};                 ///< NAME or NAME=VALUE.
     std::vector<std::string> flags{};                   ///< Passed to NVRTC as they are.
+    /// Kernel templates to instantiate, such as "blur<3>". Module::kernel() then finds each by those very words.
+    std::vector<std::string> instances{};
 };
 
 /// Compiles CUDA C++ to PTX for compute_75 with NVRTC, which is loaded on first use and needs no GPU. `path` names

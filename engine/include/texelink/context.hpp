@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -55,6 +56,13 @@ struct ContextOptions {
     WaitMode wait = WaitMode::automatic;  ///< Anything else is demanded.
     /// On `cuda`, the first shared image of each kind is tested with a pattern, which waits for both sides.
     bool prove_layouts = true;
+
+    /// Chooses `cpu`, and makes faults of what would pass there and fail on a GPU: races between warps in shared
+    /// memory, uses of it before any write, and fetches of texels that the same launch has written.
+    bool checked = false;
+    /// Gets what kernels print on `cpu`, on the executor's thread. By default it goes to stdout, as a GPU's always
+    /// does.
+    std::function<void(std::string_view)> kernel_output{};
 };
 
 /// What a context chose, and why.
@@ -114,6 +122,8 @@ public:
     void wait();
     /// From any thread: the launches queued so far on `cpu` end early, with ErrorCode::timeout. A GPU's run on.
     void interrupt() const;
+    /// From any thread: how far the running or last launch has come, from 0 to 1. Empty on a GPU.
+    [[nodiscard]] std::optional<double> progress() const;
 
     [[nodiscard]] const ContextInfo& info() const;
     [[nodiscard]] VulkanHandles vulkan() const;

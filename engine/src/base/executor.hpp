@@ -140,6 +140,8 @@ public:
     virtual bool finished(std::uint64_t pass, std::chrono::duration<double> patience) = 0;
     /// From any thread: stops the launches queued so far, if they can be stopped.
     virtual void interrupt() noexcept {}
+    /// From any thread: how far the last launch has come, if that can be known.
+    [[nodiscard]] virtual std::optional<double> progress() const noexcept { return std::nullopt; }
     /// Called before teardown: stops what can be stopped, and waits for the rest, within bounds. False if it is stuck.
     virtual bool drain() noexcept = 0;
 

@@ -18,6 +18,9 @@ inline constexpr std::size_t max_lanes = 1024;
 /// The lanes of the widest vector. Ranges of lanes begin and end on multiples of it.
 inline constexpr std::size_t group_lanes = 16;
 
+/// Of one launch.
+inline constexpr std::size_t max_printed_bytes = 8U << 20;
+
 /// Where a lane's byte offset would be: it takes no part, so a load gives zero and a store is dropped.
 inline constexpr std::uint32_t no_offset = ~0U;
 
@@ -45,6 +48,12 @@ struct LaneMask {
     [[nodiscard]] bool none() const { return *this == LaneMask{}; }
     [[nodiscard]] bool has(std::size_t lane) const { return (words[lane / 64] >> lane % 64 & 1) != 0; }
     void add(std::size_t lane) { words[lane / 64] |= 1ULL << lane % 64; }
+    [[nodiscard]] std::uint32_t warp(std::size_t index) const {
+        return static_cast<std::uint32_t>(words[index / 2] >> 32 * (index % 2));
+    }
+    void add_warp(std::size_t index, std::uint32_t lanes) {
+        words[index / 2] |= std::uint64_t{lanes} << 32 * (index % 2);
+    }
     void add(const LaneMask& other) {
         for (std::size_t i = 0; i < words.size(); ++i) words[i] |= other.words[i];
     }
@@ -70,7 +79,7 @@ struct Place {
     std::size_t word_stride = 4;
 };
 
-/// What a lane brings to a warp instruction, and takes from it.
+/// What a lane brings to a warp instruction or a barrier, and takes from it.
 struct WarpPost {
     const Op* op = nullptr;
     std::uint64_t value = 0;
@@ -100,9 +109,17 @@ struct Block {
     alignas(64) std::array<std::uint32_t, max_lanes> active{};   ///< 0 or ~0, from begin to end.
     alignas(64) std::array<std::uint32_t, max_lanes> offsets{};  ///< Scratch for memory ops.
     std::array<WarpPost, max_lanes> posts{};
+    std::string printed;
 
     [[nodiscard]] const Register& in(const Op& op, std::size_t operand) const { return registers[op.in[operand]]; }
     [[nodiscard]] Register& out(const Op& op, std::size_t operand) const { return registers[op.out[operand]]; }
+
+    /// The 64 bits in an operand and the next.
+    [[nodiscard]] std::uint64_t wide(const Op& op, std::size_t operand, std::size_t lane) const {
+        return std::uint64_t{in(op, operand + 1)[lane]} << 32 | in(op, operand)[lane];
+    }
+    /// Such as "thread (3, 0, 0)".
+    [[nodiscard]] std::string thread_name(std::size_t lane) const;
 
     template <class Action>
     void for_active(Action action) const {

@@ -136,7 +136,11 @@ private:
 
 class CpuExecutor final : public Executor {
 public:
-    CpuExecutor(unsigned threads, std::chrono::duration<double> timeout) : machine_(threads), timeout_(timeout) {}
+    explicit CpuExecutor(const ContextOptions& options)
+        : machine_(options.cpu_threads),
+          timeout_(options.timeout),
+          checked_(options.checked),
+          print_(options.kernel_output) {}
 
     [[nodiscard]] std::string description() const override {
         return fmt::format("{} thread{}, {}", machine_.thread_count(), machine_.thread_count() == 1 ? "" : "s",
@@ -159,6 +163,8 @@ public:
         const auto& kernel = dynamic_cast<const CpuKernel&>(request.kernel);
         Launch launch{kernel.program, request.config,       {request.arguments.begin(), request.arguments.end()}, {},
                       timeout_,       machine_.interrupts()};
+        launch.checked = checked_;
+        launch.print = std::cref(print_);
         check_shared_memory(launch);
         for (const Binding& binding : request.resources)
             dynamic_cast<Resource&>(*binding.resource).bind(launch.bindings, binding.writable);
@@ -195,6 +201,7 @@ public:
         return true;
     }
 
+    [[nodiscard]] std::optional<double> progress() const noexcept override { return machine_.progress(); }
     void interrupt() noexcept override { machine_.interrupt(); }
 
     bool drain() noexcept override {
@@ -219,6 +226,8 @@ private:
 
     Machine machine_;
     std::chrono::duration<double> timeout_;
+    bool checked_;
+    std::function<void(std::string_view)> print_;
     std::shared_ptr<std::exception_ptr> open_;
     std::uint64_t last_pass_ = 0;
     std::map<std::uint64_t, PassEnd> passes_;
@@ -227,8 +236,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Executor> make_executor(unsigned threads, std::chrono::duration<double> timeout) {
-    return std::make_unique<CpuExecutor>(threads, timeout);
+std::unique_ptr<Executor> make_executor(const ContextOptions& options) {
+    return std::make_unique<CpuExecutor>(options);
 }
 
 }  // namespace texelink::cpu

@@ -2,12 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <atomic>
-
 #include "base/bits.hpp"
 #include "base/sampler_rules.hpp"
 #include "base/shapes.hpp"
 #include "base/texel_codes.hpp"
+#include "cpu/atomics.hpp"
 
 namespace texelink::cpu {
 namespace {
@@ -56,25 +55,6 @@ void encode_formatted(const FormatInfo& format, Codes words, std::byte* texel) {
         if (format.bits == 16) word = encode_float(std::bit_cast<float>(word), f16_layout, Rounding::zero);
     }
     pack_codes(format, words, texel);
-}
-
-template <class T>
-void reduce(std::byte* place, T value, Atomic kind, bool is_signed) {
-    const std::atomic_ref<T> target(*reinterpret_cast<T*>(place));
-    const T flip = is_signed ? T{1} << (8 * sizeof(T) - 1) : 0;
-    const auto combine = [&](T old) -> T {
-        switch (kind) {
-        case Atomic::add: return old + value;
-        case Atomic::min: return (old ^ flip) < (value ^ flip) ? old : value;
-        case Atomic::max: return (old ^ flip) > (value ^ flip) ? old : value;
-        case Atomic::bit_and: return old & value;
-        case Atomic::bit_or: break;
-        }
-        return old | value;
-    };
-    T old = target.load(std::memory_order_relaxed);
-    while (!target.compare_exchange_weak(old, combine(old), std::memory_order_relaxed)) {
-    }
 }
 
 // The enumerations are OpenCL's, the only ones that PTX defines.
@@ -248,15 +228,14 @@ void reduce_surface(const Op& op, Block& block) {
         std::byte* place = locate_texel(op, block, lane, surface);
         if (place == nullptr) return;
         const bool sign = op.formatted ? is_signed(*surface.image->format) : op.type.is_signed();
-        const std::uint32_t low = block.in(op, ImageOperand::data)[lane];
-        if (std::bit_cast<std::uintptr_t>(place) % op.access_bytes() != 0) {
+        if (std::bit_cast<std::uintptr_t>(place) % op.access_bytes() != 0)
             block.fault(op.instruction, lane,
                         fmt::format("the rows of {} are not aligned for this size", surface.image->name));
-        } else if (op.elements == 1) {
-            reduce(place, low, op.atomic, sign);
-        } else {
-            reduce(place, std::uint64_t{block.in(op, ImageOperand::data + 1)[lane]} << 32 | low, op.atomic, sign);
-        }
+        const ptx::Type type{sign ? ptx::Type::Kind::signed_int : ptx::Type::Kind::unsigned_int,
+                             static_cast<std::uint8_t>(32 * op.elements)};
+        update_atomically(
+            op, type, place,
+            op.elements == 1 ? block.in(op, ImageOperand::data)[lane] : block.wide(op, ImageOperand::data, lane));
     });
 }
 

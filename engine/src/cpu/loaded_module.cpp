@@ -43,19 +43,23 @@ Sampler declared_sampler(const ptx::Variable& variable) {
 LoadedModule::LoadedModule(std::shared_ptr<const ptx::Module> module) : module_(std::move(module)) {
     const std::vector<ptx::Variable>& variables = module_->variables;
     std::uint64_t address = first_address;
+    std::map<std::string_view, std::uint64_t> by_name;
+
     for (const ptx::Variable& variable : variables) {
         addresses_.push_back(address);
+        by_name[variable.name] = address;
         address += round_up(variable.size, spacing) + spacing;
         memory_.push_back(variable.initial);
         if (in_memory(variable)) memory_.back().resize(round_up<std::size_t>(variable.size, 4));
     }
     for (std::size_t i = 0; i < variables.size(); ++i) {
         for (const ptx::Variable::Pointer& pointer : variables[i].pointers) {
-            // The address of a function stays null: a kernel that calls through a pointer is refused.
-            const auto target = static_cast<std::size_t>(
-                std::ranges::find(variables, pointer.target, &ptx::Variable::name) - variables.begin());
-            if (target < variables.size())
-                write_bytes(&memory_[i][pointer.offset], addresses_[target] + pointer.addend);
+            const ptx::Function* function = module_->function(pointer.target);
+            const auto target = by_name.find(pointer.target);
+            std::uint64_t value = function != nullptr ? address_of(*module_, *function) : 0;
+            if (target != by_name.end()) value = target->second + pointer.addend;
+            value >>= pointer.shift;
+            std::memcpy(&memory_[i][pointer.offset], &value, pointer.size);
         }
         if (!variables[i].type.is_reference() || memory_[i].size() != 8) continue;
         std::uint64_t handle = ptx::reference_tag(variables[i].type);

@@ -40,15 +40,17 @@ void Machine::work(Scheduler& scheduler) {
     std::uint64_t block = 0;
     try {
         const Dim3 grid = current_->config.grid;
-        scheduler.prepare(*current_, deadline_, interrupts_);
+        scheduler.prepare(*current_, deadline_, interrupts_, texel_check_.get());
         while ((block = next_block_.fetch_add(batch_)) < end_block_) {
             for (const std::uint64_t end = block + batch_; block < std::min(end, end_block_.load()); ++block) {
                 scheduler.run({static_cast<std::uint32_t>(block % grid.x),
                                static_cast<std::uint32_t>(block / grid.x % grid.y),
                                static_cast<std::uint32_t>(block / grid.x / grid.y)});
+                keep_printed(scheduler, block);
             }
         }
     } catch (...) {
+        keep_printed(scheduler, block);
         const std::scoped_lock lock(mutex_);
         if (block < end_block_) {
             end_block_ = block;
@@ -56,6 +58,22 @@ void Machine::work(Scheduler& scheduler) {
         }
     }
     std::fesetenv(&caller);
+}
+
+void Machine::keep_printed(Scheduler& scheduler, std::uint64_t block) {
+    if (scheduler.printed().empty()) return;
+    const std::scoped_lock lock(mutex_);
+    std::string text = std::exchange(scheduler.printed(), {});
+    if (std::exchange(printed_bytes_, printed_bytes_ + text.size()) <= max_printed_bytes)
+        printed_[block] = std::move(text);
+}
+
+void Machine::flush_printed(const Launch& launch) {
+    const bool cut = std::exchange(printed_bytes_, 0) > max_printed_bytes;
+    const std::map<std::uint64_t, std::string> texts = std::exchange(printed_, {});
+    if (!launch.print) return;
+    for (const auto& [block, text] : texts) launch.print(text);
+    if (cut) launch.print("\n[the launch printed more than 8 MiB; the rest is left out]\n");
 }
 
 void Machine::run(Launch& launch) {
@@ -70,6 +88,8 @@ void Machine::run(Launch& launch) {
     {
         const std::scoped_lock lock(mutex_);
         current_ = &launch;
+        if (launch.checked) texel_check_ = std::make_unique<TexelCheck>(*launch.program, launch.bindings);
+
         open_ = blocks > 1;
         ++launch_number_;
         deadline_ = Scheduler::Clock::now() + std::chrono::duration_cast<Scheduler::Clock::duration>(launch.timeout);
@@ -83,6 +103,8 @@ void Machine::run(Launch& launch) {
     std::unique_lock lock(mutex_);
     open_ = false;
     finished_.wait(lock, [&] { return helping_ == 0; });
+    texel_check_.reset();
+    flush_printed(launch);
     if (fault_) std::rethrow_exception(std::exchange(fault_, nullptr));
 }
 

@@ -4,6 +4,7 @@
 #include <deque>
 #include <exception>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <thread>
 
@@ -27,10 +28,17 @@ public:
     /// Ends, with a time-out, each launch that holds the count from before. Any thread may call it.
     void interrupt() { ++interrupts_; }
     [[nodiscard]] std::uint64_t interrupts() const { return interrupts_; }
+    /// The share of the last launch's blocks that have been started. Any thread may call it.
+    [[nodiscard]] double progress() const {
+        return std::min(1.0,
+                        static_cast<double>(next_block_) / static_cast<double>(std::max<std::uint64_t>(end_block_, 1)));
+    }
 
 private:
     void help(Scheduler& scheduler);
     void work(Scheduler& scheduler);
+    void keep_printed(Scheduler& scheduler, std::uint64_t block);
+    void flush_printed(const Launch& launch);
 
     std::vector<Scheduler> schedulers_;
     std::mutex mutex_;
@@ -47,6 +55,9 @@ private:
     std::atomic<std::uint64_t> end_block_ = 0;  ///< Lowered to a block that faults.
     std::atomic<std::uint64_t> interrupts_ = 0;
     std::exception_ptr fault_;
+    std::unique_ptr<TexelCheck> texel_check_;
+    std::map<std::uint64_t, std::string> printed_;  ///< By block.
+    std::size_t printed_bytes_ = 0;
     std::vector<std::jthread> helpers_;
 };
 

@@ -41,14 +41,17 @@ std::string nearest_region(const Block& block, std::uint64_t address) {
 
 void Block::fault(const ptx::Instruction* instruction, std::size_t lane, const std::string& what,
                   ErrorCode code) const {
-    const Dim3 size = config.block;
     const std::string where =
         instruction == nullptr
             ? program->module->name
             : fmt::format("{}, {}", program->module->describe(instruction->location), instruction->spelling());
-    throw Error(code, fmt::format("kernel '{}' at {}, block ({}, {}, {}), thread ({}, {}, {}): {}", program->name,
-                                  where, index.x, index.y, index.z, lane % size.x, lane / size.x % size.y,
-                                  lane / size.x / size.y, what));
+    throw Error(code, fmt::format("kernel '{}' at {}, block ({}, {}, {}), {}: {}", program->name, where, index.x,
+                                  index.y, index.z, thread_name(lane), what));
+}
+
+std::string Block::thread_name(std::size_t lane) const {
+    const Dim3 size = config.block;
+    return fmt::format("thread ({}, {}, {})", lane % size.x, lane / size.x % size.y, lane / size.x / size.y);
 }
 
 void run_scalar(const Op& op, Block& block) {
@@ -56,7 +59,7 @@ void run_scalar(const Op& op, Block& block) {
     const auto evaluate = [&](std::size_t lane) {
         std::array<std::uint64_t, 4> operands{};
         for (std::size_t i = 0; i < op.inputs; i += 2) {
-            operands[i / 2] = std::uint64_t{block.in(op, i + 1)[lane]} << 32 | block.in(op, i)[lane];
+            operands[i / 2] = block.wide(op, i, lane);
         }
         return op.scalar(operands, op);
     };
@@ -85,17 +88,15 @@ const Region* region_at(const Block& block, std::uint64_t address) {
     return nullptr;
 }
 
-Place locate(const Op& op, const Block& block, std::size_t lane, bool store) {
-    const std::uint64_t address = (std::uint64_t{block.in(op, 1)[lane]} << 32 | block.in(op, 0)[lane]) + op.offset;
+Place locate(const Op& op, const Block& block, std::size_t lane, std::uint64_t address, bool store) {
     const std::uint32_t bytes = op.access_bytes();
     const auto fault = [&](const std::string& what) {
         block.fault(op.instruction, lane, fmt::format("a {}-byte {} {}", bytes, store ? "store" : "load", what));
     };
     if (address % bytes != 0) fault(fmt::format("at 0x{:x} is misaligned", address));
 
-    const std::uint64_t window = op.space == ptx::Space::generic ? address >> 32 : 0;
-    const bool shared = op.space == ptx::Space::shared || window == shared_window;
-    if (shared || op.space == ptx::Space::local || window == local_window) {
+    if (const ptx::Space space = space_of(op, address); space != ptx::Space::global) {
+        const bool shared = space == ptx::Space::shared;
         const std::size_t offset = address & low_mask(32);
         const std::size_t size = shared ? block.shared.size() : block.program->local_bytes;
         if (offset + bytes > size) {

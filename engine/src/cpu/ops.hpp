@@ -59,7 +59,10 @@ const char* simd_target_name();
 void run_scalar(const Op& op, Block& block);
 
 /// Where a lane's access goes. Faults if that is outside all bound memory, misaligned or a store to read-only memory.
-Place locate(const Op& op, const Block& block, std::size_t lane, bool store);
+Place locate(const Op& op, const Block& block, std::size_t lane, std::uint64_t address, bool store);
+inline Place locate(const Op& op, const Block& block, std::size_t lane, bool store) {
+    return locate(op, block, lane, block.wide(op, 0, lane) + op.offset, store);
+}
 const Region* region_at(const Block& block, std::uint64_t address);
 /// A load or store whose lanes do not all fall in one piece of memory.
 void access_each(const Op& op, Block& block, bool store);

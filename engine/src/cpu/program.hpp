@@ -30,7 +30,22 @@ enum class Bounds : std::uint8_t { trap, clamp, zero };
 enum class Fetch : std::uint8_t { plain, level, gradient, gather, integer };
 /// How an op reaches an image.
 enum class Access : std::uint8_t { none, fetch, load, store };
-enum class Atomic : std::uint8_t { add, min, max, bit_and, bit_or };
+enum class Atomic : std::uint8_t {
+    add,
+    min,
+    max,
+    bit_and,
+    bit_or,
+    bit_xor,
+    increment,
+    decrement,
+    exchange,
+    compare_swap
+};
+/// The ops whose result may depend on only some of their inputs, and the commit.
+enum class Logic : std::uint8_t { none, select, both, either, commit };
+/// How an op reaches memory.
+enum class MemoryUse : std::uint8_t { none, fence, read, write, update };
 
 /// The places of a texture or surface instruction's operands in Op::in.
 struct ImageOperand {
@@ -54,6 +69,8 @@ struct Op {
     bool consume = false;     ///< A commit that may take its input's storage.
     std::uint8_t wanted = 0;  ///< A bit for each output that something reads.
 
+    Logic logic = Logic::none;
+
     // Memory, surface and texture ops.
     ptx::Space space = ptx::Space::generic;
     std::uint8_t element_bytes = 4;  ///< 1, 2 or 4: wider elements move as several.
@@ -68,11 +85,14 @@ struct Op {
     bool has_sampler = false;
     bool has_offset = false;
     Access access = Access::none;
+    MemoryUse memory = MemoryUse::none;
+    bool strong = false;  ///< Volatile or atomic: meant for memory that other threads use at the same time.
 
     // Scalar ops.
     ScalarFunction scalar = nullptr;
     ptx::Type type{};
     ptx::Type source_type{};
+    std::uint8_t flags = 0;
     Rounding rounding = Rounding::nearest_even;
 
     const ptx::Instruction* instruction = nullptr;
@@ -83,12 +103,14 @@ struct Op {
 struct BasicBlock {
     enum class End : std::uint8_t {
         exit,
-        jump,     ///< To targets[0].
-        call,     ///< To targets[0]; the callee comes back to targets[1].
-        branch,   ///< To targets[0] where `selector` is true, else to targets[1].
-        select,   ///< To targets[selector]: brx.idx, and the return from a function.
-        barrier,  ///< Waits at barrier `selector`, then to targets[0].
-        warp,     ///< Waits for the lanes that it has posted to, then to targets[0].
+        jump,            ///< To targets[0].
+        call,            ///< To targets[0]; the callee comes back to targets[1].
+        branch,          ///< To targets[0] where `selector` is true, else to targets[1].
+        select,          ///< To targets[selector]: brx.idx, and the return from a function.
+        barrier,         ///< Waits at barrier `selector`, then to targets[0].
+        posted_barrier,  ///< The same, with the count and predicate that it has posted.
+        arrive,          ///< The same, without waiting.
+        warp,            ///< Waits for the lanes that it has posted to, then to targets[0].
         trap,
     };
 
@@ -98,6 +120,8 @@ struct BasicBlock {
     std::vector<std::uint32_t> targets{};
     /// Diverged threads run lowest rank first, which brings them together again.
     std::uint32_t rank = 0;
+    bool polls = false;  ///< It may be waiting for another thread, which should then get its turn soon.
+
     const ptx::Instruction* instruction = nullptr;
 };
 
@@ -114,6 +138,8 @@ struct Input {
         warp,
         dynamic_shared_offset,
         dynamic_shared_size,
+        stack_start,
+
     };
 
     Kind kind = Kind::constant;
@@ -130,13 +156,31 @@ struct Program {
     std::uint32_t slots = 0;
     std::uint32_t shared_bytes = 0;  ///< Static; dynamic shared memory follows it.
     std::uint32_t local_bytes = 0;
+    bool has_stack = false;  ///< It is the end of local memory, for recursion and alloca.
+    std::vector<std::pair<std::uint32_t, const ptx::Variable*>> shared_variables{};  ///< With their offsets.
     std::vector<std::string> warnings{};
+
+    /// Such as " (byte 4 of 'tile')", for messages.
+    [[nodiscard]] std::string shared_name(std::size_t offset) const;
 };
+
+inline constexpr std::uint32_t stack_bytes = 32U << 10;
 
 // The upper halves of generic addresses in a thread's own spaces, and where the arguments can be read by address.
 inline constexpr std::uint32_t shared_window = 0xffff0001;
 inline constexpr std::uint32_t local_window = 0xffff0002;
 inline constexpr std::uint64_t arguments_address = 0xffff000300000000;
+
+inline std::uint64_t address_of(const ptx::Module& module, const ptx::Function& function) {
+    return 0xffff000400000000 + 16 * static_cast<std::uint64_t>(&function - module.functions.data());
+}
+
+/// Which of shared, local and global memory an op's address is in.
+inline ptx::Space space_of(const Op& op, std::uint64_t address) {
+    const std::uint64_t window = op.space == ptx::Space::generic ? address >> 32 : 0;
+    if (op.space == ptx::Space::shared || window == shared_window) return ptx::Space::shared;
+    return op.space == ptx::Space::local || window == local_window ? ptx::Space::local : ptx::Space::global;
+}
 
 /// Decodes a kernel and all that it calls. `addresses` has one entry for each of the module's variables. Throws, by
 /// name and line, for an instruction that is not supported.

@@ -47,13 +47,15 @@ void Scheduler::fill_input(const Input& input, Register& slot) const {
     case Input::Kind::block_size: value = along(config.block, input.value); break;
     case Input::Kind::grid_size: value = along(config.grid, input.value); break;
     case Input::Kind::dynamic_shared_offset: value = launch_->program->shared_bytes; break;
+    case Input::Kind::stack_start: value = launch_->program->local_bytes - stack_bytes; break;
     case Input::Kind::dynamic_shared_size: value = config.shared_bytes; break;
     }
     slot.fill(value);
 }
 
-void Scheduler::prepare(const Launch& launch, Clock::time_point deadline,
-                        const std::atomic<std::uint64_t>& interrupts) {
+void Scheduler::prepare(const Launch& launch, Clock::time_point deadline, const std::atomic<std::uint64_t>& interrupts,
+                        TexelCheck* texels) {
+    texel_check_ = texels;
     const Program& program = *launch.program;
     const Dim3 size = launch.config.block;
     const std::size_t threads = std::size_t{size.x} * size.y * size.z;
@@ -100,8 +102,15 @@ void Scheduler::run(Dim3 index) {
     for (const auto& [slot, axis] : block_inputs_) registers_[slot].fill(along(index, axis));
     if (++steps_ % 64 == 0) check_time(launch_->program->blocks[0]);
     live_ = all_;
+    turn_ = 0;
+
     groups_.clear();
-    advance({all_, 0, nullptr, 0, false});
+    barriers_.reset();
+    if (texel_check_ != nullptr) {
+        shared_check_.begin_block(block_);
+        garbage_check_.begin_block(block_);
+    }
+    advance({all_, 0, nullptr, false});
     while (!groups_.empty()) advance(take_next());
 }
 
@@ -113,61 +122,64 @@ void Scheduler::check_time(const BasicBlock& code) const {
                  fmt::format("still running after the time-out of {} s", launch_->timeout.count()), ErrorCode::timeout);
 }
 
-// A thread that has exited counts as having arrived.
-void Scheduler::release_barrier() {
-    for (const Group& group : groups_) {
-        if (group.barrier->end != End::warp) continue;
-        block_.fault(group.barrier->instruction, group.lanes.first(),
-                     fmt::format("deadlock: it waits for the lanes of mask 0x{:08x}, but some of them wait elsewhere",
-                                 block_.posts[group.lanes.first()].members));
+void Scheduler::report_deadlock() const {
+    const auto awaited = [&](const Group& group) {
+        const std::size_t lane = group.lanes.first();
+        return group.barrier->end == End::warp
+                   ? fmt::format("for the lanes of mask 0x{:08x}", block_.posts[lane].members)
+                   : "at " + barriers_.describe(lane);
+    };
+    const Group& first = *std::ranges::min_element(groups_, {}, [](const Group& group) { return group.lanes.first(); });
+    const auto other =
+        std::ranges::find_if(groups_, [&](const Group& group) { return awaited(group) != awaited(first); });
+    std::string text = "deadlock: it waits " + awaited(first);
+    if (other != groups_.end()) {
+        text += fmt::format(", while {} waits {} at {}", block_.thread_name(other->lanes.first()), awaited(*other),
+                            block_.program->module->describe(other->barrier->instruction->location));
     }
-    if (groups_.size() == 1) {
-        groups_[0].barrier = nullptr;
-        return;
-    }
-    std::vector<Group> waiting;
-    waiting.swap(groups_);
-    const Group first = waiting[0];
-    for (Group& group : waiting) {
-        if (group.barrier_number != first.barrier_number) {
-            block_.fault(group.barrier->instruction, group.lanes.first(),
-                         fmt::format("deadlock: it waits at barrier {}, while other threads wait at barrier {} at {}",
-                                     group.barrier_number, first.barrier_number,
-                                     block_.program->module->describe(first.barrier->instruction->location)));
-        }
-        group.barrier = nullptr;
-        park(group);
-    }
+    block_.fault(first.barrier->instruction, first.lanes.first(), text);
 }
 
-void Scheduler::release_warps() {
-    const auto at_warp = [](const Group& group) { return group.barrier != nullptr && group.barrier->end == End::warp; };
-    if (std::ranges::none_of(groups_, at_warp)) return;
-    LaneMask waiting;
-    for (const Group& group : groups_) {
-        if (at_warp(group)) waiting.add(group.lanes);
-    }
-    const LaneMask met = meet_in_warps(block_, waiting, live_);
+void Scheduler::wake(const LaneMask& lanes) {
     for (std::size_t i = groups_.size(); i-- > 0;) {
-        Group going{groups_[i].lanes, groups_[i].block, nullptr, 0, false};
-        groups_[i].lanes.remove(met);
+        if (groups_[i].barrier == nullptr) continue;
+        Group going{groups_[i].lanes, groups_[i].block, nullptr, false};
+        groups_[i].lanes.remove(lanes);
         going.lanes.remove(groups_[i].lanes);
         if (!going.lanes.none()) park(going);
     }
     std::erase_if(groups_, [](const Group& group) { return group.lanes.none(); });
 }
 
+void Scheduler::release_barriers() {
+    while (const std::optional<Barriers::Release> release = barriers_.release(block_, live_)) {
+        if (texel_check_ != nullptr) shared_check_.release(*release);
+        wake(release->waiting);
+    }
+}
+
+void Scheduler::release_warps() {
+    LaneMask waiting;
+    for (const Group& group : groups_) {
+        if (group.barrier != nullptr && group.barrier->end == End::warp) waiting.add(group.lanes);
+    }
+    if (!waiting.none()) wake(meet_in_warps(block_, waiting, live_));
+}
+
 Scheduler::Group Scheduler::take_next() {
     release_warps();
+    release_barriers();
     const auto priority = [&](const Group& group) {
         return std::tuple(group.barrier != nullptr, group.yielded, block_.program->blocks[group.block].rank);
     };
     auto next = std::ranges::min_element(groups_, {}, priority);
-    if (next->barrier != nullptr || next->yielded) {
-        if (next->barrier != nullptr) release_barrier();
+    if (next->barrier != nullptr) report_deadlock();
+    if (next->yielded) {
         for (Group& group : groups_) group.yielded = false;
         next = std::ranges::min_element(groups_, {}, priority);
     }
+    // A loop may go round by parking alone.
+    if (++switches_ % yield_interval == 0) check_time(block_.program->blocks[next->block]);
     const Group group = *next;
     *next = groups_.back();
     groups_.pop_back();
@@ -186,14 +198,42 @@ void Scheduler::activate(const LaneMask& lanes) {
 
 void Scheduler::park(const Group& group) {
     for (Group& other : groups_) {
-        if (other.block == group.block && other.barrier == group.barrier &&
-            (group.barrier == nullptr || other.barrier_number == group.barrier_number)) {
+        if (other.block == group.block && other.barrier == group.barrier) {
             other.lanes.add(group.lanes);
             other.yielded |= group.yielded;
             return;
         }
     }
     groups_.push_back(group);
+}
+
+bool Scheduler::arrive(const BasicBlock& code, const Group& group) {
+    const Register& number = registers_[code.selector];
+    if (code.end == End::barrier && block_.whole && barriers_.idle() && number.uniform() && number[0] < 16) {
+        shared_check_.whole_barrier();
+        return true;
+    }
+    barriers_.arrive(code, block_);
+    if (texel_check_ != nullptr) shared_check_.arrive(code, block_);
+    if (code.end != End::arrive) park({group.lanes, group.block, &code, false});
+    release_barriers();
+    return code.end == End::arrive;
+}
+
+void Scheduler::run_ops(const BasicBlock& code) {
+    if (texel_check_ == nullptr && !launch_->observer) {
+        for (const Op& op : code.ops) op.run(op, block_);
+        return;
+    }
+    for (const Op& op : code.ops) {
+        if (texel_check_ != nullptr) {
+            shared_check_.access(op, block_);
+            garbage_check_.access(op, block_);
+            texel_check_->access(op, block_);
+        }
+        op.access != Access::none && launch_->observer ? launch_->observer(op, block_) : op.run(op, block_);
+    }
+    if (texel_check_ != nullptr) garbage_check_.leave(code, block_);
 }
 
 bool Scheduler::follow(const BasicBlock& code, Group& group) {
@@ -204,12 +244,11 @@ bool Scheduler::follow(const BasicBlock& code, Group& group) {
     case End::jump:
     case End::call: group.block = code.targets[0]; return true;
     case End::barrier:
-        if (!block_.whole) park({group.lanes, code.targets[0], &code, selector[block_.first], false});
-        group.block = code.targets[0];
-        return block_.whole;
+    case End::posted_barrier:
+    case End::arrive: group.block = code.targets[0]; return arrive(code, group);
     case End::warp: {
-        Group waiting{group.lanes, code.targets[0], &code, 0, false};
-        group = {meet_in_warps(block_, group.lanes, live_), code.targets[0], nullptr, 0, group.yielded};
+        Group waiting{group.lanes, code.targets[0], &code, false};
+        group = {meet_in_warps(block_, group.lanes, live_), code.targets[0], nullptr, group.yielded};
         waiting.lanes.remove(group.lanes);
         if (!waiting.lanes.none()) park(waiting);
         return !group.lanes.none();
@@ -222,7 +261,7 @@ bool Scheduler::follow(const BasicBlock& code, Group& group) {
         // Threads that only have to exit do so now, so that the rest need no masks.
         const BasicBlock& target = block_.program->blocks[code.targets[0]];
         target.end == End::exit&& target.ops.empty() ? live_.remove(taken)
-                                                     : park({taken, code.targets[0], nullptr, 0, false});
+                                                     : park({taken, code.targets[0], nullptr, false});
         group.lanes.remove(taken);
         group.block = code.targets[1];
         return true;
@@ -241,7 +280,7 @@ bool Scheduler::follow(const BasicBlock& code, Group& group) {
             if (selector[lane] == choice) same.add(lane);
         });
         if (same == group.lanes) return true;
-        park({same, group.block, nullptr, 0, false});
+        park({same, group.block, nullptr, false});
         group.lanes.remove(same);
     }
 }
@@ -251,16 +290,13 @@ void Scheduler::advance(Group group) {
     while (true) {
         const BasicBlock& code = blocks[group.block];
         activate(group.lanes);
-        if (launch_->observer) {
-            for (const Op& op : code.ops)
-                op.access == Access::none ? op.run(op, block_) : launch_->observer(op, block_);
-        } else {
-            for (const Op& op : code.ops) op.run(op, block_);
-        }
+        run_ops(code);
+        if (code.polls) turn_ += yield_interval / 16;
         if (!follow(code, group)) return;
 
         const std::uint32_t rank = blocks[group.block].rank;
-        if (rank <= code.rank && ++steps_ % yield_interval == 0) {
+        if (rank <= code.rank && ++turn_ >= yield_interval) {
+            turn_ = 0;
             check_time(code);
             group.yielded = true;
         }

@@ -8,7 +8,8 @@
 #include <optional>
 #include <vector>
 
-#include "cpu/block.hpp"
+#include "cpu/checks.hpp"
+#include "cpu/garbage.hpp"
 #include "cpu/ops.hpp"
 
 namespace texelink::cpu {
@@ -24,6 +25,9 @@ struct Launch {
     std::optional<Dim3> only_block{};
     /// If set, runs each op that reaches an image, in its place.
     std::function<void(const Op&, Block&)> observer{};
+    bool checked = false;
+    /// Gets what the kernel has printed, block by block, when it ends.
+    std::function<void(std::string_view)> print{};
 };
 
 /// Runs thread blocks, one at a time, on one core.
@@ -31,9 +35,12 @@ class Scheduler {
 public:
     using Clock = std::chrono::steady_clock;
 
-    /// The launch ends at the deadline, or when `interrupts` moves on.
-    void prepare(const Launch& launch, Clock::time_point deadline, const std::atomic<std::uint64_t>& interrupts);
+    /// The launch ends at the deadline, or when `interrupts` moves on. `texels` is null unless it is checked.
+    void prepare(const Launch& launch, Clock::time_point deadline, const std::atomic<std::uint64_t>& interrupts,
+                 TexelCheck* texels);
     void run(Dim3 index);
+    /// What the last block has printed, even if it faulted.
+    std::string& printed() { return block_.printed; }
 
 private:
     /// Threads that stand at the same place.
@@ -41,7 +48,7 @@ private:
         LaneMask lanes;
         std::uint32_t block;
         const BasicBlock* barrier;  ///< The block at whose end they wait, for the block or a warp, if they do.
-        std::uint32_t barrier_number;
+
         bool yielded;
     };
 
@@ -51,8 +58,14 @@ private:
 
     void fill_input(const Input& input, Register& slot) const;
     Group take_next();
-    void release_barrier();
+    /// Lets those threads go on from where they wait.
+    void wake(const LaneMask& lanes);
+    void release_barriers();
     void release_warps();
+    [[noreturn]] void report_deadlock() const;
+    void run_ops(const BasicBlock& code);
+    /// Returns false if the group has to wait.
+    bool arrive(const BasicBlock& code, const Group& group);
     void activate(const LaneMask& lanes);
     /// Runs a group until it ends, waits, or ought to let another go first.
     void advance(Group group);
@@ -70,7 +83,13 @@ private:
     LaneMask live_;
     LaneMask active_;
     std::vector<Group> groups_;
+    Barriers barriers_;
+    SharedCheck shared_check_;
+    GarbageCheck garbage_check_;
+    TexelCheck* texel_check_ = nullptr;
     std::uint32_t steps_ = 0;
+    std::uint32_t switches_ = 0;
+    std::uint32_t turn_ = 0;  ///< How much of its turn the running group has used.
     std::vector<std::pair<Slot, std::uint32_t>> block_inputs_;
     std::vector<Register> registers_;
     std::vector<LaneGroup> storage_;

@@ -9,10 +9,6 @@ namespace {
 
 using Warp = std::span<WarpPost, 32>;
 
-std::uint32_t warp_bits(const LaneMask& lanes, std::size_t warp) {
-    return static_cast<std::uint32_t>(lanes.words[warp / 2] >> 32 * (warp % 2));
-}
-
 template <class Action>
 void for_lanes(std::uint32_t lanes, Action action) {
     for (; lanes != 0; lanes &= lanes - 1) action(static_cast<std::uint32_t>(std::countr_zero(lanes)));
@@ -92,8 +88,7 @@ void post_to_warp(const Op& op, Block& block) {
         if ((members >> lane % 32 & 1) == 0)
             block.fault(op.instruction, lane,
                         fmt::format("lane {} is not in its own member mask 0x{:08x}", lane % 32, members));
-        block.posts[lane] = {&op, std::uint64_t{block.in(op, 2)[lane]} << 32 | block.in(op, 1)[lane], members,
-                             block.in(op, 3)[lane], block.in(op, 4)[lane]};
+        block.posts[lane] = {&op, block.wide(op, 1, lane), members, block.in(op, 3)[lane], block.in(op, 4)[lane]};
     });
 }
 
@@ -101,15 +96,15 @@ LaneMask meet_in_warps(Block& block, const LaneMask& waiting, const LaneMask& li
     LaneMask met;
     for (std::size_t index = 0; index < block.lanes / 32; ++index) {
         const Warp warp(&block.posts[32 * index], 32);
-        for (std::uint32_t left = warp_bits(waiting, index); left != 0;) {
+        for (std::uint32_t left = waiting.warp(index); left != 0;) {
             const WarpPost& first = warp[static_cast<std::size_t>(std::countr_zero(left))];
             const std::uint32_t together = lanes_where(warp, left, [&](const WarpPost& post) {
                 return post.members == first.members && post.op->choice == first.op->choice;
             });
             left &= ~together;
-            if (together != (first.members & warp_bits(live, index))) continue;
+            if (together != (first.members & live.warp(index))) continue;
             exchange(warp, together);
-            met.words[index / 2] |= std::uint64_t{together} << 32 * (index % 2);
+            met.add_warp(index, together);
         }
     }
     return met;

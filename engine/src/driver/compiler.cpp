@@ -106,12 +106,19 @@ std::string compile_cuda(std::string_view source, const fs::path& path, const Co
     const std::vector<std::string> flags = command_line(library, path, options);
     std::vector<const char*> pointers(flags.size());
     std::ranges::transform(flags, pointers.begin(), &std::string::c_str);
+    for (const std::string& name : options.instances) NVRTC(nvrtcAddNameExpression)(program, name.c_str());
     result = NVRTC(nvrtcCompileProgram)(program, static_cast<int>(pointers.size()), pointers.data());
     if (result != NVRTC_SUCCESS) {
         fail(ErrorCode::kernel_source, "{} does not compile:\n{}", path.string(),
              text_of(program, NVRTC(nvrtcGetProgramLogSize), NVRTC(nvrtcGetProgramLog)));
     }
-    return text_of(program, NVRTC(nvrtcGetPTXSize), NVRTC(nvrtcGetPTX)) + '\n';
+    std::string ptx = text_of(program, NVRTC(nvrtcGetPTXSize), NVRTC(nvrtcGetPTX)) + '\n';
+    for (const std::string& name : options.instances) {
+        const char* symbol = nullptr;
+        if (NVRTC(nvrtcGetLoweredName)(program, name.c_str(), &symbol) == NVRTC_SUCCESS)
+            ptx += fmt::format("// texelink: instance {} {}\n", symbol, name);
+    }
+    return ptx;
 }
 
 std::string nvrtc_version() {

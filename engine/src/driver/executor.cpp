@@ -112,6 +112,7 @@ public:
         return attach_buffer(connection_, desc, std::move(backing));
     }
     std::unique_ptr<ExecutorModule> load(std::shared_ptr<const ptx::Module> module, const std::string& text) override {
+        prints_ |= module->function("vprintf") != nullptr || module->function("__assertfail") != nullptr;
         return std::make_unique<CudaModule>(connection_, std::move(module), text);
     }
 
@@ -145,7 +146,13 @@ public:
     bool finished(std::uint64_t pass, std::chrono::duration<double> patience) override {
         const auto found = passes_.find(pass);
         if (found == passes_.end()) return true;
-        if (!connection_.poll([&] { return cu_.cuEventQuery(found->second); }, patience)) return false;
+        const auto query = [&] {
+            const CUresult result = cu_.cuEventQuery(found->second);
+            // It is a wait that makes the driver print; this one has nothing left to wait for.
+            if (prints_ && result != CUDA_ERROR_NOT_READY) cu_.cuEventSynchronize(found->second);
+            return result;
+        };
+        if (!connection_.poll(query, patience)) return false;
         spare_events_.push_back(found->second);
         passes_.erase(found);
         return true;
@@ -228,6 +235,7 @@ private:
     Cleanup cleanup_;
     std::string description_;
     int capability_;
+    bool prints_ = false;
     CUexternalSemaphore released_ = nullptr;
     CUexternalSemaphore computed_ = nullptr;
     std::vector<void*> pointers_;

@@ -69,6 +69,8 @@ void Context::wait() {
 
 void Context::interrupt() const { core().executor->interrupt(); }
 
+std::optional<double> Context::progress() const { return core().executor->progress(); }
+
 const ContextInfo& Context::info() const { return core().info; }
 
 VulkanHandles Context::vulkan() const {

@@ -23,6 +23,15 @@ ContextOptions completed(ContextOptions options) {
     options.timeout = std::min<std::chrono::duration<double>>(options.timeout, std::chrono::years(1));
     if (options.cpu_threads > 4096)
         fail(ErrorCode::invalid_argument, "cpu_threads is {}; 4096 is the most", options.cpu_threads);
+    if (options.checked && options.executor == ExecutorKind::cuda)
+        fail(ErrorCode::invalid_argument, "the checked mode is the cpu executor's; on a GPU, use compute-sanitizer");
+    if (options.checked) options.executor = ExecutorKind::cpu;
+    if (!options.kernel_output) {
+        options.kernel_output = [](std::string_view text) {
+            static_cast<void>(std::fwrite(text.data(), 1, text.size(), stdout));
+            static_cast<void>(std::fflush(stdout));
+        };
+    }
     if (!options.log) {
         options.log = [](LogLevel level, std::string_view text) {
             if (level != LogLevel::info)
@@ -52,7 +61,7 @@ Core::Core(ContextOptions given, const ApplicationDevice* adopted)
       computed_by_device(device, "computed by the GPU", pairing_->semaphore_obstacle(device, options).empty()),
       computed_by_host(device, "computed, by the host's word"),
       executor(pairing_->api ? driver::make_executor(*pairing_->api, pairing_->gpu, options.timeout)
-                             : cpu::make_executor(options.cpu_threads, options.timeout)),
+                             : cpu::make_executor(options)),
       retired(device, submitter) {
     info.executor_device = executor->description();
     choose_wait_mode();

@@ -41,7 +41,7 @@ namespace detail {
 
 // Devices are paired by UUID, since the two APIs number them differently.
 Pairing::Pairing(const std::vector<Adapter>& adapters, const ContextOptions& options) : adapter(adapters.front()) {
-    if (options.executor == ExecutorKind::cpu) return;
+    if (options.executor == ExecutorKind::cpu || options.checked) return;
     try {
         std::vector<driver::Gpu> gpus = api.emplace(options.cuda_loader).gpus();
         if (options.cuda_stream != nullptr) gpus = {api->gpu_of(options.cuda_stream)};

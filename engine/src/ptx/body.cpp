@@ -12,6 +12,7 @@ namespace texelink::ptx {
 namespace {
 
 constexpr std::size_t max_scope_depth = 256;
+constexpr std::uint64_t max_registers = 1U << 22;
 constexpr int max_operand_depth = 4;
 
 class BodyParser {
@@ -162,6 +163,8 @@ private:
             const std::string name(lexer_.expect(Token::Kind::word, "a register name"));
             if (width == 1 && lexer_.accept('<')) {
                 scopes_.back().ranges[name] = {*type, lexer_.integer()};
+                if (scopes_.back().ranges[name].count > max_registers)
+                    lexer_.error("a function may declare 2^22 registers of a name at most");
                 lexer_.expect('>');
             } else if (width == 1) {
                 scopes_.back().names[name] = new_register(*type);

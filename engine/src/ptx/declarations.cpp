@@ -8,8 +8,6 @@
 namespace texelink::ptx {
 namespace {
 
-constexpr std::uint64_t max_variable_bytes = 1ULL << 30;
-
 void parse_settings(Lexer& lexer, Variable& variable) {
     lexer.expect('{');
     do {
@@ -24,18 +22,30 @@ void parse_element(Lexer& lexer, Variable& variable) {
     const std::size_t offset = variable.initial.size();
     const std::size_t size = variable.type.bytes();
     variable.initial.resize(offset + size);
+    // A packed struct has an address a byte at a time, as in 0xff00(name).
+    std::optional<std::uint64_t> mask;
     if (!lexer.at(Token::Kind::word)) {
-        const std::uint64_t bits = literal_bits(lexer.number(), variable.type);
-        std::memcpy(&variable.initial[offset], &bits, std::min(size, sizeof bits));
-        return;
+        const Operand number = lexer.number();
+        const std::uint64_t bits = literal_bits(number, variable.type);
+        if (!lexer.accept('(')) {
+            std::memcpy(&variable.initial[offset], &bits, std::min(size, sizeof bits));
+            return;
+        }
+        mask = number.bits;
     }
-    Variable::Pointer pointer{.offset = offset, .target = std::string(lexer.next().text)};
+    Variable::Pointer pointer{.offset = offset, .target = std::string(lexer.expect(Token::Kind::word, "a name"))};
     if (pointer.target == "generic" && lexer.accept('(')) {
         pointer.target = lexer.expect(Token::Kind::word, "a variable");
         lexer.expect(')');
     }
     if (lexer.accept('+')) pointer.addend = lexer.integer();
-    if (size != 8) lexer.error("an address needs a 64-bit element");
+    if (mask) {
+        lexer.expect(')');
+        pointer.size = 1;
+        pointer.shift = std::countr_zero(*mask) % 64;
+    } else if (size != 8) {
+        lexer.error("an address needs a 64-bit element");
+    }
     variable.pointers.push_back(std::move(pointer));
 }
 
@@ -73,6 +83,15 @@ void parse_declarator(Lexer& lexer, Variable& variable, std::uint64_t element_by
 
 }  // namespace
 
+void skip_attribute(Lexer& lexer) {
+    lexer.expect('(');
+    for (std::size_t depth = 1; depth > 0; lexer.next()) {
+        if (lexer.at(Token::Kind::end)) lexer.expected("')'");
+        if (lexer.at('(')) ++depth;
+        if (lexer.at(')')) --depth;
+    }
+}
+
 Variable parse_variable(Lexer& lexer, Space space) {
     Variable variable{.name = {}, .space = space};
     std::uint64_t width = 1;
@@ -85,14 +104,17 @@ Variable parse_variable(Lexer& lexer, Space space) {
             if (!pointee) variable.alignment = alignment;
             continue;
         }
+        if (lexer.accept_directive("attribute")) {
+            skip_attribute(lexer);
+            continue;
+        }
         if (const std::optional<Type> type = type_named(name)) {
             variable.type = *type;
         } else if (name == "v2" || name == "v4") {
             width = name == "v2" ? 2 : 4;
         } else if (name == "ptr") {
             pointee = true;
-        } else if (name == "attribute") {
-            while (!lexer.at(')') && !lexer.at(Token::Kind::end)) lexer.next();
+
         } else if (!pointee || !space_named(name)) {
             lexer.expected("a type");
         }

@@ -10,6 +10,12 @@
 
 namespace texelink::ptx {
 
+/// Of one variable, and of all of a module's.
+inline constexpr std::uint64_t max_variable_bytes = 1ULL << 30;
+
+/// The brackets after .attribute.
+void skip_attribute(Lexer& lexer);
+
 using NameIndex = std::map<std::string, std::uint32_t, std::less<>>;
 
 /// What follows the state space in a declaration: `.align 4 .b8 name[16] = {...}`.

@@ -126,8 +126,8 @@ std::vector<int> Function::count_writes() const {
 }
 
 const Function* Module::function(std::string_view function_name) const {
-    const auto found = std::ranges::find(functions, function_name, &Function::name);
-    return found == functions.end() ? nullptr : &*found;
+    const auto found = function_indices.find(function_name);
+    return found == function_indices.end() ? nullptr : &functions[found->second];
 }
 
 std::string Module::describe(const Location& location) const {

@@ -67,6 +67,8 @@ struct Variable {
         std::size_t offset = 0;
         std::string target;
         std::uint64_t addend = 0;
+        std::size_t size = 8;  ///< Or 1, for one byte of it.
+        int shift = 0;
     };
 
     std::string name;
@@ -169,6 +171,9 @@ struct Module {
     bool independent_samplers = false;
     std::vector<Variable> variables{};
     std::vector<Function> functions{};
+    std::map<std::string, std::uint32_t, std::less<>> function_indices{};  ///< By symbol, or by .alias.
+    /// For each template that was instantiated on request, the symbol for the words that asked for it.
+    std::map<std::string, std::string, std::less<>> instances{};
     std::map<std::uint32_t, std::string> files{};
 
     [[nodiscard]] const Function* function(std::string_view function_name) const;

@@ -56,12 +56,29 @@ private:
         } else if (lexer_.accept_directive("section")) {
             lexer_.next();
             lexer_.skip_braces();
-        } else if (lexer_.accept_directive("pragma") || lexer_.accept_directive("alias") ||
-                   lexer_.at(Token::Kind::note)) {
+        } else if (lexer_.accept_directive("alias")) {
+            const std::string alias(lexer_.expect(Token::Kind::word, "a function"));
+            lexer_.expect(',');
+            const auto real = module_.function_indices.find(lexer_.expect(Token::Kind::word, "a function"));
+            if (real == module_.function_indices.end())
+                lexer_.error("an alias needs a function that is declared before it");
+            module_.function_indices[alias] = real->second;
+        } else if (lexer_.at(Token::Kind::note)) {
+            note(lexer_.next().text);
+        } else if (lexer_.accept_directive("pragma")) {
             lexer_.skip_line(line);
         } else if (!lexer_.accept(';')) {
             declaration();
         }
+    }
+
+    /// "instance SYMBOL WORDS"
+    void note(std::string_view text) {
+        constexpr std::string_view kind = "instance ";
+        const std::size_t gap = text.find(' ', kind.size());
+        if (text.ends_with('\r')) text.remove_suffix(1);
+        if (text.starts_with(kind) && gap < text.size())
+            module_.instances[std::string(text.substr(gap + 1))] = text.substr(kind.size(), gap - kind.size());
     }
 
     void declaration() {
@@ -79,6 +96,8 @@ private:
         Variable variable = parse_variable(lexer_, *space);
         while (true) {
             variable.external = external;
+            if ((variable_bytes_ += variable.size) > max_variable_bytes)
+                lexer_.error("the module's variables pass the limit of 1 GiB");
             add(globals_, module_.variables, variable);
             if (!lexer_.accept(',')) break;
             variable = parse_variable_like(lexer_, variable);
@@ -126,6 +145,8 @@ private:
 
     void function(bool entry) {
         Function function{.name = {}, .entry = entry};
+        if (lexer_.accept_directive("attribute")) skip_attribute(lexer_);
+
         const std::vector<Variable> results = parameters(function);
         function.name = lexer_.expect(Token::Kind::word, "a function name");
         function.variables = parameters(function);
@@ -136,12 +157,12 @@ private:
         function.defined = !lexer_.accept(';');
         if (function.defined) body(function);
 
-        const auto earlier = functions_.find(function.name);
-        if (earlier != functions_.end() && module_.functions[earlier->second].defined) {
+        const auto earlier = module_.function_indices.find(function.name);
+        if (earlier != module_.function_indices.end() && module_.functions[earlier->second].defined) {
             if (function.defined) lexer_.error(fmt::format("'{}' is defined twice", function.name));
             return;
         }
-        add(functions_, module_.functions, std::move(function));
+        add(module_.function_indices, module_.functions, std::move(function));
     }
 
     void body(Function& function) {
@@ -159,7 +180,7 @@ private:
     Lexer lexer_;
     Module module_;
     NameIndex globals_;
-    NameIndex functions_;
+    std::uint64_t variable_bytes_ = 0;
 };
 
 }  // namespace

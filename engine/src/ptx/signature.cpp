@@ -220,6 +220,7 @@ void check_launch(const Function& kernel, const LaunchConfig& config) {
 }
 
 const Function& find_kernel(const Module& module, std::string_view name) {
+    if (const auto instance = module.instances.find(name); instance != module.instances.end()) name = instance->second;
     const auto is_kernel = [](const Function& function) { return function.entry && function.defined; };
     return module.functions[find_named(module, module.functions, is_kernel, "kernel", name)];
 }

@@ -61,7 +61,11 @@ Slot Builder::op(Lanewise kind, std::initializer_list<Slot> operands) {
     std::pair key{kind, std::vector(operands)};
     if (const std::optional<Slot> simpler = simplify(kind, key.second)) return *simpler;
     if (const auto found = known_.find(key); found != known_.end()) return found->second;
-    const Slot result = emit({.run = lanewise_handler(kind)}, key.second, 1).out[0];
+    Op made{.run = lanewise_handler(kind)};
+    if (kind == Lanewise::select) made.logic = Logic::select;
+    if (kind == Lanewise::bit_and || kind == Lanewise::bit_or)
+        made.logic = kind == Lanewise::bit_and ? Logic::both : Logic::either;
+    const Slot result = emit(made, key.second, 1).out[0];
     known_.emplace(std::move(key), result);
     return result;
 }
@@ -115,7 +119,8 @@ void Builder::add_commits(std::uint32_t block) {
                                       .outputs = 1,
                                       .inputs = 1,
                                       .pure = false,
-                                      .consume = --readers[value] == 0 && is(value, SlotInfo::Kind::temporary)});
+                                      .consume = --readers[value] == 0 && is(value, SlotInfo::Kind::temporary),
+                                      .logic = Logic::commit});
     }
 }
 

@@ -22,6 +22,8 @@ public:
     Slot new_variable(bool written_once);
     Slot get(Slot variable);
     void set(Slot variable, Slot value);
+    /// Whether, so far, its value has to last from one block to another.
+    [[nodiscard]] bool lasts(Slot variable) const { return slots_[variable].read_across; }
 
     /// Reuses an equal op of this block, and drops one that changes nothing.
     Slot op(Lanewise kind, std::initializer_list<Slot> operands);

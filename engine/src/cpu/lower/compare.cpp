@@ -55,29 +55,43 @@ Slot compare_integers(Decoder& d, Value a, Value b, ptx::Type type, unsigned out
     return d.op(type.is_signed() ? ge_s : ge_u, d.extend32(a.low, type), d.extend32(b.low, type));
 }
 
-Slot compare(Decoder& d, Value a, Value b, ptx::Type type, unsigned outcomes) {
+Slot compare(Decoder& d, Value a, Value b, ptx::Type type, unsigned outcomes, bool flush) {
     if (type.is_integer()) return compare_integers(d, a, b, type, outcomes);
     if (type == ptx::f64) {
         return d.scalar({.choice = static_cast<std::uint8_t>(outcomes), .scalar = compare_doubles}, std::array{a, b})
             .low;
     }
-    if (type == ptx::f16) return compare_floats(d, d.op(f16_to_f32, a.low), d.op(f16_to_f32, b.low), outcomes);
+    if (type.is_float() && type.bits == 16) {
+        const auto widen = [&](Slot half) {
+            if (type != ptx::f16) return d.op(shl, half, d.constant(16));
+            const Slot normal = d.op(ne, d.op(bit_and, half, d.constant(0x7c00)), d.constant(0));
+            return d.op(f16_to_f32, flush ? d.op(bit_and, half, normal) : half);
+        };
+        return compare_floats(d, widen(a.low), widen(b.low), outcomes);
+    }
     if (type != ptx::f32) d.refuse();
-    if (d.take("ftz")) return compare_floats(d, d.op(f_flush, a.low), d.op(f_flush, b.low), outcomes);
+    if (flush) return compare_floats(d, d.op(f_flush, a.low), d.op(f_flush, b.low), outcomes);
     return compare_floats(d, a.low, b.low, outcomes);
 }
 
-/// The comparison of a setp or set, and its opposite, each combined with the optional predicate.
+/// The comparison of a setp or set, and its opposite, or for pairs that of the upper halves. Each is combined with the
+/// optional predicate.
 std::array<Slot, 2> conditions(Decoder& d, ptx::Type type) {
     const std::optional<unsigned> outcomes = d.take_parsed(outcomes_named);
     if (!outcomes) d.malformed("lacks a comparison");
     const std::optional<std::size_t> combine = d.take_any({"and", "or", "xor"});
     d.expect_operands(combine ? 4 : 3);
-    const Slot holds = compare(d, d.read(1, type), d.read(2, type), type, *outcomes);
-    if (!combine) return {holds, d.invert(holds)};
+    const bool flush = type.is_float() && d.take("ftz");
+    const ptx::Type one = type.pair ? ptx::Type{type.kind, 16} : type;
+    const auto upper = [&](std::size_t operand) {
+        return d.narrow(d.op(shr_u, d.read(operand, type).low, d.constant(16)));
+    };
+    const Slot first = compare(d, d.read(1, type), d.read(2, type), one, *outcomes, flush);
+    const Slot second = type.pair ? compare(d, upper(1), upper(2), one, *outcomes, flush) : d.invert(first);
+    if (!combine) return {first, second};
     const Lanewise kind = std::array{bit_and, bit_or, bit_xor}[*combine];
     const Slot other = d.read(3, ptx::pred).low;
-    return {d.op(kind, holds, other), d.op(kind, d.invert(holds), other)};
+    return {d.op(kind, first, other), d.op(kind, second, other)};
 }
 
 void lower_setp(Decoder& d) {
@@ -90,9 +104,15 @@ void lower_setp(Decoder& d) {
 
 void lower_set(Decoder& d) {
     const ptx::Type result = d.take_type();
-    if (result.bits != 32 || result.pair) d.refuse();
-    const Slot holds = conditions(d, d.take_type())[0];
-    d.write(result == ptx::f32 ? d.op(bit_and, holds, d.constant(std::bit_cast<std::uint32_t>(1.0F))) : holds, result);
+    const ptx::Type type = d.take_type();
+    if (result.bits != 16 && result.bits != 32) d.refuse();
+    const std::array<Slot, 2> holds = conditions(d, type);
+    std::uint32_t truth = result == ptx::f32 ? std::bit_cast<std::uint32_t>(1.0F) : ~0U;
+    if (result.is_float() && result != ptx::f32)
+        truth = result.kind == ptx::Type::Kind::bfloat ? 0x3f803f80 : 0x3c003c00;
+    d.write(
+        d.op(bit_and, type.pair ? d.op(select, d.constant(0xffff), holds[0], holds[1]) : holds[0], d.constant(truth)),
+        result);
 }
 
 void lower_selp(Decoder& d) {
@@ -105,7 +125,7 @@ void lower_slct(Decoder& d) {
     const ptx::Type type = d.take_type();
     const ptx::Type tested = d.take_type();
     d.expect_operands(4);
-    const Slot first = compare(d, d.read(3, tested), d.constant64(0), tested, greater | equal);
+    const Slot first = compare(d, d.read(3, tested), d.constant64(0), tested, greater | equal, d.take("ftz"));
     d.write(d.select(first, d.read(1, type), d.read(2, type), type), type);
 }
 

@@ -38,6 +38,7 @@ std::uint32_t KernelScope::offset_of(const ptx::Variable& variable) {
              shared ? "static shared" : "local");
     }
     used = static_cast<std::uint32_t>(offset + round_up<std::size_t>(variable.size, shared ? 1 : 4));
+    if (shared) program.shared_variables.emplace_back(static_cast<std::uint32_t>(offset), &variable);
     return offsets[&variable] = static_cast<std::uint32_t>(offset);
 }
 
@@ -48,6 +49,16 @@ Decoder::Decoder(KernelScope& scope, const ptx::Function& function)
         const Slot low = builder().new_variable(writes[i] == 1);
         registers_.push_back({low, function.registers[i].bits == 64 ? builder().new_variable(writes[i] == 1) : low});
     }
+}
+
+std::vector<Slot> Decoder::lasting_variables() const {
+    std::vector slots{carry_};
+    for (const auto& [low, high] : registers_) {
+        slots.push_back(low);
+        if (high != low) slots.push_back(high);
+    }
+    std::erase_if(slots, [&](Slot slot) { return !builder().lasts(slot); });
+    return slots;
 }
 
 void Decoder::begin(const ptx::Instruction& instruction) {
@@ -161,8 +172,14 @@ Value Decoder::special_register(const std::string& name) const {
     }
     if (name == "%warpid") return narrow(builder().input({warp}));
     if (name == "%dynamic_smem_size") return narrow(builder().input({dynamic_shared_size}));
-    if (scope_.program.module->function(name) != nullptr)
-        refuse(fmt::format("it takes the address of function '{}'", name));
+    if (name == "%total_smem_size")
+        return narrow(
+            op(Lanewise::add, builder().input({dynamic_shared_offset}), builder().input({dynamic_shared_size})));
+    if (const ptx::Function* function = scope_.program.module->function(name))
+        return constant64(cpu::address_of(*scope_.program.module, *function));
+    if (name.find("cluster") != std::string::npos) refuse(fmt::format("it has no clusters, and so no {}", name));
+    if (name.starts_with("%envreg"))
+        refuse(fmt::format("{} belongs to a cooperative launch, which synchronizes a whole grid", name));
     refuse(fmt::format("'{}' is neither declared nor a special register that it has", name));
 }
 
@@ -179,7 +196,9 @@ Value Decoder::address_of(const ptx::Operand& operand) {
         return narrow(op(Lanewise::add, builder().input({Input::Kind::dynamic_shared_offset}), constant(displacement)));
     }
     if (named.space != ptx::Space::global && named.space != ptx::Space::constant) {
-        return narrow(constant(scope_.offset_of(named) + displacement));
+        const Slot offset = constant(scope_.offset_of(named) + displacement);
+        const bool framed = frame_ && operand.kind == Kind::local && named.space != ptx::Space::shared;
+        return narrow(framed ? op(Lanewise::add, builder().get(*frame_), offset) : offset);
     }
     if (operand.kind == Kind::local) refuse(fmt::format("'{}' must be declared outside the function", named.name));
     if (named.external) refuse(fmt::format("'{}' is defined in another module", named.name));
@@ -269,6 +288,7 @@ Value Decoder::scalar(Op op, std::span<const Value> operands) const {
 
 std::array<Slot, 8> Decoder::load(Op access, Value address) const {
     access.run = memory_handlers().load;
+    access.memory = MemoryUse::read;
     return builder().emit(access, std::array{address.low, address.high}, access.elements).out;
 }
 
@@ -276,6 +296,7 @@ void Decoder::store(Op access, Value address, std::span<const Slot> data) const 
     std::vector inputs{address.low, address.high};
     inputs.insert(inputs.end(), data.begin(), data.end());
     access.run = memory_handlers().store;
+    access.memory = MemoryUse::write;
     access.pure = false;
     builder().emit(access, inputs, 0);
 }

@@ -33,6 +33,11 @@ class Decoder {
 public:
     Decoder(KernelScope& scope, const ptx::Function& function);
 
+    /// Puts the function's own variables at the address in this variable of the builder's.
+    void set_frame(Slot frame) { frame_ = frame; }
+    /// The builder's variables that carry this function's registers between blocks.
+    [[nodiscard]] std::vector<Slot> lasting_variables() const;
+
     void begin(const ptx::Instruction& instruction);
     /// Refuses the instruction if a modifier was not taken.
     void finish() const;
@@ -114,6 +119,7 @@ private:
     KernelScope& scope_;
     const ptx::Function& function_;
     Slot carry_;
+    std::optional<Slot> frame_;
     std::vector<Value> registers_;
     const ptx::Instruction* instruction_ = nullptr;
     std::vector<std::string_view> modifiers_;
@@ -121,6 +127,7 @@ private:
 
 // One function for each family of instructions. Each returns false for an instruction that is not of its family.
 bool lower_integer(Decoder& decoder);
+bool lower_half(Decoder& d);
 bool lower_float(Decoder& decoder);
 bool lower_compare(Decoder& decoder);
 bool lower_convert(Decoder& decoder);
@@ -131,6 +138,8 @@ bool lower_packed(Decoder& decoder);
 /// `meet` ends the basic block where the lanes wait for each other.
 bool lower_warp(Decoder& d, const std::function<void()>& meet);
 
+/// With -0 below +0. The C library's fmin() leaves that open, and does not ignore a signalling NaN.
+bool below(double a, double b);
 Slot integer_less(Decoder& decoder, Value a, Value b, ptx::Type type);
 /// A vector operand as slots, of which a 64-bit element has two.
 std::vector<Slot> read_elements(Decoder& decoder, const ptx::Operand& operand, std::size_t width, ptx::Type type);

@@ -1,4 +1,4 @@
-// Arithmetic on f16, f32 and f64. Rounding to nearest in f32 is vectorised; the rest goes a lane at a time.
+// Arithmetic on f32 and f64. Rounding to nearest in f32 is vectorised; the rest goes a lane at a time.
 
 #include <cmath>
 
@@ -20,11 +20,6 @@ std::uint64_t in_type(const Operands& x, const Op& op) {
         const double result = Function{}(at(0), at(1), at(2));
         return std::isnan(result) ? double_nan : std::bit_cast<std::uint64_t>(result);
     }
-    if (op.type == ptx::f16) {
-        // A double holds these sums and products exactly, so they are rounded once.
-        const auto at = [&](std::size_t i) { return decode_float(static_cast<std::uint16_t>(x[i]), f16_layout); };
-        return encode_float(Function{}(at(0), at(1), at(2)), f16_layout);
-    }
     const auto at = [&](std::size_t i) { return std::bit_cast<float>(static_cast<std::uint32_t>(x[i])); };
     const float result = Function{}(at(0), at(1), at(2));
     return std::isnan(result) ? 0x7fffffff : std::bit_cast<std::uint32_t>(result);
@@ -34,9 +29,6 @@ template <class Function>
 constexpr ScalarFunction each_lane(Function /*stateless*/) {
     return in_type<Function>;
 }
-
-/// With -0 below +0. The C library's fmin() leaves that open, and does not ignore a signalling NaN.
-bool below(double a, double b) { return a < b || (a == b && std::signbit(a) && !std::signbit(b)); }
 
 struct FloatOp {
     std::string_view opcode;
@@ -77,29 +69,8 @@ Slot vector_form(Decoder& d, Lanewise kind, bool reciprocal, const std::vector<V
     return reciprocal ? d.op(f_div, d.constant(std::bit_cast<std::uint32_t>(1.0F)), result) : result;
 }
 
-void lower_halves(Decoder& d, const FloatOp& entry, ptx::Type type) {
-    if (entry.scalar == nullptr) d.refuse();
-    d.expect_operands(entry.sources + 1);
-    d.take_any({"rn", "approx"});
-    const bool saturate = d.take("sat");
-    Slot packed = d.constant(0);
-    for (std::uint32_t shift = 0; shift < type.bits; shift += 16) {
-        std::vector<Value> sources;
-        for (std::size_t i = 1; i <= entry.sources; ++i)
-            sources.push_back(d.narrow(d.op(shr_u, d.read(i, type).low, d.constant(shift))));
-        Slot half = d.scalar({.scalar = entry.scalar, .type = ptx::f16}, sources).low;
-        if (saturate) half = d.op(f32_to_f16, d.op(f_saturate, d.op(f16_to_f32, half)));
-        packed = d.op(bit_or, packed, d.op(shl, half, d.constant(shift)));
-    }
-    d.write(packed, type);
-}
-
 void lower_arithmetic(Decoder& d, const FloatOp& entry) {
     const ptx::Type type = d.take_type();
-    if (type.kind == ptx::Type::Kind::floating && (type.pair || type.bits == 16)) {
-        lower_halves(d, entry, type);
-        return;
-    }
     if (type != ptx::f32 && (type != ptx::f64 || entry.scalar == nullptr)) d.refuse();
     d.expect_operands(entry.sources + 1);
     const Rounding rounding =

@@ -63,6 +63,17 @@ std::uint64_t find_top_bit(const Operands& x, const Op& op) {
     return length != 0 && op.choice != 0 ? op.type.bits - length : length - 1;
 }
 
+/// The place of the nth set bit, counting up from a base, or down for a negative n; for 0, the base if it is set.
+std::uint64_t find_nth_set(const Operands& x, const Op& /*op*/) {
+    const std::int64_t n = sign_extend(x[2], 32);
+    std::int64_t left = n == 0 ? 1 : std::abs(n);
+    for (auto place = static_cast<std::uint32_t>(x[1]); place < 32; place += n < 0 ? ~0U : 1) {
+        if ((x[0] >> place & 1) != 0 && --left == 0) return place;
+        if (n == 0) break;
+    }
+    return ~0ULL;
+}
+
 std::uint64_t extract_field(const Operands& x, const Op& op) {
     const auto length = static_cast<unsigned>(x[2] & 255);
     if (length == 0) return 0;
@@ -346,6 +357,7 @@ constexpr auto lowerings = std::to_array<Lowering>({
     {"popc", lower_count<count_ones>},
     {"clz", lower_count<leading_zeros>},
     {"bfind", lower_count<find_top_bit>},
+    {"fns", lower_each_lane<find_nth_set, 3>},
     {"brev", lower_each_lane<reverse_bits, 1>},
     {"bfe", lower_each_lane<extract_field, 3, 1>},
     {"bfi", lower_each_lane<insert_field, 4, 2>},

@@ -1,8 +1,9 @@
-// Moves, loads, stores and address conversion.
+// Moves, loads, stores, atomics and address conversion.
 
 #include <atomic>
 
 #include "base/bits.hpp"
+#include "cpu/atomics.hpp"
 #include "cpu/lower/decoder.hpp"
 
 namespace texelink::cpu {
@@ -11,15 +12,26 @@ namespace {
 using enum Lanewise;
 using Kind = ptx::Operand::Kind;
 
+void emit_fence(Decoder& d) {
+    const Handler fence = [](const Op&, Block&) { std::atomic_thread_fence(std::memory_order_seq_cst); };
+    d.builder().emit({.run = fence, .pure = false, .memory = MemoryUse::fence}, {}, 0);
+}
+
 /// Takes the modifiers that change caching and nothing else.
 void take_hints(Decoder& d) {
-    while (d.take_any({"ca", "cg", "cs", "lu", "cv", "wb", "wt", "nc", "weak", "volatile"}) ||
-           d.take_parsed([](std::string_view modifier) {
-               const bool hint =
-                   (modifier.starts_with("L1::") || modifier.starts_with("L2::")) && modifier != "L2::cache_hint";
-               return hint ? std::optional(true) : std::nullopt;
-           })) {
+    const auto cache_level = [](std::string_view modifier) {
+        return modifier.starts_with("L1") || modifier.starts_with("L2") ? std::optional(true) : std::nullopt;
+    };
+    while (d.take_any({"ca", "cg", "cs", "lu", "cv", "wb", "wt", "nc", "weak", "mmio"}) || d.take_parsed(cache_level)) {
     }
+}
+
+/// Takes the ordering and its scope, and returns whether there is one.
+bool take_ordering(Decoder& d) {
+    const std::optional<std::size_t> order = d.take_any({"release", "acq_rel", "acquire", "relaxed", "volatile"});
+    d.take_any({"cta", "gpu", "sys"});
+    if (order && *order < 2) emit_fence(d);
+    return order.has_value();
 }
 
 struct Access {
@@ -29,13 +41,15 @@ struct Access {
     const ptx::Operand* base;
 };
 
-Access decode_access(Decoder& d, std::size_t address_operand) {
+Access decode_access(Decoder& d, std::size_t address_operand, std::size_t operands = 2) {
+    const bool has_policy = d.take("L2::cache_hint");
     take_hints(d);
     Op op{.space = d.take_parsed(ptx::space_named).value_or(ptx::Space::generic)};
+    op.strong = take_ordering(d);
     const std::size_t width = d.take_width();
     const ptx::Type type = d.take_type();
     d.finish();
-    d.expect_operands(2);
+    d.expect_operands(operands + (has_policy ? 1 : 0));
     const ptx::Operand& address = d.operand(address_operand);
     if (address.kind != Kind::address || address.items.size() != 1) d.malformed("needs an address in brackets");
     if (width * type.bytes() > 32 || type == ptx::pred) d.refuse();
@@ -78,6 +92,39 @@ void lower_load(Decoder& d) {
 void lower_store(Decoder& d) {
     const Access access = decode_access(d, 0);
     d.store(access.op, d.read(*access.base, ptx::b64), read_elements(d, d.operand(1), access.width, access.type));
+}
+
+void lower_atomic(Decoder& d) {
+    const std::optional<std::size_t> kind =
+        d.take_any({"add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas"});
+    if (!kind) d.refuse();
+    d.take("noftz");
+    const std::size_t address = d.instruction().opcode == "atom" ? 1 : 0;
+    const bool swaps = static_cast<Atomic>(*kind) == Atomic::compare_swap;
+    Access access = decode_access(d, address, address + (swaps ? 3 : 2));
+    Op& op = access.op;
+    op.atomic = static_cast<Atomic>(*kind);
+    if (access.width > 1 || access.type.bits < 16 || (access.type.is_float() && op.atomic != Atomic::add)) d.refuse();
+    op.run = run_atomic;
+    op.pure = false;
+    op.memory = MemoryUse::update;
+    op.strong = true;
+    op.type = access.type;
+    const Value place = d.read(*access.base, ptx::b64);
+    const Value value = d.read(address + 1, op.type);
+    const Value replacement = swaps ? d.read(address + 2, op.type) : value;
+    const std::array<Slot, 8> old =
+        d.builder()
+            .emit(op, std::array{place.low, place.high, value.low, value.high, replacement.low, replacement.high}, 2)
+            .out;
+    if (address == 1) d.write({old[0], old[1]}, op.type);
+}
+
+/// What only changes timing.
+void lower_nothing(Decoder& d) {
+    while (d.take_parsed([](std::string_view /*any*/) { return std::optional(true); })) {
+    }
+    if (d.instruction().opcode == "createpolicy") d.write(d.constant64(0), ptx::b64);
 }
 
 ptx::Type piece_type(Decoder& d, ptx::Type whole, std::size_t pieces) {
@@ -132,17 +179,18 @@ void lower_isspacep(Decoder& d) {
     const std::string& space =
         d.instruction().modifiers.empty() ? d.instruction().opcode : d.instruction().modifiers[0];
     const std::optional<std::uint32_t> window = take_window(d);
-    if (!window && space != "global") d.refuse();
     d.expect_operands(2);
     const Slot high = d.read(1, ptx::b64).high;
-    d.write(window ? d.op(eq, high, d.constant(*window)) : d.op(lt_u, high, d.constant(shared_window)), ptx::pred);
+    if (space == "const") d.refuse();
+    const std::optional<std::uint32_t> own =
+        space.starts_with("param") ? std::optional<std::uint32_t>(arguments_address >> 32) : window;
+    d.write(own ? d.op(eq, high, d.constant(*own)) : d.op(lt_u, high, d.constant(shared_window)), ptx::pred);
 }
 
 void lower_fence(Decoder& d) {
-    d.take_any({"sc", "acq_rel"});
+    d.take_any({"sc", "acq_rel", "acquire", "release"});
     d.take_any({"cta", "gl", "gpu", "sys"});
-    d.builder().emit(
-        {.run = [](const Op&, Block&) { std::atomic_thread_fence(std::memory_order_seq_cst); }, .pure = false}, {}, 0);
+    emit_fence(d);
 }
 
 constexpr auto lowerings = std::to_array<Lowering>({
@@ -150,6 +198,12 @@ constexpr auto lowerings = std::to_array<Lowering>({
     {"ld", lower_load},
     {"ldu", lower_load},
     {"st", lower_store},
+    {"atom", lower_atomic},
+    {"red", lower_atomic},
+    {"createpolicy", lower_nothing},
+    {"nanosleep", lower_nothing},
+    {"prefetch", lower_nothing},
+    {"prefetchu", lower_nothing},
     {"cvta", lower_cvta},
     {"isspacep", lower_isspacep},
     {"membar", lower_fence},

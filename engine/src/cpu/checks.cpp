@@ -1,0 +1,198 @@
+#include "cpu/checks.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "cpu/image_ops.hpp"
+#include "cpu/ops.hpp"
+
+namespace texelink::cpu {
+namespace {
+
+template <class Times>
+void join(Times& into, const Times& other) {
+    for (std::size_t i = 0; i < into.size(); ++i) into[i] = std::max(into[i], other[i]);
+}
+
+template <class Action>
+void for_active_warps(const Block& block, Action action) {
+    std::size_t last = max_lanes;
+    block.for_active([&](std::size_t lane) {
+        if (std::exchange(last, lane / 32) != lane / 32) action(lane / 32);
+    });
+}
+
+const char* verb(const Op& op, bool past) {
+    constexpr std::array<std::array<const char*, 2>, 3> verbs{
+        {{"reads", "read"}, {"writes", "wrote"}, {"updates", "updated"}}};
+    return verbs[static_cast<std::size_t>(op.memory) - static_cast<std::size_t>(MemoryUse::read)][past ? 1 : 0];
+}
+
+}  // namespace
+
+void SharedCheck::begin_block(const Block& block) {
+    if (cells_.size() < block.shared.size()) cells_.resize(block.shared.size());
+    floor_ = ++now_;
+}
+
+void SharedCheck::publish(std::size_t warp, Times& to) const {
+    join(to, known_[warp]);
+    to[warp] = now_;
+}
+
+void SharedCheck::arrive(const BasicBlock& code, const Block& block) {
+    block.for_active([&](std::size_t lane) { publish(lane / 32, at_barrier_[block.registers[code.selector][lane]]); });
+}
+
+void SharedCheck::release(const Barriers::Release& barrier) {
+    if (barrier.whole_block) whole_barrier();
+    for (std::size_t warp = 0; warp < known_.size(); ++warp) {
+        if (barrier.waiting.warp(warp) != 0) join(known_[warp], at_barrier_[barrier.number]);
+    }
+}
+
+void SharedCheck::access(const Op& op, const Block& block) {
+    if (op.memory == MemoryUse::none || block.shared.empty()) return;
+    ++now_;
+    if (op.memory == MemoryUse::fence) {
+        for_active_warps(block, [&](std::size_t warp) { publish(warp, fenced_[warp]); });
+        return;
+    }
+    const bool reads = op.memory == MemoryUse::read;
+    if (op.space == ptx::Space::shared || op.space == ptx::Space::generic) {
+        block.for_active([&](std::size_t lane) {
+            if (space_of(op, block.wide(op, 0, lane) + op.offset) != ptx::Space::shared) return;
+            const auto first = static_cast<std::size_t>(locate(op, block, lane, !reads).data - block.shared.data());
+            for (std::size_t byte = 0; byte < op.access_bytes(); ++byte) {
+                const std::size_t element = byte / op.element_bytes;
+                // A compiler widens loads over padding and neighbours that it then ignores.
+                if (reads && (op.wanted >> element & 1) == 0) continue;
+                const std::uint32_t word = op.memory == MemoryUse::write ? block.in(op, 2 + element)[lane] : 0;
+                touch({&op, now_, static_cast<std::uint16_t>(lane),
+                       static_cast<std::uint8_t>(word >> 8 * (byte % op.element_bytes))},
+                      block, first + byte);
+            }
+        });
+    }
+    if (!op.strong) return;
+    for_active_warps(block, [&](std::size_t warp) {
+        if (op.memory != MemoryUse::write) join(known_[warp], flagged_);
+        if (!reads) join(flagged_, fenced_[warp]);
+    });
+}
+
+void SharedCheck::touch(const Touch& now, const Block& block, std::size_t offset) {
+    Cell& cell = cells_[offset];
+    const auto stores = [](const Touch& one) { return one.op->memory == MemoryUse::write; };
+    // Warps that store the same value may do so in any order.
+    if (cell.write.time > floor_ && !(stores(now) && stores(cell.write) && now.value == cell.write.value))
+        require_ordered(cell.write, now, block, offset);
+    if (now.op->memory == MemoryUse::read) {
+        if (cell.reads[0].lane / 32 != now.lane / 32) cell.reads[1] = cell.reads[0];
+        cell.reads[0] = now;
+        return;
+    }
+    for (const Touch& read : cell.reads) require_ordered(read, now, block, offset);
+    cell.write = now;
+}
+
+void SharedCheck::require_ordered(const Touch& earlier, const Touch& now, const Block& block,
+                                  std::size_t offset) const {
+    if (earlier.time <= floor_ || earlier.lane / 32 == now.lane / 32) return;
+    if (earlier.time <= known_[now.lane / 32][earlier.lane / 32] || (earlier.op->strong && now.op->strong)) return;
+    block.fault(
+        now.op->instruction, now.lane,
+        fmt::format(
+            "a race in shared memory: it {} byte {}{}, which {} of another warp {} at {}, with no barrier between them",
+            verb(*now.op, false), offset, block.program->shared_name(offset), block.thread_name(earlier.lane),
+            verb(*earlier.op, true), block.program->module->describe(earlier.op->instruction->location)));
+}
+
+TexelCheck::TexelCheck(const Program& program, const Bindings& bindings) {
+    bool fetches = false;
+    for (const BasicBlock& code : program.blocks) {
+        for (const Op& op : code.ops) {
+            fetches |= op.access == Access::fetch;
+            if (op.access == Access::store || op.memory == MemoryUse::write || op.memory == MemoryUse::update)
+                stores_.push_back(&op);
+        }
+    }
+    std::ranges::sort(stores_);
+    for (const auto& [handle, texture] : bindings.textures) {
+        const ImageMemory& image = *texture.image;
+        const auto is_surface = [&](const auto& surface) {
+            return surface.state.writable && surface.state.image->data == image.data;
+        };
+        const auto is_region = [&](const Region& region) { return region.writable && region.data == image.data; };
+        const bool buffer = std::ranges::any_of(bindings.regions, is_region);
+        const auto is_same = [&](const Watched& other) {
+            return other.image->data == image.data && other.image->format->texel_bytes() == image.format->texel_bytes();
+        };
+        if (!fetches || std::ranges::any_of(watched_, is_same) ||
+            !(buffer || std::ranges::any_of(bindings.surfaces, is_surface)))
+            continue;
+        watches_buffer_ |= buffer;
+        Watched& entry = watched_.emplace_back();
+        entry.image = &image;
+        for (std::uint32_t level = 0; level < image.levels; ++level) {
+            entry.bytes = std::max(entry.bytes, image.offset[level] +
+                                                    std::size_t{image.slice_pitch[level]} * (image.slices(level) - 1) +
+                                                    std::size_t{image.row_pitch[level]} * (image.size[1][level] - 1) +
+                                                    std::size_t{image.size[0][level]} * image.format->texel_bytes());
+        }
+    }
+}
+
+void TexelCheck::access(const Op& op, Block& block) {
+    if (watched_.empty()) return;
+    if (op.access == Access::store) {
+        block.for_active([&](std::size_t lane) {
+            const SurfaceState& surface = surface_for(op, block, lane, true);
+            if (const std::byte* place = locate_texel(op, block, lane, surface))
+                note_store(op, place, access_size(op, *surface.image));
+        });
+    } else if (watches_buffer_ && (op.memory == MemoryUse::write || op.memory == MemoryUse::update)) {
+        block.for_active(
+            [&](std::size_t lane) { note_store(op, locate(op, block, lane, true).data, op.access_bytes()); });
+    } else if (op.access == Access::fetch) {
+        block.for_active([&](std::size_t lane) { check_fetch(op, block, lane); });
+    }
+}
+
+void TexelCheck::note_store(const Op& op, const std::byte* place, std::size_t bytes) {
+    for (Watched& entry : watched_) {
+        const std::size_t offset =
+            std::bit_cast<std::uintptr_t>(place) - std::bit_cast<std::uintptr_t>(entry.image->data);
+        if (offset >= entry.bytes) continue;
+        const std::size_t texel = entry.image->format->texel_bytes();
+        if (!entry.written) {
+            std::call_once(entry.allocated, [&] { entry.writers = decltype(entry.writers)(entry.bytes / texel + 1); });
+            entry.written = true;
+        }
+        const auto index = std::min<std::ptrdiff_t>(std::ranges::lower_bound(stores_, &op) - stores_.begin(), 0xfffe);
+        for (std::size_t at = offset / texel; at * texel < std::min(offset + bytes, entry.bytes); ++at)
+            entry.writers[at].store(static_cast<std::uint16_t>(index + 1), std::memory_order_relaxed);
+    }
+}
+
+void TexelCheck::check_fetch(const Op& op, Block& block, std::size_t lane) {
+    const TextureState* bound = find(block.bindings->textures, block.in(op, ImageOperand::handle)[lane]);
+    for (const Watched& entry : watched_) {
+        if (bound == nullptr || entry.image->data != bound->image->data || !entry.written) continue;
+        for (const auto& [offset, weight] : fetch_stages(op, block, texture_for(op, block, lane), lane).taps) {
+            if (offset >= entry.bytes || (weight == 0 && op.fetch != Fetch::gather)) continue;
+            const std::size_t writer =
+                entry.writers[offset / entry.image->format->texel_bytes()].load(std::memory_order_relaxed);
+            if (writer == 0) continue;
+            block.fault(
+                op.instruction, lane,
+                fmt::format(
+                    "it samples a texel of {} that this launch wrote at {}; a GPU may give the old value or the new",
+                    entry.image->name, block.program->module->describe(stores_[writer - 1]->instruction->location)));
+        }
+    }
+}
+
+}  // namespace texelink::cpu
