@@ -25,8 +25,8 @@ endif()
 configure_package_config_file(cmake/texelink-config.cmake.in texelink-config.cmake
     INSTALL_DESTINATION ${package_dir} PATH_VARS CMAKE_INSTALL_INCLUDEDIR carried_dir)
 write_basic_package_version_file(texelink-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/EmbedFile.cmake cmake/TexelinkEmbed.cmake ${PROJECT_BINARY_DIR}/texelink-config.cmake
-              ${PROJECT_BINARY_DIR}/texelink-config-version.cmake DESTINATION ${package_dir})
+install(FILES cmake/EmbedFile.cmake cmake/FindTexelinkZstd.cmake cmake/TexelinkEmbed.cmake
+              ${PROJECT_BINARY_DIR}/texelink-config.cmake ${PROJECT_BINARY_DIR}/texelink-config-version.cmake DESTINATION ${package_dir})
 
 if(TEXELINK_BUILD_PROGRAM)
     cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}/bin OUTPUT_VARIABLE to_lib)

@@ -102,14 +102,27 @@ endforeach()
 
 if(io IN_LIST texelink_parts)
     add_part(io
+        src/io/blocks.cpp
         src/io/convert.cpp
+        src/io/cube.cpp
+        src/io/dds.cpp
+        src/io/decoded.cpp
+        src/io/exif.cpp
         src/io/exr.cpp
+        src/io/exr_channels.cpp
         src/io/files.cpp
+        src/io/hdr.cpp
         src/io/image_file.cpp
+        src/io/jpeg.cpp
+        src/io/ktx2.cpp
+        src/io/npy.cpp
         src/io/png.cpp
-        src/io/screenshot.cpp)
+        src/io/pnm.cpp
+        src/io/screenshot.cpp
+        src/io/stored_format.cpp
+        src/io/unpack.cpp)
     target_link_libraries(texelink_io PUBLIC texelink::core)
-    link_privately(io fmt::fmt OpenEXR::OpenEXR PNG::PNG)
+    link_privately(io fmt::fmt OpenEXR::OpenEXR PNG::PNG JPEG::JPEG ZLIB::ZLIB texelink::zstd)
 endif()
 
 if(render IN_LIST texelink_parts)

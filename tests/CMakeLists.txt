@@ -27,7 +27,10 @@ add_executable(texelink-tests
     driver/toolkit_test.cpp
     headers/typed_test.cpp
     interop/handoff_test.cpp
+    io/cube_test.cpp
     io/image_file_test.cpp
+    io/pictures_test.cpp
+    io/textures_test.cpp
     numeric/kernel_test.cpp
     numeric/narrow_test.cpp
     ptx/parser_test.cpp
@@ -44,7 +47,7 @@ foreach(tests texelink-library-tests texelink-tests)
     texelink_add_kernels(${tests} kernels/images.cu kernels/programs.cu)
     texelink_add_shaders(${tests} kernels/paint.frag kernels/placed.vert)
 endforeach()
-target_link_libraries(texelink-tests PRIVATE texelink_program)
+target_link_libraries(texelink-tests PRIVATE texelink_program OpenEXR::OpenEXR ZLIB::ZLIB)
 add_dependencies(texelink-tests embed texelink texelink-examples)
 add_test(NAME texelink-tests COMMAND texelink-tests)
 set_source_files_properties(numeric/narrow_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
@@ -59,6 +62,13 @@ endforeach()
 foreach(shape RANGE 6)
     texelink_add_shaders(texelink-tests kernels/look_up.comp DEFINE SHAPE=${shape} SUFFIX ${shape})
 endforeach()
+
+# scripts/fuzz builds these for itself. Here they are only kept compiling, and known to the linter.
+file(GLOB fuzz_sources fuzz/entry.cpp fuzz/targets/*.cpp)
+add_library(texelink-fuzz-sources OBJECT ${fuzz_sources})
+target_include_directories(texelink-fuzz-sources PRIVATE . ${PROJECT_SOURCE_DIR}/engine/src)
+target_link_libraries(texelink-fuzz-sources PRIVATE texelink::core fmt::fmt)
+target_compile_options(texelink-fuzz-sources PRIVATE -O0)
 
 get_property(ptx_files GLOBAL PROPERTY TEXELINK_PTX_FILES)
 list(FILTER ptx_files EXCLUDE REGEX texelink-library-tests)

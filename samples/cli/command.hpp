@@ -58,7 +58,8 @@ int view(const Common& common, const KernelCommand& subject, const RenderCommand
 int list(const Common& common, const std::string& sample);
 int render(const Common& common, const KernelCommand& subject, const RenderCommand& command);
 int run(const Common& common, const KernelCommand& command, const RunCommand& how);
-int convert(const Common& common, const std::string& input, const std::string& output);
+/// The last image is the output.
+int convert(const Common& common, const std::vector<std::string>& images);
 int quantize(const Common& common, const QuantizeCommand& command);
 int diff(const Common& common, const std::string& first, const std::string& second, double tolerance,
          const std::string& output);
@@ -71,6 +72,5 @@ void print(const Json& report);
 Json json_number(double value);
 Json to_json(const ImageDesc& desc);
 Json to_json(const ContextInfo& info);
-void warn_of_loss(const std::string& path, const std::string& loss);
 
 }  // namespace texelink::cli

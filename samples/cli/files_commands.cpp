@@ -13,10 +13,12 @@ namespace texelink::cli {
 namespace {
 
 /// Writes `image` as `target` says, taking from the image whatever keys that lacks.
-ImageDesc write_as(const Spec& target, const HostImage& image) {
-    const HostImage result = convert_image(image, target.layout());
-    warn_of_loss(target.name, write_image(target.name, result));
-    return result.desc();
+ImageDesc write_as(const Spec& target, HostImage image) {
+    std::string loss;
+    if (target.layout() != ImageLayout{}) image = convert_image(image, target.layout(), &loss);
+    warn_of_loss(target.name, write_image(target.name, image));
+    warn_of_loss(target.name, loss);
+    return image.desc();
 }
 
 /// Opaque, with a difference in alpha added to all three colours. In a PNG the largest difference is full brightness.
@@ -34,7 +36,8 @@ HostImage picture_of(HostImage map, double largest, bool stretch) {
 }
 
 int describe_file(const Common& common, const Spec& spec) {
-    const HostImage image = spec.read();
+    ImageSource source;
+    const HostImage image = spec.read(&source);
     const FormatInfo& format = format_info(image.desc().format);
     std::vector<double> lowest(format.channels, NAN);
     std::vector<double> highest(format.channels, NAN);
@@ -49,12 +52,15 @@ int describe_file(const Common& common, const Spec& spec) {
     }
     if (!common.json) {
         fmt::print("{}: {}, {} bytes\n", spec.name, to_string(image.desc()), image.bytes().size());
+        fmt::print("  {}: {}\n", source.type, source.encoding);
+        if (!source.loss.empty()) fmt::print("  {}\n", source.loss);
         for (std::size_t c = 0; c < format.channels; ++c)
             fmt::print("  {}  {:g} to {:g}\n", "rgba"[c], lowest[c], highest[c]);
         if (nans > 0) fmt::print("  {} values are NaN\n", nans);
         return 0;
     }
     Json report = to_json(image.desc());
+    report.update(Json{{"type", source.type}, {"encoding", source.encoding}, {"loss", source.loss}});
     for (std::size_t c = 0; c < format.channels; ++c) {
         report["min"].push_back(json_number(lowest[c]));
         report["max"].push_back(json_number(highest[c]));
@@ -92,12 +98,17 @@ Json to_json(const ContextInfo& info) {
             {"other_vulkan_devices", info.other_vulkan_devices}};
 }
 
-void warn_of_loss(const std::string& path, const std::string& loss) {
-    if (!loss.empty()) fmt::print(stderr, "texelink: warning: {}: {}\n", path, loss);
-}
-
-int convert(const Common& common, const std::string& input, const std::string& output) {
-    const ImageDesc desc = write_as(Spec(output, image_keys()), Spec(input, image_keys()).read());
+int convert(const Common& common, const std::vector<std::string>& images) {
+    if (images.size() < 2) usage_error("convert takes an input and an output; see texelink convert --help");
+    const Spec target(images.back(), image_keys());
+    // With the output forgotten, `convert *.png` would replace the last input.
+    if (images.size() > 2 && !target.get("shape"))
+        usage_error("several inputs need an output with a shape, as in {},shape=cube or 2d_array or 3d", target.name);
+    check_encodable(target.name, {});
+    OutputFiles::check(target.name);
+    std::vector<HostImage> inputs;
+    for (std::size_t i = 0; i + 1 < images.size(); ++i) inputs.push_back(Spec(images[i], image_keys()).read());
+    const ImageDesc desc = write_as(target, inputs.size() == 1 ? std::move(inputs[0]) : stack_images(inputs));
     if (common.json) print(to_json(desc));
     return 0;
 }

@@ -121,7 +121,7 @@ private:
                                  [this] { return render(common_, kernel_, look_); });
         shot.add_option("SUBJECT", kernel_.file, "A sample, an image, or a .cu or .ptx file")->required();
         shot.add_option("MORE", kernel_.arguments, "More images, or the kernel's arguments");
-        shot.add_option("-o,--output", look_.output, "A .png, .exr or .bin file")->required();
+        shot.add_option("-o,--output", look_.output, "A .png, .exr, .ktx2, .npy or .bin file")->required();
         shot.add_option("--frames", look_.frames, "Frames to run, at 60 a second; the last is kept")
             ->check(CLI::Range(1, 1000000));
         shot.add_flag("--ui", look_.ui, "Include the panels");
@@ -149,11 +149,16 @@ private:
 
     void add_file_commands() {
         CLI::App& converter = command("convert", "Change an image's file type, format or shape",
-                                      [this] { return convert(common_, first_, second_); });
-        converter
-            .add_option("INPUT", first_, "FILE[,key=value]... with the keys format, shape, size, layers and levels")
-            ->required();
-        converter.add_option("OUTPUT", second_, "The same; it takes from the input the keys that it lacks")->required();
+                                      [this] { return convert(common_, names_); });
+        converter.add_option("IMAGE", names_, "The input, or several to stack, and then the output")->required();
+        converter.footer(
+            "An IMAGE is FILE[,key=value]..., with the keys format, shape, size, layers and levels. The output takes\n"
+            "from the input the keys that it lacks.\n"
+            "Reads PNG, JPEG, OpenEXR, Radiance HDR, PNM, PFM, .npy, KTX2, DDS and raw.\n"
+            "Writes .png, .exr, .ktx2, .npy, .bin and .raw.\n\n"
+            "  texelink convert albedo.dds albedo.png,levels=1\n"
+            "  texelink convert sky.hdr sky.ktx2,shape=cube,levels=all      a panorama, cross or strip\n"
+            "  texelink convert px.png nx.png py.png ny.png pz.png nz.png sky.ktx2,shape=cube");
 
         CLI::App& narrower = command("quantize", "Convert an image to a narrow float format, and report the error",
                                      [this] { return quantize(common_, quantize_); });

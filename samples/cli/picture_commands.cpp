@@ -1,5 +1,6 @@
 // view, list and render.
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -12,9 +13,17 @@
 namespace texelink::cli {
 namespace {
 
+/// A bare word is a sample's name before it is a file's.
+bool names_file(const std::string& word) {
+    std::error_code ignored;
+    return word.find_first_of("./") != std::string::npos ||
+           (std::filesystem::is_regular_file(word, ignored) &&
+            std::ranges::count(gallery::samples(), word, &gallery::Sample::name) == 0);
+}
+
 viewer::State state_of(const KernelCommand& subject, const RenderCommand& command) {
     const bool kernel = is_kernel_file(subject.file);
-    const bool files = !kernel && (subject.file.find_first_of("./") != std::string::npos || !subject.arguments.empty());
+    const bool files = !kernel && (names_file(subject.file) || !subject.arguments.empty());
     const auto sample = [&] {
         return files ? viewer::files_only() : gallery::find_sample(subject.file.empty() ? "scene" : subject.file);
     };
@@ -50,7 +59,10 @@ Json describe(const gallery::Parameter& parameter) {
 int view(const Common& common, const KernelCommand& subject, const RenderCommand& look) {
     viewer::State state = state_of(subject, look);
     // A file that cannot be read at the start is bad usage, not something to show.
-    for (const std::string& file : state.files) static_cast<void>(Spec(file, image_keys()).read());
+    for (const std::string& file : state.files) {
+        ImageSource unreported;
+        static_cast<void>(Spec(file, image_keys()).read(&unreported));
+    }
     viewer::show(common.context, std::move(state), size_of(look), look.scale);
     return 0;
 }

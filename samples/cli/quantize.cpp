@@ -126,7 +126,9 @@ int quantize(const Common& common, const QuantizeCommand& command) {
                                 std::as_bytes(std::span(result.values)));
         ImageLayout layout = target.layout();
         if (!layout.format) layout.format = format.format;
-        const EncodedImage file = encode_image(target.name, convert_image(decoded, layout));
+        std::string clamping;
+        const EncodedImage file = encode_image(target.name, convert_image(decoded, layout, &clamping));
+        warn_of_loss(target.name, clamping);
         warn_of_loss(target.name, file.loss);
         files.add(target.name, file.bytes);
     }

@@ -36,6 +36,33 @@ bool looks_like_key(const std::string& name, const std::string& tail) {
     return equals != std::string::npos && !has_extension && !std::filesystem::exists(name, ignored);
 }
 
+constexpr std::string_view face_mark = "{face}";
+
+/// The files that `pattern` stands for, under whichever of the usual namings fits the most.
+Keys face_files(const std::string& pattern) {
+    const Keys namings{"px nx py ny pz nz",
+                       "posx negx posy negy posz negz",
+                       "+x -x +y -y +z -z",
+                       "right left top bottom front back",
+                       "right left up down front back",
+                       "0 1 2 3 4 5"};
+    std::vector<Keys> candidates;
+    for (const std::string& naming : namings) {
+        Keys& files = candidates.emplace_back(split(naming, ' '));
+        for (std::string& file : files)
+            file = std::string(pattern).replace(pattern.find(face_mark), face_mark.size(), file);
+    }
+    const auto found = [](const Keys& files) {
+        std::error_code ignored;
+        return std::ranges::count_if(files,
+                                     [&](const std::string& file) { return std::filesystem::exists(file, ignored); });
+    };
+    const Keys& best = *std::ranges::max_element(candidates, {}, found);
+    if (found(best) == 0)
+        usage_error("{}: no file has that name with any of these faces: {}", pattern, fmt::join(namings, "; "));
+    return best;
+}
+
 }  // namespace
 
 bool is_kernel_file(const std::string& path) { return extension_of(path) == ".cu" || extension_of(path) == ".ptx"; }
@@ -79,8 +106,32 @@ ImageLayout Spec::layout() const {
     if (const auto text = get("shape")) layout.shape = parse_shape(*text);
     if (const auto text = get("size")) layout.extent = parse_extent(*text, "size");
     if (const auto text = get("layers")) layout.layers = parse_number<std::uint32_t>(*text, "layers");
-    if (const auto text = get("levels")) layout.levels = parse_number<std::uint32_t>(*text, "levels");
+    if (const auto text = get("levels"))
+        layout.levels = *text == "all" ? all_levels : parse_number<std::uint32_t>(*text, "levels");
     return layout;
+}
+
+HostImage Spec::read(ImageSource* source) const {
+    ImageLayout wanted = layout();
+    const auto read_one = [&](const std::string& path, const ImageLayout& as) {
+        ImageSource found;
+        HostImage image = read_image(path, as, &found);
+        if (source == nullptr) warn_of_loss(path, found.loss);
+        if (source != nullptr && source->loss.empty()) *source = found;
+        return image;
+    };
+    if (std::error_code ignored; name.find(face_mark) == std::string::npos || std::filesystem::exists(name, ignored))
+        return read_one(name, wanted);
+    ImageLayout face{.format = wanted.format, .extent = wanted.extent};
+    if (face.extent) face.extent->height = face.extent->width;
+    std::vector<HostImage> faces;
+    for (const std::string& file : face_files(name)) faces.push_back(read_one(file, face));
+    wanted.shape = wanted.shape.value_or(Shape::cube);
+    return convert_image(stack_images(faces), wanted);
+}
+
+void warn_of_loss(const std::string& path, const std::string& loss) {
+    if (!loss.empty()) fmt::print(stderr, "texelink: warning: {}: {}\n", path, loss);
 }
 
 Sampler Spec::sampler() const {

@@ -31,8 +31,12 @@ struct Spec {
     [[nodiscard]] std::optional<std::string> get(std::string_view key) const;
     [[nodiscard]] ImageLayout layout() const;
     [[nodiscard]] Sampler sampler() const;
-    [[nodiscard]] HostImage read() const { return read_image(name, layout()); }
+    /// A name with {face} in it, which no file has, stands for the six files of a cube. What the image could not keep
+    /// goes to `source` if that is given, and is otherwise a warning on stderr.
+    [[nodiscard]] HostImage read(ImageSource* source = nullptr) const;
 };
+
+void warn_of_loss(const std::string& path, const std::string& loss);
 
 // The keys that layout() and sampler() read, as text.
 std::string layout_keys(const ImageDesc& desc);

@@ -38,7 +38,8 @@ std::string State::drop(const std::string& path) {
     if (is_kernel_file(path)) return "A kernel needs its arguments: texelink view " + quoted(path) + " ARG...";
     try {
         // Read here, so that a bad file leaves the view as it was.
-        const std::string text = to_string(Spec(path, image_keys()).read().desc());
+        ImageSource unreported;
+        const std::string text = to_string(Spec(path, image_keys()).read(&unreported).desc());
         if (std::ranges::count(files, path) == 0) files.push_back(path);
         look.open(path);
         look.panel = Panel::image;

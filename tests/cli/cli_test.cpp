@@ -85,7 +85,7 @@ TEST_CASE("bad usage and bad files give a clear message, status 2, and no change
         {"render scene -o nowhere/x.png", {"nowhere/x.png"}},
         {"convert missing.png old.png", {"missing.png", "No such file"}},
         {"convert broken.png old.png", {"broken.png", "ends too early"}},
-        {"convert add.ptx old.png", {"not a PNG or OpenEXR"}},
+        {"convert add.ptx old.png", {"not a PNG, JPEG"}},
         {"convert short.bin old.png", {"format and a size"}},
         {"convert short.bin,format=r16_uint,size=3 old.png", {"takes 6 bytes", "there are 5"}},
         {"convert cat.png old.png,format=rgb8", {"unknown format 'rgb8'", "rgba8_unorm"}},
@@ -183,6 +183,46 @@ TEST_CASE("convert, diff, info and list") {
           "host");
     CHECK(shell.succeeds("texelink list").starts_with("scene "));
     check_mentions(shell.succeeds("texelink list scene"), {"exposure", "forest|courtyard"});
+}
+
+TEST_CASE("a folder of textures is taken as it is") {
+    const Shell shell;
+    const auto copy = [&](const std::string& from, const std::string& to) {
+        fs::copy_file(source_path("io/files/" + from), shell / to);
+    };
+    const auto info = [&](const std::string& image) {
+        return nlohmann::json::parse(shell.succeeds("texelink info --json " + image));
+    };
+    const auto warns = [&](const std::string& line, const std::vector<std::string>& parts) {
+        const ProcessResult result = shell.run(line);
+        CHECK(result.status == 0);
+        check_mentions(result.errors, parts);
+    };
+    copy("bc7.dds", "стена, 壁 1.png");
+    copy("bc7.dds.bin", "wall.bin");
+    copy("turned.jpg", "photo");
+    copy("turned.jpg", "photo.bin");
+    copy("mixed.exr", "depth.exr");
+    check_mentions(shell.succeeds("texelink info 'стена, 壁 1.png'"), {"15x10 rgba8_unorm", "DDS: BC7"});
+    shell.succeeds("texelink diff 'стена, 壁 1.png' wall.bin,format=rgba8_unorm,size=15x10");
+    shell.succeeds("texelink diff photo photo.bin && texelink render photo --size 64x64 -o shown.npy");
+    CHECK(info("photo")["type"] == "JPEG");
+    warns("texelink convert depth.exr depth.png,format=rgba8_unorm", {"left out: Z", "45 texels", "clamped"});
+
+    for (const std::string face : {"posx", "negx", "posy", "negy", "posz", "negz"})
+        shell.put("sky " + face + ".pgm", "P5 2 2 255\n" + face);
+    shell.succeeds("texelink convert 'sky {face}.pgm' 'a, b.ktx2,levels=all'");
+    shell.succeeds(
+        "texelink convert 'sky '{pos,neg}x.pgm 'sky '{pos,neg}y.pgm 'sky '{pos,neg}z.pgm sky.bin,shape=cube");
+    CHECK(read_text_file(shell / "sky.bin") == "posxnegxposynegyposznegz");
+    shell.succeeds("texelink diff 'a, b.ktx2,levels=1' sky.bin,format=r8_unorm,shape=cube,size=2");
+    CHECK((info("'a, b.ktx2'")["shape"] == "cube" && info("'a, b.ktx2'")["levels"] == 2));
+    warns("texelink convert 'a, b.ktx2' strip.png,levels=1", {"6 faces", "strip"});
+    shell.fails(2, "texelink convert 'a, b.ktx2' sky.npy", {"2 levels", "levels=1"});
+    shell.fails(2, "texelink convert photo photo cat.png", {"shape=cube"});
+    shell.fails(2, "texelink info 'sea {face}.pgm'", {"px nx"});
+    fs::remove(shell / "sky negy.pgm");
+    shell.fails(2, "texelink info 'sky {face}.pgm'", {"sky negy.pgm", "No such file"});
 }
 
 TEST_CASE("quantize converts, scales and counts") {

@@ -1,6 +1,7 @@
 #include "texelink/io/image_file.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/assets.hpp"
 #include "support/lookups.hpp"
@@ -28,7 +29,7 @@ TEST_CASE("every format goes through every file type, whole or with a word about
     probes::Random random("files");
     for (const FormatInfo& format : formats()) {
         const HostImage image = random_image(random, probes::describe(Shape::cube_array, format.format, {5, 5}));
-        for (const std::string extension : {"bin", "exr", "png"}) {
+        for (const std::string extension : {"bin", "exr", "npy", "png"}) {
             INFO(std::string(format.name), " as ", extension);
             const fs::path path = output_path("files/round trip, é." + extension);
             const std::string loss = write_image(path, image);
@@ -36,8 +37,11 @@ TEST_CASE("every format goes through every file type, whole or with a word about
             const bool holds = extension == "png"
                                    ? format.bits < 32 && (format.type == ChannelType::uint ||
                                                           (normalized && format.type != ChannelType::snorm))
-                                   : extension == "bin" || format.type != ChannelType::sint || format.bits < 32;
-            CHECK(loss.empty() == holds);
+                                   : extension != "exr" || format.type != ChannelType::sint || format.bits < 32;
+            const std::string strip = "the 18 faces became one vertical strip; .ktx2 keeps them apart";
+            const std::string of_shape = extension == "png" || extension == "exr" ? strip : "";
+            CHECK(loss.ends_with(of_shape));
+            CHECK((loss == of_shape) == holds);
             if (holds)
                 CHECK(compare(read_image(path, {format.format, Shape::cube_array, Extent{5, 5}, 3}), image).outliers ==
                       0);
@@ -59,6 +63,22 @@ TEST_CASE("a strip becomes slices, and levels are averaged in linear light") {
     const HostImage pair =
         image_of({.format = VK_FORMAT_R8G8B8A8_SRGB, .extent = {2, 1}}, std::vector<std::uint32_t>{0, 0xfeffffff});
     CHECK(values_of<std::uint32_t>(convert_image(pair, {.levels = 2}).bytes())[2] == 0x7fbcbcbc);
+}
+
+TEST_CASE("a change of format says what did not fit") {
+    const auto loss_of = [](const HostImage& image, VkFormat format) {
+        std::string loss = "stale";
+        convert_image(image, {.format = format}, &loss);
+        return loss;
+    };
+    const HostImage floats = image_of({VK_FORMAT_R32_SFLOAT, {5, 1}}, std::vector{-0.5F, 1.0F, 2.0F, 1e5F, INFINITY});
+    check_mentions(loss_of(floats, VK_FORMAT_R8_UNORM), {"4 texels", "range of r8_unorm", "clamped"});
+    check_mentions(loss_of(floats, VK_FORMAT_R8_SNORM), {"3 texels"});
+    check_mentions(loss_of(floats, VK_FORMAT_R16_SFLOAT), {"1 texels", "overflow"});
+    CHECK(loss_of(floats, VK_FORMAT_R32G32_SFLOAT) == "");
+    const HostImage codes = image_of({VK_FORMAT_R16_UNORM, {2, 1}}, std::vector<std::uint16_t>{255, 256});
+    check_mentions(loss_of(codes, VK_FORMAT_R8_UINT), {"1 texels"});
+    CHECK(loss_of(codes, VK_FORMAT_R8_UNORM) == "");
 }
 
 TEST_CASE("a file cut short anywhere is an error that names it") {

@@ -1,22 +1,36 @@
 #pragma once
 
-// One pair of functions for each file type. They throw Error without the file's name, which the caller adds.
+// The reader and writer of each file type. They throw Error without the file's name, which the caller adds.
 
 #include <span>
 
+#include "io/decoded.hpp"
 #include "texelink/io/image_file.hpp"
 
 namespace texelink::io {
 
-HostImage decode_png(std::span<const std::byte> bytes);
-HostImage decode_exr(std::span<const std::byte> bytes);
+Decoded decode_png(std::span<const std::byte> bytes);
+Decoded decode_jpeg(std::span<const std::byte> bytes);
+Decoded decode_exr(std::span<const std::byte> bytes);
+Decoded decode_hdr(std::span<const std::byte> bytes);
+/// PBM, PGM, PPM, PAM and PFM.
+Decoded decode_pnm(std::span<const std::byte> bytes);
+Decoded decode_npy(std::span<const std::byte> bytes);
+
+/// From the contents of a JPEG's APP1 segment. Anything but EXIF with a valid orientation leaves the rows as stored.
+Orientation exif_orientation(std::span<const std::byte> segment);
 
 // The image is 2D with one level.
 EncodedImage encode_png(const HostImage& image);
 EncodedImage encode_exr(const HostImage& image);
+/// The image has one level.
+EncodedImage encode_npy(const HostImage& image);
+EncodedImage encode_ktx2(const HostImage& image);
 
-/// The format with these properties.
-VkFormat format_with(std::uint32_t channels, std::uint32_t bits, ChannelType type);
+/// Adds one more clause, unless it is empty.
+inline void add_loss(std::string& loss, const std::string& more) {
+    loss += (loss.empty() || more.empty() ? "" : "; ") + more;
+}
 
 /// The same bytes as another format of the same size.
 HostImage relabelled(const HostImage& image, VkFormat format);

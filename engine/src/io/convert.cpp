@@ -1,14 +1,48 @@
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "base/fail.hpp"
 #include "base/shapes.hpp"
 #include "io/codecs.hpp"
+#include "io/cube.hpp"
 
 namespace texelink {
 namespace {
 
-HostImage with_format(const HostImage& image, VkFormat wanted) {
+/// The texels with a value that `to` has no room for.
+std::size_t count_outside(const HostImage& image, const FormatInfo& to) {
+    const FormatInfo& from = format_info(image.desc().format);
+    const bool floats = to.type == ChannelType::sfloat;
+    const bool from_unit = from.type == ChannelType::unorm || from.type == ChannelType::srgb;
+    if (from.format == to.format || from_unit || (floats && to.bits == 32)) return 0;
+    const auto end = [&](double far) {
+        std::array<std::byte, 16> bytes{};
+        encode_texel(to, {far}, bytes.data());
+        return decode_texel(to, bytes.data())[0];
+    };
+    const double lowest = end(floats ? -65504 : -HUGE_VAL);
+    const double highest = end(floats ? 65504 : HUGE_VAL);
+    const auto fits = [&](double value) {
+        return (value >= lowest && value <= highest) || (floats && !std::isfinite(value));
+    };
+    std::size_t count = 0;
+    for (std::size_t at = 0; at < image.bytes().size(); at += from.texel_bytes()) {
+        const Texel texel = decode_texel(from, &image.bytes()[at]);
+        if (!std::ranges::all_of(std::span(texel).first(to.channels), fits)) ++count;
+    }
+    return count;
+}
+
+HostImage with_format(const HostImage& image, VkFormat wanted, std::string* loss) {
+    const auto changed = [&](const HostImage& source, VkFormat format) {
+        const std::size_t outside = loss != nullptr ? count_outside(source, format_info(format)) : 0;
+        if (outside > 0) {
+            *loss = fmt::format("{} texels lie outside the range of {} and were {}", outside, format_info(wanted).name,
+                                format_info(wanted).type == ChannelType::sfloat ? "lost to overflow" : "clamped");
+        }
+        return source.converted(format);
+    };
     const FormatInfo& from = format_info(image.desc().format);
     const FormatInfo& to = format_info(wanted);
     const auto plain_normalized = [](const FormatInfo& format) {
@@ -22,14 +56,14 @@ HostImage with_format(const HostImage& image, VkFormat wanted) {
         return io::format_with(format.channels, format.bits, format.type);
     };
     if (plain_normalized(from) && to.is_integer())
-        return io::relabelled(image.converted(in_rgba_order(from)), as_integers(from)).converted(wanted);
+        return changed(io::relabelled(image.converted(in_rgba_order(from)), as_integers(from)), wanted);
     if (from.is_integer() && plain_normalized(to)) {
         // The channels are added last, so that a missing alpha is opaque.
         const FormatInfo& middle =
             to.type == ChannelType::srgb ? to : format_info(io::format_with(from.channels, to.bits, to.type));
-        return io::relabelled(image.converted(as_integers(middle)), in_rgba_order(middle)).converted(wanted);
+        return io::relabelled(changed(image, as_integers(middle)), in_rgba_order(middle)).converted(wanted);
     }
-    return image.converted(wanted);
+    return changed(image, wanted);
 }
 
 /// The size that `layout` leaves open, worked out from the rows that there are.
@@ -56,6 +90,9 @@ ImageDesc fitted(const ImageDesc& from, const ImageLayout& layout) {
         desc.layers = static_cast<std::uint32_t>(
             std::max<std::uint64_t>(std::uint64_t{from.extent.width} * rows / std::max<std::uint64_t>(layer, 1), 1));
     }
+    // Levels that nobody asked for are kept as far as the new size has room for them.
+    if (!layout.levels || layout.levels == all_levels)
+        desc.levels = std::min(layout.levels.value_or(from.levels), full_mip_count(desc.extent));
     return desc;
 }
 
@@ -89,14 +126,6 @@ void average_level(HostImage& image, std::uint32_t level) {
 
 }  // namespace
 
-VkFormat io::format_with(std::uint32_t channels, std::uint32_t bits, ChannelType type) {
-    for (const FormatInfo& format : formats()) {
-        if (format.channels == channels && format.bits == bits && format.type == type && !format.bgra)
-            return format.format;
-    }
-    fail(ErrorCode::unsupported, "there is no format of {} channels of {} bits of that type", channels, bits);
-}
-
 HostImage io::relabelled(const HostImage& image, VkFormat format) {
     return {ImageLayout{.format = format}.applied_to(image.desc()), image.bytes()};
 }
@@ -108,12 +137,25 @@ ImageDesc ImageLayout::applied_to(ImageDesc base) const {
     // One number is enough for a square face.
     if (extent && info_of(base.shape).cube && extent->height == 1) base.extent.height = extent->width;
     base.layers = layers.value_or(base.layers);
-    base.levels = levels.value_or(base.levels);
+    base.levels = levels == all_levels ? full_mip_count(base.extent) : levels.value_or(base.levels);
     return base;
 }
 
-HostImage convert_image(const HostImage& image, const ImageLayout& layout) {
-    HostImage source = with_format(image, layout.format.value_or(image.desc().format));
+HostImage convert_image(const HostImage& image, const ImageLayout& layout, std::string* loss) {
+    if (loss != nullptr) loss->clear();
+    HostImage source = with_format(image, layout.format.value_or(image.desc().format), loss);
+    if (image.desc().shape == Shape::d2 && layout.shape && info_of(*layout.shape).cube) {
+        const Extent flat = image.desc().extent;
+        const auto side = layout.extent ? std::optional(layout.extent->width) : std::nullopt;
+        if (std::optional<HostImage> cube = io::folded_into_cube(source, side)) {
+            source = std::move(*cube);
+        } else if (!side && flat.height % (6 * flat.width) != 0) {
+            fail(ErrorCode::invalid_argument,
+                 "{} cannot become a cube: that takes a strip of faces (1:6 or 6:1), a cross (4:3 or 3:4) or an "
+                 "equirectangular image (2:1)",
+                 to_string(image.desc()));
+        }
+    }
     const ImageDesc& from = source.desc();
     const ImageDesc desc = fitted(from, layout);
     if (desc.shape == from.shape && same_size(desc, from)) return source;
@@ -127,6 +169,31 @@ HostImage convert_image(const HostImage& image, const ImageLayout& layout) {
     const std::uint32_t kept = same_levels ? std::min(desc.levels, from.levels) : 1;
     std::memcpy(result.bytes().data(), source.bytes().data(), desc.level_offset(kept));
     for (std::uint32_t level = kept; level < desc.levels; ++level) average_level(result, level);
+    return result;
+}
+
+HostImage stack_images(std::span<const HostImage> images) {
+    if (images.empty()) fail(ErrorCode::invalid_argument, "there are no images to stack");
+    const ImageDesc& first = images[0].desc();
+    if (first.shape == Shape::d3) fail(ErrorCode::invalid_argument, "3D images cannot be stacked");
+    const GeometryInfo& shape = info_of(first.shape);
+    const Shape flat = shape.axes == 1 ? Shape::d1_array : Shape::d2_array;
+    ImageDesc desc{first.format, first.extent, shape.cube ? Shape::cube_array : flat, 0, first.levels};
+    for (std::size_t i = 0; i < images.size(); ++i) {
+        const ImageDesc& one = images[i].desc();
+        if (one.format != first.format || one.shape != first.shape || !same_size(one, first)) {
+            fail(ErrorCode::invalid_argument, "images to stack must be alike, but number 1 is {} and number {} is {}",
+                 to_string(first), i + 1, to_string(one));
+        }
+        desc.layers += one.layers;
+    }
+    HostImage result(desc);
+    std::byte* to = result.bytes().data();
+    for (std::uint32_t level = 0; level < desc.levels; ++level) {
+        const std::size_t start = first.level_offset(level);
+        for (const HostImage& image : images)
+            to = std::ranges::copy(image.bytes().subspan(start, first.level_offset(level + 1) - start), to).out;
+    }
     return result;
 }
 

@@ -2,87 +2,173 @@
 
 #include <algorithm>
 
-#include "base/fail.hpp"
 #include "base/shapes.hpp"
+#include "io/byte_reader.hpp"
 #include "io/codecs.hpp"
+#include "io/texture.hpp"
+#include "texelink/context.hpp"
 #include "texelink/io/files.hpp"
 
 namespace texelink {
 namespace {
 
 namespace fs = std::filesystem;
+using namespace std::string_view_literals;
 
-struct FileType {
-    std::string_view extension;
+template <io::StoredTexture (*parse)(std::span<const std::byte>)>
+io::Decoded decode_texture(std::span<const std::byte> bytes) {
+    const io::StoredTexture texture = parse(bytes);
+    HostImage image = texture.format.is_block() ? io::decompressed(texture, {}) : io::unpacked(texture);
+    return {io::upright(std::move(image), texture.orientation),
+            texture.format.name + texture.notes + (texture.orientation == io::Orientation{} ? "" : ", turned upright")};
+}
+
+struct InputType {
+    std::string_view name;
     std::string_view magic;
-    HostImage (*decode)(std::span<const std::byte>);
-    EncodedImage (*encode)(const HostImage&);
+    io::Decoded (*decode)(std::span<const std::byte>) = nullptr;  ///< Null for a type that is only refused by name.
+    std::size_t offset = 0;
 };
 
-constexpr std::array<FileType, 2> file_types{{
-    {".png", "\x89PNG", io::decode_png, io::encode_png},
-    {".exr", "v/1\x01", io::decode_exr, io::encode_exr},
-}};
+constexpr auto input_types = std::to_array<InputType>({
+    {"PNG", "\x89PNG", io::decode_png},
+    {"JPEG", "\xFF\xD8\xFF", io::decode_jpeg},
+    {"OpenEXR", "v/1\x01", io::decode_exr},
+    {"Radiance HDR", "#?", io::decode_hdr},
+    {"PBM", "P1", io::decode_pnm},
+    {"PGM", "P2", io::decode_pnm},
+    {"PPM", "P3", io::decode_pnm},
+    {"PBM", "P4", io::decode_pnm},
+    {"PGM", "P5", io::decode_pnm},
+    {"PPM", "P6", io::decode_pnm},
+    {"PAM", "P7", io::decode_pnm},
+    {"PFM", "PF", io::decode_pnm},
+    {"PFM", "Pf", io::decode_pnm},
+    {"NumPy", "\x93NUMPY", io::decode_npy},
+    {"KTX2", io::ktx2_magic, decode_texture<io::parse_ktx2>},
+    {"DDS", "DDS ", decode_texture<io::parse_dds>},
+    {"Basis Universal", "sB"},
+    {"ASTC", "\x13\xAB\xA1\x5C"},
+    {"KTX 1", "\xABKTX 11"},
+    {"PVR", "PVR\x03"},
+    {"BMP", "BM"},
+    {"GIF", "GIF8"},
+    {"TIFF", "II*\0"sv},
+    {"TIFF", "MM\0*"sv},
+    {"WebP", "WEBP", nullptr, 8},
+    {"AVIF, HEIF or MP4", "ftyp", nullptr, 4},
+    {"JPEG XL", "\xFF\x0A"},
+    {"JPEG XL", "JXL ", nullptr, 4},
+    {"Photoshop", "8BPS"},
+    {"A ZIP archive, such as .npz,", "PK\x03\x04"},
+    {"A Git LFS pointer", "version https://git-lfs"},
+});
+constexpr std::string_view readable = "PNG, JPEG, OpenEXR, Radiance HDR, PNM, PFM, NumPy, KTX2 or DDS";
+
+/// Null if the content is of no known type.
+const InputType* type_of(std::span<const std::byte> bytes) {
+    const std::string_view text = io::as_text(bytes);
+    for (const InputType& type : input_types) {
+        if (text.substr(std::min(type.offset, text.size())).starts_with(type.magic)) return &type;
+    }
+    return nullptr;
+}
+
+EncodedImage encode_raw(const HostImage& image) { return {{image.bytes().begin(), image.bytes().end()}}; }
+
+struct OutputType {
+    std::string_view extension;
+    EncodedImage (*encode)(const HostImage&);
+    bool holds_slices;
+    bool holds_levels;
+};
+
+constexpr auto output_types = std::to_array<OutputType>({
+    {".png", io::encode_png, false, false},
+    {".exr", io::encode_exr, false, false},
+    {".ktx2", io::encode_ktx2, true, true},
+    {".npy", io::encode_npy, true, false},
+    {".bin", encode_raw, true, true},
+    {".raw", encode_raw, true, true},
+});
+
+const OutputType& output_type(const fs::path& path) {
+    const auto type = std::ranges::find(output_types, extension_of(path), &OutputType::extension);
+    if (type != output_types.end()) return *type;
+    fail(ErrorCode::file, "cannot write {}: the name must end in one of {}", path.string(),
+         join(output_types, [](const OutputType& known) { return known.extension; }));
+}
 
 ImageDesc strip_of(const ImageDesc& desc) {
     return {.format = desc.format, .extent = {desc.extent.width, desc.extent.height * desc.slice_count(0)}};
 }
 
-HostImage decode_raw(std::span<const std::byte> bytes, const ImageLayout& layout) {
-    if (!layout.format || !layout.extent)
-        fail(ErrorCode::invalid_argument,
-             "a raw file needs a format and a size, as in ,format=rgba8_unorm,size=640x480");
-    return {layout.applied_to({}), bytes};
-}
-
 }  // namespace
 
-HostImage decode_image(std::span<const std::byte> bytes, const ImageLayout& layout) {
-    const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-    const auto type =
-        std::ranges::find_if(file_types, [&](const FileType& candidate) { return text.starts_with(candidate.magic); });
-    if (type == file_types.end())
-        fail(ErrorCode::file, "{}; bare texels go in a .bin or .raw file",
-             bytes.empty() ? "the file is empty" : "not a PNG or OpenEXR file");
-    HostImage image = type->decode(bytes);
+HostImage decode_image(std::span<const std::byte> bytes, const ImageLayout& layout, ImageSource* source) {
+    const InputType* type = type_of(bytes);
+    if (bytes.empty()) fail(ErrorCode::file, "the file is empty");
+    if (type == nullptr) fail(ErrorCode::file, "not a {} file; bare texels go in a .bin or .raw file", readable);
+    if (type->decode == nullptr) fail(ErrorCode::unsupported, "{} cannot be read; use {}", type->name, readable);
+    auto [image, encoding, loss] = type->decode(bytes);
 
-    // A PNG's codes are taken to be what is asked for.
+    // Few files say whether their codes are sRGB, so they are taken to be what is asked for.
     const FormatInfo& stored = format_info(image.desc().format);
     if (layout.format && format_info(*layout.format).type == ChannelType::srgb && stored.type == ChannelType::unorm) {
         image = io::relabelled(image.converted(VK_FORMAT_R8G8B8A8_UNORM), VK_FORMAT_R8G8B8A8_SRGB);
     }
-    const bool as_it_is = !layout.format && !layout.shape && !layout.extent && !layout.layers && !layout.levels;
-    return as_it_is ? std::move(image) : convert_image(image, layout);
+    std::string clamping;
+    if (layout != ImageLayout{}) image = convert_image(image, layout, &clamping);
+    io::add_loss(loss, clamping);
+    if (source != nullptr) *source = {std::string(type->name), encoding, loss};
+    return std::move(image);
 }
 
 bool is_raw_image(const fs::path& path) { return extension_of(path) == ".bin" || extension_of(path) == ".raw"; }
 
-HostImage read_image(const fs::path& path, const ImageLayout& layout) {
+HostImage read_image(const fs::path& path, const ImageLayout& layout, ImageSource* source) {
     const std::vector<std::byte> bytes = read_file(path);
     try {
-        return is_raw_image(path) ? decode_raw(bytes, layout) : decode_image(bytes, layout);
+        if (is_raw_image(path) && layout.format && layout.extent) {
+            if (source != nullptr) *source = {"raw", std::string(format_info(*layout.format).name)};
+            return {layout.applied_to({}), bytes};
+        }
+        // Bare texels may well start with a short signature.
+        const InputType* type = type_of(bytes);
+        if (is_raw_image(path) && (type == nullptr || type->magic.size() < 3)) {
+            fail(ErrorCode::invalid_argument,
+                 "a raw file needs a format and a size, as in ,format=rgba8_unorm,size=640x480");
+        }
+        return decode_image(bytes, layout, source);
     } catch (const Error& error) {
         fail(error.code(), "{}: {}", path.string(), error.what());
     }
 }
 
 void check_encodable(const fs::path& path, const ImageDesc& desc) {
-    if (is_raw_image(path)) return;
-    if (std::ranges::find(file_types, extension_of(path), &FileType::extension) == file_types.end()) {
-        fail(ErrorCode::file, "cannot write {}: the name must end in .png, .exr, .bin or .raw", path.string());
+    const OutputType& type = output_type(path);
+    if (desc.levels > 1 && !type.holds_levels) {
+        fail(ErrorCode::file, "{} cannot hold {} levels; write a .ktx2 or .bin file, or ask for levels=1",
+             path.string(), desc.levels);
     }
-    if (desc.levels > 1)
-        fail(ErrorCode::file, "{} cannot hold {} levels; write a .bin file, or ask for levels=1", path.string(),
-             desc.levels);
-    validate(strip_of(desc));
+    if (type.holds_slices) return;
+    ImageDesc strip = strip_of(desc);
+    strip.name = fmt::format("{}, which holds any slices as one strip", path.string());
+    validate(strip);
 }
 
 EncodedImage encode_image(const fs::path& path, const HostImage& image) {
-    check_encodable(path, image.desc());
-    if (is_raw_image(path)) return {{image.bytes().begin(), image.bytes().end()}};
-    const FileType& type = *std::ranges::find(file_types, extension_of(path), &FileType::extension);
-    return image.desc().shape == Shape::d2 ? type.encode(image)
-                                           : type.encode(HostImage(strip_of(image.desc()), image.bytes()));
+    const ImageDesc& desc = image.desc();
+    check_encodable(path, desc);
+    const OutputType& type = output_type(path);
+    if (type.holds_slices || desc.shape == Shape::d2) return type.encode(image);
+    EncodedImage encoded = type.encode(HostImage(strip_of(desc), image.bytes()));
+    if (desc.slice_count() > 1) {
+        const std::string_view parts = desc.shape == Shape::d3 ? "slices" : "layers";
+        io::add_loss(encoded.loss, fmt::format("the {} {} became one vertical strip; .ktx2 keeps them apart",
+                                               desc.slice_count(), info_of(desc.shape).cube ? "faces" : parts));
+    }
+    return encoded;
 }
 
 std::string write_image(const fs::path& path, const HostImage& image) {

@@ -42,35 +42,62 @@ std::vector<png_bytep> row_pointers(HostImage& image) {
     return rows;
 }
 
+/// One pass through a file.
+class Reader {
+public:
+    explicit Reader(std::span<const std::byte> bytes) : rest_(bytes) {
+        png_set_read_fn(codec_.png, &rest_, [](png_structp png, png_bytep to, std::size_t count) {
+            auto& rest = *static_cast<std::span<const std::byte>*>(png_get_io_ptr(png));
+            if (count > rest.size()) png_error(png, "the file ends too early");
+            std::memcpy(to, rest.data(), count);
+            rest = rest.subspan(count);
+        });
+        // The limits are checked below, with a better message. Text and profiles are skipped, not unpacked.
+        png_set_user_limits(codec_.png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+        png_set_keep_unknown_chunks(codec_.png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+        png_read_info(codec_.png, codec_.info);
+        constexpr std::array colour_types{"grey", "", "RGB", "palette", "grey and alpha", "", "RGBA"};
+        const png_byte colour = png_get_color_type(codec_.png, codec_.info);
+        const png_byte bits = png_get_bit_depth(codec_.png, codec_.info);
+        const bool transparency = png_get_valid(codec_.png, codec_.info, PNG_INFO_tRNS) != 0;
+        const bool grey = colour == PNG_COLOR_TYPE_GRAY && !transparency;
+        desc = {format_with(grey ? 1 : 4, bits == 16 ? 16 : 8, ChannelType::unorm),
+                {png_get_image_width(codec_.png, codec_.info), png_get_image_height(codec_.png, codec_.info)}};
+        check_claim(desc);
+        png_set_expand(codec_.png);
+        png_set_swap(codec_.png);
+        if (!grey) {
+            png_set_gray_to_rgb(codec_.png);
+            png_set_add_alpha(codec_.png, 0xffff, PNG_FILLER_AFTER);
+        }
+        const bool interlaced = png_set_interlace_handling(codec_.png) > 1;
+        png_read_update_info(codec_.png, codec_.info);
+        encoding = fmt::format("{}-bit {}{}{}", bits, colour_types.at(colour), transparency ? ", transparency" : "",
+                               interlaced ? ", interlaced" : "");
+    }
+
+    /// Null rows are decoded and dropped.
+    void read(std::vector<png_bytep> rows) const {
+        png_read_image(codec_.png, rows.data());
+        png_read_end(codec_.png, nullptr);
+    }
+
+    ImageDesc desc;
+    std::string encoding;
+
+private:
+    std::span<const std::byte> rest_;
+    Codec codec_{false};
+};
+
 }  // namespace
 
-HostImage decode_png(std::span<const std::byte> bytes) {
-    const Codec codec(false);
-    png_set_read_fn(codec.png, &bytes, [](png_structp png, png_bytep to, std::size_t count) {
-        auto& rest = *static_cast<std::span<const std::byte>*>(png_get_io_ptr(png));
-        if (count > rest.size()) png_error(png, "the file ends too early");
-        std::memcpy(to, rest.data(), count);
-        rest = rest.subspan(count);
-    });
-    png_read_info(codec.png, codec.info);
-    const bool grey = png_get_color_type(codec.png, codec.info) == PNG_COLOR_TYPE_GRAY &&
-                      png_get_valid(codec.png, codec.info, PNG_INFO_tRNS) == 0;
-    const std::uint32_t bits = png_get_bit_depth(codec.png, codec.info) == 16 ? 16 : 8;
-    png_set_expand(codec.png);
-    png_set_swap(codec.png);
-    if (!grey) {
-        png_set_gray_to_rgb(codec.png);
-        png_set_add_alpha(codec.png, 0xffff, PNG_FILLER_AFTER);
-    }
-    png_set_interlace_handling(codec.png);
-    png_read_update_info(codec.png, codec.info);
-
-    HostImage image(
-        {.format = format_with(grey ? 1 : 4, bits, ChannelType::unorm),
-         .extent = {png_get_image_width(codec.png, codec.info), png_get_image_height(codec.png, codec.info)}});
-    png_read_image(codec.png, row_pointers(image).data());
-    png_read_end(codec.png, nullptr);
-    return image;
+Decoded decode_png(std::span<const std::byte> bytes) {
+    Reader reader(bytes);
+    if (is_doubtful(reader.desc, bytes.size())) Reader(bytes).read(std::vector<png_bytep>(reader.desc.extent.height));
+    HostImage image(reader.desc);
+    reader.read(row_pointers(image));
+    return {std::move(image), reader.encoding};
 }
 
 EncodedImage encode_png(const HostImage& image) {
@@ -96,8 +123,8 @@ EncodedImage encode_png(const HostImage& image) {
             if (!std::ranges::all_of(texel, [&](double value) { return value >= 0 && value <= top; })) ++clamped;
         }
         if (clamped > 0)
-            result.loss =
-                fmt::format("{} texels lie outside 0 to {} and were clamped; .exr or .bin keeps them", clamped, top);
+            result.loss = fmt::format(
+                "{} texels lie outside the range 0 to {} and were clamped; .exr or .ktx2 keeps them", clamped, top);
     }
 
     const Codec codec(true);

@@ -9,6 +9,9 @@
 
 namespace texelink {
 
+/// For ImageLayout::levels: down to one texel.
+inline constexpr std::uint32_t all_levels = ~0U;
+
 /// What an image is to be. Whatever is left out stays as it is.
 struct ImageLayout {
     std::optional<VkFormat> format{};
@@ -19,28 +22,42 @@ struct ImageLayout {
 
     /// `base` with the members that are given.
     [[nodiscard]] ImageDesc applied_to(ImageDesc base) const;
+
+    bool operator==(const ImageLayout&) const = default;
+};
+
+/// What a file was, in words for people.
+struct ImageSource {
+    std::string type{};      ///< Such as "KTX2".
+    std::string encoding{};  ///< Such as "BC7 sRGB, Zstandard".
+    std::string loss{};      ///< What the image could not keep, if anything.
 };
 
 /// Whether the name ends in .bin or .raw.
 bool is_raw_image(const std::filesystem::path& path);
 
-/// Reads PNG or OpenEXR, known by their content, and converts as `layout` says. An 8-bit PNG keeps its codes when an
-/// sRGB format is asked for. A .bin or .raw file is bare texels, for which `layout` must give format and extent.
-HostImage read_image(const std::filesystem::path& path, const ImageLayout& layout = {});
+/// Reads PNG, JPEG, OpenEXR, Radiance HDR, PNM, PFM, NumPy, KTX2 or DDS, known by its content, and converts as `layout`
+/// says. Unorm codes are kept when an sRGB format is asked for. BC blocks are decoded on a Vulkan device that lasts for
+/// the call. A .bin or .raw file is bare texels, for which `layout` must give format and extent.
+HostImage read_image(const std::filesystem::path& path, const ImageLayout& layout = {}, ImageSource* source = nullptr);
 
 /// The same for the contents of a file that describes itself.
-HostImage decode_image(std::span<const std::byte> bytes, const ImageLayout& layout = {});
+HostImage decode_image(std::span<const std::byte> bytes, const ImageLayout& layout = {}, ImageSource* source = nullptr);
 
-/// Changes format, shape and levels, but never resamples: slices are cut from, or stacked into, a vertical strip.
-/// Between normalized and integer formats the codes are kept. Missing levels are made by averaging.
-HostImage convert_image(const HostImage& image, const ImageLayout& layout);
+/// Changes format, shape and levels. Slices are cut from, or stacked into, a vertical strip. A cube is also cut from a
+/// row or a cross, or projected from an equirectangular image, which is the only resampling. Between normalized and
+/// integer formats the codes are kept. Missing levels are made by averaging. `loss` tells of values that did not fit.
+HostImage convert_image(const HostImage& image, const ImageLayout& layout, std::string* loss = nullptr);
+
+/// An array of images that are alike. convert_image() makes six layers a cube, or any number a volume.
+HostImage stack_images(std::span<const HostImage> images);
 
 struct EncodedImage {
     std::vector<std::byte> bytes;
     std::string loss{};  ///< What the file type could not keep, if anything.
 };
 
-/// The contents of a file of the type that the extension names. PNG and OpenEXR hold slices as a vertical strip.
+/// The contents of a .png, .exr, .ktx2, .npy, .bin or .raw file. PNG and OpenEXR hold slices as a vertical strip.
 EncodedImage encode_image(const std::filesystem::path& path, const HostImage& image);
 /// Throws if encode_image() would refuse such an image.
 void check_encodable(const std::filesystem::path& path, const ImageDesc& desc);

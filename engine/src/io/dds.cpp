@@ -1,0 +1,214 @@
+// DirectDraw surfaces: a header that names the format by masks, a four-character code or a DXGI number, and then each
+// layer or face with all its levels.
+
+#include <algorithm>
+
+#include "io/byte_reader.hpp"
+#include "io/texture.hpp"
+
+namespace texelink::io {
+namespace {
+
+struct PixelFormat {
+    std::uint32_t size, flags;
+    std::array<char, 4> code;
+    std::uint32_t bits;
+    std::array<std::uint32_t, 4> masks;
+};
+
+struct Header {
+    std::uint32_t magic, size, flags, height, width, pitch, depth, levels;
+    std::array<std::uint32_t, 11> reserved;
+    PixelFormat format;
+    std::array<std::uint32_t, 5> caps;
+};
+static_assert(sizeof(Header) == 128);
+
+struct Dx10Header {
+    std::uint32_t format, dimension, flags, layers, alpha_mode;
+};
+
+// PixelFormat::flags.
+constexpr std::uint32_t has_alpha = 1, alpha_only = 2, has_code = 4, has_palette = 0x28, is_yuv = 0x200,
+                        is_luminance = 0x20000, is_signed = 0x80000;
+// Header::caps[1].
+constexpr std::uint32_t is_cube = 0x200, all_faces = 0xfc00, is_volume = 0x200000;
+
+/// A typeless format is read as the commonest type of its family.
+constexpr auto dxgi_formats = std::to_array<std::pair<std::uint32_t, VkFormat>>({
+    // clang-format off
+    {1, VK_FORMAT_R32G32B32A32_SFLOAT}, {2, VK_FORMAT_R32G32B32A32_SFLOAT}, {3, VK_FORMAT_R32G32B32A32_UINT},
+    {4, VK_FORMAT_R32G32B32A32_SINT}, {5, VK_FORMAT_R32G32B32_SFLOAT}, {6, VK_FORMAT_R32G32B32_SFLOAT},
+    {7, VK_FORMAT_R32G32B32_UINT}, {8, VK_FORMAT_R32G32B32_SINT}, {9, VK_FORMAT_R16G16B16A16_SFLOAT},
+    {10, VK_FORMAT_R16G16B16A16_SFLOAT}, {11, VK_FORMAT_R16G16B16A16_UNORM}, {12, VK_FORMAT_R16G16B16A16_UINT},
+    {13, VK_FORMAT_R16G16B16A16_SNORM}, {14, VK_FORMAT_R16G16B16A16_SINT}, {15, VK_FORMAT_R32G32_SFLOAT},
+    {16, VK_FORMAT_R32G32_SFLOAT}, {17, VK_FORMAT_R32G32_UINT}, {18, VK_FORMAT_R32G32_SINT},
+    {20, VK_FORMAT_D32_SFLOAT_S8_UINT}, {23, VK_FORMAT_A2B10G10R10_UNORM_PACK32},
+    {24, VK_FORMAT_A2B10G10R10_UNORM_PACK32}, {25, VK_FORMAT_A2B10G10R10_UINT_PACK32},
+    {26, VK_FORMAT_B10G11R11_UFLOAT_PACK32}, {27, VK_FORMAT_R8G8B8A8_UNORM}, {28, VK_FORMAT_R8G8B8A8_UNORM},
+    {29, VK_FORMAT_R8G8B8A8_SRGB}, {30, VK_FORMAT_R8G8B8A8_UINT}, {31, VK_FORMAT_R8G8B8A8_SNORM},
+    {32, VK_FORMAT_R8G8B8A8_SINT}, {33, VK_FORMAT_R16G16_SFLOAT}, {34, VK_FORMAT_R16G16_SFLOAT},
+    {35, VK_FORMAT_R16G16_UNORM}, {36, VK_FORMAT_R16G16_UINT}, {37, VK_FORMAT_R16G16_SNORM},
+    {38, VK_FORMAT_R16G16_SINT}, {39, VK_FORMAT_R32_SFLOAT}, {40, VK_FORMAT_D32_SFLOAT}, {41, VK_FORMAT_R32_SFLOAT},
+    {42, VK_FORMAT_R32_UINT}, {43, VK_FORMAT_R32_SINT}, {45, VK_FORMAT_D24_UNORM_S8_UINT}, {48, VK_FORMAT_R8G8_UNORM},
+    {49, VK_FORMAT_R8G8_UNORM}, {50, VK_FORMAT_R8G8_UINT}, {51, VK_FORMAT_R8G8_SNORM}, {52, VK_FORMAT_R8G8_SINT},
+    {53, VK_FORMAT_R16_UNORM}, {54, VK_FORMAT_R16_SFLOAT}, {55, VK_FORMAT_D16_UNORM}, {56, VK_FORMAT_R16_UNORM},
+    {57, VK_FORMAT_R16_UINT}, {58, VK_FORMAT_R16_SNORM}, {59, VK_FORMAT_R16_SINT}, {60, VK_FORMAT_R8_UNORM},
+    {61, VK_FORMAT_R8_UNORM}, {62, VK_FORMAT_R8_UINT}, {63, VK_FORMAT_R8_SNORM}, {64, VK_FORMAT_R8_SINT},
+    {65, VK_FORMAT_R8_UNORM}, {67, VK_FORMAT_E5B9G9R9_UFLOAT_PACK32}, {70, VK_FORMAT_BC1_RGBA_UNORM_BLOCK},
+    {71, VK_FORMAT_BC1_RGBA_UNORM_BLOCK}, {72, VK_FORMAT_BC1_RGBA_SRGB_BLOCK}, {73, VK_FORMAT_BC2_UNORM_BLOCK},
+    {74, VK_FORMAT_BC2_UNORM_BLOCK}, {75, VK_FORMAT_BC2_SRGB_BLOCK}, {76, VK_FORMAT_BC3_UNORM_BLOCK},
+    {77, VK_FORMAT_BC3_UNORM_BLOCK}, {78, VK_FORMAT_BC3_SRGB_BLOCK}, {79, VK_FORMAT_BC4_UNORM_BLOCK},
+    {80, VK_FORMAT_BC4_UNORM_BLOCK}, {81, VK_FORMAT_BC4_SNORM_BLOCK}, {82, VK_FORMAT_BC5_UNORM_BLOCK},
+    {83, VK_FORMAT_BC5_UNORM_BLOCK}, {84, VK_FORMAT_BC5_SNORM_BLOCK}, {85, VK_FORMAT_R5G6B5_UNORM_PACK16},
+    {86, VK_FORMAT_A1R5G5B5_UNORM_PACK16}, {87, VK_FORMAT_B8G8R8A8_UNORM}, {90, VK_FORMAT_B8G8R8A8_UNORM},
+    {91, VK_FORMAT_B8G8R8A8_SRGB}, {94, VK_FORMAT_BC6H_UFLOAT_BLOCK}, {95, VK_FORMAT_BC6H_UFLOAT_BLOCK},
+    {96, VK_FORMAT_BC6H_SFLOAT_BLOCK}, {97, VK_FORMAT_BC7_UNORM_BLOCK}, {98, VK_FORMAT_BC7_UNORM_BLOCK},
+    {99, VK_FORMAT_BC7_SRGB_BLOCK}, {115, VK_FORMAT_A4R4G4B4_UNORM_PACK16}, {191, VK_FORMAT_R4G4B4A4_UNORM_PACK16},
+    // clang-format on
+});
+
+/// The DXGI numbers of four-character codes.
+constexpr auto lettered_codes = std::to_array<std::pair<std::string_view, std::uint32_t>>({{"DXT1", 71},
+                                                                                           {"DXT2", 74},
+                                                                                           {"DXT3", 74},
+                                                                                           {"DXT4", 77},
+                                                                                           {"DXT5", 77},
+                                                                                           {"ATI1", 80},
+                                                                                           {"BC4U", 80},
+                                                                                           {"BC4S", 81},
+                                                                                           {"ATI2", 83},
+                                                                                           {"BC5U", 83},
+                                                                                           {"BC5S", 84}});
+/// Those of Direct3D 9's format numbers, which stand in the same place.
+constexpr auto numbered_codes = std::to_array<std::pair<std::uint32_t, std::uint32_t>>(
+    {{36, 11}, {110, 13}, {111, 54}, {112, 34}, {113, 10}, {114, 41}, {115, 16}, {116, 2}});
+
+StoredFormat from_dxgi(std::uint32_t number) {
+    for (const auto& [dxgi, format] : dxgi_formats) {
+        if (dxgi == number) return stored_format(format);
+    }
+    if (number == 88 || number == 92 || number == 93) {
+        return format_of_fields("b8g8r8x8", 4, {{{16, 8}, {8, 8}, {0, 8}}},
+                                number == 93 ? ChannelType::srgb : ChannelType::unorm);
+    }
+    const std::string_view video = number >= 100 && number <= 132 ? "video" : "these";
+    fail(ErrorCode::unsupported, "{} texels (DXGI format {}) cannot be read",
+         number >= 133 && number <= 188 ? "ASTC" : video, number);
+}
+
+StoredFormat from_code(std::array<char, 4> code) {
+    const std::string_view text(code.data(), code.size());
+    for (const auto& [letters, dxgi] : lettered_codes) {
+        if (letters == text) return from_dxgi(dxgi);
+    }
+    for (const auto& [number, dxgi] : numbered_codes) {
+        if (number == std::bit_cast<std::uint32_t>(code)) return from_dxgi(dxgi);
+    }
+    fail(ErrorCode::unsupported, "the {} format '{}' ({:#x}) cannot be read", text.starts_with("AS") ? "ASTC" : "DDS",
+         printable(text), std::bit_cast<std::uint32_t>(code));
+}
+
+StoredFormat from_masks(const ByteReader& file, const PixelFormat& format) {
+    const auto has = [&](std::uint32_t flags) { return (format.flags & flags) != 0; };
+    if (has(has_palette | is_yuv))
+        fail(ErrorCode::unsupported, "a DDS file of {} cannot be read", has(is_yuv) ? "YUV" : "palette indices");
+    if (format.bits == 0 || format.bits > 32 || format.bits % 8 != 0) file.reject("a texel has {} bits", format.bits);
+    std::array<std::uint32_t, 4> masks = format.masks;
+    if (!has(has_alpha | alpha_only | is_signed)) masks[3] = 0;
+    if (has(alpha_only) && (masks[0] | masks[1] | masks[2]) == 0) masks = {masks[3]};
+    if (has(is_luminance)) {
+        // Some programs leave the masks of 32-bit colour in a file of bytes.
+        const std::uint32_t grey = masks[0] <= low_mask(format.bits) ? masks[0] : 0xff;
+        const std::uint32_t alpha = masks[3] <= low_mask(format.bits) ? masks[3] : 0xff00;
+        masks = alpha == 0 ? std::array{grey, 0U, 0U, 0U} : std::array{grey, grey, grey, alpha};
+    }
+    const std::string name =
+        fmt::format("{} bits with masks {:x}/{:x}/{:x}/{:x}", format.bits, masks[0], masks[1], masks[2], masks[3]);
+    std::array<Field, 4> fields{};
+    for (std::size_t c = 0; c < 4; ++c) {
+        if (masks[c] == 0) continue;
+        const auto [shift, bits] = fields[c] = {static_cast<std::uint32_t>(std::countr_zero(masks[c])),
+                                                static_cast<std::uint32_t>(std::popcount(masks[c]))};
+        if (masks[c] != low_mask(bits) << shift || shift + bits > format.bits) file.reject("{} make no format", name);
+        if (bits > 16 || (has(is_signed) && (bits % 8 != 0 || bits != fields[0].bits)))
+            fail(ErrorCode::unsupported, "a DDS file of {} cannot be read", name);
+    }
+    if (masks == decltype(masks){}) file.reject("{} make no format", name);
+    return format_of_fields(name, format.bits / 8, fields, has(is_signed) ? ChannelType::snorm : ChannelType::unorm);
+}
+
+StoredTexture describe_dx10(ByteReader& file, const Header& header) {
+    const auto extra = file.read<Dx10Header>();
+    StoredTexture texture{from_dxgi(extra.format), {.layers = std::max(extra.layers, 1U)}};
+    const bool array = extra.layers > 1;
+    const bool cube = (extra.flags & 4) != 0;
+    if (extra.dimension < 2 || extra.dimension > 4) file.reject("dimension {} is not a texture's", extra.dimension);
+    texture.desc.shape = array ? Shape::d2_array : Shape::d2;
+    if (cube) texture.desc.shape = array ? Shape::cube_array : Shape::cube;
+    if (extra.dimension == 2 && header.height <= 1) texture.desc.shape = array ? Shape::d1_array : Shape::d1;
+    if (extra.dimension == 4) texture.desc.shape = Shape::d3;
+    if ((extra.alpha_mode & 7) == 2) texture.notes = ", premultiplied";
+    return texture;
+}
+
+StoredTexture describe(ByteReader& file, const Header& header) {
+    const bool coded = (header.format.flags & has_code) != 0;
+    const std::string_view code(header.format.code.data(), coded ? 4 : 0);
+    if (code == "DX10") return describe_dx10(file, header);
+    StoredTexture texture{coded ? from_code(header.format.code) : from_masks(file, header.format), {}};
+    if ((header.caps[1] & is_volume) != 0) texture.desc.shape = Shape::d3;
+    if ((header.caps[1] & is_cube) != 0) {
+        if ((header.caps[1] & all_faces) != all_faces)
+            fail(ErrorCode::unsupported, "the cube has {} of its 6 faces", std::popcount(header.caps[1] & all_faces));
+        texture.desc.shape = Shape::cube;
+    }
+    if (code == "DXT2" || code == "DXT4") texture.notes = ", premultiplied";
+    return texture;
+}
+
+/// Of the texels in the file, if rows start at multiples of `alignment`.
+std::size_t stored_size(const StoredTexture& texture, std::size_t alignment) {
+    std::size_t size = 0;
+    for (std::uint32_t level = 0; level < texture.desc.levels; ++level) {
+        const std::size_t row = texture.format.row_bytes(texture.desc.level_extent(level).width);
+        size += texture.level_bytes(level) / row * round_up(row, alignment);
+    }
+    return size;
+}
+
+}  // namespace
+
+StoredTexture parse_dds(std::span<const std::byte> bytes) {
+    ByteReader file(bytes, "DDS");
+    const auto header = file.read<Header>();
+    if (header.size != 124) file.reject("the header gives its size as {}, not 124", header.size);
+    StoredTexture texture = describe(file, header);
+    ImageDesc& desc = texture.desc;
+    const bool line = desc.shape == Shape::d1 || desc.shape == Shape::d1_array;
+    desc.format = texture.format.result;
+    desc.extent = {header.width, line ? 1 : header.height, desc.shape == Shape::d3 ? std::max(header.depth, 1U) : 1};
+    desc.levels = std::max(header.levels, 1U);
+    check_claim(desc);
+
+    // The pitch is often wrong, so rows are taken as padded only if the file's length agrees.
+    const bool padded = header.pitch == round_up<std::size_t>(texture.format.row_bytes(header.width), 4) &&
+                        file.rest().size() == stored_size(texture, 4);
+    file.require(stored_size(texture, 1));
+    texture.bytes.resize(stored_size(texture, 1));
+    for (std::uint32_t layer = 0; layer < desc.layer_count(); ++layer) {
+        std::size_t level_start = 0;
+        for (std::uint32_t level = 0; level < desc.levels; ++level) {
+            const std::size_t row = texture.format.row_bytes(desc.level_extent(level).width);
+            const std::size_t size = texture.level_bytes(level) / desc.layer_count();
+            for (std::size_t at = 0; at < size; at += row) {
+                std::memcpy(&texture.bytes[level_start + layer * size + at],
+                            file.take(padded ? round_up<std::size_t>(row, 4) : row).data(), row);
+            }
+            level_start += texture.level_bytes(level);
+        }
+    }
+    return texture;
+}
+
+}  // namespace texelink::io

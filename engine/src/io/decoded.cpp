@@ -1,0 +1,59 @@
+#include "io/decoded.hpp"
+
+#include <cstring>
+
+#include "base/bits.hpp"
+#include "base/fail.hpp"
+#include "base/texel_codes.hpp"
+
+namespace texelink::io {
+
+void check_claim(const ImageDesc& desc) {
+    try {
+        validate(desc);
+    } catch (const Error& error) {
+        fail(ErrorCode::file, "the header describes an image outside the limits, {}", error.what());
+    }
+}
+
+bool is_doubtful(const ImageDesc& desc, std::size_t file_bytes) {
+    return desc.packed_size() > (16U << 20) && desc.packed_size() / 64 > file_bytes;
+}
+
+VkFormat format_with(std::uint32_t channels, std::uint32_t bits, ChannelType type) {
+    for (const FormatInfo& format : formats()) {
+        if (format.channels == channels && format.bits == bits && format.type == type && !format.bgra)
+            return format.format;
+    }
+    fail(ErrorCode::unsupported, "there is no format of {} channels of {} bits of that type", channels, bits);
+}
+
+std::uint32_t opaque_code(const FormatInfo& format) {
+    std::array<std::byte, 16> white{};
+    encode_texel(format, {1, 1, 1, 1}, white.data());
+    return unpack_codes(format, white.data())[format.channels - 1];
+}
+
+HostImage upright(HostImage image, Orientation orientation) {
+    if (orientation == Orientation{}) return image;
+    ImageDesc desc = image.desc();
+    if (orientation.transpose) std::swap(desc.extent.width, desc.extent.height);
+    HostImage result(desc);
+    const std::size_t texel = format_info(desc.format).texel_bytes();
+    std::byte* to = result.bytes().data();
+    for (std::uint32_t level = 0; level < desc.levels; ++level) {
+        const std::size_t width = desc.level_extent(level).width;
+        const std::size_t height = desc.level_extent(level).height;
+        for (std::size_t row = 0; row < height * desc.slice_count(level); ++row) {
+            const std::byte* slice = &image.bytes()[desc.level_offset(level) + row / height * height * width * texel];
+            const std::size_t y = orientation.mirror_y ? height - 1 - row % height : row % height;
+            for (std::size_t column = 0; column < width; ++column, to += texel) {
+                const std::size_t x = orientation.mirror_x ? width - 1 - column : column;
+                std::memcpy(to, slice + (orientation.transpose ? x * height + y : y * width + x) * texel, texel);
+            }
+        }
+    }
+    return result;
+}
+
+}  // namespace texelink::io

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace texelink::io {
+
+/// Which of an OpenEXR file's channels make the image.
+struct ExrChannels {
+    /// For each of the image's 1, 2 or 4 channels; empty where the file has none.
+    std::vector<std::string> names;
+    bool grey = false;    ///< Red stands for green and blue too.
+    bool chroma = false;  ///< Y, RY and BY, which the library turns into RGB.
+    std::vector<std::string> left_out{};
+};
+
+/// `all` is in the file's order, and not empty.
+ExrChannels choose_channels(const std::vector<std::string>& all);
+
+}  // namespace texelink::io

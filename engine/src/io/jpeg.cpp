@@ -1,0 +1,113 @@
+// jpeglib.h needs FILE, and jerror.h needs jpeglib.h.
+#include <cstdio>
+
+#include <jpeglib.h>
+
+#include <jerror.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "base/fail.hpp"
+#include "io/byte_reader.hpp"
+#include "io/codecs.hpp"
+
+namespace texelink::io {
+namespace {
+
+// As with libpng, errors are thrown through the library.
+[[noreturn]] void on_error(j_common_ptr jpeg) {
+    std::array<char, JMSG_LENGTH_MAX> message{};
+    jpeg->err->format_message(jpeg, message.data());
+    fail(ErrorCode::file, "bad JPEG: {}", message.data());
+}
+
+/// The library only warns where it makes up texels.
+void on_message(j_common_ptr jpeg, int level) {
+    constexpr std::array harmless{JWRN_EXTRANEOUS_DATA, JWRN_JFIF_MAJOR, JWRN_ADOBE_XFORM, JWRN_NOT_SEQUENTIAL};
+    if (level < 0 && std::ranges::count(harmless, jpeg->err->msg_code) == 0) on_error(jpeg);
+}
+
+/// Each scan is a pass over the image, however short it is.
+void on_progress(j_common_ptr jpeg) {
+    if (reinterpret_cast<j_decompress_ptr>(jpeg)->input_scan_number > 500)
+        fail(ErrorCode::file, "a JPEG may have 500 scans at most");
+}
+
+/// One pass through a file.
+class Reader {
+public:
+    explicit Reader(std::span<const std::byte> bytes) {
+        jpeg.err = jpeg_std_error(&errors_);
+        errors_.error_exit = on_error;
+        errors_.emit_message = on_message;
+        jpeg_create_decompress(&jpeg);
+        jpeg.progress = &progress_;
+        jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+        jpeg_save_markers(&jpeg, JPEG_APP0 + 1, 0xffff);
+        jpeg_read_header(&jpeg, TRUE);
+        if (jpeg.data_precision != 8)
+            fail(ErrorCode::unsupported, "a {}-bit JPEG cannot be read; only 8-bit can", jpeg.data_precision);
+        if (jpeg.num_components != 1 && !is_cmyk()) jpeg.out_color_space = JCS_EXT_RGBA;
+    }
+
+    [[nodiscard]] bool is_cmyk() const { return jpeg.out_color_space == JCS_CMYK; }
+
+    /// With a pitch of 0, all rows go to one place.
+    void read_rows(std::byte* first, std::size_t pitch) {
+        jpeg_start_decompress(&jpeg);
+        while (jpeg.output_scanline < jpeg.output_height) {
+            auto* row = reinterpret_cast<JSAMPROW>(first + jpeg.output_scanline * pitch);
+            jpeg_read_scanlines(&jpeg, &row, 1);
+        }
+        jpeg_finish_decompress(&jpeg);
+    }
+
+    jpeg_decompress_struct jpeg{};
+
+private:
+    jpeg_error_mgr errors_{};
+    jpeg_progress_mgr progress_{.progress_monitor = on_progress};
+    std::unique_ptr<jpeg_decompress_struct, decltype(&jpeg_destroy_decompress)> owner_{&jpeg, jpeg_destroy_decompress};
+};
+
+/// Adobe's programs store the light that an ink leaves, and others the ink.
+void cmyk_to_rgba(std::span<std::byte> texels, bool adobe) {
+    const auto light = [&](std::size_t at) { return std::to_integer<unsigned>(adobe ? texels[at] : ~texels[at]); };
+    for (std::size_t at = 0; at < texels.size(); at += 4) {
+        for (std::size_t c = 0; c < 3; ++c)
+            texels[at + c] = static_cast<std::byte>((light(at + c) * light(at + 3) + 127) / 255);
+        texels[at + 3] = std::byte{255};
+    }
+}
+
+}  // namespace
+
+Decoded decode_jpeg(std::span<const std::byte> bytes) {
+    Reader reader(bytes);
+    const jpeg_decompress_struct& jpeg = reader.jpeg;
+    const ImageDesc desc{jpeg.num_components == 1 ? VK_FORMAT_R8_UNORM : VK_FORMAT_R8G8B8A8_UNORM,
+                         {jpeg.image_width, jpeg.image_height}};
+    check_claim(desc);
+    const std::size_t pitch = desc.packed_size() / desc.extent.height;
+    if (is_doubtful(desc, bytes.size())) {
+        // A progressive file makes the library allocate too. Huffman codes take at least a bit for 8x8 texels.
+        if (jpeg.arith_code == FALSE)
+            ByteReader(bytes, "JPEG").require(std::size_t{jpeg.image_width} * jpeg.image_height / 512);
+        Reader(bytes).read_rows(std::vector<std::byte>(pitch).data(), 0);
+    }
+    Orientation orientation;
+    for (jpeg_saved_marker_ptr marker = jpeg.marker_list; marker != nullptr && orientation == Orientation{};
+         marker = marker->next) {
+        orientation = exif_orientation(std::as_bytes(std::span(marker->data, marker->data_length)));
+    }
+    const std::string encoding = fmt::format("{}{}", jpeg.progressive_mode != FALSE ? "progressive" : "sequential",
+                                             orientation == Orientation{} ? "" : ", turned upright");
+    HostImage image(desc);
+    reader.read_rows(image.bytes().data(), pitch);
+    if (reader.is_cmyk()) cmyk_to_rgba(image.bytes(), jpeg.saw_Adobe_marker != FALSE);
+    return {upright(std::move(image), orientation), encoding,
+            reader.is_cmyk() ? "CMYK was turned into RGB with no colour profile" : ""};
+}
+
+}  // namespace texelink::io

@@ -1,0 +1,216 @@
+// NumPy arrays: a Python dictionary as text, then the elements.
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "io/byte_reader.hpp"
+#include "io/codecs.hpp"
+
+namespace texelink::io {
+namespace {
+
+struct ElementType {
+    std::string_view code;
+    std::string_view name;
+    std::size_t size;
+    ChannelType type;
+};
+
+constexpr std::array<ElementType, 12> element_types{{
+    {"b1", "bool", 1, ChannelType::unorm},
+    {"u1", "uint8", 1, ChannelType::unorm},
+    {"u2", "uint16", 2, ChannelType::unorm},
+    {"u4", "uint32", 4, ChannelType::uint},
+    {"u8", "uint64", 8, ChannelType::uint},
+    {"i1", "int8", 1, ChannelType::sint},
+    {"i2", "int16", 2, ChannelType::sint},
+    {"i4", "int32", 4, ChannelType::sint},
+    {"i8", "int64", 8, ChannelType::sint},
+    {"f2", "float16", 2, ChannelType::sfloat},
+    {"f4", "float32", 4, ChannelType::sfloat},
+    {"f8", "float64", 8, ChannelType::sfloat},
+}};
+
+struct Header {
+    std::string_view descr;
+    bool fortran = false;
+    std::vector<std::uint32_t> shape;
+};
+
+/// Python's literals, as far as NumPy writes them.
+class Literals {
+public:
+    explicit Literals(std::span<const std::byte> bytes) : text_(bytes, "NumPy header") {}
+
+    bool accept(std::string_view token) {
+        text_.take_while(is_space);
+        return text_.accept(token);
+    }
+
+    void expect(std::string_view token) {
+        if (!accept(token)) text_.reject("expected {} at '{}'", token, printable(text_.rest()));
+    }
+
+    std::string_view string() {
+        if (accept("\"")) return text_.take_until('"');
+        expect("'");
+        return text_.take_until('\'');
+    }
+
+    /// Calls `item` for each of those that commas part, up to `end`.
+    template <class Item>
+    void each_until(std::string_view end, Item item) {
+        while (!accept(end)) {
+            item();
+            if (accept(",")) continue;
+            expect(end);
+            break;
+        }
+    }
+
+    std::uint32_t size() {
+        const std::string_view digits = text_.take_while([](char c) { return c >= '0' && c <= '9'; });
+        // Python 2 marks long integers.
+        accept("L");
+        return text_.number<std::uint32_t>(digits, "size");
+    }
+
+private:
+    ByteReader text_;
+};
+
+Header read_header(ByteReader& file) {
+    file.take(6);
+    const auto [major, minor] = file.read<std::array<std::uint8_t, 2>>();
+    if (major < 1 || major > 3) fail(ErrorCode::unsupported, "version {}.{} of .npy cannot be read", major, minor);
+    Literals text(file.take(major == 1 ? file.read<std::uint16_t>() : file.read<std::uint32_t>()));
+    Header header;
+    text.expect("{");
+    text.each_until("}", [&] {
+        const std::string_view key = text.string();
+        text.expect(":");
+        if (key == "descr") {
+            if (text.accept("[")) fail(ErrorCode::unsupported, "a structured NumPy array cannot be read as an image");
+            header.descr = text.string();
+        } else if (key == "fortran_order") {
+            header.fortran = text.accept("True");
+            if (!header.fortran) text.expect("False");
+        } else if (key == "shape") {
+            text.expect("(");
+            text.each_until(")", [&] {
+                if (header.shape.size() == 4) fail(ErrorCode::unsupported, "an array of over 4 axes is not an image");
+                header.shape.push_back(text.size());
+            });
+        } else {
+            file.reject("the header has the unknown key '{}'", printable(key));
+        }
+    });
+    if (header.descr.empty()) file.reject("the header gives no element type");
+    if (header.shape.empty()) file.reject("the array has no axes");
+    return header;
+}
+
+const ElementType& element_type(std::string_view descr) {
+    const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+    const auto found = std::ranges::find(element_types, code, &ElementType::code);
+    if (found != element_types.end()) return *found;
+    const std::string_view kind = code.starts_with('c') ? "complex " : "";
+    fail(ErrorCode::unsupported, "NumPy's {}type '{}' cannot be read; these can: {}",
+         code.starts_with('O') ? "pickled object " : kind, printable(descr),
+         join(element_types, [](const ElementType& type) { return type.name; }));
+}
+
+/// A 64-bit element in 32 bits. Counts floats that change, and throws for integers that would.
+std::uint32_t narrowed(std::uint64_t element, ChannelType type, std::size_t& rounded) {
+    const auto low = static_cast<std::uint32_t>(element);
+    if (type == ChannelType::sfloat) {
+        const auto value = std::bit_cast<double>(element);
+        const auto single = static_cast<float>(value);
+        if (static_cast<double>(single) != value && !std::isnan(value)) ++rounded;
+        return std::bit_cast<std::uint32_t>(single);
+    }
+    const bool is_signed = type == ChannelType::sint;
+    if (element == (is_signed ? static_cast<std::uint64_t>(sign_extend(low, 32)) : low)) return low;
+    fail(ErrorCode::unsupported, "the value {} does not fit the 32 bits of a channel",
+         is_signed ? std::to_string(static_cast<std::int64_t>(element)) : std::to_string(element));
+}
+
+}  // namespace
+
+Decoded decode_npy(std::span<const std::byte> bytes) {
+    ByteReader file(bytes, "NumPy file");
+    const Header header = read_header(file);
+    const ElementType& element = element_type(header.descr);
+    std::array<std::uint32_t, 4> sizes{1, 1, 1, 1};
+    constexpr std::array first_axis{2, 1, 1, 0};
+    std::ranges::copy(header.shape, sizes.begin() + first_axis.at(header.shape.size() - 1));
+    const auto [layers, height, width, channels] = sizes;
+    const std::string shape = fmt::format("({})", join(header.shape, [](auto size) { return std::to_string(size); }));
+    if (channels < 1 || channels > 4) {
+        file.reject("the shape {} has {} channels; the axes are [layer,] height, width and 1 to 4 channels", shape,
+                    channels);
+    }
+    const std::size_t size = std::min<std::size_t>(element.size, 4);
+    const FormatInfo& format =
+        format_info(format_with(channels == 3 ? 4 : channels, static_cast<std::uint32_t>(8 * size), element.type));
+    const ImageDesc desc{
+        format.format, {width, height}, header.shape.size() == 4 ? Shape::d2_array : Shape::d2, layers};
+    check_claim(desc);
+    const std::size_t plane = std::size_t{height} * width;
+    const std::span<const std::byte> stored = file.take(plane * layers * channels * element.size);
+
+    using Steps = std::array<std::size_t, 4>;
+    const Steps steps = header.fortran ? Steps{1, layers, std::size_t{layers} * height, layers * plane}
+                                       : Steps{plane * channels, std::size_t{width} * channels, channels, 1};
+    const bool big_endian = header.descr.starts_with('>');
+    const bool boolean = element.code == "b1";
+    std::size_t rounded = 0;
+    const auto code_at = [&](std::size_t index) {
+        std::array<std::byte, 8> held{};
+        std::memcpy(held.data(), &stored[index * element.size], element.size);
+        if (big_endian) std::ranges::reverse(std::span(held).first(element.size));
+        const auto code = std::bit_cast<std::uint64_t>(held);
+        if (boolean) return code != 0 ? 255U : 0U;
+        return element.size == 8 ? narrowed(code, element.type, rounded) : static_cast<std::uint32_t>(code);
+    };
+    const std::uint32_t opaque = opaque_code(format);
+    HostImage image(desc);
+    std::byte* to = image.bytes().data();
+    for (std::size_t row = 0; row < std::size_t{layers} * height; ++row) {
+        const std::size_t start = row / height * steps[0] + row % height * steps[1];
+        for (std::size_t x = 0; x < width; ++x) {
+            for (std::size_t c = 0; c < format.channels; ++c, to += size) {
+                const std::uint32_t code = c < channels ? code_at(start + x * steps[2] + c * steps[3]) : opaque;
+                std::memcpy(to, &code, size);
+            }
+        }
+    }
+    return {std::move(image), fmt::format("{} {}", element.name, shape),
+            rounded == 0 ? "" : fmt::format("{} float64 values were rounded to 32 bits", rounded)};
+}
+
+EncodedImage encode_npy(const HostImage& image) {
+    const FormatInfo& given = format_info(image.desc().format);
+    const FormatInfo& format = format_info(format_with(given.channels, given.bits == 10 ? 16 : given.bits, given.type));
+    const std::optional<HostImage> converted =
+        format.format == given.format ? std::nullopt : std::optional(image.converted(format.format));
+    const std::span<const std::byte> elements = converted ? converted->bytes() : image.bytes();
+
+    const ImageDesc& desc = image.desc();
+    const bool sliced = desc.shape != Shape::d1 && desc.shape != Shape::d2;
+    const char integer = format.type == ChannelType::sint || format.type == ChannelType::snorm ? 'i' : 'u';
+    std::string header = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}, {}, {}), }}",
+                                     format.bits == 8 ? '|' : '<', format.type == ChannelType::sfloat ? 'f' : integer,
+                                     format.bits / 8, sliced ? fmt::format("{}, ", desc.slice_count()) : "",
+                                     desc.extent.height, desc.extent.width, format.channels);
+    // The elements start at a multiple of 64, and no header here passes 128.
+    constexpr char length = 128 - 10;
+    header.resize(length - 1, ' ');
+    header = std::string("\x93NUMPY\x01") + '\0' + length + '\0' + header + '\n';
+    EncodedImage result{std::vector<std::byte>(header.size() + elements.size())};
+    std::ranges::copy(elements, std::ranges::copy(std::as_bytes(std::span(header)), result.bytes.begin()).out);
+    return result;
+}
+
+}  // namespace texelink::io

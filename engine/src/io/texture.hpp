@@ -1,0 +1,39 @@
+#pragma once
+
+// KTX2 and DDS are read in two steps: the container, and then its texels, for which blocks need a device.
+
+#include <vector>
+
+#include "io/decoded.hpp"
+#include "io/stored_format.hpp"
+
+namespace texelink {
+struct ContextOptions;
+}
+
+namespace texelink::io {
+
+inline constexpr std::string_view ktx2_magic = "\xABKTX 20\xBB\r\n\x1A\n";
+
+struct StoredTexture {
+    StoredFormat format;
+    ImageDesc desc;                  ///< Of the result.
+    std::vector<std::byte> bytes{};  ///< By level, then slice, with no padding.
+    Orientation orientation{};
+    std::string notes{};  ///< For Decoded::encoding, each after a comma.
+
+    [[nodiscard]] std::size_t level_bytes(std::uint32_t level) const {
+        return format.slice_bytes(desc.level_extent(level)) * desc.slice_count(level);
+    }
+};
+
+StoredTexture parse_ktx2(std::span<const std::byte> bytes);
+StoredTexture parse_dds(std::span<const std::byte> bytes);
+
+/// For any format but blocks.
+HostImage unpacked(const StoredTexture& texture);
+
+/// Starts a Vulkan device of its own, with the loader, validation and log of `options`.
+HostImage decompressed(const StoredTexture& texture, const ContextOptions& options);
+
+}  // namespace texelink::io
