@@ -171,7 +171,7 @@ int info(const Common& common, const std::string& image) {
                chosen.executor_reason);
     fmt::print("transport  {}\n           because {}\n", to_string(trial.transport()), trial.transport_reason());
     fmt::print("wait       {}\n           because {}\n", to_string(chosen.wait), chosen.wait_reason);
-    fmt::print("nvrtc       {}\n", nvrtc.empty() ? "absent: .ptx files run, .cu files do not" : nvrtc);
+    fmt::print("nvrtc       {}\n", nvrtc.empty() ? "absent: .cu files need nvcc" : nvrtc);
     return 0;
 }
 

@@ -7,6 +7,7 @@
 
 #include "cli/command.hpp"
 #include "common/process.hpp"
+#include "common/progress.hpp"
 #include "common/text.hpp"
 
 namespace texelink::cli {
@@ -50,7 +51,13 @@ public:
         options.wait = static_cast<WaitMode>(index_of(wait_, {"auto", "stream", "host"}, "wait mode"));
         options.timeout = std::chrono::duration<double>(timeout_);
         if (common_.json) options.kernel_output = [](std::string_view text) { fmt::print(stderr, "{}", text); };
-        if (!app_.get_subcommands().empty()) return actions_.at(app_.get_subcommands()[0])();
+        if (!app_.get_subcommands().empty()) {
+            const std::string name = app_.get_subcommands()[0]->get_name();
+            // The others print as they go, or show their own progress.
+            const bool silent = std::ranges::count(Keys{"convert", "diff", "info", "quantize", "render"}, name) > 0;
+            const std::optional progress = silent ? std::optional<Progress>(name) : std::nullopt;
+            return actions_.at(app_.get_subcommands()[0])();
+        }
         if (has_display()) return view(common_, kernel_, look_);
         const int status = render(common_, kernel_, look_);
         fmt::print(stderr, "texelink: there is no display, so the scene went to {}\n", look_.output);

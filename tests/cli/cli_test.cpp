@@ -45,8 +45,8 @@ public:
     ProcessResult run(const std::string& line) const {
         const std::string prelude = R"(cd "$1" && PATH="$2:$PATH" && unset DISPLAY WAYLAND_DISPLAY && )"
                                     R"(texelink() { command texelink --validate "$@"; } && )";
-        ProcessResult result =
-            run_process({"bash", "-c", prelude + line, "bash", folder_, program_path().parent_path()});
+        ProcessResult result = run_process(
+            {"bash", "-c", prelude + line, "bash", folder_, program_path().parent_path()}, std::chrono::minutes(10));
         CHECK_MESSAGE(result.errors.find("validation:") == std::string::npos, result.errors);
         return result;
     }
@@ -165,7 +165,7 @@ TEST_CASE("run compiles CUDA source, and samples and stores images" * Unless{wit
         2, "texelink run flip.cu -I include -DSCALE=1 tex:cat.png,read=element surf:out.png,size=4x4 --explain 4,0",
         {"outside level 0"});
     shell.fails(2, "texelink run flip.cu -I include tex:cat.png surf:out.png,size=4x4", {"flip.cu(6)", "SCALE"});
-    shell.fails(4, "TEXELINK_NVRTC=/no/libnvrtc.so texelink run flip.cu", {"needs NVRTC"});
+    shell.fails(4, "TEXELINK_NVRTC=/no/libnvrtc.so TEXELINK_NVCC=/no/nvcc texelink run flip.cu", {"needs NVRTC"});
 }
 
 TEST_CASE("a kernel file works as it is: templates, system headers, host code, any text and any path" *

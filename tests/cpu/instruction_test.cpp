@@ -201,6 +201,21 @@ EXECUTOR_TEST("integer instructions") {
         spec("bfi.b64 32, 8", [](u64 a, u64 b) { return (b & ~0xff00000000) | (a & 255) << 32; }),
         spec("prmt.b32 0x8410",
              [](u32 a, u32 b) { return (a & 0xffff) | (b & 255) << 16 | ((a & 128) != 0 ? 0xff000000 : 0); }),
+        spec("prmt.b32.f4e", [](u32 a, u32 b, u32 c) { return static_cast<u32>((u64{b} << 32 | a) >> c % 4 * 8); }),
+        spec("prmt.b32.b4e",
+             [](u32 a, u32 b, u32 c) {
+                 return __builtin_bswap32(static_cast<u32>((u64{a} << 32 | b) >> (c % 4 * 8 + 8)));
+             }),
+        spec("prmt.b32.rc8", [](u32 a, u32 /*b*/, u32 c) { return (a >> c % 4 * 8 & 255) * 0x01010101; }),
+        spec("prmt.b32.ecl",
+             [](u32 a, u32 /*b*/, u32 c) {
+                 return (a & ~0U << c % 4 * 8) | ((a >> c % 4 * 8 & 255) * 0x01010101 & ~(~0U << c % 4 * 8));
+             }),
+        spec("prmt.b32.ecr",
+             [](u32 a, u32 /*b*/, u32 c) {
+                 return (a & ~(~0U << c % 4 * 8)) | (a >> c % 4 * 8 & 255) * (0x01010101U << c % 4 * 8);
+             }),
+        spec("prmt.b32.rc16", [](u32 a, u32 /*b*/, u32 c) { return (a >> c % 2 * 16 & 0xffff) * 0x10001; }),
         spec("slct.b32.s32", [](u32 a, u32 b, i32 c) { return c >= 0 ? a : b; }),
         spec("set.lo.u32.u32", [](u32 a, u32 b) { return a < b ? ~0U : 0; }),
     };
@@ -326,6 +341,48 @@ EXECUTOR_TEST("carry chains add, subtract and multiply 128 bits") {
 }
 
 // These need a newer target than the probe's, or have results that PTX leaves to the machine.
+CPU_TEST("the half, bfloat16 and paired instructions of newer GPUs") {
+    const auto half = [](u32 bits) { return __ushort_as_half(static_cast<u16>(bits)); };
+    const auto word = [](__half value) { return __hisnan(value) ? u16{0x7fff} : __half_as_ushort(value); };
+    const auto brain = [](u32 bits) { return as<float>(u64{bits} << 16); };
+    // Rounded to odd in f32, which makes the second rounding right.
+    const auto fused = [=](u16 a, u16 b, u16 c) {
+        const __float128 product = static_cast<__float128>(brain(a)) * brain(b);
+        const __float128 sum = product + brain(c);
+        const auto near = static_cast<float>(sum);
+        const __float128 lost = (sum - near) + (product - (sum - brain(c))) + (brain(c) - (sum - product));
+        const bool nudge = std::isfinite(near) && lost != 0 && bits_of(near) % 2 == 0;
+        return __bfloat16_as_ushort(
+            __float2bfloat16_rn(nudge ? std::nextafter(near, lost > 0 ? INFINITY : -INFINITY) : near));
+    };
+    check_specs(
+        rig,
+        {
+            spec("fma.rn.bf16", fused),
+            spec("add.u16x2", [](u32 a, u32 b) { return ((a + b) & 0xffff) | ((a >> 16) + (b >> 16)) << 16; }),
+            spec("max.u16x2",
+                 [](u32 a, u32 b) { return std::max(a & 0xffff, b & 0xffff) | std::max(a >> 16, b >> 16) << 16; }),
+            spec("min.s16x2.relu",
+                 [](u32 a, u32 b) {
+                     const auto least = [&](int shift) {
+                         return static_cast<u32>(std::max<int>(std::min(as<i16>(a >> shift), as<i16>(b >> shift)), 0));
+                     };
+                     return least(0) | least(16) << 16;
+                 }),
+            spec("max.s32.relu", [](i32 a, i32 b) { return std::max({a, b, 0}); }),
+            spec("add.rn.bf16", [=](u16 a, u16 b) { return fused(a, 0x3f80, b); }),
+            spec("sub.sat.f16", [=](u16 a, u16 b) { return word(__hadd(__hsub_sat(half(a), half(b)), half(0))); }),
+            spec("max.NaN.f16", [=](u16 a, u16 b) { return word(__hmax_nan(half(a), half(b))); }),
+            spec("min.f16", [=](u16 a, u16 b) { return word(__hmin(half(a), half(b))); }),
+            spec("setp.leu.bf16", [=](u16 a, u16 b) { return !(brain(a) > brain(b)); }),
+            spec("set.lt.u32.f16x2",
+                 [=](u32 a, u32 b) {
+                     return (half(a) < half(b) ? 0xffffU : 0) | (half(a >> 16) < half(b >> 16) ? 0xffff0000 : 0);
+                 }),
+            spec("set.ge.f16.f16", [=](u16 a, u16 b) { return word(half(a) >= half(b) ? 1.0F : 0.0F); }),
+        });
+}
+
 CPU_TEST("instructions whose results are the cpu executor's own") {
     check_specs(rig, {
                          spec("div.s32", [](i32 a, i32 b) { return b == 0 ? -1 : static_cast<i32>(i64{a} / b); }),

@@ -267,5 +267,19 @@ TEST_CASE("an endless loop ends in a time-out [cpu]") {
     CHECK(run(rig, spin, {{8}, {32}}, std::vector{1}) == std::vector{1});
 }
 
+CPU_TEST("fns, aliases, and an address that is stored a byte at a time") {
+    // The ISA's own examples of fns.
+    const Kernel kernel = kernel_of(
+        rig, R"(
+        fns.b32 %r0, 0xaaaaaaaa, 3, 1; fns.b32 %r1, 0xaaaaaaaa, 3, -1; fns.b32 %r2, 0xaaaaaaaa, 2, 1; fns.b32 %r3, 0xaaaaaaaa, 2, -1;
+        st.v4.u32 [%rd0], {%r0, %r1, %r2, %r3};
+        fns.b32 %r0, 0xaaaaaaaa, 2, 0; fns.b32 %r1, 0xaaaaaaaa, 0, 4; call (%r2), other; ld.global.u64 %rd1, [packed]; ld.u32 %r3, [%rd1];
+        st.v4.u32 [%rd0+16], {%r0, %r1, %r2, %r3};)",
+        R"(.global .u32 pair[2] = {5, 6}; .func (.reg .b32 x) nine() { mov.b32 x, 9; } .func (.reg .b32 x) other(); .alias other, nine;
+        .global .align 8 .u8 packed[8] = {0xff(generic(pair)+4), 0xff00(pair), 0xff0000(pair), 0xff000000(pair), 0xff00000000(pair),
+                                          0xff0000000000(pair), 0xff000000000000(pair), 0xff00000000000000(pair)};)");
+    CHECK(run(rig, kernel, {}, std::vector(8, 0)) == std::vector{3, 3, 3, 1, -1, 7, 9, 6});
+}
+
 }  // namespace
 }  // namespace texelink::test

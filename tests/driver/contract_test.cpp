@@ -161,6 +161,7 @@ void present_behind_signals(Target target) {
     REQUIRE(reinterpret_cast<PFN_vkCreateHeadlessSurfaceEXT>(loader.symbol("vkCreateHeadlessSurfaceEXT"))(
                 context.vulkan().instance, &info, nullptr, &surface) == VK_SUCCESS);
     Swapchain swapchain = Swapchain::create(context, surface, {16, 16});
+    if (target == Target::cuda_double) double_settings().kernel_time = 20ms;
     Renderer renderer = Renderer::create(context);
     const Kernel kernel = context.load_module(images_ptx).kernel("invert");
     const std::array images{context.create_image({.extent = {16, 16}}), context.create_image({.extent = {16, 16}})};
@@ -169,9 +170,13 @@ void present_behind_signals(Target target) {
         const Image& to = images.at(1 - i % 2);
         swapchain.resize({16 + i / 3, 16});
         Frame frame = renderer.begin_frame();
-        frame.compute({reads(from), writes(to)}, [&](ComputePass& pass) {
+        Handoff handoff = frame.start_compute({reads(from), writes(to)}, [&](ComputePass& pass) {
             pass.launch(kernel, covering(to), from.texture(), to.surface(), 16, 16);
         });
+        // The double hides from the layer that the timeline is exported. So the layer would put off a submit until its
+        // signal has come, and meanwhile take the present to be out of order.
+        if (target == Target::cuda_double) context.wait();
+        frame.finish_compute(std::move(handoff));
         frame.present(swapchain, to);
     }
     CHECK(images[1].download().get({5, 5}) == Texel{1, 1, 1, 1});

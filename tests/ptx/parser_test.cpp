@@ -74,6 +74,14 @@ TEST_CASE("a PTX error names its line and cause") {
     check_error(ErrorCode::kernel_source, {"bad.ptx:3", "too many values"},
                 parse(".version 8.0\n\n.global .b8 a[1] = {1, 2};"));
     check_error(ErrorCode::kernel_source, {"1 GiB"}, parse(".version 8.0 .global .b64 a[4294967296][4294967296];"));
+    check_error(ErrorCode::kernel_source, {"variables pass the limit"},
+                parse(".version 8.0 .global .b8 a[1000000000], b[1000000000];"));
+    const auto body_error = [](const std::string& body) {
+        return ptx::parse(".version 8.0 .entry k() {" + body + "}", "k").functions[0].error;
+    };
+    check_mentions(body_error(".reg .b32 %r<4194305>;"), {"2^22 registers"});
+    check_mentions(body_error(std::string(256, '{') + std::string(256, '}')), {"256 deep"});
+    CHECK(body_error(".reg .b32 %r<4194304>;" + std::string(255, '{') + std::string(255, '}')) == "");
     check_error(ErrorCode::kernel_source, {"0x7f"}, parse("\177ELF"));
 }
 

@@ -87,10 +87,15 @@ std::uint64_t insert_field(const Operands& x, const Op& op) {
     return (x[1] & ~field) | (shift_left64({x[0], x[2] & 255}, op) & field);
 }
 
-std::uint64_t permute_bytes(const Operands& x, const Op& /*op*/) {
+std::uint64_t permute_bytes(const Operands& x, const Op& op) {
+    // Each mode is four sets of selectors, of which the last operand picks one.
+    constexpr std::array<std::uint64_t, 6> modes{0x6543'5432'4321'3210, 0x0123'7012'6701'5670, 0x3333'2222'1111'0000,
+                                                 0x3333'3222'3211'3210, 0x3210'2210'1110'0000, 0x3232'1010'3232'1010};
+    const std::uint64_t selectors = op.choice == 0 ? x[2] : modes[op.choice - 1U] >> 16 * (x[2] & 3);
+
     std::uint64_t result = 0;
     for (unsigned k = 0; k < 4; ++k) {
-        const std::uint64_t selector = x[2] >> 4 * k;
+        const std::uint64_t selector = selectors >> 4 * k;
         const std::uint64_t byte = (x[1] << 32 | x[0]) >> 8 * (selector & 7) & 255;
         result |= ((selector & 8) != 0 ? (byte >> 7) * 255 : byte) << 8 * k;
     }
@@ -107,7 +112,7 @@ ptx::Type integer_type(Decoder& d, std::size_t operands) {
 }
 
 /// The first `typed` sources have the instruction's type, and the rest are 32-bit counts.
-Value each_lane(Decoder& d, ScalarFunction function, ptx::Type type, std::size_t typed, bool variant = false) {
+Value each_lane(Decoder& d, ScalarFunction function, ptx::Type type, std::size_t typed, std::size_t variant = 0) {
     std::vector<Value> sources;
     for (std::size_t i = 1; i < d.operand_count(); ++i) {
         const ptx::Type source = i <= typed ? type : ptx::u32;
@@ -125,7 +130,7 @@ void lower_each_lane(Decoder& d) {
 template <ScalarFunction Function>
 void lower_count(Decoder& d) {
     const bool variant = Function == find_top_bit && d.take("shiftamt");
-    d.write(each_lane(d, Function, integer_type(d, 2), 1, variant), ptx::u32);
+    d.write(each_lane(d, Function, integer_type(d, 2), 1, variant ? 1 : 0), ptx::u32);
 }
 
 Value sum(Decoder& d, Value a, Value b, ptx::Type type, bool subtract = false) {
@@ -154,7 +159,7 @@ template <bool Subtract>
 void lower_add(Decoder& d) {
     const ptx::Type type = integer_type(d, 3);
     if (type == ptx::s32 && d.take("sat")) {
-        d.write(each_lane(d, add_saturated, type, 2, Subtract), type);
+        d.write(each_lane(d, add_saturated, type, 2, Subtract ? 1 : 0), type);
     } else {
         d.write(chained_sum(d, d.read(1, type), d.read(2, type), type, Subtract), type);
     }
@@ -326,6 +331,36 @@ void lower_extend(Decoder& d) {
     d.write(d.op(type.is_signed() ? shr_s : shr_u, d.op(shl, d.read(1, type).low, spare), spare), type);
 }
 
+/// add, min and max on pairs of half-words; and min and max with .relu.
+bool lower_pair_or_relu(Decoder& d) {
+    constexpr auto opcodes = std::to_array<std::string_view>({"add", "min", "max"});
+    const auto which = static_cast<std::size_t>(std::ranges::find(opcodes, d.instruction().opcode) - opcodes.begin());
+    if (which == opcodes.size()) return false;
+    const std::optional<std::size_t> pair = d.take_any({"u16x2", "s16x2"});
+    const bool relu = which > 0 && d.take("relu");
+    if (!pair && !relu) return false;
+    const ptx::Type type =
+        pair ? ptx::Type{*pair == 0 ? ptx::Type::Kind::unsigned_int : ptx::Type::Kind::signed_int, 16} : d.take_type();
+    if (!pair && type != ptx::s32) d.refuse();
+    d.expect_operands(3);
+    const auto part = [&](std::uint32_t shift) {
+        const auto source = [&](std::size_t i) {
+            return d.extend32(d.op(shr_u, d.read(i, ptx::b32).low, d.constant(shift)), type);
+        };
+        const Slot result = d.op(std::array{add, min_s, max_s}[which], source(1), source(2));
+        return d.op(shl, relu ? d.op(max_s, result, d.constant(0)) : result, d.constant(shift));
+    };
+    d.write(pair ? d.op(select, d.constant(0xffff), part(0), part(16)) : part(0), ptx::b32);
+    return true;
+}
+
+void lower_permute(Decoder& d) {
+    const ptx::Type type = integer_type(d, 4);
+    d.write(
+        each_lane(d, permute_bytes, type, 3, d.take_any({"", "f4e", "b4e", "rc8", "ecl", "ecr", "rc16"}).value_or(0)),
+        type);
+}
+
 constexpr auto lowerings = std::to_array<Lowering>({
     {"add", lower_add<false>},
     {"addc", lower_add<false>},
@@ -361,11 +396,13 @@ constexpr auto lowerings = std::to_array<Lowering>({
     {"brev", lower_each_lane<reverse_bits, 1>},
     {"bfe", lower_each_lane<extract_field, 3, 1>},
     {"bfi", lower_each_lane<insert_field, 4, 2>},
-    {"prmt", lower_each_lane<permute_bytes, 3>},
+    {"prmt", lower_permute},
 });
 
 }  // namespace
 
-bool lower_integer(Decoder& decoder) { return !decoder.peek_type().is_float() && lower_from(lowerings, decoder); }
+bool lower_integer(Decoder& decoder) {
+    return !decoder.peek_type().is_float() && (lower_pair_or_relu(decoder) || lower_from(lowerings, decoder));
+}
 
 }  // namespace texelink::cpu

@@ -202,6 +202,7 @@ constexpr auto lowerings = std::to_array<Lowering>({
     {"red", lower_atomic},
     {"createpolicy", lower_nothing},
     {"nanosleep", lower_nothing},
+    {"pmevent", lower_nothing},
     {"prefetch", lower_nothing},
     {"prefetchu", lower_nothing},
     {"cvta", lower_cvta},
