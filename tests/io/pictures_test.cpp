@@ -294,6 +294,10 @@ TEST_CASE("headers past the limits, or far beyond their files, are refused") {
         check_refused(exr_claiming(side, side), ErrorCode::file, {});
     }
     check_refused(png_claiming(32768, 32768), ErrorCode::file, {"4095 MiB"});
+    std::string one_tile = fixture("tiled-window.exr");
+    one_tile.replace(one_tile.find("dataWindow") + 21, 16, words({0, 0, 15999, 15999}));
+    one_tile.replace(one_tile.find("tiledesc") + 13, 8, words({16000, 16000}));
+    check_refused(one_tile, ErrorCode::file, {"1464 MiB"});
     check_refused(exr_claiming(32769, 5), ErrorCode::file, {"32768 texels at most"});
     check_refused(dx10_file({}, {.format = 61, .flags = 4, .layers = 0x80000000}, "a"), ErrorCode::file, {"2048"});
     check_refused(dx10_file({.levels = ~0U}, {.format = 61}, "a"), ErrorCode::file, {"levels"});

@@ -28,9 +28,9 @@ vulkan::Adapter adapter_for(const vulkan::Instance& instance, VkFormat blocks) {
 }
 
 /// A format with the codes or values of `result`, into which every device can blit.
-const FormatInfo& blit_format(const FormatInfo& result) {
-    if (result.type == ChannelType::snorm) return format_info(format_with(result.channels, 32, ChannelType::sfloat));
-    return result.type == ChannelType::srgb ? format_info(VK_FORMAT_R8G8B8A8_UNORM) : result;
+VkFormat blit_format(const FormatInfo& result) {
+    if (result.type == ChannelType::snorm) return format_with(result.channels, 32, ChannelType::sfloat);
+    return result.type == ChannelType::srgb ? VK_FORMAT_R8G8B8A8_UNORM : result.format;
 }
 
 /// Gives the texels of a texture's blocks, one block after another.
@@ -40,7 +40,7 @@ public:
         : rest_(texture.bytes),
           block_bytes_(texture.format.bytes),
           result_(format_info(texture.format.result)),
-          blitted_(blit_format(result_)),
+          blitted_(format_info(blit_format(result_))),
           timeout_(std::chrono::duration_cast<std::chrono::nanoseconds>(options.timeout)),
           rows_(static_cast<std::uint32_t>(
               std::min<std::size_t>(divide_up(rest_.size(), sheet_blocks * block_bytes_), sheet_blocks))),

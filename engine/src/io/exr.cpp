@@ -65,6 +65,20 @@ ImageDesc describe(const Imf::Header& header, const ExrChannels& chosen) {
             {static_cast<std::uint32_t>(size.x) + 1, static_cast<std::uint32_t>(size.y) + 1}};
 }
 
+/// The library makes room for a whole tile or band, with all its channels, before it looks at the data.
+void check_chunk(const Imf::Header& header, Extent size, std::size_t file_bytes) {
+    std::size_t texel_bytes = 0;
+    for (auto channel = header.channels().begin(); channel != header.channels().end(); ++channel)
+        texel_bytes += channel.channel().type == Imf::HALF ? 2U : 4U;
+    Extent chunk{size.width, header.compression() >= Imf::DWAB_COMPRESSION ? 256U : 32U};
+    if (header.hasTileDescription()) chunk = {header.tileDescription().xSize, header.tileDescription().ySize};
+    const std::size_t claimed = texel_bytes * std::min(chunk.width, size.width) * std::min(chunk.height, size.height);
+    if (claimed > std::max<std::size_t>(128 << 20, 1024 * file_bytes)) {
+        fail(ErrorCode::file, "bad OpenEXR: a file of {} bytes claims tiles or bands of {} MiB, beyond the limit",
+             file_bytes, claimed >> 20);
+    }
+}
+
 void read_chroma(Imf::StdISStream& stream, HostImage& image) {
     stream.seekg(0);
     Imf::RgbaInputFile file(stream);
@@ -116,6 +130,7 @@ Decoded decode_exr(std::span<const std::byte> bytes) try {
     const ExrChannels chosen = choose_channels(all);
     const ImageDesc desc = describe(header, chosen);
     check_claim(desc);
+    check_chunk(header, desc.extent, bytes.size());
 
     const FormatInfo& format = format_info(desc.format);
     const auto read = [&](std::span<std::byte> texels, const std::vector<std::string>& names, bool one_row) {
@@ -131,7 +146,7 @@ Decoded decode_exr(std::span<const std::byte> bytes) try {
     if (chosen.grey) spread_grey(image);
     return {std::move(image), encoding_of(header, chosen), loss_of(header, chosen, (flags & multipart) != 0)};
 } catch (const Iex::BaseExc& error) {
-    fail(ErrorCode::file, "bad OpenEXR: {}", error.what());
+    fail(ErrorCode::file, "bad OpenEXR, damaged or cut short: {}", error.what());
 }
 
 EncodedImage encode_exr(const HostImage& image) {

@@ -66,7 +66,7 @@ void read_pairs(ByteReader pairs, StoredTexture& texture) {
         pairs.take(std::min(round_up<std::size_t>(length, 4) - length, pairs.rest().size()));
         const auto text = [&] { return pair.take_while([](char c) { return c != 0; }); };
         const std::string_view key = text();
-        pair.accept({"", 1});
+        pair.accept(std::string(1, 0));
         const std::string_view value = text();
         if (key == "KTXswizzle" && value != "rgba")
             texture.notes += fmt::format(", swizzle {} not applied", printable(value));

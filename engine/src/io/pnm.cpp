@@ -97,7 +97,7 @@ Decoded decode_integers(ByteReader& file, char kind) {
     check_claim(desc);
     const std::size_t width = header.extent.width;
     const std::size_t samples = width * header.extent.height * header.channels;
-    const std::size_t bit_pitch = divide_up<std::size_t>(width, 8);
+    const auto bit_pitch = divide_up<std::size_t>(width, 8);
     if (header.text) file.require(samples);
     const std::span<const std::byte> stored =
         header.text ? std::span<const std::byte>()
