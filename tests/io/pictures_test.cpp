@@ -279,12 +279,11 @@ TEST_CASE("pictures cut short anywhere are errors") {
 TEST_CASE("headers past the limits, or far beyond their files, are refused") {
     for (const std::uint32_t side : {32769U, 2000000000U, 16000U}) {
         INFO(side);
-        const std::string size = std::to_string(side);
+        const auto sized = [&](const char* text) { return fmt::format(fmt::runtime(text), side); };
         const bool allowed = side == 16000;
         for (const std::string& file :
-             {"P6 " + size + " " + size + " 255\nabc", "P1 " + size + " " + size + " 1",
-              "PF " + size + " " + size + " -1\nabcd", hdr_file("-Y " + size + " +X " + size, "abcd"),
-              npy_file("'<f4'", "(" + size + ", " + size + ", 4)", "abcd"),
+             {sized("P6 {0} {0} 255\nabc"), sized("P1 {0} {0} 1"), sized("PF {0} {0} -1\nabcd"),
+              hdr_file(sized("-Y {0} +X {0}"), "abcd"), npy_file("'<f4'", sized("({0}, {0}, 4)"), "abcd"),
               dx10_file({side, side}, {.format = 2}, "abcd"),
               ktx2_file({VK_FORMAT_R32G32B32A32_SFLOAT, side, side}, {"abcd"}),
               jpeg_claiming("baseline.jpg", "\xff\xc0", std::min(side, 65000U)),
