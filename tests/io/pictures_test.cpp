@@ -279,12 +279,11 @@ TEST_CASE("pictures cut short anywhere are errors") {
 TEST_CASE("headers past the limits, or far beyond their files, are refused") {
     for (const std::uint32_t side : {32769U, 2000000000U, 16000U}) {
         INFO(side);
-        const std::string size = std::to_string(side);
+        const auto sized = [&](const char* text) { return fmt::format(fmt::runtime(text), side); };
         const bool allowed = side == 16000;
         for (const std::string& file :
-             {"P6 " + size + " " + size + " 255\nabc", "P1 " + size + " " + size + " 1",
-              "PF " + size + " " + size + " -1\nabcd", hdr_file("-Y " + size + " +X " + size, "abcd"),
-              npy_file("'<f4'", "(" + size + ", " + size + ", 4)", "abcd"),
+             {sized("P6 {0} {0} 255\nabc"), sized("P1 {0} {0} 1"), sized("PF {0} {0} -1\nabcd"),
+              hdr_file(sized("-Y {0} +X {0}"), "abcd"), npy_file("'<f4'", sized("({0}, {0}, 4)"), "abcd"),
               dx10_file({side, side}, {.format = 2}, "abcd"),
               ktx2_file({VK_FORMAT_R32G32B32A32_SFLOAT, side, side}, {"abcd"}),
               jpeg_claiming("baseline.jpg", "\xff\xc0", std::min(side, 65000U)),
@@ -294,6 +293,10 @@ TEST_CASE("headers past the limits, or far beyond their files, are refused") {
         check_refused(exr_claiming(side, side), ErrorCode::file, {});
     }
     check_refused(png_claiming(32768, 32768), ErrorCode::file, {"4095 MiB"});
+    std::string one_tile = fixture("tiled-window.exr");
+    one_tile.replace(one_tile.find("dataWindow") + 21, 16, words({0, 0, 15999, 15999}));
+    one_tile.replace(one_tile.find("tiledesc") + 13, 8, words({16000, 16000}));
+    check_refused(one_tile, ErrorCode::file, {"1464 MiB"});
     check_refused(exr_claiming(32769, 5), ErrorCode::file, {"32768 texels at most"});
     check_refused(dx10_file({}, {.format = 61, .flags = 4, .layers = 0x80000000}, "a"), ErrorCode::file, {"2048"});
     check_refused(dx10_file({.levels = ~0U}, {.format = 61}, "a"), ErrorCode::file, {"levels"});
