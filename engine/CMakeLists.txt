@@ -48,6 +48,7 @@ add_part(core
     src/cpu/lower/half.cpp
     src/cpu/lower/image.cpp
     src/cpu/lower/integer.cpp
+    src/cpu/lower/liveness.cpp
     src/cpu/lower/memory.cpp
     src/cpu/lower/narrow.cpp
     src/cpu/lower/packed.cpp

@@ -10,6 +10,11 @@ target_link_libraries(texelink_system PUBLIC texelink::core fmt::fmt)
 # All of the program but its main(), so that the tests can call it.
 add_library(texelink_program STATIC
     cli/bench/bench.cpp
+    cli/bench/by_hand.cpp
+    cli/bench/host.cpp
+    cli/bench/interop.cpp
+    cli/bench/jobs.cpp
+    cli/bench/race.cpp
     cli/bench/viewer_times.cpp
     cli/check/builtin_oracle.cpp
     cli/check/check.cpp
@@ -58,8 +63,8 @@ foreach(sample address-modes cube-probes gather layers lod motion narrow-formats
     target_sources(texelink_program PRIVATE gallery/${sample}/${sample}.cpp)
     texelink_add_kernels(texelink_program gallery/${sample}/${sample}.cu)
 endforeach()
-# `check` alone looks under the public interface: at the driver, for sampler settings that the library does not offer.
-set_source_files_properties(cli/check/native_texture.cpp cli/check/sweep_sharing.cpp
+# These alone look under the public interface, for baselines and sampler settings that the library does not offer.
+set_source_files_properties(cli/bench/by_hand.cpp cli/check/native_texture.cpp cli/check/sweep_sharing.cpp
     PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/engine/src)
 target_include_directories(texelink_program SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 set_source_files_properties(cli/check/check.cpp cli/files_commands.cpp cli/main.cpp PROPERTIES COMPILE_DEFINITIONS
@@ -71,12 +76,15 @@ target_link_libraries(texelink_program
     PRIVATE glfw imgui::imgui)
 set_source_files_properties(cli/check/builtin_oracle.cpp PROPERTIES COMPILE_OPTIONS "-frounding-math;-O1")
 texelink_add_kernels(texelink_program
-    cli/bench/warp.cu
+    cli/bench/jobs.cu
     cli/check/numbers.cu
     cli/check/sharing.cu
     cli/quantize.cu)
+texelink_add_kernels(texelink_program cli/bench/overhead.cu ARCHITECTURES 89)
+foreach(job blur cube gather mandelbrot march match nothing tone_map trilinear warp warp_floats)
+    texelink_add_shaders(texelink_program cli/bench/shaders/${job}.comp)
+endforeach()
 texelink_add_shaders(texelink_program
-    cli/bench/warp.comp
     gallery/address-modes/address-modes.frag
     gallery/cube-probes/cube-probes.frag
     gallery/scene/irradiance.frag

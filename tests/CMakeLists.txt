@@ -15,9 +15,11 @@ set(library_tests
     support/main.cpp
     support/rig.cpp)
 add_executable(texelink-library-tests EXCLUDE_FROM_ALL ${library_tests})
+set_target_properties(texelink-library-tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_executable(texelink-tests
     ${library_tests}
     base/format_test.cpp
+    cli/bench_test.cpp
     cli/cli_test.cpp
     corpus/corpus.cpp
     corpus/imaging_test.cpp
@@ -28,11 +30,13 @@ add_executable(texelink-tests
     cpu/hardware_hash_test.cpp
     cpu/instruction_test.cpp
     cpu/random_kernel_test.cpp
+    cpu/shortcut_test.cpp
     cpu/texture_test.cpp
     cpu/vulkan_sampler_test.cpp
     driver/toolkit_test.cpp
     headers/typed_test.cpp
     interop/handoff_test.cpp
+    interop/memory_test.cpp
     io/cube_test.cpp
     io/image_file_test.cpp
     io/pictures_test.cpp

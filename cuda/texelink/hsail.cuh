@@ -17,7 +17,7 @@ using s64 = long long;
 enum Rounding : u32 { round_default = 1, round_near_even, round_zero, round_up, round_down };
 enum Order : u32 { acquire = 2, release, acquire_release };
 enum Scope : u32 { scope_wavefront = 2, scope_workgroup, scope_agent, scope_system };
-enum Segment : u32 { segment_global = 2, segment_group = 5, segment_private };
+enum Segment : u32 { segment_global = 2, segment_group = 5, segment_private = 6 };
 
 // Multiplication. The 24-bit forms use the low 24 bits of a and b, and their `hi` is the product from bit 32 up.
 
@@ -148,12 +148,14 @@ TEXELINK_DEVICE T flush(bool ftz, T x) {
     /* a - floor(a), rounded to nearest but always below 1. Zeros and infinities give a zero of their sign. */        \
     TEXELINK_DEVICE T ffract##f(bool ftz, T a) {                                                                      \
         const u32 kind = detail::class_of(detail::bits(detail::flush(ftz, a)));                                       \
-        if (kind == 2 || kind == 5) return -T{0};                                                                     \
+        if (kind == 2 || kind == 5) return -static_cast<T>(0);                                                        \
         if (kind == 9) return 0;                                                                                      \
         return kind < 2 ? a : fmin##f(false, fsub##f(ftz, round_near_even, a, ffloor##f(ftz, a)), below_one);         \
     }
+// NOLINTBEGIN(readability-isolate-declaration, modernize-use-auto)
 TEXELINK_FLOATS(f, float, ".f32", "f", 0x1.fffffep-1F)
 TEXELINK_FLOATS(, double, ".f64", "d", 0x1.fffffffffffffp-1)
+// NOLINTEND(readability-isolate-declaration, modernize-use-auto)
 
 // The native functions are CUDA's approximate instructions, with their errors.
 #define TEXELINK_NATIVE(name, opcode)                                                                                 \
@@ -261,12 +263,14 @@ TEXELINK_DEVICE void wavebarrier(u32 lanes = 0xffffffff) { __syncwarp(lanes); }
 
 // Machine queries. A warp's unit and number may change while it runs.
 
+// NOLINTBEGIN(bugprone-macro-parentheses): asm takes a bare string.
 #define TEXELINK_SPECIAL(name, T, size, move, offset) \
     TEXELINK_DEVICE T name() {                        \
         T value = 0;                                  \
         asm volatile(move : "=" size(value));         \
         return value - (offset);                      \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 TEXELINK_SPECIAL(clock, u64, "l", "mov.u64 %0, %%globaltimer;", 0)
 TEXELINK_SPECIAL(cuid, u32, "r", "mov.u32 %0, %%smid;", 0)
 TEXELINK_SPECIAL(maxcuid, u32, "r", "mov.u32 %0, %%nsmid;", 1)

@@ -96,7 +96,8 @@ struct TypedTexture {
     TEXELINK_DEVICE Value sample(Position at, Layer... layer) const {
         static_assert(G != Geometry::buffer, "a buffer has only fetch()");
         const uint4 c = place(detail::words(at), layer...);
-        const uint3 a{}, b{};
+        const uint3 a{};
+        const uint3 b{};
         uint4 r{};
         TEXELINK_FLAT("tex", "f32", "", "", "")
         TEXELINK_CUBES("tex", "")
@@ -107,7 +108,8 @@ struct TypedTexture {
     TEXELINK_DEVICE Value sample_level(Position at, float level, Layer... layer) const {
         static_assert(G != Geometry::buffer, "a buffer has only fetch()");
         const uint4 c = place(detail::words(at), layer...);
-        const uint3 a = detail::words(level), b{};
+        const uint3 a = detail::words(level);
+        const uint3 b{};
         uint4 r{};
         TEXELINK_FLAT("tex.level", "f32", ", %11", ", %11", ", %11")
         TEXELINK_CUBES("tex.level", ", %11")
@@ -118,7 +120,8 @@ struct TypedTexture {
     TEXELINK_DEVICE Value sample_gradient(Position at, Position dx, Position dy, Layer... layer) const {
         static_assert(G != Geometry::buffer, "a buffer has only fetch()");
         const uint4 c = place(detail::words(at), layer...);
-        const uint3 a = detail::words(dx), b = detail::words(dy);
+        const uint3 a = detail::words(dx);
+        const uint3 b = detail::words(dy);
         uint4 r{};
         TEXELINK_FLAT("tex.grad", "f32", ", {%11}, {%14}", ", {%11, %12}, {%14, %15}",
                       ", {%11, %12, %13, %13}, {%14, %15, %16, %16}")
@@ -131,7 +134,8 @@ struct TypedTexture {
     TEXELINK_DEVICE Value fetch(Index at, Layer... layer) const {
         static_assert(!detail::is_cube(G), "a cube has no integer fetch; load from its surface");
         const uint4 c = place(detail::words(at), layer...);
-        const uint3 a{}, b{};
+        const uint3 a{};
+        const uint3 b{};
         uint4 r{};
         TEXELINK_FLAT("tex", "s32", "", "", "")
         TEXELINK_FOR(buffer, "tex.1d", "s32", "")
@@ -142,7 +146,8 @@ struct TypedTexture {
     TEXELINK_DEVICE Value fetch_level(Index at, int level, Layer... layer) const {
         static_assert(!detail::is_cube(G) && G != Geometry::buffer, "cubes and buffers have no fetch_level()");
         const uint4 c = place(detail::words(at), layer...);
-        const uint3 a = detail::words(level), b{};
+        const uint3 a = detail::words(level);
+        const uint3 b{};
         uint4 r{};
         TEXELINK_FLAT("tex.level", "s32", ", %11", ", %11", ", %11")
         return detail::as_rgba<E>(info.format, r);
@@ -153,7 +158,8 @@ struct TypedTexture {
     TEXELINK_DEVICE Value gather(Position at, Layer... layer) const {
         static_assert(detail::axes(G) == 2, "gather() needs a 2D image, a cube, or an array of those");
         const uint4 c = place(detail::words(at), layer...);
-        const uint3 a{}, b{};
+        const uint3 a{};
+        const uint3 b{};
         const bool swap = detail::is_bgra(info.format);
         uint4 r{detail::Channels<E>::one, detail::Channels<E>::one, detail::Channels<E>::one, detail::Channels<E>::one};
         if (C == Channel::g) {

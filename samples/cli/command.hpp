@@ -53,6 +53,12 @@ struct CheckCommand {
     std::vector<std::string> parts;
 };
 
+struct BenchCommand {
+    std::vector<std::string> names;
+    std::uint32_t rounds = 21;
+    std::uint32_t shrink = 1;
+};
+
 // Each returns the exit status, 0 or 1, or throws.
 int view(const Common& common, const KernelCommand& subject, const RenderCommand& look);
 int list(const Common& common, const std::string& sample);
@@ -65,7 +71,7 @@ int diff(const Common& common, const std::string& first, const std::string& seco
          const std::string& output);
 int info(const Common& common, const std::string& image);
 int check(const Common& common, const CheckCommand& command);
-int bench(const Common& common, const std::vector<std::string>& names, std::uint32_t rounds);
+int bench(const Common& common, const BenchCommand& command);
 
 void print(const Json& report);
 /// JSON has no infinity or NaN, so those become strings.

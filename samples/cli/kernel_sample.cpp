@@ -18,7 +18,7 @@ bool in_name(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 |
 std::string last_name(std::string_view text) {
     text = text.substr(0, text.find_first_of("=["));
     while (!text.empty() && !in_name(text.back())) text.remove_suffix(1);
-    return {std::find_if_not(text.rbegin(), text.rend(), in_name).base(), text.end()};
+    return {std::ranges::find_if_not(text.rbegin(), text.rend(), in_name).base(), text.end()};
 }
 
 /// From the first __global__ function that has the kernel's name and as many parameters as there are arguments.

@@ -213,10 +213,12 @@ private:
         checker.add_option("--replay", check_.replay, "Instead, compare a recording with this executor");
         checker.add_option("--probe", check_.probe)->group("");
 
-        CLI::App& timer = command("bench", "Time each benchmark beside its baseline",
-                                  [this] { return bench(common_, names_, count_.value_or(21)); });
-        timer.add_option("NAME", names_, "warp, handoff, e4m3 or viewer (all)");
-        timer.add_option("--rounds", count_, "Timings of each side (21)")->check(CLI::Range(1, 100000));
+        CLI::App& timer =
+            command("bench", "Time each benchmark beside its baseline", [this] { return bench(common_, bench_); });
+        timer.add_option("NAME", bench_.names, "Such as warp, shaders, round-trip or viewer (all)");
+        timer.add_option("--rounds", bench_.rounds, "Timings of each side (21)")->check(CLI::Range(1, 100000));
+        timer.add_option("--shrink", bench_.shrink, "Divide each side of the images by this, for a trial run")
+            ->check(CLI::IsMember({1, 2, 4}));
     }
 
     CLI::App app_;
@@ -235,7 +237,7 @@ private:
     std::string second_;
     std::string output_;
     std::vector<std::string> names_;
-    std::optional<std::uint32_t> count_;
+    BenchCommand bench_;
     double tolerance_ = 0;
 };
 

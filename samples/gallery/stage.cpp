@@ -120,6 +120,7 @@ bool Stage::stale(const std::string& name, const Key& key) {
     return false;
 }
 
+// NOLINTBEGIN(bugprone-return-const-ref-from-parameter): the stage owns the image.
 const Image& Stage::refresh(const std::string& name, const Key& key, const Image& image,
                             const std::function<void(const Image&)>& draw) {
     if (!stale(name, key)) return image;
@@ -129,6 +130,7 @@ const Image& Stage::refresh(const std::string& name, const Key& key, const Image
         slow_[name] = watch.milliseconds() > slow_milliseconds;
         return image;
     }
+    // NOLINTEND(bugprone-return-const-ref-from-parameter)
     keys_.erase(name);
     ImageDesc desc = image.desc();
     desc.extent = desc.level_extent(1);

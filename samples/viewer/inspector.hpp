@@ -14,7 +14,7 @@ class Lazy {
 public:
     /// Null until there has been a value. With `wait`, it is the one for this key.
     template <class Work>
-    const Value* get(const Key& key, bool wait, Work work) {
+    const Value* get(const Key& key, bool wait, const Work& work) {
         collect(wait);
         if (key_ != key && !pending_.valid()) {
             key_ = key;

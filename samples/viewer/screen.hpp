@@ -26,7 +26,7 @@ public:
     bool quit = false;
 
     /// Builds a frame of the interface, which may change the state.
-    void update(Extent size, const Result& result, const Input& input = {}, double busy_milliseconds = 0);
+    void update(Extent size, const Result& given, const Input& input = {}, double busy_milliseconds = 0);
     const Image& draw(Frame& frame);
     /// After the frame is submitted: saves a screenshot if one was asked for.
     void finish();
@@ -43,7 +43,7 @@ private:
     static std::span<const Shortcut> shortcuts();
 
     void sidebar(const Result& result, Area area);
-    void shortcut_overlay(Area area);
+    static void shortcut_overlay(Area area);
     void press(char32_t key, const Result& result);
     void move_control(int by);
     void next_sample(int by);

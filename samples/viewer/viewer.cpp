@@ -20,7 +20,8 @@ class Events {
 public:
     explicit Events(GLFWwindow* window) {
         glfwSetWindowUserPointer(window, this);
-        glfwSetCharCallback(window, [](GLFWwindow* from, unsigned letter) { of(from).input.typed += letter; });
+        glfwSetCharCallback(
+            window, [](GLFWwindow* from, unsigned letter) { of(from).input.typed += static_cast<char32_t>(letter); });
         glfwSetKeyCallback(window, [](GLFWwindow* from, int key, int, int action, int) { of(from).key(key, action); });
         glfwSetDropCallback(window, [](GLFWwindow* from, int count, const char** paths) {
             of(from).dropped.assign(paths, paths + count);

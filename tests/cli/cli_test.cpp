@@ -109,7 +109,7 @@ TEST_CASE("bad usage and bad files give a clear message, status 2, and no change
         {"quantize cat.png --to e4m3 --block nvfp4", {"e2m1 alone"}},
         {"quantize cat.png --to bf16 --block mx", {"e4m3, e5m2"}},
         {"quantize cat.png --to e4m3 -o old.png --codes ./old.png", {"two outputs"}},
-        {"bench nothing", {"warp, handoff"}},
+        {"bench nothing", {"warp, tone-map"}},
     };
     for (const auto& [line, parts] : cases) shell.fails(2, "texelink " + line, parts);
     CHECK(read_text_file(shell / "old.png") == "precious");
@@ -327,8 +327,9 @@ TEST_CASE("render is deterministic, and is what the bare command does with no di
 }
 
 TEST_CASE("bench checks its outputs and reports ratios") {
-    const auto report = nlohmann::json::parse(Shell().succeeds("command texelink bench --rounds 1 --json"));
-    REQUIRE(report["benchmarks"].size() == 3);
+    const auto report = nlohmann::json::parse(Shell().succeeds("command texelink bench --rounds 1 --shrink 2 --json"));
+    REQUIRE(report["benchmarks"].size() + report["skipped"].size() == 22);
+    if (report["executor"] == "cpu") CHECK((report["skipped"].size() == 6 && report["shaders_mean_ratio"] > 0));
     CHECK(report["viewer"].size() == 10);
     for (const auto& times : report["viewer"])
         CHECK((times["control_milliseconds"] > 0 && times["recomputed_unchanged"] == false));

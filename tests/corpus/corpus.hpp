@@ -101,11 +101,15 @@ std::string clang_ptx(const std::string& name, const std::string& optimisation);
 }  // namespace texelink::test
 
 /// The cases of NAME.cu, optimised, with -G, and from clang.
-#define CORPUS_TESTS(name, cases)                                                                           \
-    EXECUTOR_TEST("the " #name " kernels give the host's results") { check_cases(rig, name##_ptx, cases); } \
-    EXECUTOR_TEST("the " #name " kernels give the host's results with -G") {                                \
-        check_cases(rig, name##_debug_ptx, cases);                                                          \
-    }                                                                                                       \
-    CPU_TEST_UNLESS("the " #name " kernels give the host's results from clang", without_clang()) {          \
-        for (const std::string level : {"-O2", "-O0"}) check_cases(rig, clang_ptx(#name, level), cases);    \
+#define CORPUS_TESTS(name, cases)                                                                               \
+    namespace name##_optimised {                                                                                \
+        EXECUTOR_TEST("the " #name " kernels give the host's results") { check_cases(rig, name##_ptx, cases); } \
+    }                                                                                                           \
+    namespace name##_debug {                                                                                    \
+        EXECUTOR_TEST("the " #name " kernels give the host's results with -G") {                                \
+            check_cases(rig, name##_debug_ptx, cases);                                                          \
+        }                                                                                                       \
+    }                                                                                                           \
+    CPU_TEST_UNLESS("the " #name " kernels give the host's results from clang", without_clang()) {              \
+        for (const std::string level : {"-O2", "-O0"}) check_cases(rig, clang_ptx(#name, level), cases);        \
     }

@@ -23,13 +23,13 @@ __global__ void group_sums(const int* in, int4* out) {
     const cg::thread_block block = cg::this_thread_block(scratch);
     cg::memcpy_async(block, values, in, sizeof values);
     cg::wait(block);
-    const int value = values[127 - block.thread_rank()];
+    const int value = values[127 - cg::thread_block::thread_rank()];
     int4 result{cg::reduce(cg::tiled_partition<8>(block), value, cg::plus<int>()),
                 cg::inclusive_scan(cg::tiled_partition<32>(block), value),
                 cg::reduce(cg::tiled_partition<64>(block), value, cg::greater<int>()), 0};
     const cg::coalesced_group alike = cg::labeled_partition(cg::tiled_partition<32>(block), value & 3);
-    result.w = cg::reduce(alike, value, cg::plus<int>()) + alike.shfl(value, alike.size() - 1);
-    out[127 - block.thread_rank()] = result;
+    result.w = cg::reduce(alike, value, cg::plus<int>()) + alike.shfl(value, static_cast<int>(alike.size()) - 1);
+    out[127 - cg::thread_block::thread_rank()] = result;
 }
 
 __global__ void cub_reduce(const int* in, long long* out, int count) {

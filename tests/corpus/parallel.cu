@@ -166,7 +166,7 @@ __global__ void sparse_product(const int* starts, const int* columns, const int*
     int sum = 0;
     for (int i = starts[row] + static_cast<int>(threadIdx.x % 32); i < starts[row + 1]; i += 32)
         sum += entries[i] * x[columns[i]];
-    for (int mask = 16; mask > 0; mask /= 2) sum += __shfl_xor_sync(whole_warp, sum, mask);
+    for (int apart = 16; apart > 0; apart /= 2) sum += __shfl_xor_sync(whole_warp, sum, apart);
     if (threadIdx.x % 32 == 31) y[row] = sum;
 }
 

@@ -49,7 +49,7 @@ void fft(Corpus& c) {
             std::complex<double> sum;
             for (std::size_t n = 0; n < 256; ++n)
                 sum += std::complex<double>(in[2 * n], in[2 * n + 1]) *
-                       std::polar(1.0, -std::numbers::pi * static_cast<double>(i / 2 * n) / 128);
+                       std::polar(1.0, -std::numbers::pi * static_cast<double>((i - i % 2) * n) / 256);
             return i % 2 == 0 ? sum.real() : sum.imag();
         },
         2e-5);

@@ -51,8 +51,9 @@ CPU_TEST("races between warps and uninitialised reads are faults with both lines
                read;
     };
     reports(handing_over(""), {"race"});
+    const auto between = [&](const std::string& barrier) { return write + barrier + read; };
     for (const std::string& fine :
-         {write + "bar.sync 0;" + read, write + "bar.sync 3, 64;" + read, handing_over("membar.cta;"),
+         {between("bar.sync 0;"), between("bar.sync 3, 64;"), handing_over("membar.cta;"),
           read + "setp.lt.u32 %p, %t, 99; selp.u32 %v, 1, %v, %p;",
           std::string("st.shared.u32 [flag], 7; bar.sync 0; atom.shared.add.u32 %v, [flag], 1;"),
           std::string("mov.u32 %v, words; add.u32 %v, %v, %t; st.shared.u8 [%v+1], %t;")})

@@ -198,6 +198,19 @@ EXECUTOR_TEST("integer instructions") {
         spec("clz.b32", [](u32 a) { return a == 0 ? 32 : __builtin_clz(a); }),
         spec("bfind.s32", [](i32 a) { return 30 - __builtin_clrsb(a); }),
         spec("bfe.s32 4, 6", [](u32 a) { return static_cast<i32>(a << 22) >> 26; }),
+        spec("bfe.u32",
+             [](u32 a, u32 b, u32 c) {
+                 u32 field = 0;
+                 for (u32 bit = 0; bit < c % 256 && b % 256 + bit < 32; ++bit)
+                     field |= (a >> (b % 256 + bit) & 1) << bit;
+                 return field;
+             }),
+        spec("bfe.u32 28, 9", [](u32 a) { return a >> 28; }),
+        spec("bfe.u32 3, 5", [](u32 a) { return a / 8 % 32; }),
+        spec("bfi.b32 30, 7", [](u32 a, u32 b) { return (b & 0x3fffffff) | a << 30; }),
+        spec("bfi.b32 4, 8", [](u32 a, u32 b) { return (b & 0xfffff00f) | (a & 255) << 4; }),
+        spec("prmt.b32 0x1574",
+             [](u32 a, u32 b) { return (b & 255) | b >> 24 << 8 | (b & 0xff00) << 8 | (a & 0xff00) << 16; }),
         spec("bfi.b64 32, 8", [](u64 a, u64 b) { return (b & ~0xff00000000) | (a & 255) << 32; }),
         spec("prmt.b32 0x8410",
              [](u32 a, u32 b) { return (a & 0xffff) | (b & 255) << 16 | ((a & 128) != 0 ? 0xff000000 : 0); }),

@@ -105,6 +105,20 @@ void copy_to_host(void* to, CUdeviceptr from, std::size_t size, CUstream stream)
     finish_if_pageable(to);
 }
 
+void copy_on_device(CUdeviceptr to, CUdeviceptr from, std::size_t size, CUstream stream) {
+    const auto target = device_bytes(to, size);
+    const auto source = device_bytes(from, size);
+    enqueue(stream, {target.first, source.first}, [=] { std::memcpy(target.second, source.second, size); });
+}
+
+void register_host(void* pointer, std::size_t size, unsigned /*flags*/) {
+    CUdeviceptr handle = 0;
+    auto& made = create<Memory>(&handle, "cuMemHostRegister");
+    made.data = static_cast<std::byte*>(pointer);
+    made.size = size;
+    made.pinned = true;
+}
+
 void fill_bytes(CUdeviceptr to, unsigned char value, std::size_t size, CUstream stream) {
     const auto [owner, bytes] = device_bytes(to, size);
     enqueue(stream, {owner}, [=, target = bytes] { std::memset(target, value, size); });
@@ -271,7 +285,7 @@ struct Entry<CUresult(Arguments...)> {
     }
 };
 
-CUresult exchange_capture_mode(CUstreamCaptureMode* mode) {
+CUresult exchange_capture_mode(CUstreamCaptureMode* mode) {  // NOLINT(readability-non-const-parameter)
     is_watchdog = *mode == CU_STREAM_CAPTURE_MODE_RELAXED;
     return CUDA_SUCCESS;
 }
@@ -303,7 +317,7 @@ void* entry_point(const char* symbol) {
     ENTRY(cuStreamCreate, [](CUstream* out, unsigned flags) { require(flags == CU_STREAM_NON_BLOCKING, "the stream must not join the default one"); create<StreamObject>(out, "cuStreamCreate"); })
     ENTRY(cuStreamDestroy, destroy<StreamObject, CUstream>)
     ENTRY(cuStreamQuery, [](CUstream stream) { status_after(get<StreamObject>(stream).last_task); })
-        ENTRY(cuStreamGetCtx, [](CUstream stream, CUcontext* out) { get<StreamObject>(stream); *out = primary_context(); })
+    ENTRY(cuStreamGetCtx, [](CUstream stream, CUcontext* out) { get<StreamObject>(stream); *out = primary_context(); })
     ENTRY(cuCtxGetDevice, [](CUdevice* out) { *out = driver().settings.retained; })
     ENTRY(cuMemsetD8Async, fill_bytes)
     ENTRY(cuEventCreate, [](CUevent* out, unsigned /*flags*/) { create<Event>(out, "cuEventCreate"); })
@@ -323,6 +337,9 @@ void* entry_point(const char* symbol) {
     ENTRY(cuMemFree, destroy<Memory, CUdeviceptr>)
     ENTRY(cuMemHostAlloc, allocate_host)
     ENTRY(cuMemFreeHost, [](void* pointer) { destroy<Memory>(pinned_handle(pointer)); })
+    ENTRY(cuMemHostRegister, register_host)
+    ENTRY(cuMemHostUnregister, [](void* pointer) { destroy<Memory>(pinned_handle(pointer)); })
+    ENTRY(cuMemcpyDtoDAsync, copy_on_device)
     ENTRY(cuMipmappedArrayCreate, calls::create_array)
     ENTRY(cuMipmappedArrayDestroy, destroy<Array, CUmipmappedArray>)
     ENTRY(cuMipmappedArrayGetLevel, calls::get_level)
@@ -338,7 +355,7 @@ void* entry_point(const char* symbol) {
     ENTRY(cuModuleGetFunction, get_function)
     ENTRY(cuModuleGetGlobal, get_global)
     ENTRY(cuFuncSetAttribute, [](CUfunction function, CUfunction_attribute /*which*/, int value) { get<LoadedPtx>(function).shared_allowed = value; })
-        ENTRY(cuFuncGetAttribute, [](int* out, CUfunction_attribute /*which*/, CUfunction function) { *out = get<LoadedPtx>(function).shared_allowed; })
+    ENTRY(cuFuncGetAttribute, [](int* out, CUfunction_attribute /*which*/, CUfunction function) { *out = get<LoadedPtx>(function).shared_allowed; })
     ENTRY(cuLaunchKernel, launch)
 #undef ENTRY
     return nullptr;
@@ -380,9 +397,13 @@ void enqueue(CUstream stream, const std::vector<Object*>& used, std::function<vo
 }
 
 void finish_if_pageable(const void* host) {
-    if (host != nullptr && pinned_handle(host) == 0)
-        require(driver().stream.wait(driver().stream.last(), std::chrono::seconds(20)),
-                "a pageable copy must not be queued behind a wait");
+    if (host == nullptr || pinned_handle(host) != 0) return;
+    // All streams share one thread, and another context's work ahead of the copy needs the lock.
+    const std::uint64_t copy = driver().stream.last();
+    double_mutex().unlock();
+    const bool done = driver().stream.wait(copy, std::chrono::seconds(20));
+    double_mutex().lock();
+    require(done, "a pageable copy must not be queued behind a wait");
 }
 
 void use_double(ContextOptions& options) {

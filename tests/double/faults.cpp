@@ -16,12 +16,12 @@ PFN_vkGetDeviceProcAddr next_device_loader = nullptr;
 
 enum class Role : std::uint8_t { creates, destroys, allocates, submits, waits };
 
-/// Stands in for one function. `Number` keeps those of the same type apart.
-template <int Number, class Function>
+/// Stands in for one function. `Tag` keeps those of the same type apart.
+template <class Tag, class Function>
 struct Hook;
 
-template <int Number, class Result, class... Arguments>
-struct Hook<Number, Result (*)(Arguments...)> {
+template <class Tag, class Result, class... Arguments>
+struct Hook<Tag, Result (*)(Arguments...)> {
     static inline Result (*next)(Arguments...) = nullptr;
     static inline Role role{};
     static inline std::string name;
@@ -67,7 +67,7 @@ PFN_vkVoidFunction hooked(std::string_view name, PFN_vkVoidFunction function) {
         return reinterpret_cast<PFN_vkVoidFunction>(own);
     }
     // clang-format off
-#define HOOK(role, call, kind) if (name == #call) return Hook<__COUNTER__, PFN_##call>::over(function, Role::role, #call, #kind);
+#define HOOK(role, call, kind) if (name == #call) return Hook<struct call##_tag, PFN_##call>::over(function, Role::role, #call, #kind);
 #define OBJECT(kind) HOOK(creates, vkCreate##kind, kind) HOOK(destroys, vkDestroy##kind, kind)
     OBJECT(Instance) OBJECT(Device) OBJECT(Buffer) OBJECT(Image) OBJECT(ImageView) OBJECT(Sampler) OBJECT(Semaphore)
     OBJECT(Event) OBJECT(CommandPool) OBJECT(ShaderModule) OBJECT(DescriptorSetLayout) OBJECT(PipelineLayout)

@@ -217,7 +217,18 @@ DOUBLE_TEST("a shared frame is one wait, one signal and no copy, and the host ne
     double_hold(false);
     CHECK(calls["cuWaitExternalSemaphoresAsync"] == 2);
     CHECK(calls["cuSignalExternalSemaphoresAsync"] == 2);
-    CHECK(calls["cuMemcpy3DAsync"] + calls["cuStreamQuery"] + calls["vkQueueWaitIdle"] == 0);
+    CHECK(calls["vkQueueSubmit"] == 4);
+    // None of these blocks.
+    const std::set<std::string> allowed{"cuWaitExternalSemaphoresAsync",
+                                        "cuSignalExternalSemaphoresAsync",
+                                        "cuLaunchKernel",
+                                        "cuCtxPushCurrent",
+                                        "cuCtxPopCurrent",
+                                        "cuEventCreate",
+                                        "cuEventRecord",
+                                        "cuEventQuery",
+                                        "vkQueueSubmit"};
+    for (const auto& call : calls) CHECK_MESSAGE(allowed.contains(call.first), call.first);
     CHECK(values_of<unsigned>(image.download().bytes())[0] == 2);
     CHECK((image.cuda_array() != nullptr && kernel.cuda_function() != nullptr && module.cuda_module() != nullptr &&
            rig.context().cuda_context() != nullptr));

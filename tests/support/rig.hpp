@@ -91,7 +91,7 @@ public:
     LeaksExpected();
     LeaksExpected(const LeaksExpected&) = delete;
     LeaksExpected& operator=(const LeaksExpected&) = delete;
-    ~LeaksExpected();
+    ~LeaksExpected();  // NOLINT(performance-trivially-destructible): not under the sanitizer.
 };
 
 /// Calls `body` with the cpu executor held to each SIMD target that this machine has.

@@ -105,11 +105,10 @@ public:
     [[nodiscard]] bool can_run(std::string_view target) const;
 
     /// Records the release of `uses` into `commands`, outside any render pass.
-    [[nodiscard]] Handoff release(VkCommandBuffer commands, const std::vector<Use>& uses, std::string_view name = {});
+    [[nodiscard]] Handoff release(VkCommandBuffer commands, ListRef<Use> uses, std::string_view name = {});
 
     /// A whole hand-off in command buffers of the library's own, behind the work submitted so far.
-    void compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record,
-                 std::string_view name = {});
+    void compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& record, std::string_view name = {});
 
     /// Records a copy from or to an image that is not shared, with its barriers. Formats and sizes must match, except
     /// that D32 may go into R32F.

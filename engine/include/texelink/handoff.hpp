@@ -3,12 +3,12 @@
 #include <vulkan/vulkan_core.h>
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 
 #include "texelink/buffer.hpp"
 #include "texelink/compute_pass.hpp"
 #include "texelink/image.hpp"
+#include "texelink/refs.hpp"
 
 namespace texelink {
 
@@ -48,7 +48,7 @@ public:
     void submitted();
 
     /// Calls `record` at once. If it throws, the work queued so far still runs and acquire() remains valid.
-    void compute(const std::function<void(ComputePass&)>& record);
+    void compute(const FunctionRef<void(ComputePass&)>& record);
 
     /// Whether acquire() would return without blocking.
     [[nodiscard]] bool ready() const;

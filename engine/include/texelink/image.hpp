@@ -29,7 +29,8 @@ public:
     [[nodiscard]] Texture texture(const Sampler& sampler = {}) const;
     [[nodiscard]] Surface surface(std::uint32_t level = 0) const;
 
-    /// Queues a copy behind the work submitted so far. Format and size must match.
+    /// Queues a copy behind the work submitted so far; on `cpu`, one of over 16 MiB waits for that work. Format and
+    /// size must match.
     void upload(const HostImage& source);
     /// Waits for the work submitted so far.
     [[nodiscard]] HostImage download() const;

@@ -47,7 +47,7 @@ public:
     /// A number, or a struct with the kernel's layout. A pointer is taken as a device address.
     template <class T>
         requires std::is_trivially_copyable_v<T>
-    Argument(const T& value) : kind_(kind_of<T>()), value_(&value), size_(sizeof(T)) {}
+    Argument(const T& value) : kind_(kind_of<T>()), value_(static_cast<const void*>(&value)), size_(sizeof(T)) {}
     // NOLINTEND(google-explicit-constructor)
 
     /// A value whose type is known only at run time; `kind` is bytes, integer or floating.

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
+#include <span>
 #include <vector>
 
 #include "texelink/format.hpp"
@@ -23,6 +25,20 @@ inline std::vector<LevelLayout> packed_layouts(const ImageDesc& desc) {
         layouts.push_back({desc.level_offset(level), row, row * size.height});
     }
     return layouts;
+}
+
+inline void copy_texels(const ImageDesc& desc, const std::byte* from, std::span<const LevelLayout> from_layouts,
+                        std::byte* to, std::span<const LevelLayout> to_layouts) {
+    for (std::uint32_t level = 0; level < desc.levels; ++level) {
+        const Extent size = desc.level_extent(level);
+        const std::size_t bytes = std::size_t{size.width} * format_info(desc.format).texel_bytes();
+        for (std::size_t row = 0; row < std::size_t{size.height} * desc.slice_count(level); ++row) {
+            const auto start = [&](const LevelLayout& layout) {
+                return layout.offset + row / size.height * layout.slice_pitch + row % size.height * layout.row_pitch;
+            };
+            std::memcpy(to + start(to_layouts[level]), from + start(from_layouts[level]), bytes);
+        }
+    }
 }
 
 }  // namespace texelink

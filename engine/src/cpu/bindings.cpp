@@ -34,11 +34,14 @@ ImageMemory::ImageMemory(const ImageDesc& desc, std::byte* memory, std::span<con
         offset[level] = static_cast<std::uint32_t>(layout.offset);
         row_pitch[level] = static_cast<std::uint32_t>(layout.row_pitch);
         slice_pitch[level] = static_cast<std::uint32_t>(layout.slice_pitch);
+        bytes = std::max(bytes, layout.offset + layout.slice_pitch * (slices(level) - 1) +
+                                    layout.row_pitch * (extent.height - 1) +
+                                    std::size_t{extent.width} * format->texel_bytes());
     }
 }
 
 ImageMemory::ImageMemory(const Region& buffer, const FormatInfo& texels)
-    : name(buffer.name), data(buffer.data), format(&texels), geometry(Geometry::buffer) {
+    : name(buffer.name), data(buffer.data), bytes(buffer.size), format(&texels), geometry(Geometry::buffer) {
     size[0][0] = static_cast<std::uint32_t>(buffer.size / texels.texel_bytes());
     size[1][0] = size[2][0] = 1;
 }

@@ -17,13 +17,12 @@
 
 namespace texelink::cpu {
 
-/// Gathers read whole words, so memory bound here is aligned to 4 bytes and readable up to a multiple of 4.
 struct Region {
     std::uint64_t address = 0;
     std::uint64_t size = 0;
     std::byte* data = nullptr;
     bool writable = false;
-    std::string name{};
+    std::string_view name{};
 };
 
 /// One entry a mip level, so that a vector of levels can gather from it.
@@ -37,6 +36,7 @@ struct ImageMemory {
 
     std::string name;
     std::byte* data = nullptr;
+    std::size_t bytes = 0;  ///< To the end of the last texel.
     const FormatInfo* format = nullptr;
     Geometry geometry = Geometry::d2;
     std::uint32_t layers = 1;  ///< A cube counts once.
@@ -81,6 +81,14 @@ struct Bindings {
     std::vector<Bound<TextureState>> textures;
     std::vector<Bound<SurfaceState>> surfaces;
     std::vector<Bound<Sampler>> samplers;
+
+    /// Keeps the memory.
+    void clear() {
+        regions.clear();
+        textures.clear();
+        surfaces.clear();
+        samplers.clear();
+    }
 };
 
 template <class State>

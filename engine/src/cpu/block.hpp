@@ -105,7 +105,8 @@ struct Block {
     std::size_t first = 0;
     std::size_t begin = 0;
     std::size_t end = 0;
-    bool whole = true;  ///< No other thread is alive, so a commit need preserve nothing.
+    bool whole = true;  ///< No other thread is alive.
+    LiveSlots kept{};   ///< What the others need, and a commit must therefore preserve.
     alignas(64) std::array<std::uint32_t, max_lanes> active{};   ///< 0 or ~0, from begin to end.
     alignas(64) std::array<std::uint32_t, max_lanes> offsets{};  ///< Scratch for memory ops.
     std::array<WarpPost, max_lanes> posts{};

@@ -134,14 +134,7 @@ TexelCheck::TexelCheck(const Program& program, const Bindings& bindings) {
             !(buffer || std::ranges::any_of(bindings.surfaces, is_surface)))
             continue;
         watches_buffer_ |= buffer;
-        Watched& entry = watched_.emplace_back();
-        entry.image = &image;
-        for (std::uint32_t level = 0; level < image.levels; ++level) {
-            entry.bytes = std::max(entry.bytes, image.offset[level] +
-                                                    std::size_t{image.slice_pitch[level]} * (image.slices(level) - 1) +
-                                                    std::size_t{image.row_pitch[level]} * (image.size[1][level] - 1) +
-                                                    std::size_t{image.size[0][level]} * image.format->texel_bytes());
-        }
+        watched_.emplace_back().image = &image;
     }
 }
 
@@ -165,14 +158,15 @@ void TexelCheck::note_store(const Op& op, const std::byte* place, std::size_t by
     for (Watched& entry : watched_) {
         const std::size_t offset =
             std::bit_cast<std::uintptr_t>(place) - std::bit_cast<std::uintptr_t>(entry.image->data);
-        if (offset >= entry.bytes) continue;
+        if (offset >= entry.image->bytes) continue;
         const std::size_t texel = entry.image->format->texel_bytes();
         if (!entry.written) {
-            std::call_once(entry.allocated, [&] { entry.writers = decltype(entry.writers)(entry.bytes / texel + 1); });
+            std::call_once(entry.allocated,
+                           [&] { entry.writers = decltype(entry.writers)(entry.image->bytes / texel + 1); });
             entry.written = true;
         }
         const auto index = std::min<std::ptrdiff_t>(std::ranges::lower_bound(stores_, &op) - stores_.begin(), 0xfffe);
-        for (std::size_t at = offset / texel; at * texel < std::min(offset + bytes, entry.bytes); ++at)
+        for (std::size_t at = offset / texel; at * texel < std::min(offset + bytes, entry.image->bytes); ++at)
             entry.writers[at].store(static_cast<std::uint16_t>(index + 1), std::memory_order_relaxed);
     }
 }
@@ -182,7 +176,7 @@ void TexelCheck::check_fetch(const Op& op, Block& block, std::size_t lane) {
     for (const Watched& entry : watched_) {
         if (bound == nullptr || entry.image->data != bound->image->data || !entry.written) continue;
         for (const auto& [offset, weight] : fetch_stages(op, block, texture_for(op, block, lane), lane).taps) {
-            if (offset >= entry.bytes || (weight == 0 && op.fetch != Fetch::gather)) continue;
+            if (offset >= entry.image->bytes || (weight == 0 && op.fetch != Fetch::gather)) continue;
             const std::size_t writer =
                 entry.writers[offset / entry.image->format->texel_bytes()].load(std::memory_order_relaxed);
             if (writer == 0) continue;

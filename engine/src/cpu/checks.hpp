@@ -67,7 +67,6 @@ private:
     /// Memory that the launch can both sample and write.
     struct Watched {
         const ImageMemory* image = nullptr;
-        std::size_t bytes = 0;
         std::once_flag allocated{};
         std::atomic<bool> written = false;
         std::vector<std::atomic<std::uint16_t>> writers{};  ///< For each texel, 1 more than an index into stores_.

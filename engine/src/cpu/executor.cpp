@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <list>
-#include <map>
 
-#include "base/bits.hpp"
 #include "base/fail.hpp"
 #include "cpu/loaded_module.hpp"
 #include "cpu/machine.hpp"
@@ -13,11 +11,47 @@
 namespace texelink::cpu {
 namespace {
 
+/// A launch, or without a program the bytes for a variable.
+struct Task {
+    Launch launch;
+    std::uint64_t pass = 0;
+    std::exception_ptr fault;
+};
+
 /// What the executor's objects share.
 struct Shared {
+    /// The tasks of passes that have not been seen to end, and some that are kept for their memory.
+    std::list<Task> queued;
+    std::list<Task> spare;
+    std::uint64_t open_pass = 1;
     Stream stream;
     std::uint32_t last_handle = 0;
     std::uint64_t last_address = 1ULL << 40;
+
+    Task& new_task(std::span<const std::byte> bytes) {
+        if (spare.empty()) spare.emplace_back();
+        queued.splice(queued.end(), spare, spare.begin());
+        Task& task = queued.back();
+        task.pass = open_pass;
+        task.launch.arguments.assign(bytes.begin(), bytes.end());
+        return task;
+    }
+
+    /// For a pass that has ended, as have those before it. Returns its fault.
+    std::exception_ptr recycle(std::uint64_t pass) {
+        constexpr std::size_t most_spare = 1024;
+        std::exception_ptr fault;
+        auto end = queued.begin();
+        for (; end != queued.end() && end->pass <= pass; ++end) {
+            if (end->fault && end->pass == pass) fault = end->fault;
+            end->fault = nullptr;
+            end->launch.program = nullptr;
+            end->launch.bindings.clear();
+        }
+        spare.splice(spare.begin(), queued, queued.begin(), end);
+        if (spare.size() > most_spare) spare.resize(most_spare);
+        return fault;
+    }
 
     /// Each launch ends by its own time-out, so this does too.
     void wait() {
@@ -30,15 +64,19 @@ struct Shared {
 class Resource final : public ExecutorResource {
 public:
     Resource(Shared& shared, const ImageDesc& desc, const Backing& backing)
-        : shared_(shared), views_{ImageMemory(desc, backing.mapped, backing.layouts)} {}
+        : shared_(shared),
+          desc_(desc),
+          layouts_(backing.layouts),
+          views_{ImageMemory(desc, backing.mapped, backing.layouts)} {}
 
     // Addresses are never reused and lie far apart, so stale and overrun pointers are caught.
     Resource(Shared& shared, const BufferDesc& desc, const Backing& backing)
-        : shared_(shared), region_{shared.last_address += 1ULL << 33, desc.size, backing.mapped, false, desc.name} {
+        : shared_(shared),
+          desc_{.name = desc.name},
+          region_{shared.last_address += 1ULL << 33, desc.size, backing.mapped, false, desc_.name} {
         if (backing.transport != Transport::none) return;
         try {
-            // Narrow loads read whole words.
-            own_.resize(round_up<std::size_t>(desc.size, 4));
+            own_.resize(desc.size);
         } catch (const std::bad_alloc&) {
             fail(ErrorCode::out_of_memory, "there is no memory for {}", desc.name);
         }
@@ -66,19 +104,8 @@ public:
         shared_.wait();
         if (region_.data != nullptr) {
             std::memcpy(to.data(), region_.data, to.size());
-            return;
-        }
-        const ImageMemory& image = views_.front();
-        for (std::uint32_t level = 0; level < image.levels; ++level) {
-            const std::size_t row = std::size_t{image.size[0][level]} * image.format->texel_bytes();
-            for (std::size_t slice = 0; slice < image.slices(level); ++slice) {
-                for (std::size_t y = 0; y < image.size[1][level]; ++y, to = to.subspan(row)) {
-                    std::memcpy(to.data(),
-                                image.data + image.offset[level] + slice * image.slice_pitch[level] +
-                                    y * image.row_pitch[level],
-                                row);
-                }
-            }
+        } else {
+            copy_texels(desc_, views_.front().data, layouts_, to.data(), packed_layouts(desc_));
         }
     }
 
@@ -91,6 +118,8 @@ public:
 
 private:
     Shared& shared_;
+    ImageDesc desc_;  ///< Of a buffer, the name alone.
+    std::vector<LevelLayout> layouts_;
     Region region_;
     std::vector<std::byte> own_;
 
@@ -119,8 +148,8 @@ public:
     }
 
     void write(std::size_t variable, std::span<const std::byte> from) override {
-        shared_.stream.push([to = loaded_.variable(variable), bytes = std::vector(from.begin(), from.end())] {
-            std::ranges::copy(bytes, to.begin());
+        shared_.stream.push([to = loaded_.variable(variable).data(), &task = shared_.new_task(from)] {
+            std::ranges::copy(task.launch.arguments, to);
         });
     }
 
@@ -161,43 +190,45 @@ public:
 
     void launch(const LaunchRequest& request) override {
         const auto& kernel = dynamic_cast<const CpuKernel&>(request.kernel);
-        Launch launch{kernel.program, request.config,       {request.arguments.begin(), request.arguments.end()}, {},
-                      timeout_,       machine_.interrupts()};
+        check_shared_memory(*kernel.program, request.config);
+        Task& task = shared_.new_task(request.arguments);
+        Launch& launch = task.launch;
+        launch.program = kernel.program;
+        launch.config = request.config;
+        launch.timeout = timeout_;
+        launch.interrupts = machine_.interrupts();
         launch.checked = checked_;
         launch.print = std::cref(print_);
-        check_shared_memory(launch);
         for (const Binding& binding : request.resources)
             dynamic_cast<Resource&>(*binding.resource).bind(launch.bindings, binding.writable);
         for (std::size_t i = 0; i < request.samplers.size(); ++i)
             launch.bindings.samplers.push_back({sampler_handle(i), request.samplers[i]});
         kernel.module.bind(launch.bindings);
-        if (!open_) open_ = std::make_shared<std::exception_ptr>();
         // After a fault the rest of the pass is skipped, and the next pass starts afresh.
-        shared_.stream.push([this, fault = open_, launch = std::move(launch)]() mutable {
+        shared_.stream.push([this, &task] {
             try {
-                if (!*fault) machine_.run(launch);
+                if (faulted_pass_ != task.pass) machine_.run(task.launch);
             } catch (...) {
-                *fault = std::current_exception();
+                task.fault = std::current_exception();
+                faulted_pass_ = task.pass;
             }
         });
     }
 
     std::uint64_t end_pass() override {
-        // A pass with no launch has no task of its own, and must not report the fault of the one before it.
-        passes_[++last_pass_] = {shared_.stream.last(), std::exchange(open_, nullptr)};
-        return last_pass_;
+        passes_.push_back({shared_.open_pass, shared_.stream.last()});
+        return shared_.open_pass++;
     }
 
     bool finished(std::uint64_t pass, std::chrono::duration<double> patience) override {
-        const auto found = passes_.find(pass);
+        const auto found = std::ranges::find(passes_, pass, &PassEnd::pass);
         if (found == passes_.end()) return true;
         // Every launch has its own time-out, and a better message for it than a wait could give.
-        while (!shared_.stream.wait(found->second.last_task, patience)) {
+        while (!shared_.stream.wait(found->last_task, patience)) {
             if (patience < timeout_) return false;
         }
-        const std::shared_ptr<std::exception_ptr> fault = found->second.fault;
         passes_.erase(found);
-        if (fault && *fault) std::rethrow_exception(*fault);
+        if (const std::exception_ptr fault = shared_.recycle(pass)) std::rethrow_exception(fault);
         return true;
     }
 
@@ -212,25 +243,24 @@ public:
 
 private:
     struct PassEnd {
-        std::uint64_t last_task = 0;
-        std::shared_ptr<std::exception_ptr> fault;
+        std::uint64_t pass;
+        std::uint64_t last_task;
     };
 
-    static void check_shared_memory(const Launch& launch) {
+    static void check_shared_memory(const Program& program, const LaunchConfig& config) {
         constexpr std::uint64_t most = 227UL << 10;  // The most that any NVIDIA GPU gives a block.
-        const std::uint64_t wanted = std::uint64_t{launch.program->shared_bytes} + launch.config.shared_bytes;
+        const std::uint64_t wanted = std::uint64_t{program.shared_bytes} + config.shared_bytes;
         if (wanted <= most) return;
         fail(ErrorCode::invalid_argument, "kernel '{}' asks for {} bytes of shared memory; a block can have {}",
-             launch.program->name, wanted, most);
+             program.name, wanted, most);
     }
 
     Machine machine_;
     std::chrono::duration<double> timeout_;
     bool checked_;
     std::function<void(std::string_view)> print_;
-    std::shared_ptr<std::exception_ptr> open_;
-    std::uint64_t last_pass_ = 0;
-    std::map<std::uint64_t, PassEnd> passes_;
+    std::uint64_t faulted_pass_ = 0;  ///< For the stream's thread alone.
+    std::vector<PassEnd> passes_;
     Shared shared_;
 };
 

@@ -49,6 +49,7 @@ LoadedModule::LoadedModule(std::shared_ptr<const ptx::Module> module) : module_(
         addresses_.push_back(address);
         by_name[variable.name] = address;
         address += round_up(variable.size, spacing) + spacing;
+        labels_.push_back(fmt::format("variable '{}'", ptx::source_name(variable.name)));
         memory_.push_back(variable.initial);
         if (in_memory(variable)) memory_.back().resize(round_up<std::size_t>(variable.size, 4));
     }
@@ -84,9 +85,8 @@ void LoadedModule::bind(Bindings& bindings) {
     for (std::size_t i = 0; i < memory_.size(); ++i) {
         const ptx::Variable& variable = module_->variables[i];
         if (!in_memory(variable)) continue;
-        bindings.regions.push_back({addresses_[i], variable.size, memory_[i].data(),
-                                    variable.space == ptx::Space::global,
-                                    fmt::format("variable '{}'", ptx::source_name(variable.name))});
+        bindings.regions.push_back(
+            {addresses_[i], variable.size, memory_[i].data(), variable.space == ptx::Space::global, labels_[i]});
     }
     bindings.samplers.insert(bindings.samplers.end(), samplers_.begin(), samplers_.end());
 }

@@ -24,6 +24,7 @@ private:
     std::shared_ptr<const ptx::Module> module_;
     std::vector<std::uint64_t> addresses_;
     std::vector<std::vector<std::byte>> memory_;
+    std::vector<std::string> labels_;
     std::vector<Bound<Sampler>> samplers_;
 };
 

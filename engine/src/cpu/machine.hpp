@@ -1,10 +1,11 @@
 #pragma once
 
 #include <condition_variable>
-#include <deque>
 #include <exception>
 #include <functional>
+#include <list>
 #include <map>
+#include <memory_resource>
 #include <mutex>
 #include <thread>
 
@@ -82,7 +83,8 @@ private:
     std::mutex mutex_;
     std::condition_variable queued_;
     std::condition_variable ended_;
-    std::deque<std::function<void()>> tasks_;
+    std::pmr::unsynchronized_pool_resource pool_;
+    std::pmr::list<std::function<void()>> tasks_{&pool_};
     std::uint64_t pushed_ = 0;
     std::uint64_t done_ = 0;
     bool stopping_ = false;

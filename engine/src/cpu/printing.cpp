@@ -98,7 +98,7 @@ private:
             std::string text(
                 static_cast<std::size_t>(std::max(std::snprintf(nullptr, 0, spec.c_str(), width, precision, value), 0)),
                 '\0');
-            static_cast<void>(std::snprintf(text.data(), text.size() + 1, spec.c_str(), width, precision, value));
+            if (std::snprintf(text.data(), text.size() + 1, spec.c_str(), width, precision, value) < 0) text.clear();
             return text;
         };
         const auto among = [&](std::string_view types) { return types.find(type) != std::string_view::npos; };

@@ -7,6 +7,7 @@
 // arithmetic needs no mask. Only the commits at the end of the block, and ops that touch memory, look at it.
 
 #include <array>
+#include <bitset>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -21,6 +22,8 @@ struct Block;
 struct Op;
 
 using Slot = std::uint32_t;
+/// Slots that may hold a value that is still needed. Those that are equal modulo the size share a bit.
+using LiveSlots = std::bitset<256>;
 using Handler = void (*)(const Op&, Block&);
 /// An operation on one lane's operands, for what is too rare to vectorise.
 using ScalarFunction = std::uint64_t (*)(const std::array<std::uint64_t, 4>&, const Op&);
@@ -120,6 +123,7 @@ struct BasicBlock {
     std::vector<std::uint32_t> targets{};
     /// Diverged threads run lowest rank first, which brings them together again.
     std::uint32_t rank = 0;
+    LiveSlots live{};    ///< On entry.
     bool polls = false;  ///< It may be waiting for another thread, which should then get its turn soon.
 
     const ptx::Instruction* instruction = nullptr;

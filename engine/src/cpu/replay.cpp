@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/bits.hpp"
 #include "base/fail.hpp"
 #include "base/sampler_rules.hpp"
 #include "base/shapes.hpp"
@@ -16,12 +15,9 @@ std::uint32_t low_word(std::uint64_t handle) { return static_cast<std::uint32_t>
 
 }  // namespace
 
-// Bound memory is read in whole words.
 std::byte* Replay::bind_memory(std::span<const std::byte> contents, bool writable) {
-    if (!writable && contents.size() % 4 == 0) return const_cast<std::byte*>(contents.data());
-    std::vector<std::byte>& copy = copies_.emplace_back(round_up<std::size_t>(contents.size(), 4));
-    std::ranges::copy(contents, copy.begin());
-    return copy.data();
+    if (!writable) return const_cast<std::byte*>(contents.data());
+    return copies_.emplace_back(contents.begin(), contents.end()).data();
 }
 
 Replay::Replay(const Capture& capture, std::chrono::duration<double> timeout)

@@ -187,7 +187,9 @@ Scheduler::Group Scheduler::take_next() {
 }
 
 void Scheduler::activate(const LaneMask& lanes) {
-    block_.whole = lanes == live_;
+    block_.whole = groups_.empty();
+    block_.kept.reset();
+    for (const Group& other : groups_) block_.kept |= block_.program->blocks[other.block].live;
     if (lanes == active_) return;
     active_ = lanes;
     block_.first = lanes.first();

@@ -24,8 +24,8 @@
     X(cuMipmappedArrayGetLevel) X(cuMemcpy3DAsync) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuTexObjectCreate)     \
     X(cuTexObjectDestroy) X(cuSurfObjectCreate) X(cuSurfObjectDestroy) X(cuModuleLoadDataEx) X(cuModuleUnload)        \
     X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuFuncSetAttribute) X(cuLaunchKernel) X(cuStreamGetCtx)            \
-    X(cuCtxGetDevice) X(cuMemsetD8Async) X(cuFuncGetAttribute)                                                   \
-    X(cuEventSynchronize) X(cuThreadExchangeStreamCaptureMode)
+    X(cuCtxGetDevice) X(cuMemsetD8Async) X(cuFuncGetAttribute) X(cuEventSynchronize) X(cuMemcpyDtoDAsync)             \
+    X(cuThreadExchangeStreamCaptureMode) X(cuMemHostRegister) X(cuMemHostUnregister)
 // clang-format on
 
 /// The symbol that a driver function's name stands for.

@@ -1,7 +1,7 @@
 #include "driver/executor.hpp"
 
+#include <algorithm>
 #include <atomic>
-#include <map>
 #include <set>
 
 #include "base/fail.hpp"
@@ -138,13 +138,13 @@ public:
             spare_events_.push_back(event);
         }
         cu_.check(cu_.cuEventRecord(spare_events_.back(), stream()), "cuEventRecord");
-        newest_event_ = passes_[++last_pass_] = spare_events_.back();
+        newest_event_ = passes_.emplace_back(++last_pass_, spare_events_.back()).second;
         spare_events_.pop_back();
         return last_pass_;
     }
 
     bool finished(std::uint64_t pass, std::chrono::duration<double> patience) override {
-        const auto found = passes_.find(pass);
+        const auto found = std::ranges::find(passes_, pass, &PassEnd::first);
         if (found == passes_.end()) return true;
         const auto query = [&] {
             const CUresult result = cu_.cuEventQuery(found->second);
@@ -209,6 +209,8 @@ public:
     [[nodiscard]] void* context() const override { return connection_.context(); }
 
 private:
+    using PassEnd = std::pair<std::uint64_t, CUevent>;
+
     /// The limit is the function's, which others may launch too, so it is only ever raised.
     void allow_shared(CUfunction function, int bytes) const {
         constexpr CUfunction_attribute limit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
@@ -241,7 +243,7 @@ private:
     std::vector<void*> pointers_;
     std::vector<CUevent> spare_events_;
     std::atomic<CUevent> newest_event_ = nullptr;
-    std::map<std::uint64_t, CUevent> passes_;
+    std::vector<PassEnd> passes_;
     std::uint64_t last_pass_ = 0;
 };
 

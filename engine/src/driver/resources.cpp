@@ -126,7 +126,7 @@ private:
 class ImageResource final : public Resource {
 public:
     ImageResource(const Connection& owner, const ImageDesc& desc, Backing backing)
-        : Resource(owner, desc.packed_size()), desc_(desc) {
+        : Resource(owner, desc.packed_size()), desc_(desc), layouts_(packed_layouts(desc)) {
         const Current current(connection);
         create_array(backing.transport == Transport::shared ? import(backing) : nullptr);
         if (backing.transport == Transport::buffer) staging_ = import_buffer(backing);
@@ -209,10 +209,9 @@ private:
     /// Between the array and packed memory: `host`, or without it the shared staging buffer.
     void copy(std::byte* host, bool to_array) const {
         const Current current(connection);
-        const std::vector<LevelLayout> layouts = packed_layouts(desc_);
         for (std::uint32_t level = 0; level < desc_.levels; ++level) {
             CUDA_MEMCPY3D region{};
-            region.WidthInBytes = layouts[level].row_pitch;
+            region.WidthInBytes = layouts_[level].row_pitch;
             region.Height = desc_.level_extent(level).height;
             region.Depth = desc_.slice_count(level);
             (to_array ? region.dstMemoryType : region.srcMemoryType) = CU_MEMORYTYPE_ARRAY;
@@ -222,17 +221,18 @@ private:
             (to_array ? region.srcPitch : region.dstPitch) = region.WidthInBytes;
             (to_array ? region.srcHeight : region.dstHeight) = region.Height;
             if (host == nullptr) {
-                (to_array ? region.srcDevice : region.dstDevice) = staging_ + layouts[level].offset;
+                (to_array ? region.srcDevice : region.dstDevice) = staging_ + layouts_[level].offset;
             } else if (to_array) {
-                region.srcHost = host + layouts[level].offset;
+                region.srcHost = host + layouts_[level].offset;
             } else {
-                region.dstHost = host + layouts[level].offset;
+                region.dstHost = host + layouts_[level].offset;
             }
             cu.check(cu.cuMemcpy3DAsync(&region, connection.stream()), "cuMemcpy3DAsync");
         }
     }
 
     ImageDesc desc_;
+    std::vector<LevelLayout> layouts_;
     CUmipmappedArray array_ = nullptr;
     std::vector<CUarray> levels_;  ///< They belong to the array.
     CUdeviceptr staging_ = 0;

@@ -35,7 +35,7 @@ bool suits(const HandleSignature& wanted, const HandleSignature& given) {
 class Packer {
 public:
     Packer(const Pass& pass, ModuleState& module, const ptx::Parameter& parameter,
-           const std::function<std::string()>& subject, std::span<std::byte> to)
+           const FunctionRef<std::string()>& subject, std::span<std::byte> to)
         : pass_(pass), module_(module), parameter_(parameter), subject_(subject), to_(to) {}
 
     template <bool IsSurface>
@@ -134,7 +134,7 @@ private:
     const Pass& pass_;
     ModuleState& module_;
     const ptx::Parameter& parameter_;
-    const std::function<std::string()>& subject_;
+    const FunctionRef<std::string()>& subject_;
     std::span<std::byte> to_;
 };
 
@@ -147,7 +147,7 @@ void check_signature(const HandleSignature& wanted, const ImageHandle& handle, b
 }
 
 void pack_argument(const Pass& pass, ModuleState& module, const ptx::Parameter& parameter, const Argument& argument,
-                   const std::function<std::string()>& subject, std::span<std::byte> to) {
+                   const FunctionRef<std::string()>& subject, std::span<std::byte> to) {
     const Packer packer(pass, module, parameter, subject, to);
     switch (argument.kind()) {
     case Argument::Kind::texture: packer.image(Access::value<Texture>(argument)); break;

@@ -28,13 +28,13 @@ std::string describe_type(const ptx::Parameter& parameter) {
 }
 
 Capture capture_of(const detail::Pass& pass, const detail::KernelState& kernel, const LaunchConfig& config,
-                   std::vector<std::byte> arguments) {
+                   std::span<const std::byte> arguments) {
     const detail::ModuleState& module = *kernel.module;
     Capture capture{.ptx = module.text,
                     .module = module.parsed->name,
                     .kernel = kernel.function.name,
                     .config = config,
-                    .arguments = std::move(arguments)};
+                    .arguments = {arguments.begin(), arguments.end()}};
     for (const auto& [resource, write] : pass.held) resource->capture(capture, write);
     for (std::size_t i = 0; i < module.samplers.size(); ++i)
         capture.samplers.push_back({sampler_handle(i), module.samplers[i]});
@@ -116,8 +116,8 @@ void ComputePass::launch_list(const Kernel& kernel, const LaunchConfig& config, 
         fail(ErrorCode::invalid_argument, "kernel '{}' takes {} argument{} ({}), but got {}", state->signature.name,
              parameters.size(), parameters.size() == 1 ? "" : "s", join(parameters, describe_type), arguments.size());
     }
-    std::vector<std::byte> bytes(state->signature.size);
-    std::vector<std::size_t> offsets;
+    std::pmr::vector<std::byte> bytes(state->signature.size, &pass_->core.pool);
+    std::pmr::vector<std::size_t> offsets(&pass_->core.pool);
     for (std::size_t i = 0; i < parameters.size(); ++i) {
         const auto subject = [&] {
             return fmt::format("parameter {} of kernel '{}' ({})", i + 1, state->signature.name,
@@ -131,7 +131,7 @@ void ComputePass::launch_list(const Kernel& kernel, const LaunchConfig& config, 
 
     if (captures_ != nullptr) captures_->push_back(capture_of(*pass_, *state, config, bytes));
 
-    std::vector<Binding> bindings;
+    std::pmr::vector<Binding> bindings(&pass_->core.pool);
     for (const auto& [resource, write] : pass_->held) bindings.push_back({resource->side.get(), write});
     if (std::ranges::find(pass_->kernels, state) == pass_->kernels.end()) pass_->kernels.push_back(state);
     pass_->core.executor->launch({*state->side, config, bytes, offsets, bindings, state->module->samplers});
@@ -143,14 +143,17 @@ void ComputePass::capture_all(std::vector<Capture>& captures) { captures_ = &cap
 void ComputePass::set(const Module& module, std::string_view variable, const Argument& value) {
     const std::shared_ptr<detail::ModuleState>& state = Access::state(module);
     require_usable(*pass_, *state);
-    const std::size_t index = ptx::find_variable(*state->parsed, variable);
+    auto known = state->variables.find(variable);
+    if (known == state->variables.end())
+        known = state->variables.emplace(variable, ptx::find_variable(*state->parsed, variable)).first;
+    const std::size_t index = known->second;
     const ptx::Variable& declared = state->parsed->variables[index];
     // An array may be set in part, from its start.
     const std::size_t given = Access::bytes(value).size();
     const bool in_part = given > 0 && given < declared.size && declared.size != declared.type.bytes();
     const ptx::Parameter parameter{
         .size = in_part ? given : declared.size, .type = declared.type, .kind = ptx::kind_of(declared)};
-    std::vector<std::byte> bytes(parameter.size);
+    std::pmr::vector<std::byte> bytes(parameter.size, &pass_->core.pool);
     pack_argument(
         *pass_, *state, parameter, value,
         [&] { return fmt::format("variable '{}' ({})", variable, describe_type(parameter)); }, bytes);

@@ -38,16 +38,15 @@ Context Context::adopt(const ApplicationDevice& device, const ContextOptions& op
 
 detail::Core& Context::core() const { return *detail::Access::core(*this); }
 
-Handoff Context::release(VkCommandBuffer commands, const std::vector<Use>& uses, std::string_view name) {
+Handoff Context::release(VkCommandBuffer commands, ListRef<Use> uses, std::string_view name) {
     if (commands == VK_NULL_HANDLE) fail(ErrorCode::invalid_argument, "release() needs a command buffer");
     core().make_room();
-    auto pass = std::make_shared<detail::Pass>(*core_, uses, name);
+    auto pass = std::allocate_shared<detail::Pass>(std::pmr::polymorphic_allocator<>(&core_->pool), *core_, uses, name);
     pass->release(commands);
     return {core_, std::move(pass)};
 }
 
-void Context::compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record,
-                      std::string_view name) {
+void Context::compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& record, std::string_view name) {
     core().require_alive();
     core_->require_releases_submitted();
     vulkan::Recording before(core_->submitter);

@@ -196,13 +196,13 @@ void Core::poll() {
     heed_watchdog();
 
     while (!lost_ && !running_.empty() && settle(*running_.front(), {})) {
-        if (!lost_) running_.pop_front();
+        if (!lost_) running_.erase(running_.begin());
     }
 }
 
 void Core::wait_for(Pass& pass) {
     while (!pass.ended && !lost_ && settle(*running_.front(), options.timeout)) {
-        if (!lost_) running_.pop_front();
+        if (!lost_) running_.erase(running_.begin());
     }
 }
 

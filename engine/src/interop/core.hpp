@@ -1,9 +1,9 @@
 #pragma once
 
-#include <deque>
 #include <exception>
 #include <map>
 #include <memory>
+#include <memory_resource>
 #include <vector>
 
 #include "base/executor.hpp"
@@ -29,6 +29,8 @@ public:
     ~Core();
 
     const ContextOptions options;
+    /// For what each pass needs anew, so that steady frames reuse it.
+    std::pmr::unsynchronized_pool_resource pool{{.largest_required_pool_block = 1U << 16}};
     vulkan::Instance instance;
 
 private:
@@ -121,7 +123,7 @@ private:
     std::vector<CachedSampler> samplers_;
     std::exception_ptr lost_;
     int frees_put_off_ = 0;
-    std::deque<std::shared_ptr<Pass>> running_;
+    std::vector<std::shared_ptr<Pass>> running_;
     std::optional<Watchdog> watchdog_;
 };
 

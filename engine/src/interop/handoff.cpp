@@ -8,7 +8,7 @@
 namespace texelink {
 namespace detail {
 
-Pass::Pass(Core& owner, const std::vector<Use>& uses, std::string_view given_name) : core(owner), name(given_name) {
+Pass::Pass(Core& owner, ListRef<Use> uses, std::string_view given_name) : core(owner), name(given_name, &owner.pool) {
     core.require_alive();
     for (const Use& use : uses) {
         if ((use.image == nullptr) == (use.buffer == nullptr))
@@ -46,7 +46,7 @@ const Pass::Held* Pass::find(const Resource& resource) const {
 }
 
 std::string Pass::describe() const {
-    std::string text = name.empty() ? "a pass" : fmt::format("pass '{}'", name);
+    std::string text = name.empty() ? "a pass" : fmt::format("pass '{}'", std::string_view(name));
     if (kernels.empty()) return text;
     return fmt::format("{} ({} {})", text, kernels.size() == 1 ? "kernel" : "kernels",
                        join(kernels, [](const auto& kernel) { return kernel->signature.name; }));
@@ -117,7 +117,7 @@ void Pass::end_work() {
     }
 }
 
-void Pass::compute(const std::function<void(ComputePass&)>& record) {
+void Pass::compute(const FunctionRef<void(ComputePass&)>& record) {
     expect(Stage::submitted, "compute()");
     core.require_alive();
     begin_work();
@@ -231,7 +231,7 @@ void Handoff::submitted() {
     core_->collect();
 }
 
-void Handoff::compute(const std::function<void(ComputePass&)>& record) { pass().compute(record); }
+void Handoff::compute(const FunctionRef<void(ComputePass&)>& record) { pass().compute(record); }
 
 bool Handoff::ready() const {
     pass().expect(detail::Pass::Stage::computed, "ready()");

@@ -45,12 +45,27 @@ void clear_new_image(const detail::ImageState& state) {
     recording.submit();
 }
 
+/// A large image that the host can reach is copied in place, which saves as much memory again.
+bool copies_in_place(const detail::ImageState& state) {
+    return state.image.memory.mapped != nullptr && state.desc.packed_size() > (16U << 20);
+}
+
+/// Waits for the work submitted so far, and returns where the texels lie in the mapped memory.
+std::vector<LevelLayout> settle(const detail::ImageState& state, std::string_view action) {
+    detail::Core& core = state.core;
+    state.require_back(action);
+    core.require_alive();
+    vulkan::Recording recording(core.submitter);
+    core.device.barrier(recording.get());
+    core.wait(core.submitter.progress(), recording.submit());
+    return vulkan::linear_layouts(core.device, state.desc, state.image.handle.get());
+}
+
 }  // namespace
 
 namespace detail {
 
 void ImageState::record_copy(VkCommandBuffer commands, VkBuffer other, bool to_other) const {
-    const std::vector<VkBufferImageCopy> regions = vulkan::packed_regions(desc);
     if (to_other) {
         core.device.vk.CmdCopyImageToBuffer(commands, image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, other, desc.levels,
                                             regions.data());
@@ -87,6 +102,7 @@ Image Context::create_image(const ImageDesc& desc) {
              state->label);
     }
     state->desc = desc;
+    state->regions = vulkan::packed_regions(desc);
     state->desc.usage = vulkan::image_usage(core_->device, desc);
     choose_transport(*state, is_depth(desc.format) ? Transport::none : desc.transport, true,
                      [&](const detail::Route& route) {
@@ -140,6 +156,11 @@ void Image::upload(const HostImage& source) {
         fail(ErrorCode::invalid_argument, "{} is {}, and cannot take {}", state().label, to_string(desc()),
              to_string(source.desc()));
     }
+    if (copies_in_place(state())) {
+        copy_texels(desc(), source.bytes().data(), packed_layouts(desc()), state().image.memory.mapped,
+                    settle(state(), "uploaded to"));
+        return;
+    }
     stage_upload(state(), source.bytes(),
                  [&](VkCommandBuffer commands, VkBuffer bytes) { state().record_copy(commands, bytes, false); });
 }
@@ -154,7 +175,12 @@ HostImage Image::download() const {
                       .layers = own.layers,
                       .levels = own.levels,
                       .name = own.name});
-    detail::download(state(), result.bytes());
+    if (copies_in_place(state())) {
+        copy_texels(own, state().image.memory.mapped, settle(state(), "downloaded"), result.bytes().data(),
+                    packed_layouts(own));
+    } else {
+        detail::download(state(), result.bytes());
+    }
     return result;
 }
 

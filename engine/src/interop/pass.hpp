@@ -19,15 +19,15 @@ struct Pass : std::enable_shared_from_this<Pass> {
         bool write;
     };
 
-    Pass(Core& owner, const std::vector<Use>& uses, std::string_view given_name);
+    Pass(Core& owner, ListRef<Use> uses, std::string_view given_name);
     Pass(const Pass&) = delete;
     Pass& operator=(const Pass&) = delete;
     /// Retires what it alone still holds.
     ~Pass();
 
     Core& core;
-    std::string name;
-    std::vector<Held> held;
+    std::pmr::string name;
+    std::pmr::vector<Held> held{&core.pool};
     /// Whether the executor waits and signals by itself, so that the host never blocks.
     bool on_device = false;
     Stage stage = Stage::recorded;
@@ -36,11 +36,11 @@ struct Pass : std::enable_shared_from_this<Pass> {
     std::uint64_t number = 0;  ///< The executor's.
     bool ended = false;
     std::exception_ptr fault;
-    std::vector<std::shared_ptr<const KernelState>> kernels;
-    std::vector<std::shared_ptr<const ModuleState>> modules;
+    std::pmr::vector<std::shared_ptr<const KernelState>> kernels{&core.pool};
+    std::pmr::vector<std::shared_ptr<const ModuleState>> modules{&core.pool};
 
     void release(VkCommandBuffer commands);
-    void compute(const std::function<void(ComputePass&)>& record);
+    void compute(const FunctionRef<void(ComputePass&)>& record);
     TimelinePoint acquire(VkCommandBuffer commands);
     /// Finishes a hand-off that its owner dropped.
     void abandon() noexcept;
@@ -58,6 +58,6 @@ private:
 
 /// Checks one argument against its parameter or variable, and writes its bytes. `subject` names that in errors.
 void pack_argument(const Pass& pass, ModuleState& module, const ptx::Parameter& parameter, const Argument& argument,
-                   const std::function<std::string()>& subject, std::span<std::byte> to);
+                   const FunctionRef<std::string()>& subject, std::span<std::byte> to);
 
 }  // namespace texelink::detail

@@ -62,6 +62,7 @@ struct ImageState final : Resource {
     using Resource::Resource;
 
     ImageDesc desc;
+    std::vector<VkBufferImageCopy> regions;  ///< For a copy to or from packed bytes.
     std::map<std::uint32_t, std::uint64_t> surfaces;
     vulkan::DeviceBuffer depth_bounce;
 
@@ -90,6 +91,7 @@ struct ModuleState {
     std::unique_ptr<ExecutorModule> side;
     std::vector<Sampler> samplers{};  ///< The separate samplers that its kernels have been given.
     std::set<std::string> warned{};
+    std::map<std::string, std::size_t, std::less<>> variables{};  ///< Those that have been looked up by name.
 
     /// Logs each distinct warning once.
     void warn(const std::string& warning);

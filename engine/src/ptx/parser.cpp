@@ -96,8 +96,8 @@ private:
         Variable variable = parse_variable(lexer_, *space);
         while (true) {
             variable.external = external;
-            if ((variable_bytes_ += variable.size) > max_variable_bytes)
-                lexer_.error("the module's variables pass the limit of 1 GiB");
+            variable_bytes_ += variable.size;
+            if (variable_bytes_ > max_variable_bytes) lexer_.error("the module's variables pass the limit of 1 GiB");
             add(globals_, module_.variables, variable);
             if (!lexer_.accept(',')) break;
             variable = parse_variable_like(lexer_, variable);

@@ -108,21 +108,19 @@ VkPipeline compute_pipeline(const PipelineState& state, VkPipelineLayout layout)
 
 }  // namespace
 
-const PipelineState::Variant& PipelineState::variant(const TargetKey* target,
-                                                     const std::vector<ShaderBinding>& bindings) {
+const PipelineState::Variant& PipelineState::variant(const TargetKey* target, ListRef<ShaderBinding> bindings) {
     if ((target == nullptr) != static_cast<bool>(compute))
         fail(ErrorCode::invalid_argument, "dispatch() takes a compute pipeline, and a render pass a graphics one");
     if (desc.depth_test && target != nullptr && target->depth == VK_FORMAT_UNDEFINED)
         fail(ErrorCode::invalid_argument, "the pipeline tests depth, but the target has none");
-    std::vector<int> key;
+    decltype(variants)::key_type key{};
     if (target != nullptr) key = {target->color, target->depth, target->samples};
-    std::vector<VkDescriptorSetLayoutBinding> entries;
-    for (const ShaderBinding& binding : bindings) {
-        key.push_back(binding.type);
-        entries.push_back({static_cast<std::uint32_t>(entries.size()), binding.type, 1, VK_SHADER_STAGE_ALL, nullptr});
-    }
+    for (std::size_t i = 0; i < bindings.size(); ++i) key.at(3 + i) = bindings[i].type;
     if (const auto found = variants.find(key); found != variants.end()) return found->second;
 
+    std::vector<VkDescriptorSetLayoutBinding> entries;
+    for (const ShaderBinding& binding : bindings)
+        entries.push_back({static_cast<std::uint32_t>(entries.size()), binding.type, 1, VK_SHADER_STAGE_ALL, nullptr});
     const vulkan::Device& device = core.device;
     Variant made;
     const VkDescriptorSetLayoutCreateInfo set{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr, 0,

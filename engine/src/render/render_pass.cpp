@@ -15,9 +15,9 @@ namespace {
 
 using detail::Access;
 using detail::FrameState;
+using detail::max_bindings;
 
 constexpr std::uint32_t sets_per_pool = 64;
-constexpr std::uint32_t max_bindings = 16;
 
 VkDescriptorSet allocate_set(FrameState& frame, VkDescriptorSetLayout layout) {
     const vulkan::Device& device = frame.core.device;
@@ -183,8 +183,7 @@ void begin_rendering(FrameState& frame, const RenderTarget& target, const detail
 
 }  // namespace
 
-VkPipelineLayout FrameState::bind(const Pipeline& pipeline, const TargetKey* target,
-                                  const std::vector<ShaderBinding>& bindings) {
+VkPipelineLayout FrameState::bind(const Pipeline& pipeline, const TargetKey* target, ListRef<ShaderBinding> bindings) {
     PipelineState& state = *Access::state(pipeline);
     if (&state.core != &core) fail(ErrorCode::invalid_argument, "the pipeline belongs to another context");
     if (bindings.size() > max_bindings)
@@ -212,7 +211,7 @@ void FrameState::push(VkPipelineLayout layout, std::span<const std::byte> consta
                                     static_cast<std::uint32_t>(constants.size()), constants.data());
 }
 
-void Frame::render(const RenderTarget& target, const std::function<void(RenderPass&)>& draw) {
+void Frame::render(const RenderTarget& target, const FunctionRef<void(RenderPass&)>& draw) {
     FrameState& frame = state();
     const detail::TargetKey key = key_of(frame, target);
     begin_rendering(frame, target, key);
@@ -237,7 +236,7 @@ void RenderPass::require_pipeline() const {
         fail(ErrorCode::invalid_argument, "bind a pipeline before pushing constants or drawing");
 }
 
-void RenderPass::bind(const Pipeline& pipeline, const std::vector<ShaderBinding>& bindings) {
+void RenderPass::bind(const Pipeline& pipeline, ListRef<ShaderBinding> bindings) {
     layout_ = frame_->bind(pipeline, target_, bindings);
 }
 

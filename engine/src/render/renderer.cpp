@@ -21,13 +21,17 @@ VkCommandBuffer FrameState::commands() {
 
 void FrameState::flush(std::span<const TimelinePoint> signals) {
     commands();
-    try {
-        slot.busy_until = recording->submit(std::exchange(waits, {}), signals);
-    } catch (...) {
+    const auto forget = [&] {
         recording.reset();
+        renderer->waits.clear();
+    };
+    try {
+        slot.busy_until = recording->submit(renderer->waits, signals);
+    } catch (...) {
+        forget();
         throw;
     }
-    recording.reset();
+    forget();
 }
 
 detail::RendererState::~RendererState() {
@@ -68,35 +72,35 @@ Frame Renderer::begin_frame() {
     // Those of a size that is no longer drawn. No frame that used them can be in flight.
     std::erase_if(self.attachments,
                   [&](const detail::Attachment& attachment) { return attachment.last_frame + 4 < self.frames; });
-    self.open = true;
-    return Frame(std::make_unique<FrameState>(core.shared_from_this(), Access::state(*this)));
+    return Frame(self.open.emplace(core.shared_from_this(), Access::state(*this)));
 }
 
-Frame::Frame(std::unique_ptr<FrameState> state) : state_(std::move(state)) {}
-Frame::Frame(Frame&&) noexcept = default;
+Frame::Frame(Frame&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {}
 
 // What has been recorded may hold an acquire, without which its images would not come back to Vulkan.
 Frame::~Frame() {
-    if (!state_) return;
+    if (state_ == nullptr) return;
     try {
         if (state_->recording) state_->flush();
     } catch (const std::exception& error) {
         state_->core.options.log(LogLevel::error, error.what());
     }
-    state_->renderer->open = false;
+    const Context context = std::move(state_->context);
+    const std::shared_ptr<detail::RendererState> renderer = std::move(state_->renderer);
+    renderer->open.reset();
 }
 
 FrameState& Frame::state() const {
-    if (!state_) fail(ErrorCode::invalid_argument, "this frame has been submitted");
+    if (state_ == nullptr) fail(ErrorCode::invalid_argument, "this frame has been submitted");
     if (state_->rendering) fail(ErrorCode::invalid_argument, "a frame's next step cannot begin inside render()");
     return *state_;
 }
 
-void Frame::render(const Image& color, const std::function<void(RenderPass&)>& draw) {
+void Frame::render(const Image& color, const FunctionRef<void(RenderPass&)>& draw) {
     render({.color = &color, .depth_buffer = true}, draw);
 }
 
-void Frame::dispatch(const Pipeline& pipeline, const std::vector<ShaderBinding>& bindings, Dim3 groups,
+void Frame::dispatch(const Pipeline& pipeline, ListRef<ShaderBinding> bindings, Dim3 groups,
                      std::span<const std::byte> constants) {
     FrameState& frame = state();
     frame.push(frame.bind(pipeline, nullptr, bindings), constants);
@@ -108,8 +112,7 @@ void Frame::copy_depth(const Image& depth, const Image& target) {
     state().context.copy_depth(commands(), depth, target);
 }
 
-Handoff Frame::start_compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record,
-                             std::string_view name) {
+Handoff Frame::start_compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& record, std::string_view name) {
     state().core.require_releases_submitted();
     Handoff handoff = state_->context.release(commands(), uses, name);
     state_->flush(std::array{handoff.release_signal()});
@@ -121,11 +124,10 @@ Handoff Frame::start_compute(const std::vector<Use>& uses, const std::function<v
 void Frame::finish_compute(Handoff handoff) {
     // What was recorded meanwhile need not wait for the pass.
     if (state().recording) state_->flush();
-    state_->waits.push_back(handoff.acquire(commands()));
+    state_->renderer->waits.push_back(handoff.acquire(commands()));
 }
 
-void Frame::compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record,
-                    std::string_view name) {
+void Frame::compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& record, std::string_view name) {
     finish_compute(start_compute(uses, record, name));
 }
 

@@ -12,6 +12,7 @@
 namespace texelink::detail {
 
 inline constexpr std::uint32_t max_push_bytes = 128;
+inline constexpr std::uint32_t max_bindings = 16;
 
 /// What a graphics pipeline must match, and the size to draw at.
 struct TargetKey {
@@ -33,10 +34,11 @@ struct PipelineState {
     vulkan::Owned<VkShaderModule> vertex{};
     vulkan::Owned<VkShaderModule> fragment{};
     vulkan::Owned<VkShaderModule> compute{};
-    std::map<std::vector<int>, Variant> variants{};
+    /// By the target's two formats and samples, and then each binding's type.
+    std::map<std::array<int, 3 + max_bindings>, Variant> variants{};
 
     /// `target` is null for compute.
-    const Variant& variant(const TargetKey* target, const std::vector<ShaderBinding>& bindings);
+    const Variant& variant(const TargetKey* target, ListRef<ShaderBinding> bindings);
 };
 
 /// A depth or multisampled image that lives only within a render pass.
@@ -61,6 +63,25 @@ struct FrameSlot {
     vulkan::Owned<VkSemaphore> image_acquired;
 };
 
+/// The open frame. It lies in its renderer, which it keeps alive.
+struct FrameState {
+    FrameState(std::shared_ptr<Core> owner, std::shared_ptr<RendererState> state);
+
+    Context context;
+    Core& core;
+    std::shared_ptr<RendererState> renderer;
+    FrameSlot& slot;
+    std::optional<vulkan::Recording> recording;
+    bool rendering = false;
+
+    /// Begins a command buffer if none is open.
+    VkCommandBuffer commands();
+    void flush(std::span<const TimelinePoint> signals = {});
+    /// Binds a pipeline and a fresh descriptor set, and returns the layout.
+    VkPipelineLayout bind(const Pipeline& pipeline, const TargetKey* target, ListRef<ShaderBinding> bindings);
+    void push(VkPipelineLayout layout, std::span<const std::byte> constants);
+};
+
 struct RendererState {
     explicit RendererState(Core& owner) : core(owner) {}
     RendererState(const RendererState&) = delete;
@@ -72,27 +93,8 @@ struct RendererState {
     std::array<FrameSlot, 2> slots{};
     std::vector<Attachment> attachments{};
     std::uint64_t frames = 0;
-    bool open = false;
-};
-
-struct FrameState {
-    FrameState(std::shared_ptr<Core> owner, std::shared_ptr<RendererState> state);
-
-    Context context;
-    Core& core;
-    std::shared_ptr<RendererState> renderer;
-    FrameSlot& slot;
-    std::optional<vulkan::Recording> recording;
-    std::vector<TimelinePoint> waits;  ///< For the commands being recorded.
-    bool rendering = false;
-
-    /// Begins a command buffer if none is open.
-    VkCommandBuffer commands();
-    void flush(std::span<const TimelinePoint> signals = {});
-    /// Binds a pipeline and a fresh descriptor set, and returns the layout.
-    VkPipelineLayout bind(const Pipeline& pipeline, const TargetKey* target,
-                          const std::vector<ShaderBinding>& bindings);
-    void push(VkPipelineLayout layout, std::span<const std::byte> constants);
+    std::vector<TimelinePoint> waits{};  ///< For the commands being recorded.
+    std::optional<FrameState> open{};
 };
 
 /// Records the copy to the screen, submits the frame's commands, and presents.

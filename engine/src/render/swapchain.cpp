@@ -137,7 +137,7 @@ void present(FrameState& frame, SwapchainState& swapchain, const ImageState& ima
     device.vk.CmdBlitImage(frame.commands(), image.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, target,
                            VK_IMAGE_LAYOUT_GENERAL, 1, &blit, VK_FILTER_NEAREST);
     vulkan::transition(device, frame.commands(), target, whole, {.to = VK_IMAGE_LAYOUT_PRESENT_SRC_KHR});
-    frame.waits.push_back({frame.slot.image_acquired.get()});
+    frame.renderer->waits.push_back({frame.slot.image_acquired.get()});
     frame.flush(std::array{TimelinePoint{swapchain.drawn[index].get()}});
 
     const VkPresentInfoKHR info{

@@ -38,7 +38,8 @@ const Pipeline& Yard::pipeline(std::span<const std::uint32_t> fragment) const {
 void Yard::draw_objects(RenderPass& pass, const glm::mat4& transform, YardOptions options) const {
     const auto put = [&](Form form, glm::vec3 centre, glm::vec3 size, glm::vec3 color, Finish finish = Finish::paint,
                          float turn = 0) {
-        pass.push(bytes_of(YardObject{transform, centre, turn, size, finish, options.sun_in_alpha, color}));
+        pass.push(bytes_of(YardObject{transform, centre, turn, size, finish,
+                                      static_cast<std::uint16_t>(options.sun_in_alpha), color}));
         pass.draw(meshes_.at(form));
     };
     if (!options.hollow) {
@@ -66,7 +67,8 @@ void Yard::draw(RenderPass& pass, const glm::mat4& transform, YardOptions option
     pass.bind(pipeline(yard_frag_spv), textures_);
     draw_objects(pass, transform, options);
     pass.bind(stage_.pipeline({.fragment = yard_sky_frag_spv, .depth_test = true}));
-    pass.push(bytes_of(YardObject{.transform = glm::inverse(transform), .sun_in_alpha = options.sun_in_alpha}));
+    pass.push(bytes_of(YardObject{.transform = glm::inverse(transform),
+                                  .sun_in_alpha = static_cast<std::uint16_t>(options.sun_in_alpha)}));
     pass.draw();
 }
 

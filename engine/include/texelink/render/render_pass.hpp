@@ -38,7 +38,7 @@ std::span<const std::byte> bytes_of(const T& value) {
 /// Draws into one target, during Frame::render().
 class RenderPass {
 public:
-    void bind(const Pipeline& pipeline, const std::vector<ShaderBinding>& bindings = {});
+    void bind(const Pipeline& pipeline, ListRef<ShaderBinding> bindings = {});
     void push(std::span<const std::byte> constants);
     void scissor(VkRect2D area);
 

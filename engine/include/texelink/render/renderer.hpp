@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 
 #include "texelink/render/render_pass.hpp"
@@ -21,20 +20,19 @@ public:
     Frame& operator=(Frame&&) = delete;
     ~Frame();
 
-    void render(const RenderTarget& target, const std::function<void(RenderPass&)>& draw);
+    void render(const RenderTarget& target, const FunctionRef<void(RenderPass&)>& draw);
     /// Cleared to zero, with a temporary depth buffer.
-    void render(const Image& color, const std::function<void(RenderPass&)>& draw);
+    void render(const Image& color, const FunctionRef<void(RenderPass&)>& draw);
     /// A Vulkan compute shader.
-    void dispatch(const Pipeline& pipeline, const std::vector<ShaderBinding>& bindings, Dim3 groups,
+    void dispatch(const Pipeline& pipeline, ListRef<ShaderBinding> bindings, Dim3 groups,
                   std::span<const std::byte> constants = {});
     /// See Context::copy_depth().
     void copy_depth(const Image& depth, const Image& target);
 
     /// Hands the resources to the executor, calls `record`, and takes them back.
-    void compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record,
-                 std::string_view name = {});
+    void compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& record, std::string_view name = {});
     /// The two halves of compute(). The second may come in a later frame, once the hand-off is ready().
-    [[nodiscard]] Handoff start_compute(const std::vector<Use>& uses, const std::function<void(ComputePass&)>& record,
+    [[nodiscard]] Handoff start_compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& record,
                                         std::string_view name = {});
     void finish_compute(Handoff handoff);
 
@@ -48,10 +46,10 @@ public:
 
 private:
     friend class Renderer;
-    explicit Frame(std::unique_ptr<detail::FrameState> state);
+    explicit Frame(detail::FrameState& state) : state_(&state) {}
     [[nodiscard]] detail::FrameState& state() const;
 
-    std::unique_ptr<detail::FrameState> state_;
+    detail::FrameState* state_;
 };
 
 /// Keeps two frames in flight. It needs Vulkan 1.3.

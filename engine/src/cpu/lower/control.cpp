@@ -7,6 +7,7 @@
 #include "base/platform.hpp"
 #include "cpu/barriers.hpp"
 #include "cpu/lower/flow.hpp"
+#include "cpu/lower/liveness.hpp"
 #include "cpu/warp.hpp"
 #include "ptx/signature.hpp"
 
@@ -199,6 +200,7 @@ Program compile(std::shared_ptr<const ptx::Module> module, const ptx::Function& 
     if (program.slots > max_slots) {
         fail(ErrorCode::unsupported, "kernel '{}' keeps more than {} values at once", program.name, max_slots);
     }
+    find_live_slots(program);
     program.shared_bytes = round_up(program.shared_bytes, 32U);
     if (program.has_stack) program.local_bytes = round_up(program.local_bytes, 32U) + stack_bytes;
     return program;

@@ -121,10 +121,10 @@ Value each_lane(Decoder& d, ScalarFunction function, ptx::Type type, std::size_t
     return d.scalar({.choice = static_cast<std::uint8_t>(variant), .scalar = function, .type = type}, sources);
 }
 
-template <ScalarFunction Function, std::size_t Sources, std::size_t Typed = Sources>
+template <ScalarFunction Function, std::size_t Sources>
 void lower_each_lane(Decoder& d) {
     const ptx::Type type = integer_type(d, Sources + 1);
-    d.write(each_lane(d, Function, type, Typed), type);
+    d.write(each_lane(d, Function, type, Sources), type);
 }
 
 template <ScalarFunction Function>
@@ -307,6 +307,8 @@ Slot bit_count(Decoder& d, std::size_t operand, bool wrap) {
     return d.op(wrap ? bit_and : min_u, d.read(operand, ptx::u32).low, d.constant(wrap ? 31 : 32));
 }
 
+Slot low_ones(Decoder& d, Slot count) { return d.invert(d.op(shl, d.constant(~0U), count)); }
+
 bool take_wrap(Decoder& d) { return d.take_any({"clamp", "wrap"}) == 1U; }
 
 void lower_funnel_shift(Decoder& d) {
@@ -322,7 +324,7 @@ void lower_funnel_shift(Decoder& d) {
 void lower_bit_mask(Decoder& d) {
     const bool wrap = take_wrap(d);
     const ptx::Type type = integer_type(d, 3);
-    d.write(d.op(shl, d.invert(d.op(shl, d.constant(~0U), bit_count(d, 2, wrap))), bit_count(d, 1, wrap)), type);
+    d.write(d.op(shl, low_ones(d, bit_count(d, 2, wrap)), bit_count(d, 1, wrap)), type);
 }
 
 void lower_extend(Decoder& d) {
@@ -354,8 +356,49 @@ bool lower_pair_or_relu(Decoder& d) {
     return true;
 }
 
+/// A position or length of a bit field.
+Slot field_operand(Decoder& d, std::size_t operand) {
+    return d.op(bit_and, d.read(operand, ptx::u32).low, d.constant(255));
+}
+
+void lower_extract(Decoder& d) {
+    const ptx::Type type = integer_type(d, 4);
+    if (type != ptx::u32) {
+        d.write(each_lane(d, extract_field, type, 1), type);
+        return;
+    }
+    d.write(d.op(bit_and, d.op(shr_u, d.read(1, type).low, field_operand(d, 2)), low_ones(d, field_operand(d, 3))),
+            type);
+}
+
+void lower_insert(Decoder& d) {
+    const ptx::Type type = integer_type(d, 5);
+    if (type.bits != 32) {
+        d.write(each_lane(d, insert_field, type, 2), type);
+        return;
+    }
+    const Slot place = field_operand(d, 3);
+    d.write(d.op(select, d.op(shl, low_ones(d, field_operand(d, 4)), place), d.op(shl, d.read(1, type).low, place),
+                 d.read(2, type).low),
+            type);
+}
+
 void lower_permute(Decoder& d) {
     const ptx::Type type = integer_type(d, 4);
+    const std::optional<std::uint32_t> fixed = d.builder().constant_value(d.read(3, type).low);
+    // Compilers pack and unpack bytes so.
+    if (fixed && (*fixed & 0x8888) == 0 && d.instruction().modifiers.size() == 1) {
+        Slot result = d.constant(0);
+        for (std::uint32_t k = 0; k < 4; ++k) {
+            const std::uint32_t byte = *fixed >> 4 * k & 3;
+            const Slot word = d.read(1 + (*fixed >> (4 * k + 2) & 1), type).low;
+            const Slot moved =
+                byte < k ? d.op(shl, word, d.constant(8 * (k - byte))) : d.op(shr_u, word, d.constant(8 * (byte - k)));
+            result = k == 0 ? moved : d.op(select, d.constant(0xffU << 8 * k), moved, result);
+        }
+        d.write(result, type);
+        return;
+    }
     d.write(
         each_lane(d, permute_bytes, type, 3, d.take_any({"", "f4e", "b4e", "rc8", "ecl", "ecr", "rc16"}).value_or(0)),
         type);
@@ -394,8 +437,8 @@ constexpr auto lowerings = std::to_array<Lowering>({
     {"bfind", lower_count<find_top_bit>},
     {"fns", lower_each_lane<find_nth_set, 3>},
     {"brev", lower_each_lane<reverse_bits, 1>},
-    {"bfe", lower_each_lane<extract_field, 3, 1>},
-    {"bfi", lower_each_lane<insert_field, 4, 2>},
+    {"bfe", lower_extract},
+    {"bfi", lower_insert},
     {"prmt", lower_permute},
 });
 

@@ -1,6 +1,7 @@
 // The lane-wise ops. Nothing here fuses by itself or uses an estimate instruction, so every target gives the same bits.
 
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 #include "cpu/simd/targets.hpp"
@@ -68,9 +69,15 @@ HWY_INLINE U ge(V a, V b) {
 HWY_INLINE U ne(U a, U b) { return truth(hn::Not(a == b)); }
 
 HWY_INLINE U byte_distances(U a, U b) {
+#if HWY_TARGET == HWY_SCALAR
     const auto one = [&](std::uint32_t byte)
                          HWY_ATTR { return hn::Max(a & u(byte), b & u(byte)) - hn::Min(a & u(byte), b & u(byte)); };
     return one(0xff) | one(0xff00) | one(0xff0000) | one(0xff000000);
+#else
+    const hn::Repartition<std::uint8_t, decltype(du)> bytes;
+    return as_u(hn::Max(hn::BitCast(bytes, a), hn::BitCast(bytes, b))) -
+           as_u(hn::Min(hn::BitCast(bytes, a), hn::BitCast(bytes, b)));
+#endif
 }
 HWY_INLINE U add_bytes(U bytes, U sum) {
     const U halves = (bytes & u(0x00ff00ff)) + (hn::ShiftRight<8>(bytes) & u(0x00ff00ff));
@@ -264,12 +271,8 @@ void add64(const Op& op, Block& block) {
 void commit(const Op& op, Block& block) {
     Register& from = block.registers[op.in[0]];
     Register& to = block.out(op, 0);
-    if (block.whole && op.consume) {
-        std::swap(from, to);
-        return;
-    }
-    if (block.whole) {
-        lanewise<copy>(op, block);
+    if (!block.kept[op.out[0] % block.kept.size()]) {
+        op.consume ? std::swap(from, to) : lanewise<copy>(op, block);
         return;
     }
     if (to.uniform()) {
@@ -278,9 +281,11 @@ void commit(const Op& op, Block& block) {
         for (std::size_t lane = group_lanes; lane < block.lanes; lane += width) hn::Store(old, du, to.lanes + lane);
         to.index_mask = varying;
     }
-    for (std::size_t lane = block.begin; lane < block.end; lane += width) {
-        hn::Store(pick(running(block, lane), load(from, lane), load(to, lane)), du, to.lanes + lane);
-    }
+    const Register source = from;
+    std::uint32_t* lanes = to.lanes;
+    for (std::size_t lane = block.begin, end = block.end; lane < end; lane += width)
+        hn::Store(select(hn::Load(du, &block.active[lane]), load(source, lane), hn::Load(du, lanes + lane)), du,
+                  lanes + lane);
 }
 
 void expand(const LaneMask& lanes, Block& block) {
@@ -291,12 +296,20 @@ void expand(const LaneMask& lanes, Block& block) {
     }
 }
 
-LaneMask where(const Register& predicate, const Block& block) {
+LaneMask where(const Register& given, const Block& block) {
+    static_assert(std::endian::native == std::endian::little);
+    const Register predicate = given;
     LaneMask lanes;
-    for (std::size_t lane = block.begin; lane < block.end; lane += width) {
+    auto* bytes = reinterpret_cast<std::uint8_t*>(lanes.words.data());
+    for (std::size_t lane = block.begin, end = block.end; lane < end; lane += width) {
         std::array<std::uint8_t, 8> bits{};
-        hn::StoreMaskBits(du, hn::AndNot(load(predicate, lane) == u(0), running(block, lane)), bits.data());
-        lanes.words[lane / 64] |= (width > 8 ? bits[0] | std::uint64_t{bits[1]} << 8 : bits[0]) << lane % 64;
+        hn::StoreMaskBits(du, hn::Not((load(predicate, lane) & hn::Load(du, &block.active[lane])) == u(0)),
+                          bits.data());
+        if constexpr (width >= 8) {
+            std::memcpy(bytes + lane / 8, bits.data(), width / 8);
+        } else {
+            bytes[lane / 8] |= static_cast<std::uint8_t>(bits[0] << lane % 8);
+        }
     }
     return lanes;
 }

@@ -1,5 +1,6 @@
 // The first stages of the texture unit: face, level, coordinates and weights. They turn a fetch's operands into taps.
-// docs/texture-unit.md states the arithmetic.
+// docs/texture-unit.md states the arithmetic. Each stage is a short loop over a batch of lanes, so that its constants
+// stay in registers. That is also why the stages take their settings by value.
 
 #if defined(TEXELINK_FOOTPRINT_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef TEXELINK_FOOTPRINT_INL
@@ -15,94 +16,88 @@
 HWY_BEFORE_NAMESPACE();
 namespace texelink::cpu::HWY_NAMESPACE {
 
-/// The texels that one vector of fetches reads. A linear filter gives them in fours, for each slice of each level:
+inline constexpr std::size_t batch_lanes = 128;
+
+/// A word for each lane of a batch. The spare group keeps rows from lying a power of two apart.
+struct alignas(64) Row {
+    std::array<std::uint32_t, batch_lanes + group_lanes> lanes;
+
+    [[nodiscard]] HWY_INLINE I get(std::size_t lane) const { return as_i(hn::Load(du, &lanes[lane])); }
+    template <class V>
+    HWY_INLINE void set(std::size_t lane, V value) {
+        hn::Store(as_u(value), du, &lanes[lane]);
+    }
+    Register all() { return {lanes.data(), varying}; }
+    Register only(std::uint32_t value) {
+        Register uniform = all();
+        uniform.fill(value);
+        return uniform;
+    }
+};
+
+/// The texels that a batch of fetches reads. A linear filter gives them in fours, for each slice of each level:
 /// (i, j), (i+1, j), (i, j+1), (i+1, j+1).
 struct Taps {
     std::size_t count;
-    std::array<U, 16> offset;  ///< In bytes; no_offset for the border.
-    std::array<I, 16> weight;  ///< They sum to 256.
+    bool border;                 ///< Whether any may be the border.
+    std::array<bool, 4> paired;  ///< For each four, whether i+1 follows i in memory in every lane.
+    std::array<Row, 16> offset;  ///< In bytes; no_offset for the border.
+    std::array<Row, 16> weight;  ///< They sum to 256.
 };
 
-/// Where a vector of fetches lies, before a level is chosen.
-struct Position {
-    std::array<F, 3> coordinate;
-    U slice;  ///< The layer, or 6 * cube + face.
-};
-
-/// Two neighbouring texels along one axis; -1 stands for the border.
+/// Two neighbouring texels along one axis; -1 stands for the border. A point filter has only the first.
 struct AxisTaps {
-    I first;
-    I second;
-    I fraction;  ///< The second one's share of 256.
+    Row first;
+    Row second;
+    Row fraction;  ///< The second one's share of 256.
+    bool border;
+    bool adjacent;
 };
 
-/// What lies between a fetch's operands and its taps, for explaining it.
-struct Stages {
-    Position position;
-    I lod;
-    I level;
-    std::array<AxisTaps, 3> axes;
+/// An image's tables, at each lane's mip level.
+struct LevelShape {
+    std::array<Register, 3> size;
+    Register offset;
+    Register row_pitch;
+    Register slice_pitch;
 };
 
-/// A mip level's entry in one of an image's tables, for a level that may differ between lanes.
-class LevelSelector {
-public:
-    HWY_INLINE explicit LevelSelector(I level)
-        : level_(level),
-          first_(static_cast<std::size_t>(hn::GetLane(level))),
-          same_(hn::AllTrue(di, level == s(hn::GetLane(level)))) {}
-
-    HWY_INLINE U operator()(const PerLevel& table) const {
-        return same_ ? u(table[first_]) : hn::GatherIndex(du, table.data(), level_);
-    }
-
-private:
-    I level_;
-    std::size_t first_;
-    bool same_;
-};
+HWY_INLINE bool any_negative(I bits) { return !hn::AllFalse(di, bits < s(0)); }
 
 // Face.
 
-HWY_INLINE void project_on_cube(Position& position) {
-    const F x = nan_to_zero(position.coordinate[0]);
-    const F y = nan_to_zero(position.coordinate[1]);
-    const F z = nan_to_zero(position.coordinate[2]);
-    const auto on_z = hn::Abs(z) >= hn::Max(hn::Abs(x), hn::Abs(y));
-    const auto on_y = hn::AndNot(on_z, hn::Abs(y) >= hn::Abs(x));
-    const F major = pick(on_z, z, pick(on_y, y, x));
-    const F sign = pick(major < f(0), f(-1), f(1));
-    const F across = pick(on_z, sign * x, pick(on_y, x, hn::Neg(sign * z)));
-    const F down = pick(on_y, sign * z, hn::Neg(y));
-    position.coordinate[0] = (across / hn::Abs(major) + f(1)) * f(0.5F);
-    position.coordinate[1] = (down / hn::Abs(major) + f(1)) * f(0.5F);
-    position.slice = position.slice * u(6) + pick(on_z, u(4), pick(on_y, u(2), u(0))) + pick(major < f(0), u(1), u(0));
+/// Leaves the two coordinates on the face in `to`, and then 6 * cube + face.
+HWY_NOINLINE void project_on_cube(std::array<Register, 3> direction, Register cube, std::size_t lanes,
+                                  std::array<Row, 3>& to) {
+    for (std::size_t i = 0; i < lanes; i += width) {
+        const F x = nan_to_zero(as_f(load(direction[0], i)));
+        const F y = nan_to_zero(as_f(load(direction[1], i)));
+        const F z = nan_to_zero(as_f(load(direction[2], i)));
+        const auto on_z = hn::Abs(z) >= hn::Max(hn::Abs(x), hn::Abs(y));
+        const auto on_y = hn::AndNot(on_z, hn::Abs(y) >= hn::Abs(x));
+        const F major = pick(on_z, z, pick(on_y, y, x));
+        const F sign = pick(major < f(0), f(-1), f(1));
+        const F across = pick(on_z, sign * x, pick(on_y, x, hn::Neg(sign * z)));
+        const F down = pick(on_y, sign * z, hn::Neg(y));
+        to[0].set(i, (across / hn::Abs(major) + f(1)) * f(0.5F));
+        to[1].set(i, (down / hn::Abs(major) + f(1)) * f(0.5F));
+        to[2].set(i, load(cube, i) * u(6) + pick(on_z, u(4), pick(on_y, u(2), u(0))) + pick(major < f(0), u(1), u(0)));
+    }
 }
 
 // Level.
 
-/// In 256ths of a level.
-HWY_INLINE I level_of_detail(const Op& op, const Block& block, const TextureState& texture, std::size_t lane) {
-    I lod = s(0);
-    if (op.fetch == Fetch::level) {
-        const F wanted = nan_to_zero(as_f(load(block.in(op, ImageOperand::lod), lane)));
-        lod = hn::ConvertTo(di, clamp(wanted, f(-4096), f(4096)) * f(256)) + s(texture.bias);
-    } else if (op.fetch == Fetch::gradient) {
-        HWY_ALIGN std::array<std::int32_t, width> lods{};
-        for (std::size_t i = 0; i < width; ++i) {
-            const auto vector = [&](std::size_t first) {
-                const auto at = [&](std::size_t axis) {
-                    return std::bit_cast<float>(block.in(op, first + axis)[lane + i]);
-                };
-                return Vector3{at(0), at(1), at(2)};
-            };
-            if (block.active[lane + i] == 0) continue;
-            lods[i] = gradient_lod(*texture.image, texture.sampler.normalized, vector(ImageOperand::x),
-                                   vector(ImageOperand::lod), vector(ImageOperand::lod + 3));
+HWY_INLINE Register at_level(const PerLevel& table, Register level, std::size_t lanes, Row& to) {
+    if (level.uniform()) return to.only(table[level[0]]);
+    for (std::size_t i = 0; i < lanes; i += width) {
+        if constexpr (width == std::tuple_size_v<PerLevel>) {
+            to.set(i, hn::TableLookupLanes(hn::LoadU(du, table.data()), hn::IndicesFromVec(du, load(level, i))));
+        } else {
+            const bool same = hn::AllTrue(du, load(level, i) == u(level[i]));
+            to.set(i, same ? u(table[level[i]]) : hn::GatherIndex(du, table.data(), as_i(load(level, i))));
         }
-        lod = hn::Load(di, lods.data()) + s(texture.bias);
     }
-    return clamp(lod, s(texture.min_lod), s(texture.max_lod));
+    return to.all();
 }
 
 // Coordinates.
@@ -110,55 +105,125 @@ HWY_INLINE I level_of_detail(const Op& op, const Block& block, const TextureStat
 /// How the taps of one fetch are found along an axis.
 struct AxisRule {
     AddressMode mode;
-    bool normalized;
-    bool linear;
-    bool limit;  ///< Keeps the position half a texel inside, as clamped filtering does.
-    bool open;   ///< Leaves indices past an edge as they are, for a seamless cube.
+    bool limit;    ///< Keeps the position half a texel inside, as clamped filtering does.
+    bool open;     ///< Leaves indices past an edge as they are, for a seamless cube.
+    bool shifted;  ///< Moves the position by whole texels.
 };
 
-HWY_INLINE I address(I index, I size, AddressMode mode) {
-    if (mode == AddressMode::clamp) return clamp(index, s(0), size - s(1));
-    if (mode == AddressMode::border) return pick(as_u(index) < as_u(size), index, s(-1));
-    const I period = mode == AddressMode::wrap ? size : size + size;
+template <AddressMode Mode>
+HWY_INLINE I address(I index, I size) {
+    if (Mode == AddressMode::clamp) return clamp(index, s(0), size - s(1));
+    if (Mode == AddressMode::border) return pick(as_u(index) < as_u(size), index, s(-1));
+    const I period = Mode == AddressMode::wrap ? size : size + size;
     const I wrapped = pick(index < s(0), index + period, pick(index < period, index, index - period));
-    return mode == AddressMode::wrap ? wrapped : hn::Min(wrapped, period - s(1) - wrapped);
+    return Mode == AddressMode::wrap ? wrapped : hn::Min(wrapped, period - s(1) - wrapped);
 }
 
-/// `shift`, if given, moves the position by whole texels.
-HWY_INLINE AxisTaps axis_taps(F coordinate, I size, const AxisRule& rule, const Register* shift, std::size_t lane) {
-    const bool repeats = rule.mode == AddressMode::wrap || rule.mode == AddressMode::mirror;
-    I index = s(0);
-    I steps;  // 256ths of a texel past `index`.
-    if (rule.normalized) {
-        // 21 fraction bits of the coordinate, times the size, in two parts that each fit 32 bits.
-        if (repeats) coordinate = coordinate - f(2) * hn::Trunc(coordinate * f(0.5F));
-        const I fixed = hn::ConvertTo(di, hn::Floor(clamp(nan_to_zero(coordinate), f(-256), f(256)) * f(0x1p21F)));
-        if (rule.mode == AddressMode::mirror) index = pick(hn::TestBit(fixed, s(1 << 21)), size, s(0));
-        if (!repeats) index = hn::ShiftRight<21>(fixed) * size;
-        const I fine = (fixed & s(0x1fff)) * size + s(rule.linear ? 0x1000 : 0);
-        steps = (hn::ShiftRight<13>(fixed) & s(0xff)) * size + hn::ShiftRight<13>(fine);
-    } else {
-        const I fixed = hn::ConvertTo(di, hn::Floor(clamp(nan_to_zero(coordinate), f(-0x1p21F), f(0x1p21F)) * f(512)));
-        steps = hn::ShiftRight<1>(fixed + s(rule.linear ? 1 : 0));
+/// Leaves the texel before addressing in AxisTaps::first, and the fraction.
+template <bool Normalized>
+HWY_NOINLINE void scale_axis(Register coordinates, Register sizes, AddressMode mode, bool linear, std::size_t lanes,
+                             AxisTaps& to) {
+    const bool repeats = mode == AddressMode::wrap || mode == AddressMode::mirror;
+    const I rounding = s(linear ? (Normalized ? 0x1000 : 1) : 0);  // NOLINT(*-nested-conditional-operator)
+    const I half_texel = s(linear ? 128 : 0);
+    // How much of the coordinate's whole part counts.
+    const I whole = s(repeats ? static_cast<int>(mode == AddressMode::mirror) : -1);
+    for (std::size_t i = 0; i < lanes; i += width) {
+        F coordinate = as_f(load(coordinates, i));
+        I index = s(0);
+        I steps;  // 256ths of a texel past `index`.
+        if constexpr (Normalized) {
+            // 21 fraction bits of the coordinate, times the size, in two parts that each fit 32 bits.
+            const I size = as_i(load(sizes, i));
+            if (repeats) coordinate = coordinate - f(2) * hn::Trunc(coordinate * f(0.5F));
+            const I fixed = hn::ConvertTo(di, hn::Floor(clamp(nan_to_zero(coordinate), f(-256), f(256)) * f(0x1p21F)));
+            index = (hn::ShiftRight<21>(fixed) & whole) * size;
+            steps = (hn::ShiftRight<13>(fixed) & s(0xff)) * size +
+                    hn::ShiftRight<13>((fixed & s(0x1fff)) * size + rounding);
+        } else {
+            const F limited = clamp(nan_to_zero(coordinate), f(-0x1p21F), f(0x1p21F));
+            steps = hn::ShiftRight<1>(hn::ConvertTo(di, hn::Floor(limited * f(512))) + rounding);
+        }
+        steps = steps - half_texel;
+        to.first.set(i, index + hn::ShiftRight<8>(steps));
+        to.fraction.set(i, steps & s(255));
     }
-    if (rule.linear) steps = steps - s(128);
-    index = index + hn::ShiftRight<8>(steps);
-    if (shift != nullptr) index = index + as_i(load(*shift, lane));
-    if (shift != nullptr && repeats) {
-        const I period = rule.mode == AddressMode::wrap ? size : size + size;
-        index = index -
-                period * hn::ConvertTo(di, hn::Floor((hn::ConvertTo(df, index) + f(0.5F)) / hn::ConvertTo(df, period)));
+}
+
+template <AddressMode Mode>
+HWY_NOINLINE void address_axis(Register sizes, Register shifts, AxisRule rule, std::size_t lanes, AxisTaps& to) {
+    // Away from the edges, every mode leaves the texels as they are.
+    U inside = u(rule.shifted ? 0 : ~0U);
+    for (std::size_t i = 0; i < lanes; i += width) {
+        const I index = to.first.get(i);
+        to.second.set(i, index + s(1));
+        inside = inside & as_u(hn::AndNot(index, index + s(1) - as_i(load(sizes, i))));
     }
-    I fraction = steps & s(255);
-    if (rule.limit) fraction = pick(as_u(index) < as_u(size - s(1)), fraction, s(0));
-    if (rule.open) return {clamp(index, s(-1), size - s(1)), clamp(index + s(1), s(0), size), fraction};
-    return {address(index, size, rule.mode), address(index + s(1), size, rule.mode), fraction};
+    to.border = false;
+    to.adjacent = hn::AllTrue(di, as_i(inside) < s(0));
+    if (to.adjacent) return;
+
+    I signs = s(0);
+    for (std::size_t i = 0; i < lanes; i += width) {
+        const I size = as_i(load(sizes, i));
+        I index = to.first.get(i);
+        if (rule.shifted) index = index + as_i(load(shifts, i));
+        if (rule.shifted && (Mode == AddressMode::wrap || Mode == AddressMode::mirror)) {
+            const I period = Mode == AddressMode::wrap ? size : size + size;
+            const F turns = hn::Floor((hn::ConvertTo(df, index) + f(0.5F)) / hn::ConvertTo(df, period));
+            index = index - period * hn::ConvertTo(di, turns);
+        }
+        if (rule.limit) to.fraction.set(i, pick(as_u(index) < as_u(size - s(1)), to.fraction.get(i), s(0)));
+        const I first = rule.open ? clamp(index, s(-1), size - s(1)) : address<Mode>(index, size);
+        const I second = rule.open ? clamp(index + s(1), s(0), size) : address<Mode>(index + s(1), size);
+        to.first.set(i, first);
+        to.second.set(i, second);
+        signs = signs | first | second;
+    }
+    to.border = any_negative(signs);
+}
+
+/// The offsets of one slice's tap, or four.
+template <bool Linear, bool Border>
+HWY_NOINLINE void place_taps(const AxisTaps& x, const AxisTaps& y, Register slices, LevelShape level, int texel_shift,
+                             std::size_t lanes, Row* to) {
+    const U shift = u(static_cast<std::uint32_t>(texel_shift));
+    const U first_base = load(level.offset, 0) + load(slices, 0) * load(level.slice_pitch, 0);
+    const bool one_base = slices.uniform() && level.offset.uniform();
+    for (std::size_t i = 0; i < lanes; i += width) {
+        const U base = one_base ? first_base : load(level.offset, i) + load(slices, i) * load(level.slice_pitch, i);
+#pragma GCC unroll 2
+        for (std::size_t down = 0; down < (Linear ? 2 : 1); ++down) {
+            const I j = (down == 0 ? y.first : y.second).get(i);
+            const U row = base + as_u(j) * load(level.row_pitch, i);
+#pragma GCC unroll 2
+            for (std::size_t across = 0; across < (Linear ? 2 : 1); ++across) {
+                const I column = (across == 0 ? x.first : x.second).get(i);
+                const U offset = row + (as_u(column) << shift);
+                to[2 * down + across].set(
+                    i, Border ? offset | as_u(hn::ShiftRight<31>(column | j | as_i(load(slices, i)))) : offset);
+            }
+        }
+    }
 }
 
 // Weights. Each share is split in turn, with the rounding that hardware uses; they are not products of fractions.
 
-HWY_INLINE I split_up(I share, I fraction) { return hn::ShiftRight<8>(share * fraction + s(128)); }
-HWY_INLINE I split_down(I share, I fraction) { return hn::ShiftRight<8>(share * fraction + s(127)); }
+HWY_INLINE I split_up(I share, I fraction) { return hn::ShiftRight<8>(multiply_halves(share, fraction) + s(128)); }
+HWY_INLINE I split_down(I share, I fraction) { return hn::ShiftRight<8>(multiply_halves(share, fraction) + s(127)); }
+
+HWY_NOINLINE void weigh_taps(Register shares, const Row& across, const Row& down, std::size_t lanes, Row* to) {
+    for (std::size_t i = 0; i < lanes; i += width) {
+        const I share = as_i(load(shares, i));
+        const I right = split_up(share, across.get(i));
+        const I lower_left = split_down(share - right, down.get(i));
+        const I lower_right = split_up(right, down.get(i));
+        to[0].set(i, share - right - lower_left);
+        to[1].set(i, right - lower_right);
+        to[2].set(i, lower_left);
+        to[3].set(i, lower_right);
+    }
+}
 
 /// Finds the taps of the fetches that one instruction makes from one texture.
 class Footprint {
@@ -175,139 +240,205 @@ public:
           texel_shift_(std::countr_zero(image_.format->texel_bytes())) {
         const Sampler& sampler = texture.sampler;
         // Hardware treats a plain 1D texture as one row of a 2D one, sampled at y = 0.
-        axes_ = op.geometry == Geometry::d1 ? 2 : shape_.axes;
+        axis_count_ = op.geometry == Geometry::d1 ? 2 : shape_.axes;
         for (std::size_t axis = 0; axis < 3; ++axis) {
             AddressMode mode = sampler.address[axis];
             if (sampler.seamless || (shape_.cube && !linear_ && image_.levels == 1)) mode = AddressMode::clamp;
             if (!sampler.normalized && mode != AddressMode::border) mode = AddressMode::clamp;
-            rules_[axis] = {mode, sampler.normalized, linear_, mode == AddressMode::clamp && !seamless_, seamless_};
-            shifts_[axis] = op.has_offset ? &block.in(op, ImageOperand::offset + axis) : nullptr;
+            rules_[axis] = {mode, mode == AddressMode::clamp && !seamless_, seamless_, op.has_offset};
         }
         const bool blends =
             op.fetch != Fetch::gather && op.fetch != Fetch::integer && sampler.mip_filter == Filter::linear;
         two_levels_ = blends && (op.fetch == Fetch::plain ? texture.min_lod % 256 != 0 : texture.levels > 1);
     }
 
+    // What find() gives: the taps, and what lies between them and the operands.
+    Taps taps;
+    std::array<Register, 3> coordinates{};  ///< For a cube, on its face.
+    Register slice{};                       ///< The layer, or 6 * cube + face.
+    Register lod{};                         ///< In 256ths of a level.
+    Register level{};                       ///< The first that is read.
+    std::array<AxisTaps, 3> axes;           ///< In that level.
+
     /// Whether there is a single tap, to be read as it is.
     [[nodiscard]] bool single() const { return !linear_ && !two_levels_; }
     /// How many taps form one footprint.
     [[nodiscard]] std::size_t group() const { return linear_ ? 4 : 1; }
 
-    HWY_INLINE void find(std::size_t lane, Taps& taps, Stages* stages = nullptr) const {
-        taps.count = 0;
-        Position position;
-        for (std::size_t axis = 0; axis < 3; ++axis)
-            position.coordinate[axis] = as_f(operand(ImageOperand::x + axis, lane));
-        position.slice = hn::Min(operand(ImageOperand::layer, lane), u(image_.layers - 1));
+    void find(std::size_t first, std::size_t lanes) {
+        first_ = first;
+        lanes_ = lanes;
+        taps.count = group() * (axis_count_ > 2 && linear_ ? 2 : 1) * (two_levels_ ? 2 : 1);
+        taps.border = false;
+        taps.paired = {};
+        for (std::size_t axis = 0; axis < 3; ++axis) coordinates[axis] = operand(ImageOperand::x + axis);
+        slice = map(operand(ImageOperand::layer), layer_,
+                    [last = image_.layers - 1](U layer) HWY_ATTR { return hn::Min(layer, u(last)); });
         if (op_.fetch == Fetch::integer) {
-            add_integer_tap(position, lane, taps);
+            add_integer_tap();
             return;
         }
-        if (shape_.cube) project_on_cube(position);
-        const I lod =
-            texture_.levels == 1 || op_.fetch == Fetch::gather ? s(0) : level_of_detail(op_, block_, texture_, lane);
-        const I upper = two_levels_ ? lod & s(255) : s(0);
-        const I level = hn::ShiftRight<8>(two_levels_ ? lod : lod + s(128));
-        if (stages != nullptr) *stages = {position, lod, hn::Min(level, as_i(u(texture_.levels - 1))), stages->axes};
-        for (int k = 0; k < (two_levels_ ? 2 : 1); ++k) {
-            add_level(position, LevelSelector(hn::Min(level + s(k), as_i(u(texture_.levels - 1)))),
-                      k == 0 ? s(256) - upper : upper, lane, taps, k == 0 ? stages : nullptr);
+        if (shape_.cube) {
+            project_on_cube(coordinates, slice, lanes, face_);
+            coordinates = {face_[0].all(), face_[1].all(), coordinates[2]};
+            slice = face_[2].all();
         }
+        lod = level_of_detail();
+        if (!two_levels_) {
+            add_level(128, share_.only(256), 0);
+            return;
+        }
+        add_level(256, map(lod, share_, [](U steps) HWY_ATTR { return steps & u(255); }), taps.count / 2);
+        add_level(0, map(lod, share_, [](U steps) HWY_ATTR { return u(256) - (steps & u(255)); }), 0);
     }
 
 private:
-    HWY_INLINE U operand(std::size_t index, std::size_t lane) const { return load(block_.in(op_, index), lane); }
-
-    HWY_INLINE U offset_of(U row, I x, I border) const {
-        return (row + hn::ShiftLeftSame(as_u(x), texel_shift_)) | as_u(hn::ShiftRight<31>(x | border));
+    [[nodiscard]] Register operand(std::size_t index) const {
+        const Register& all = block_.in(op_, index);
+        return {all.lanes + (first_ & all.index_mask), all.index_mask};
     }
 
-    HWY_INLINE void add_integer_tap(const Position& position, std::size_t lane, Taps& taps) const {
-        const I wanted = as_i(operand(ImageOperand::lod, lane));
-        const LevelSelector level(clamp(wanted, s(0), as_i(u(texture_.levels - 1))));
-        std::array<U, 3> index{u(0), u(0), position.slice};
-        I outside = s(0);
-        for (std::size_t axis = 0; axis < axes_; ++axis) {
-            index[axis] = as_u(position.coordinate[axis]) + operand(ImageOperand::offset + axis, lane);
-            outside = pick(index[axis] < level(image_.size[axis]), outside, s(-1));
+    /// Applies a function to the batch, once if the value is uniform.
+    template <class Function>
+    HWY_INLINE Register map(Register from, Row& to, Function function) const {
+        const std::size_t lanes = from.uniform() ? group_lanes : lanes_;
+        for (std::size_t i = 0; i < lanes; i += width) to.set(i, function(load(from, i)));
+        return {to.lanes.data(), from.index_mask};
+    }
+
+    Register level_of_detail() {
+        if (texture_.levels == 1 || op_.fetch == Fetch::gather) return lod_.only(0);
+        if (op_.fetch == Fetch::plain) return lod_.only(static_cast<std::uint32_t>(texture_.min_lod));
+        const auto limited = [bias = texture_.bias, low = texture_.min_lod, high = texture_.max_lod](auto steps)
+                                 HWY_ATTR { return clamp(as_i(steps) + s(bias), s(low), s(high)); };
+        if (op_.fetch == Fetch::level) {
+            return map(operand(ImageOperand::lod), lod_, [limited](U wanted) HWY_ATTR {
+                return limited(hn::ConvertTo(di, clamp(nan_to_zero(as_f(wanted)), f(-4096), f(4096)) * f(256)));
+            });
         }
-        const U row = level(image_.offset) + index[2] * level(image_.slice_pitch) + index[1] * level(image_.row_pitch);
-        taps.offset[taps.count++] = (row + hn::ShiftLeftSame(index[0], texel_shift_)) | as_u(outside);
-    }
-
-    HWY_INLINE void add_level(const Position& position, const LevelSelector& level, I share, std::size_t lane,
-                              Taps& taps, Stages* stages) const {
-        const auto along = [&](std::size_t axis) HWY_ATTR {
-            return axis_taps(position.coordinate[axis], as_i(level(image_.size[axis])), rules_[axis], shifts_[axis],
-                             lane);
-        };
-        const AxisTaps x = along(0);
-        const AxisTaps y = axes_ > 1 ? along(1) : AxisTaps{s(0), s(0), s(0)};
-        const AxisTaps z = axes_ > 2 ? along(2) : AxisTaps{as_i(position.slice), s(0), s(0)};
-        if (stages != nullptr) stages->axes = {x, y, z};
-        const I far = axes_ > 2 && linear_ ? split_down(share, z.fraction) : s(0);
-        for (int k = 0; k < (axes_ > 2 && linear_ ? 2 : 1); ++k) {
-            const I slice = k == 0 ? z.first : z.second;
-            U base = level(image_.offset);
-            if (op_.geometry != Geometry::d2) base = base + as_u(slice) * level(image_.slice_pitch);
-            add_slice(x, y, slice, base, level(image_.row_pitch), k == 0 ? share - far : far, taps);
+        for (std::size_t i = 0; i < lanes_; ++i) {
+            const auto vector = [&](std::size_t first) {
+                const auto at = [&](std::size_t axis) { return std::bit_cast<float>(operand(first + axis)[i]); };
+                return Vector3{at(0), at(1), at(2)};
+            };
+            lod_.lanes[i] = 0;
+            if (block_.active[first_ + i] == 0) continue;
+            lod_.lanes[i] =
+                static_cast<std::uint32_t>(gradient_lod(image_, texture_.sampler.normalized, vector(ImageOperand::x),
+                                                        vector(ImageOperand::lod), vector(ImageOperand::lod + 3)));
         }
-        if (seamless_) cross_edges(x, y, position.slice, level, taps);
+        return map(lod_.all(), lod_, limited);
     }
 
-    HWY_INLINE void add_slice(const AxisTaps& x, const AxisTaps& y, I slice, U base, U pitch, I share,
-                              Taps& taps) const {
-        const std::size_t at = taps.count;
-        const U top = base + as_u(y.first) * pitch;
-        taps.offset[at] = offset_of(top, x.first, y.first | slice);
-        taps.weight[at] = share;
-        taps.count += group();
-        if (!linear_) return;
-        const U bottom = base + as_u(y.second) * pitch;
-        taps.offset[at + 1] = offset_of(top, x.second, y.first | slice);
-        taps.offset[at + 2] = offset_of(bottom, x.first, y.second | slice);
-        taps.offset[at + 3] = offset_of(bottom, x.second, y.second | slice);
-        const I right = split_up(share, x.fraction);
-        const I lower_left = split_down(share - right, y.fraction);
-        const I lower_right = split_up(right, y.fraction);
-        taps.weight[at] = share - right - lower_left;
-        taps.weight[at + 1] = right - lower_right;
-        taps.weight[at + 2] = lower_left;
-        taps.weight[at + 3] = lower_right;
+    LevelShape shape_of_level() {
+        const auto from = [&](const PerLevel& table, std::size_t row)
+                              HWY_ATTR { return at_level(table, level, lanes_, tables_[row]); };
+        return {
+            {from(image_.size[0], 0), from(image_.size[1], 1), axis_count_ > 2 ? from(image_.size[2], 2) : Register{}},
+            from(image_.offset, 3),
+            from(image_.row_pitch, 4),
+            from(image_.slice_pitch, 5)};
     }
 
-    /// Moves the last four taps that lie past a face's edge onto the next face. Past a corner there is no texel, so
-    /// that tap reads the face's own corner and gives a third of its weight to each of its two neighbours.
-    HWY_NOINLINE void cross_edges(const AxisTaps& x, const AxisTaps& y, U slice, const LevelSelector& level,
-                                  Taps& taps) const {
-        const I sizes = as_i(level(image_.size[0]));
-        if (hn::AllTrue(di, hn::And(hn::Min(x.first, y.first) > s(-1), hn::Max(x.second, y.second) < sizes))) return;
-        const auto lanes = [](auto vector) HWY_ATTR { return std::bit_cast<std::array<std::int32_t, width>>(vector); };
-        const std::array is{lanes(x.first), lanes(x.second)};
-        const std::array js{lanes(y.first), lanes(y.second)};
-        const std::size_t at = taps.count - 4;
-        for (std::size_t tap = 0; tap < 4; ++tap) {
-            auto i = is[tap % 2];
-            auto j = js[tap / 2];
-            auto slices = lanes(slice);
-            std::array<std::int32_t, width> corner{};
-            for (std::size_t k = 0; k < width; ++k) {
-                const std::int32_t size = lanes(sizes)[k];
-                CubeTexel texel{slices[k] % 6, std::clamp(i[k], 0, size - 1), std::clamp(j[k], 0, size - 1)};
-                corner[k] = texel.i != i[k] && texel.j != j[k] ? 1 : 0;
-                if ((texel.i != i[k]) != (texel.j != j[k])) texel = across_edge({texel.face, i[k], j[k]}, size);
-                slices[k] += texel.face - slices[k] % 6;
-                i[k] = texel.i;
-                j[k] = texel.j;
+    void add_integer_tap() {
+        level = map(operand(ImageOperand::lod), level_, [last = texture_.levels - 1](U wanted) HWY_ATTR {
+            return clamp(as_i(wanted), s(0), as_i(u(last)));
+        });
+        const LevelShape shape = shape_of_level();
+        I signs = s(0);
+        for (std::size_t i = 0; i < lanes_; i += width) {
+            std::array<U, 3> index{u(0), u(0), load(slice, i)};
+            I outside = s(0);
+            for (std::size_t axis = 0; axis < axis_count_; ++axis) {
+                index[axis] = load(coordinates[axis], i) + load(operand(ImageOperand::offset + axis), i);
+                outside = pick(index[axis] < load(shape.size[axis], i), outside, s(-1));
             }
-            const U row = level(image_.offset) + as_u(hn::LoadU(di, slices.data())) * level(image_.slice_pitch) +
-                          as_u(hn::LoadU(di, j.data())) * level(image_.row_pitch);
-            taps.offset[at + tap] = offset_of(row, hn::LoadU(di, i.data()), s(0));
-            const I third =
-                hn::ShiftRight<16>(taps.weight[at + tap] * s(21846) + s(32768)) * hn::LoadU(di, corner.data());
-            taps.weight[at + tap] = taps.weight[at + tap] - third - third;
-            for (const std::size_t other : {tap ^ 1, tap ^ 2})
-                taps.weight[at + other] = taps.weight[at + other] + third;
+            const U row =
+                load(shape.offset, i) + index[2] * load(shape.slice_pitch, i) + index[1] * load(shape.row_pitch, i);
+            taps.offset[0].set(i, (row + hn::ShiftLeftSame(index[0], texel_shift_)) | as_u(outside));
+            signs = signs | outside;
+        }
+        taps.border = any_negative(signs);
+    }
+
+    void find_axis(std::size_t axis, Register sizes) {
+        AxisTaps& to = axes[axis];
+        if (axis >= axis_count_) {
+            for (std::size_t i = 0; i < lanes_; i += width) {
+                for (Row* row : {&to.first, &to.second, &to.fraction}) row->set(i, u(0));
+            }
+            return;
+        }
+        static constexpr std::array by_mode{address_axis<AddressMode::clamp>, address_axis<AddressMode::wrap>,
+                                            address_axis<AddressMode::mirror>, address_axis<AddressMode::border>};
+        const AxisRule& rule = rules_[axis];
+        (texture_.sampler.normalized ? scale_axis<true> : scale_axis<false>)(coordinates[axis], sizes, rule.mode,
+                                                                             linear_, lanes_, to);
+        by_mode[static_cast<std::size_t>(rule.mode)](sizes, operand(ImageOperand::offset + axis), rule, lanes_, to);
+        taps.border |= to.border;
+    }
+
+    /// Fills the taps from `at` on, for the level that lies `ahead` 256ths past the level of detail.
+    void add_level(std::uint32_t ahead, Register share, std::size_t at) {
+        level = map(lod, level_, [ahead, last = texture_.levels - 1](U steps) HWY_ATTR {
+            return hn::Min(hn::ShiftRight<8>(steps + u(ahead)), u(last));
+        });
+        const LevelShape shape = shape_of_level();
+        for (std::size_t axis = 0; axis < std::max<std::size_t>(axis_count_, 2); ++axis)
+            find_axis(axis, shape.size[axis]);
+        if (axis_count_ < 3 || !linear_) {
+            add_slice(axis_count_ < 3 ? slice : axes[2].first.all(), shape, share, at);
+            if (seamless_ && !(axes[0].adjacent && axes[1].adjacent)) cross_edges(shape, at);
+            return;
+        }
+        Row& near = taps.weight[at];
+        Row& far = taps.weight[at + 4];
+        for (std::size_t i = 0; i < lanes_; i += width) {
+            far.set(i, split_down(as_i(load(share, i)), axes[2].fraction.get(i)));
+            near.set(i, as_i(load(share, i)) - far.get(i));
+        }
+        add_slice(axes[2].first.all(), shape, near.all(), at);
+        add_slice(axes[2].second.all(), shape, far.all(), at + 4);
+    }
+
+    void add_slice(Register slices, const LevelShape& shape, Register share, std::size_t at) {
+        static constexpr std::array forms{place_taps<false, false>, place_taps<false, true>, place_taps<true, false>,
+                                          place_taps<true, true>};
+        forms[(linear_ ? 2U : 0U) + (taps.border ? 1 : 0)](axes[0], axes[1], slices, shape, texel_shift_, lanes_,
+                                                           &taps.offset[at]);
+        taps.paired[at / 4] = linear_ && axes[0].adjacent;
+        if (linear_) {
+            weigh_taps(share, axes[0].fraction, axes[1].fraction, lanes_, &taps.weight[at]);
+        } else {
+            for (std::size_t i = 0; i < lanes_; i += width) taps.weight[at].set(i, load(share, i));
+        }
+    }
+
+    /// Moves those of four taps that lie past a face's edge onto the next face. Past a corner there is no texel, so
+    /// that tap reads the face's own corner and gives a third of its weight to each of its two neighbours.
+    HWY_NOINLINE void cross_edges(const LevelShape& shape, std::size_t at) {
+        taps.paired[at / 4] = false;
+        for (std::size_t lane = 0; lane < lanes_; ++lane) {
+            const auto own = [lane](const Row& row) { return static_cast<std::int32_t>(row.lanes[lane]); };
+            const auto size = static_cast<std::int32_t>(shape.size[0][lane]);
+            const std::array is{own(axes[0].first), own(axes[0].second)};
+            const std::array js{own(axes[1].first), own(axes[1].second)};
+            if (std::min(is[0], js[0]) >= 0 && std::max(is[1], js[1]) < size) continue;
+            for (std::size_t tap = 0; tap < 4; ++tap) {
+                const CubeTexel wanted{static_cast<std::int32_t>(slice[lane] % 6), is[tap % 2], js[tap / 2]};
+                CubeTexel texel{wanted.face, std::clamp(wanted.i, 0, size - 1), std::clamp(wanted.j, 0, size - 1)};
+                if (texel.i != wanted.i && texel.j != wanted.j) {
+                    const std::uint32_t third = (taps.weight[at + tap].lanes[lane] * 21846 + 32768) >> 16;
+                    taps.weight[at + tap].lanes[lane] -= 2 * third;
+                    for (const std::size_t other : {tap ^ 1, tap ^ 2}) taps.weight[at + other].lanes[lane] += third;
+                } else if (texel.i != wanted.i || texel.j != wanted.j) {
+                    texel = across_edge(wanted, size);
+                }
+                const auto word = [](std::int32_t value) { return static_cast<std::uint32_t>(value); };
+                taps.offset[at + tap].lanes[lane] =
+                    shape.offset[lane] + (slice[lane] + word(texel.face - wanted.face)) * shape.slice_pitch[lane] +
+                    word(texel.j) * shape.row_pitch[lane] + (word(texel.i) << texel_shift_);
+            }
         }
     }
 
@@ -320,9 +451,16 @@ private:
     bool seamless_;
     bool two_levels_ = false;
     int texel_shift_;
-    std::size_t axes_ = 0;
+    std::size_t axis_count_ = 0;
     std::array<AxisRule, 3> rules_{};
-    std::array<const Register*, 3> shifts_{};
+    std::size_t first_ = 0;
+    std::size_t lanes_ = 0;
+    Row layer_;
+    std::array<Row, 3> face_;
+    Row lod_;
+    Row level_;
+    Row share_;
+    std::array<Row, 6> tables_;
 };
 
 }  // namespace texelink::cpu::HWY_NAMESPACE

@@ -73,7 +73,7 @@ HWY_INLINE U magnitude(F v) { return as_u(v) & u(~sign_bit); }
 HWY_INLINE M is_nan(F v) { return mask(as_i(magnitude(v)) > s(infinity_bits)); }
 /// NVIDIA's arithmetic has one NaN.
 HWY_INLINE F canonical(F v) { return pick(v == v, v, as_f(u(nan_bits))); }  // NOLINT(misc-redundant-expression)
-HWY_INLINE F nan_to_zero(F v) { return pick(is_nan(v), f(0), v); }
+HWY_INLINE F nan_to_zero(F v) { return hn::IfThenElseZero(v == v, v); }     // NOLINT(misc-redundant-expression)
 HWY_INLINE F flush(F v) { return pick(as_i(magnitude(v)) < s(0x00800000), as_f(as_u(v) & u(sign_bit)), v); }
 
 template <class V>
@@ -96,11 +96,16 @@ HWY_INLINE void prefetch_ahead(const std::byte* base, std::uint32_t offset) {
     __builtin_prefetch(std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(base) + offset + 128));
 }
 
-/// The word at each byte offset, shifted so that the addressed byte is lowest. Lanes at no_offset read word 0.
-HWY_INLINE U gather_word(const std::byte* base, U offset, bool aligned) {
-    const U safe = hn::IfThenZeroElse(offset == u(no_offset), offset);
-    const U word = hn::GatherIndex(du, reinterpret_cast<const std::uint32_t*>(base), as_i(hn::ShiftRight<2>(safe)));
-    return aligned ? word : word >> hn::ShiftLeft<3>(safe & u(3));
+/// Each half of `a` times the same half of `b`, whose upper half is its lower one or meets a zero. No product may pass
+/// 16 bits.
+template <class V>
+HWY_INLINE V multiply_halves(V a, V b) {
+#if HWY_TARGET == HWY_SCALAR
+    return hn::BitCast(hn::DFromV<V>(), as_u(a) * (as_u(b) & u(0xffff)));
+#else
+    const hn::Repartition<std::uint16_t, decltype(du)> halves;
+    return hn::BitCast(hn::DFromV<V>(), hn::BitCast(halves, a) * hn::BitCast(halves, b));
+#endif
 }
 
 }  // namespace texelink::cpu::HWY_NAMESPACE

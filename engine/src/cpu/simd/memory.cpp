@@ -12,7 +12,7 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/memory.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/simd/lanes-inl.hpp"
+#include "cpu/simd/runs-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace texelink::cpu::HWY_NAMESPACE {
@@ -25,46 +25,47 @@ HWY_INLINE bool consecutive(U offset, std::uint32_t first, U steps) {
 
 HWY_INLINE std::uint32_t* words_at(std::byte* data) { return reinterpret_cast<std::uint32_t*>(data); }
 
-/// With `merge`, lanes that are not running keep their value.
-void gather(const Op& op, Block& block, Place place, bool merge) {
-    const std::uint32_t bytes = op.access_bytes();
-    const std::uint32_t per_word = 4U / op.element_bytes;
-    const U element_mask = u(static_cast<std::uint32_t>(low_mask(8U * op.element_bytes)));
-    const U steps = hn::Iota(du, 0) * u(4);
+/// From memory of `size` bytes. Lanes at no_offset get unspecified values.
+void gather(const Op& op, Block& block, Place place, std::size_t size) {
+    const std::size_t bytes = op.access_bytes();
+    const std::size_t per_word = 4U / op.element_bytes;
+    const std::size_t lanes = block.end - block.begin;
+    const auto output = [&](std::size_t k) { return block.out(op, k).lanes + block.begin; };
     for (std::size_t k = 0; k < op.elements; ++k) block.out(op, k).index_mask = varying;
-    for (std::size_t lane = block.begin; lane < block.end; lane += width) {
-        const U offset = hn::Load(du, &block.offsets[lane]);
-        const bool dense = bytes >= 4 && consecutive(offset, block.offsets[lane], steps);
-        for (std::uint32_t k = 0; k < op.elements; k += per_word) {
-            std::byte* base = place.data + k / per_word * place.word_stride;
-            U word = dense ? hn::LoadU(du, words_at(base + block.offsets[lane]))
-                           : hn::IfThenZeroElse(offset == u(no_offset), gather_word(base, offset, bytes >= 4));
-            for (std::uint32_t part = k; part < k + per_word && part < op.elements; ++part) {
-                std::uint32_t* to = block.out(op, part).lanes + lane;
-                const U value = word & element_mask;
-                hn::Store(merge ? pick(running(block, lane), value, hn::Load(du, to)) : value, du, to);
-                word = hn::ShiftRightSame(word, 8 * op.element_bytes % 32);
-            }
-        }
+    const std::size_t run = std::min<std::size_t>(bytes, place.word_stride == 4 ? 16 : 4);
+    for (std::size_t done = 0; done < bytes; done += run) {
+        const std::size_t skipped = done / 4 * place.word_stride;
+        Runs runs{{place.data + skipped, size - skipped}, &block.offsets[block.begin], lanes, {}};
+        for (std::size_t w = 0; 4 * w < run; ++w) runs.words[w] = output((done / 4 + w) * per_word);
+        read_runs(runs, run);
+    }
+    if (per_word == 1 || op.elements == 1) return;
+    // Each word lies in its first element's place, so that one comes last.
+    const U element_mask = u(static_cast<std::uint32_t>(low_mask(8U * op.element_bytes)));
+    for (std::size_t k = op.elements; k-- > 0;) {
+        const std::uint32_t* word = output(k - k % per_word);
+        std::uint32_t* to = output(k);
+        const U shift = u(static_cast<std::uint32_t>(k % per_word * 8 * op.element_bytes));
+        for (std::size_t i = 0; i < lanes; i += width)
+            hn::Store(hn::Load(du, word + i) >> shift & element_mask, du, to + i);
     }
 }
 
-template <std::size_t Bytes>
+template <std::size_t Bytes, std::size_t ElementBytes>
 void scatter_bytes(const Op& op, Block& block, Place place, std::size_t data) {
     constexpr std::size_t words = (Bytes + 3) / 4;
-    const std::size_t per_word = op.elements / words;
-    const int element_bits = 8 * op.element_bytes;
-    const U element_mask = u(static_cast<std::uint32_t>(low_mask(8U * op.element_bytes)));
+    constexpr std::size_t elements = (Bytes + ElementBytes - 1) / ElementBytes;
+    std::array<Register, elements> in;
+    for (std::size_t k = 0; k < elements; ++k) in[k] = block.in(op, data + k);
     const bool interleaved = place.word_stride != 4;
     const U steps = hn::Iota(du, 0) * u(interleaved ? 4 : Bytes);
-    for (std::size_t lane = block.begin; lane < block.end; lane += width) {
+    for (std::size_t lane = block.begin, end = block.end; lane < end; lane += width) {
         std::array<U, words> word;
-        for (std::size_t w = 0; w < words; ++w) {
-            word[w] = load(block.in(op, data + w * per_word), lane) & element_mask;
-            for (std::size_t k = 1; k < per_word; ++k) {
-                const U element = load(block.in(op, data + w * per_word + k), lane) & element_mask;
-                word[w] = word[w] | hn::ShiftLeftSame(element, static_cast<int>(k) * element_bits);
-            }
+#pragma GCC unroll 8
+        for (std::size_t k = 0; k < elements; ++k) {
+            const std::size_t bit = 8 * ElementBytes * k;
+            const U element = load(in[k], lane) & u(static_cast<std::uint32_t>(low_mask(8 * ElementBytes)));
+            word[bit / 32] = bit % 32 == 0 ? element : word[bit / 32] | element << u(bit % 32);
         }
         const std::uint32_t first = block.offsets[lane];
         if (Bytes >= 4 && Bytes <= 16 && consecutive(hn::Load(du, &block.offsets[lane]), first, steps)) {
@@ -92,9 +93,13 @@ void scatter_bytes(const Op& op, Block& block, Place place, std::size_t data) {
 
 /// `data` is the first operand to store.
 void scatter(const Op& op, Block& block, Place place, std::size_t data) {
-    static constexpr std::array by_size{scatter_bytes<1>, scatter_bytes<2>,  scatter_bytes<4>,
-                                        scatter_bytes<8>, scatter_bytes<16>, scatter_bytes<32>};
-    by_size[static_cast<std::size_t>(std::countr_zero(op.access_bytes()))](op, block, place, data);
+    // By the size of an element, and then their number.
+    static constexpr auto forms = std::to_array<std::array<void (*)(const Op&, Block&, Place, std::size_t), 4>>({
+        {scatter_bytes<1, 1>, scatter_bytes<2, 1>, scatter_bytes<4, 1>, scatter_bytes<8, 1>},
+        {scatter_bytes<2, 2>, scatter_bytes<4, 2>, scatter_bytes<8, 2>, scatter_bytes<16, 2>},
+        {scatter_bytes<4, 4>, scatter_bytes<8, 4>, scatter_bytes<16, 4>, scatter_bytes<32, 4>},
+    });
+    forms[op.element_bytes / 2][static_cast<std::size_t>(std::countr_zero(op.elements))](op, block, place, data);
 }
 
 struct Window {
@@ -102,6 +107,8 @@ struct Window {
     std::uint64_t address;
     std::uint64_t size;
     bool local;
+
+    [[nodiscard]] Place place(const Block& block) const { return {data, local ? block.lanes * 4 : 4}; }
 };
 
 /// The piece of memory that the first running thread addresses.
@@ -118,33 +125,44 @@ std::optional<Window> window_of(const Op& op, const Block& block, bool store) {
     return Window{region->data, region->address, region->size, false};
 }
 
-/// Empty unless every running thread makes a good access to the same piece of memory.
-std::optional<Place> resolve(const Op& op, Block& block, bool store) {
-    const std::optional<Window> window = window_of(op, block, store);
+/// Fills Block::offsets, and returns whether every running thread makes a good access to the window.
+template <bool Wide>
+bool place_in(const Op& op, Block& block, Window window) {
     const std::uint32_t bytes = op.access_bytes();
-    if (!window || window->size < bytes) return std::nullopt;
-    const bool narrow = op.space == ptx::Space::shared || op.space == ptx::Space::local;
-    const std::uint64_t shift = op.offset - window->address;
-    const U last = u(static_cast<std::uint32_t>(window->size - bytes));
+    const std::uint64_t shift = op.offset - window.address;
     const Register low = block.in(op, 0);
     const Register high = block.in(op, 1);
-    U bad = u(0);
-    for (std::size_t lane = block.begin; lane < block.end; lane += width) {
-        U offset = load(low, lane) + u(static_cast<std::uint32_t>(shift));
-        U wrong = truth(offset > last) | (offset & u(bytes - 1));
-        if (!narrow)
-            wrong = wrong |
-                    (load(high, lane) + u(static_cast<std::uint32_t>(shift >> 32)) - truth(offset < load(low, lane)));
-        if (window->local) {
-            const U word = hn::ShiftRight<2>(offset) * u(static_cast<std::uint32_t>(block.lanes)) +
-                           hn::Iota(du, static_cast<std::uint32_t>(lane));
-            offset = hn::ShiftLeft<2>(word) | (offset & u(3));
-        }
-        bad = bad | hn::IfThenElseZero(running(block, lane), wrong);
-        hn::Store(pick(running(block, lane), offset, u(no_offset)), du, &block.offsets[lane]);
+    U largest = u(0);
+    U bits = u(0);
+    U far = u(0);
+    for (std::size_t lane = block.begin, end = block.end; lane < end; lane += width) {
+        const U active = hn::Load(du, &block.active[lane]);
+        const U offset = load(low, lane) + u(static_cast<std::uint32_t>(shift));
+        largest = hn::Max(largest, offset & active);
+        bits = bits | (offset & active);
+        if (Wide)
+            far = far | (active & (load(high, lane) + u(static_cast<std::uint32_t>(shift >> 32)) -
+                                   truth(offset < load(low, lane))));
+        hn::Store(offset | hn::Not(active), du, &block.offsets[lane]);
     }
-    if (!hn::AllTrue(du, bad == u(0))) return std::nullopt;
-    return Place{window->data, window->local ? block.lanes * 4 : 4};
+    const U wrong = truth(largest > u(static_cast<std::uint32_t>(window.size - bytes))) | (bits & u(bytes - 1)) | far;
+    return hn::AllTrue(du, wrong == u(0));
+}
+
+/// Empty unless every running thread makes a good access to the same piece of memory.
+std::optional<Window> resolve(const Op& op, Block& block, bool store) {
+    const std::optional<Window> window = window_of(op, block, store);
+    if (!window || window->size < op.access_bytes()) return std::nullopt;
+    const bool narrow = op.space == ptx::Space::shared || op.space == ptx::Space::local;
+    if (!(narrow ? place_in<false>(op, block, *window) : place_in<true>(op, block, *window))) return std::nullopt;
+    const U lanes = u(static_cast<std::uint32_t>(block.lanes));
+    for (std::size_t lane = block.begin; window->local && lane < block.end; lane += width) {
+        const U offset = hn::Load(du, &block.offsets[lane]);
+        const U word = hn::ShiftRight<2>(offset) * lanes + hn::Iota(du, static_cast<std::uint32_t>(lane));
+        hn::Store(pick(running(block, lane), hn::ShiftLeft<2>(word) | (offset & u(3)), offset), du,
+                  &block.offsets[lane]);
+    }
+    return window;
 }
 
 void load_memory(const Op& op, Block& block) {
@@ -159,22 +177,48 @@ void load_memory(const Op& op, Block& block) {
             return;
         }
     }
-    if (const std::optional<Place> place = resolve(op, block, false)) {
-        gather(op, block, *place, false);
+    if (const std::optional<Window> window = resolve(op, block, false)) {
+        gather(op, block, window->place(block), window->size * (window->local ? block.lanes : 1));
     } else {
         access_each(op, block, false);
     }
 }
 
 void store_memory(const Op& op, Block& block) {
-    if (const std::optional<Place> place = resolve(op, block, true)) {
-        scatter(op, block, *place, 2);
+    if (const std::optional<Window> window = resolve(op, block, true)) {
+        scatter(op, block, window->place(block), 2);
     } else {
         access_each(op, block, true);
     }
 }
 
-/// Empty if the access is wider than a row, so that no lane can take part.
+/// Fills Block::offsets and returns true if every running thread is aligned and inside, as most are.
+bool place_inside(const Op& op, Block& block, const SurfaceState& surface) {
+    const ImageMemory& image = *surface.image;
+    const std::uint32_t level = surface.level;
+    const Register xs = block.in(op, ImageOperand::x);
+    const Register ys = block.in(op, ImageOperand::x + 1);
+    const Register zs = block.in(op, op.geometry == Geometry::d3 ? ImageOperand::x + 2 : ImageOperand::layer);
+    const U start = u(image.offset[level]);
+    const U row_pitch = u(image.row_pitch[level]);
+    const U slice_pitch = u(image.slice_pitch[level]);
+    std::array<U, 3> largest{u(0), u(0), u(0)};
+    U bits = u(0);
+    for (std::size_t lane = block.begin, end = block.end; lane < end; lane += width) {
+        const U active = hn::Load(du, &block.active[lane]);
+        const std::array<U, 3> at{load(xs, lane) & active, load(ys, lane) & active, load(zs, lane) & active};
+        largest = {hn::Max(largest[0], at[0]), hn::Max(largest[1], at[1]), hn::Max(largest[2], at[2])};
+        bits = bits | at[0];
+        hn::Store((start + at[0] + at[1] * row_pitch + at[2] * slice_pitch) | hn::Not(active), du,
+                  &block.offsets[lane]);
+    }
+    const std::uint32_t bytes = op.access_bytes();
+    const U inside = truth(largest[0] < u(image.size[0][level] * image.format->texel_bytes() / bytes * bytes)) &
+                     truth(largest[1] < u(image.size[1][level])) & truth(largest[2] < u(image.slices(level)));
+    return hn::AllTrue(du, (hn::Not(inside) | (bits & u(bytes - 1))) == u(0));
+}
+
+/// The same for any coordinates. Empty if the access is wider than a row, so that no lane can take part.
 std::optional<Place> resolve_surface(const Op& op, Block& block, const SurfaceState& surface) {
     const ImageMemory& image = *surface.image;
     const std::uint32_t level = surface.level;
@@ -206,28 +250,20 @@ std::optional<Place> resolve_surface(const Op& op, Block& block, const SurfaceSt
     return per_row == 0 ? std::nullopt : std::optional(Place{image.data});
 }
 
-/// Packed rows of narrow texels need not start on a word, and gathers need them to.
-bool rows_aligned(const Op& op, const SurfaceState& surface) {
-    const ImageMemory& image = *surface.image;
-    const std::uint32_t steps =
-        image.offset[surface.level] | image.row_pitch[surface.level] | image.slice_pitch[surface.level];
-    return steps % std::min(op.access_bytes(), 4U) == 0;
-}
-
 void load_surface(const Op& op, Block& block) {
     for_each_handle(op, block, [&](std::size_t first, bool alone) HWY_ATTR {
         const SurfaceState& surface = surface_for(op, block, first, false);
-        const std::optional<Place> place = resolve_surface(op, block, surface);
-        if (place && rows_aligned(op, surface)) {
-            gather(op, block, *place, !alone);
-            return;
-        }
-        for (std::size_t k = 0; k < op.elements; ++k) {
+        const bool inside = place_inside(op, block, surface);
+        const std::optional<Place> place = inside ? Place{surface.image->data} : resolve_surface(op, block, surface);
+        const bool gathered = place && alone;
+        if (gathered) gather(op, block, *place, surface.image->bytes);
+        for (std::size_t k = 0; k < op.elements && !(gathered && inside); ++k) {
             Register& result = block.out(op, k);
             result.index_mask = varying;
             block.for_active([&](std::size_t lane) {
-                result.lanes[lane] = 0;
-                if (!place || block.offsets[lane] == no_offset) return;
+                const bool absent = !place || block.offsets[lane] == no_offset;
+                if (absent || !gathered) result.lanes[lane] = 0;
+                if (absent || gathered) return;
                 std::memcpy(&result.lanes[lane], place->data + block.offsets[lane] + k * op.element_bytes,
                             op.element_bytes);
             });
@@ -237,7 +273,9 @@ void load_surface(const Op& op, Block& block) {
 
 void store_surface(const Op& op, Block& block) {
     for_each_handle(op, block, [&](std::size_t first, bool /*alone*/) HWY_ATTR {
-        const std::optional<Place> place = resolve_surface(op, block, surface_for(op, block, first, true));
+        const SurfaceState& surface = surface_for(op, block, first, true);
+        const std::optional<Place> place =
+            place_inside(op, block, surface) ? Place{surface.image->data} : resolve_surface(op, block, surface);
         if (place) scatter(op, block, *place, ImageOperand::data);
     });
 }
