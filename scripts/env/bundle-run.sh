@@ -44,16 +44,16 @@ step() {
 
 step info 15 texelink info --executor "$executor"
 wait
-step bench 45 texelink bench --executor "$executor"
+step bench 60 texelink bench --rounds 11 --executor "$executor"
 wait
 step bench-one-connection 10 env CUDA_DEVICE_MAX_CONNECTIONS=1 texelink bench waits --executor "$executor"
 wait
 
 # A fault ends CUDA for its process, so each part has its own.
-step record 170 texelink check queries --executor "$executor" --record recording.json
-for part in sharing textures surfaces conversions builtins; do step "check-$part" 170 texelink check "$part" --executor "$executor"; done
+step record 155 texelink check queries --executor "$executor" --record recording.json
+for part in sharing textures surfaces conversions builtins; do step "check-$part" 155 texelink check "$part" --executor "$executor"; done
 for source in "$top"/share/texelink/tests/*/*_test.cpp; do
-    step "tests-$(basename "$source" _test.cpp)" 170 texelink-tests "-sf=*/${source##*/}" '-tce=ptxas*,bench checks*'
+    step "tests-$(basename "$source" _test.cpp)" 155 texelink-tests "-sf=*/${source##*/}" '-tce=ptxas*,bench checks*'
 done
 wait
 

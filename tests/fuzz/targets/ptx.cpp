@@ -6,7 +6,7 @@
 // Sources: cpu/lower/image.cpp cpu/lower/integer.cpp cpu/lower/memory.cpp cpu/lower/narrow.cpp cpu/lower/packed.cpp
 // Sources: cpu/lower/warp.cpp cpu/atomics.cpp cpu/barriers.cpp cpu/bindings.cpp cpu/image_ops.cpp cpu/ops.cpp
 // Sources: cpu/printing.cpp cpu/texture_rules.cpp cpu/warp.cpp base/format.cpp base/image_desc.cpp base/minifloat.cpp
-// Sources: base/narrow_names.cpp base/platform.cpp base/sampler_rules.cpp
+// Sources: base/narrow_names.cpp base/platform.cpp base/sampler_rules.cpp cpu/lower/liveness.cpp
 // Libraries: -ldl
 
 #include "cpu/ops.hpp"

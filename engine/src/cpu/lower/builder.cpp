@@ -70,7 +70,16 @@ Slot Builder::op(Lanewise kind, std::initializer_list<Slot> operands) {
     return result;
 }
 
+std::array<Slot, 8> Builder::load(const Op& access, Slot low, Slot high) {
+    if (access.strong) return emit(access, std::array{low, high}, access.elements).out;
+    const auto [place, fresh] =
+        loaded_.try_emplace({low, high, access.offset, access.space, access.element_bytes, access.elements});
+    if (fresh) place->second = emit(access, std::array{low, high}, access.elements).out;
+    return place->second;
+}
+
 const Op& Builder::emit(Op op, std::span<const Slot> inputs, std::size_t outputs) {
+    if (!op.pure || op.strong) loaded_.clear();
     std::ranges::copy(inputs, op.in.begin());
     op.inputs = static_cast<std::uint8_t>(inputs.size());
     op.outputs = static_cast<std::uint8_t>(outputs);
@@ -88,6 +97,7 @@ std::uint32_t Builder::new_block() {
 void Builder::enter(std::uint32_t block) {
     current_ = block;
     known_.clear();
+    loaded_.clear();
 }
 
 void Builder::end(BasicBlock::End end, std::vector<std::uint32_t> targets, std::optional<Slot> selector) {

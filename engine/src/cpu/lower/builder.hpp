@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "cpu/ops.hpp"
@@ -27,6 +28,8 @@ public:
 
     /// Reuses an equal op of this block, and drops one that changes nothing.
     Slot op(Lanewise kind, std::initializer_list<Slot> operands);
+    /// Appends a load, unless this block has made the same one since its last side effect.
+    std::array<Slot, 8> load(const Op& access, Slot low, Slot high);
     /// Appends `op` with fresh outputs. The result is valid until the next op is made.
     const Op& emit(Op op, std::span<const Slot> inputs, std::size_t outputs);
 
@@ -65,6 +68,8 @@ private:
     std::vector<BasicBlock> blocks_;
     std::vector<std::map<Slot, Slot>> writes_;  ///< For each block, the last value of each variable that it sets.
     std::map<std::pair<Lanewise, std::vector<Slot>>, Slot> known_;
+    std::map<std::tuple<Slot, Slot, std::uint64_t, ptx::Space, std::uint8_t, std::uint8_t>, std::array<Slot, 8>>
+        loaded_;
     std::uint32_t current_ = 0;
     const ptx::Instruction* instruction_ = nullptr;
 };

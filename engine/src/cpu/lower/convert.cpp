@@ -89,6 +89,8 @@ std::optional<Slot> vector_form(Decoder& d, Slot value, const Conversion& c) {
     }
     if (c.from == ptx::f16) value = d.op(f16_to_f32, value);
     const bool integral = (c.variant & to_integral) != 0;
+    // The way of most pixels to their codes.
+    if (nearest && c.to == ptx::u32) return d.op(nearest_u32, value);
     if (integral && !(c.to.is_integer() && c.rounding == Rounding::zero)) {
         value = d.op(std::array{f_nearest, f_trunc, f_floor, f_ceil}[static_cast<std::size_t>(c.rounding)], value);
     }

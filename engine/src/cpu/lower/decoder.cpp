@@ -289,7 +289,7 @@ Value Decoder::scalar(Op op, std::span<const Value> operands) const {
 std::array<Slot, 8> Decoder::load(Op access, Value address) const {
     access.run = memory_handlers().load;
     access.memory = MemoryUse::read;
-    return builder().emit(access, std::array{address.low, address.high}, access.elements).out;
+    return builder().load(access, address.low, address.high);
 }
 
 void Decoder::store(Op access, Value address, std::span<const Slot> data) const {

@@ -212,6 +212,12 @@ HWY_INLINE U f32_to_u32(F a) {
     return as_u(f32_to_s32(low)) | pick(large, u(sign_bit), u(0));
 }
 
+HWY_INLINE U nearest_u32(F a) {
+    // The adder rounds a small number that is not negative, and leaves it in the low bits.
+    if (hn::AllTrue(du, as_u(a) < as_u(f(0x1p23F)))) return as_u(a + f(0x1p23F)) - as_u(f(0x1p23F));
+    return f32_to_u32(f_nearest(a));
+}
+
 HWY_INLINE F f16_to_f32(U a) { return canonical(half_to_float(a)); }
 
 HWY_INLINE U f32_to_f16(F a) {
@@ -229,11 +235,15 @@ template <auto Function, class Result, class... Operands, std::size_t... K>
 HWY_INLINE void apply(const Op& op, Block& block, Result (* /*signature*/)(Operands...), std::index_sequence<K...>) {
     const std::array<Register, sizeof...(K)> in{block.in(op, K)...};
     Register& out = block.out(op, 0);
-    std::uint32_t* lanes = out.lanes;
     out.index_mask = (in[K].index_mask | ...);
-    const std::size_t end = out.uniform() ? group_lanes : block.end;
-    for (std::size_t lane = block.begin & out.index_mask; lane < end; lane += width) {
-        hn::Store(as_u(Function(hn::BitCast(hn::DFromV<Operands>(), load(in[K], lane))...)), du, lanes + lane);
+    const std::size_t begin = block.begin & out.index_mask;
+    const std::uint32_t* end = out.lanes + (out.uniform() ? group_lanes : block.end);
+    std::array<const std::uint32_t*, sizeof...(K)> from{(in[K].lanes + (begin & in[K].index_mask))...};
+    for (std::uint32_t* to = out.lanes + begin; to != end; to += group_lanes) {
+#pragma GCC unroll 2
+        for (std::size_t i = 0; i < group_lanes; i += width)
+            hn::Store(as_u(Function(hn::BitCast(hn::DFromV<Operands>(), hn::Load(du, from[K] + i))...)), du, to + i);
+        ((from[K] += group_lanes & in[K].index_mask), ...);
     }
 }
 
@@ -329,7 +339,7 @@ Handler select_lanewise(Lanewise op) {
         lanewise<f_nearest>, lanewise<f_trunc>, lanewise<f_floor>, lanewise<f_ceil>, lanewise<f_exp2>,
         lanewise<f_log2>, lanewise<f_sin>, lanewise<f_cos>,
         lanewise<s32_to_f32>, lanewise<u32_to_f32>, lanewise<f32_to_s32>, lanewise<f32_to_u32>, lanewise<f16_to_f32>,
-        lanewise<f32_to_f16>,
+        lanewise<f32_to_f16>, lanewise<nearest_u32>,
         lanewise<byte_distances>, lanewise<add_bytes>, add64<false>, add64<true>,
     });
     // clang-format on

@@ -7,9 +7,9 @@
 #define TEXELINK_RUNS_INL
 #endif
 
-#include <atomic>
 #include <cstring>
 
+#include "base/bits.hpp"
 #include "cpu/simd/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -67,15 +67,18 @@ HWY_NOINLINE void read_runs_of(const Runs& given) {
             }
         }
         HWY_ALIGN std::array<std::uint32_t, width> inside;
-        hn::Store(hn::Min(offset, last), du, inside.data());
+        const bool outside = !hn::AllTrue(du, hn::Min(offset, last) == offset);
+        if (outside) hn::Store(hn::Min(offset, last), du, inside.data());
         std::uint32_t* target = words == 1 ? to[0] + lane : &copies[count * words * width];
+        // Otherwise the compiler moves offsets and words between vector and scalar registers, which is slower.
+        const volatile std::uint32_t* each = outside ? inside.data() : offsets + lane;
 #pragma GCC unroll 16
         for (std::size_t i = 0; i < width; ++i) {
-            // Keeps the compiler from moving offsets and words between vector and scalar registers, which is slower.
-            std::atomic_signal_fence(std::memory_order_seq_cst);
-            std::array<std::uint32_t, words> run{};
-            std::memcpy(run.data(), data + inside[i], Bytes);
-            std::memcpy(target + words * i, run.data(), sizeof run);
+            if constexpr (words == 1) {
+                target[i] = read_bytes<hwy::UnsignedFromSize<Bytes>>(data + each[i]);
+            } else {
+                std::memcpy(target + words * i, data + each[i], Bytes);
+            }
         }
         if constexpr (words > 1) copied[count++] = lane;
     }
