@@ -52,6 +52,7 @@ endif()
 set_property(GLOBAL PROPERTY TEXELINK_CUDA_HEADERS ${PROJECT_SOURCE_DIR}/cuda)
 set_property(GLOBAL PROPERTY TEXELINK_SHADER_HEADERS ${PROJECT_SOURCE_DIR}/shaders)
 include(TexelinkEmbed)
+include(TexelinkPrecompile)
 
 # Nothing may be fused: the cpu executor's results, and the tests' expected ones, are exact.
 add_compile_options(-fno-fast-math -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wconversion

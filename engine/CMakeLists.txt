@@ -100,8 +100,9 @@ target_include_directories(texelink_core PUBLIC
 target_include_directories(texelink_core SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(texelink_core PUBLIC Vulkan::Headers PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 link_privately(core fmt::fmt hwy::hwy)
+precompile_headers(texelink_core)
 # Directed rounding is set at run time.
-set_source_files_properties(src/cpu/lower/convert.cpp src/cpu/lower/float.cpp PROPERTIES COMPILE_OPTIONS -frounding-math)
+compile_apart(-frounding-math src/cpu/lower/convert.cpp src/cpu/lower/float.cpp)
 target_compile_definitions(texelink_core PRIVATE TEXELINK_NVRTC_PATH="${CUDA_nvrtc_LIBRARY}"
                                                  TEXELINK_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR})
 # NVRTC finds the device headers in the library itself.
@@ -132,6 +133,7 @@ if(io IN_LIST texelink_parts)
         src/io/unpack.cpp)
     target_link_libraries(texelink_io PUBLIC texelink::core)
     link_privately(io fmt::fmt OpenEXR::OpenEXR PNG::PNG JPEG::JPEG ZLIB::ZLIB texelink::zstd)
+    precompile_headers(texelink_io)
 endif()
 
 if(render IN_LIST texelink_parts)

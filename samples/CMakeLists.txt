@@ -74,7 +74,8 @@ set_source_files_properties(common/nvcc.cpp PROPERTIES COMPILE_DEFINITIONS
 target_link_libraries(texelink_program
     PUBLIC texelink_system texelink::io texelink::render nlohmann_json::nlohmann_json
     PRIVATE glfw imgui::imgui)
-set_source_files_properties(cli/check/builtin_oracle.cpp PROPERTIES COMPILE_OPTIONS "-frounding-math;-O1")
+precompile_headers(texelink_program <nlohmann/json.hpp>)
+compile_apart("-frounding-math;-O1" cli/check/builtin_oracle.cpp)
 texelink_add_kernels(texelink_program
     cli/bench/jobs.cu
     cli/check/numbers.cu
@@ -101,7 +102,7 @@ texelink_add_shaders(texelink_program
 add_executable(texelink cli/main.cpp)
 target_link_libraries(texelink PRIVATE texelink_program CLI11::CLI11)
 # Optimising the parser's templates takes long and gains nothing.
-set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+compile_apart(-O0 cli/main.cpp)
 
 # The program finds its assets, and the sources of the gallery's kernels, beside its bin folder.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/texelink)

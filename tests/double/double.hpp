@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "base/level_layout.hpp"
+#include "double/turns.hpp"
 #include "texelink/context.hpp"
 
 namespace texelink::test {
@@ -23,10 +24,8 @@ struct DoubleSettings {
     bool timeline_interop = true;
     /// Calls, by name, that fail.
     std::map<std::string, CUresult> failures{};
-    /// All calls but queries are numbered from 0, and this one runs out of memory. One that destroys still does so.
-    int failing = -1;
-    int numbered = 0;
-    std::string failed{};  ///< Its name, once it has.
+    /// Picks which call, of all but the queries, runs out of memory. One that destroys still does so.
+    Turns* turns = nullptr;
     /// Changes where an imported array finds its texels.
     std::function<void(const ImageDesc&, std::vector<LevelLayout>&)> scramble{};
     /// Whether a new object takes the handle of a destroyed one.

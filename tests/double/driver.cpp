@@ -265,9 +265,8 @@ struct Entry<CUresult(Arguments...)> {
         current_call = name;
         if (!is_watchdog) ++driver().settings.calls[name];
         if (!is_watchdog && driver().settings.failures.contains(name)) return driver().settings.failures[name];
-        const bool fails =
-            !is_watchdog && !name.ends_with("Query") && driver().settings.numbered++ == driver().settings.failing;
-        if (fails) driver().settings.failed = name;
+        Turns* const turns = driver().settings.turns;
+        const bool fails = turns != nullptr && !is_watchdog && !name.ends_with("Query") && turns->fails(name);
         const auto says = [&](const char* word) { return name.find(word) != std::string::npos; };
         if (fails && std::ranges::none_of(std::array{"Destroy", "Free", "Unload", "Release", "Pop"}, says))
             return CUDA_ERROR_OUT_OF_MEMORY;

@@ -36,10 +36,8 @@ struct Hook<Tag, Result (*)(Arguments...)> {
             std::unique_lock lock(double_mutex());
             if (faults.lost && role >= Role::submits) return VK_ERROR_DEVICE_LOST;
             if (faults.hung && role == Role::submits) return VK_SUCCESS;
-            if (role != Role::waits && faults.calls++ == faults.failing) {
-                faults.failed = name;
+            if (role != Role::waits && faults.turns != nullptr && faults.turns->fails(name))
                 return VK_ERROR_OUT_OF_HOST_MEMORY;
-            }
             lock.unlock();
             const VkResult result = next(arguments...);
             lock.lock();

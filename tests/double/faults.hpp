@@ -6,15 +6,14 @@
 #include <map>
 #include <string>
 
+#include "double/turns.hpp"
 #include "texelink/context.hpp"
 
 namespace texelink::test {
 
 struct VulkanFaults {
-    /// The calls that can run out of memory are numbered from 0, and this one does.
-    int failing = -1;
-    int calls = 0;
-    std::string failed{};  ///< Its name, once it has.
+    /// Picks which of the calls that can run out of memory does.
+    Turns* turns = nullptr;
     /// Submits succeed and never run, as on a device that has hung.
     std::atomic<bool> hung = false;
     /// Submits, waits and counters say that the device is lost.

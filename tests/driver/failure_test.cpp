@@ -51,11 +51,13 @@ void use_everything(const ContextOptions& options) {
     CHECK(right);
 }
 
-/// Fails the first call, then the second, and so on, and returns the names of those that failed. `arm` prepares one run
-/// and says where the failed call's name will be.
-std::set<std::string> fail_each(Target target, const std::function<const std::string&(VulkanFaults&, int)>& arm) {
+enum class Side : std::uint8_t { vulkan, driver };
+
+/// Fails each of one side's calls in a run of its own, and returns their names.
+std::set<std::string> fail_each(Target target, Side side) {
     std::set<std::string> names;
-    for (int call = 0;; ++call) {
+    Turns turns;
+    for (int run = 0;; ++run) {
         const std::ptrdiff_t files = open_files();
         ContextOptions options{
             .executor = target == Target::cpu ? ExecutorKind::cpu : ExecutorKind::cuda,
@@ -64,7 +66,8 @@ std::set<std::string> fail_each(Target target, const std::function<const std::st
             .log = [](LogLevel level, std::string_view text) { CHECK_MESSAGE(level != LogLevel::error, text); }};
         if (target == Target::cuda_double) use_double(options);
         VulkanFaults& vulkan = use_vulkan_faults(options);
-        const std::string& failed = arm(vulkan, call);
+        turns.start_run();
+        (side == Side::vulkan ? vulkan.turns : double_settings().turns) = &turns;
         std::string message;
         try {
             use_everything(options);
@@ -72,7 +75,8 @@ std::set<std::string> fail_each(Target target, const std::function<const std::st
             message = error.what();
             CHECK_MESSAGE(error.code() != ErrorCode::timeout, message);
         }
-        INFO("call ", call, ", ", failed, ": ", message);
+        const std::string& failed = turns.failed();
+        INFO("run ", run, ", ", failed, ": ", message);
         // A failure is either survived, with right results, or reported by its name.
         if (!message.empty()) CHECK((!failed.empty() && message.find(failed) != std::string::npos));
         if (target == Target::cuda_double) CHECK(fmt::format("{}", fmt::join(double_report(), "; ")) == "");
@@ -83,29 +87,20 @@ std::set<std::string> fail_each(Target target, const std::function<const std::st
     }
 }
 
-const std::string& arm_vulkan(VulkanFaults& vulkan, int call) {
-    vulkan.failing = call;
-    return vulkan.failed;
-}
-
 TEST_CASE("each Vulkan allocation fails in turn, with a clean error and no leak [cpu]") {
-    const std::set<std::string> names = fail_each(Target::cpu, arm_vulkan);
+    const std::set<std::string> names = fail_each(Target::cpu, Side::vulkan);
     for (const std::string name :
          {"vkCreateDevice", "vkAllocateMemory", "vkMapMemory", "vkQueueSubmit", "vkCreateGraphicsPipelines"})
         CHECK_MESSAGE(names.contains(name), name);
 }
 
 TEST_CASE("each Vulkan allocation fails in turn, with a clean error and no leak [cuda double]" * needs_double) {
-    const std::set<std::string> names = fail_each(Target::cuda_double, arm_vulkan);
+    const std::set<std::string> names = fail_each(Target::cuda_double, Side::vulkan);
     CHECK((names.contains("vkGetMemoryFdKHR") && names.contains("vkGetSemaphoreFdKHR")));
 }
 
 TEST_CASE("each driver call fails in turn, with a clean error and no leak [cuda double]" * needs_double) {
-    const std::set<std::string> names =
-        fail_each(Target::cuda_double, [](VulkanFaults&, int call) -> const std::string& {
-            double_settings().failing = call;
-            return double_settings().failed;
-        });
+    const std::set<std::string> names = fail_each(Target::cuda_double, Side::driver);
     CHECK(names.size() >= 38);
 }
 
