@@ -223,7 +223,10 @@ private:
         before_ = recorded([&](VkCommandBuffer commands) {
             device_.barrier(commands);
             copy_image(device_, commands, photo, sides_[0].image.handle.get(), desc_.extent);
-            if (!staged_) return change(commands, {.from_family = family, .to_family = VK_QUEUE_FAMILY_EXTERNAL});
+            if (!staged_) {
+                change(commands, {.from_family = family, .to_family = VK_QUEUE_FAMILY_EXTERNAL});
+                return;
+            }
             device_.barrier(commands);
             vk_.CmdCopyImageToBuffer(commands, sides_[0].image.handle.get(), general, sides_[0].staging.handle.get(), 1,
                                      &region);

@@ -103,6 +103,7 @@ __global__ void march(cudaTextureObject_t source, cudaSurfaceObject_t target, Co
     const float2 p = centred(at, c);
     float light = 0;
     float clear = 1;
+    // NOLINTNEXTLINE(bugprone-float-loop-counter,cert-flp30-c): the steps are exact, and the same as the shader's.
     for (float z = 1.0F / 32; z < 1 && clear > 0.02F; z += 1.0F / 16) {
         const float spread = 0.3F + 0.2F * z;
         const float taken = clear * tex3D<float>(source, 0.5F + p.x * spread, 0.5F + p.y * spread, z);

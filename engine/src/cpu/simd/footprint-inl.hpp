@@ -67,8 +67,8 @@ HWY_INLINE bool any_negative(I bits) { return !hn::AllFalse(di, bits < s(0)); }
 // Face.
 
 /// Leaves the two coordinates on the face in `to`, and then 6 * cube + face.
-HWY_NOINLINE void project_on_cube(std::array<Register, 3> direction, Register cube, std::size_t lanes,
-                                  std::array<Row, 3>& to) {
+inline HWY_NOINLINE void project_on_cube(std::array<Register, 3> direction, Register cube, std::size_t lanes,
+                                         std::array<Row, 3>& to) {
     for (std::size_t i = 0; i < lanes; i += width) {
         const F x = nan_to_zero(as_f(load(direction[0], i)));
         const F y = nan_to_zero(as_f(load(direction[1], i)));
@@ -212,7 +212,7 @@ HWY_NOINLINE void place_taps(const AxisTaps& x, const AxisTaps& y, Register slic
 HWY_INLINE I split_up(I share, I fraction) { return hn::ShiftRight<8>(multiply_halves(share, fraction) + s(128)); }
 HWY_INLINE I split_down(I share, I fraction) { return hn::ShiftRight<8>(multiply_halves(share, fraction) + s(127)); }
 
-HWY_NOINLINE void weigh_taps(Register shares, const Row& across, const Row& down, std::size_t lanes, Row* to) {
+inline HWY_NOINLINE void weigh_taps(Register shares, const Row& across, const Row& down, std::size_t lanes, Row* to) {
     for (std::size_t i = 0; i < lanes; i += width) {
         const I share = as_i(load(shares, i));
         const I right = split_up(share, across.get(i));

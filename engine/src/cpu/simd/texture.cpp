@@ -26,7 +26,7 @@ using Texels = std::array<std::array<Row, 16>, 4>;
 void fetch(const ImageMemory& image, const Taps& taps, std::array<std::uint32_t, 4> border, std::size_t lanes,
            Texels& texels) {
     const std::size_t bytes = image.format->texel_bytes();
-    const std::size_t words = divide_up<std::size_t>(bytes, 4);
+    const auto words = divide_up<std::size_t>(bytes, 4);
     // The next blocks mostly read on along the same rows, too many of them for the hardware's prefetcher.
     for (std::size_t i = 0; i < lanes; i += group_lanes)
         prefetch_ahead(image.data, taps.offset[taps.count - 1].lanes[i]);
