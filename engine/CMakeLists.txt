@@ -101,6 +101,8 @@ target_include_directories(texelink_core SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DI
 target_link_libraries(texelink_core PUBLIC Vulkan::Headers PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 link_privately(core fmt::fmt hwy::hwy)
 precompile_headers(texelink_core)
+# A test inside a vector loop keeps g++ from lifting the loop's constants out of it.
+compile_apart($<$<CXX_COMPILER_ID:GNU>:-funswitch-loops> src/cpu/simd/memory.cpp src/cpu/simd/texture.cpp)
 # Directed rounding is set at run time.
 compile_apart(-frounding-math src/cpu/lower/convert.cpp src/cpu/lower/float.cpp)
 target_compile_definitions(texelink_core PRIVATE TEXELINK_NVRTC_PATH="${CUDA_nvrtc_LIBRARY}"

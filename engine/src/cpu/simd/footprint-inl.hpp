@@ -1,6 +1,6 @@
 // The first stages of the texture unit: face, level, coordinates and weights. They turn a fetch's operands into taps.
 // docs/texture-unit.md states the arithmetic. Each stage is a short loop over a batch of lanes, so that its constants
-// stay in registers. That is also why the stages take their settings by value.
+// stay in registers. That is also why the stages work on copies of their settings.
 
 #if defined(TEXELINK_FOOTPRINT_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef TEXELINK_FOOTPRINT_INL
@@ -185,8 +185,9 @@ HWY_NOINLINE void address_axis(Register sizes, Register shifts, AxisRule rule, s
 
 /// The offsets of one slice's tap, or four.
 template <bool Linear, bool Border>
-HWY_NOINLINE void place_taps(const AxisTaps& x, const AxisTaps& y, Register slices, LevelShape level, int texel_shift,
-                             std::size_t lanes, Row* to) {
+HWY_NOINLINE void place_taps(const AxisTaps& x, const AxisTaps& y, Register slices, const LevelShape& shape,
+                             int texel_shift, std::size_t lanes, Row* to) {
+    const LevelShape level = shape;
     const U shift = u(static_cast<std::uint32_t>(texel_shift));
     const U first_base = load(level.offset, 0) + load(slices, 0) * load(level.slice_pitch, 0);
     const bool one_base = slices.uniform() && level.offset.uniform();

@@ -103,7 +103,8 @@ HWY_INLINE I widen(I code, unsigned bits) {
 }
 
 /// One tap, unfiltered. A gather passes through the filter's data path, which shows in floats and in snorm8.
-HWY_NOINLINE void read_tap(Channel channel, std::size_t tap, bool gathered, std::size_t lanes, std::uint32_t* to) {
+HWY_NOINLINE void read_tap(const Channel& given, std::size_t tap, bool gathered, std::size_t lanes, std::uint32_t* to) {
+    const Channel channel = given;
     const auto each = [&](auto value_of) HWY_ATTR {
         for (std::size_t i = 0; i < lanes; i += width) hn::Store(as_u(value_of(channel.code(tap, i))), du, to + i);
     };
@@ -152,7 +153,8 @@ HWY_NOINLINE void blend_unorm8(const Taps& taps, const Row* texels, std::size_t 
     }
 }
 
-HWY_NOINLINE void blend_normalized(Channel channel, const Taps& taps, std::size_t lanes, std::uint32_t* to) {
+HWY_NOINLINE void blend_normalized(const Channel& given, const Taps& taps, std::size_t lanes, std::uint32_t* to) {
+    const Channel channel = given;
     const std::size_t count = taps.count;
     for (std::size_t i = 0; i < lanes; i += width) {
         I sum = s(0);
@@ -175,7 +177,8 @@ struct AlignedTaps {
 
 /// Cuts each tap toward zero, some bits below the largest exponent in its footprint.
 template <std::size_t Group>
-HWY_NOINLINE void align(Channel channel, const Taps& taps, std::size_t lanes, AlignedTaps& aligned) {
+HWY_NOINLINE void align(const Channel& given, const Taps& taps, std::size_t lanes, AlignedTaps& aligned) {
+    const Channel channel = given;
     const bool srgb = channel.type == ChannelType::srgb;
     const std::int32_t kept = srgb ? 7 : (channel.bits == 16 ? 14 : 27);  // NOLINT(*-nested-conditional-operator)
     const auto exponent = [](F value) HWY_ATTR { return as_i(hn::ShiftRight<23>(magnitude(value))); };
@@ -209,7 +212,7 @@ HWY_NOINLINE void align(Channel channel, const Taps& taps, std::size_t lanes, Al
 }
 
 template <std::size_t Group>
-HWY_NOINLINE void blend_float(Channel channel, const Taps& taps, std::size_t lanes, std::uint32_t* to) {
+HWY_NOINLINE void blend_float(const Channel& channel, const Taps& taps, std::size_t lanes, std::uint32_t* to) {
     AlignedTaps aligned;
     align<Group>(channel, taps, lanes, aligned);
 
