@@ -87,11 +87,26 @@ HWY_NOINLINE void read_runs_of(const Runs& given) {
     }
 }
 
+/// The loop above also reads bytes that no lane keeps, which another block may be writing. That does no harm, but
+/// ThreadSanitizer cannot tell it from a kernel's own race.
+HWY_INLINE void read_runs_exactly(const Runs& runs, std::size_t bytes) {
+    for (std::size_t lane = 0; lane < runs.lanes; ++lane) {
+        std::array<std::uint32_t, 4> run{};
+        if (runs.offsets[lane] <= runs.memory.size() - bytes)
+            std::memcpy(run.data(), &runs.memory[runs.offsets[lane]], bytes);
+        for (std::size_t w = 0; 4 * w < bytes; ++w) runs.words[w][lane] = run[w];
+    }
+}
+
 /// Of 1, 2, 4, 8 or 16 bytes. A run that is shorter than a word is extended with zeros.
 HWY_INLINE void read_runs(const Runs& runs, std::size_t bytes) {
     static constexpr std::array by_size{read_runs_of<1>, read_runs_of<2>, read_runs_of<4>, read_runs_of<8>,
                                         read_runs_of<16>};
-    by_size[static_cast<std::size_t>(std::countr_zero(bytes))](runs);
+    if constexpr (HWY_IS_TSAN != 0) {
+        read_runs_exactly(runs, bytes);
+    } else {
+        by_size[static_cast<std::size_t>(std::countr_zero(bytes))](runs);
+    }
 }
 
 }  // namespace texelink::cpu::HWY_NAMESPACE
