@@ -1,7 +1,7 @@
 find_package(doctest REQUIRED)
 include(docs/Examples.cmake)
 
-# The tests of sharing and failure, which need nothing of the program.
+# The tests of sharing and failure, which need nothing of the program or of image files.
 set(library_tests
     cpu/program_test.cpp
     double/arrays.cpp
@@ -51,7 +51,7 @@ add_executable(texelink-tests
 foreach(tests texelink-library-tests texelink-tests)
     target_include_directories(${tests} PRIVATE . ${PROJECT_SOURCE_DIR}/engine/src)
     target_include_directories(${tests} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-    target_link_libraries(${tests} PRIVATE texelink_system texelink::io texelink::render doctest::doctest hwy::hwy)
+    target_link_libraries(${tests} PRIVATE texelink_system texelink::render doctest::doctest hwy::hwy)
     # The work is in the libraries, so the tests are built for a quick build.
     target_compile_options(${tests} PRIVATE -O0)
     precompile_headers(${tests} <doctest/doctest.h>)

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 #include <numeric>
 
 #include "programs.ptx.hpp"
 #include "support/rig.hpp"
-#include "texelink/io/files.hpp"
 
 namespace texelink::test {
 namespace {
@@ -130,8 +130,10 @@ EXECUTOR_TEST("kernels with divergence, loops, barriers, calls and every memory 
 
 EXECUTOR_TEST_UNLESS("the same kernels from NVRTC, with and without optimisation", without_nvrtc()) {
     const std::filesystem::path source = source_path("kernels/programs.cu");
-    check_all(rig, compile_cuda(read_text_file(source), source));
-    check_all(rig, compile_cuda(read_text_file(source), source, {.flags = {"-G"}}));
+    std::string text;
+    std::getline(std::ifstream(source), text, '\0');
+    check_all(rig, compile_cuda(text, source));
+    check_all(rig, compile_cuda(text, source, {.flags = {"-G"}}));
 }
 
 Kernel kernel_of(Rig& rig, const std::string& body, const std::string& before = "") {
