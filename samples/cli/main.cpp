@@ -261,7 +261,8 @@ int main(int argc, char** argv) {
     try {
         offer_lavapipe();
         const int status = Program().main(argc, argv);
-        return std::fflush(stdout) == 0 ? status : report_failure("cannot write the standard output", 2);
+        const bool written = std::fflush(stdout) == 0 && std::ferror(stdout) == 0;
+        return written ? status : report_failure("cannot write the standard output", 2);
     } catch (const texelink::Error& error) {
         return report_failure(error.what(), exit_status(error.code()));
     } catch (const std::bad_alloc&) {

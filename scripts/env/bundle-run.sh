@@ -44,7 +44,8 @@ step() {
 
 step info 15 texelink info --executor "$executor"
 wait
-step bench 60 texelink bench --rounds 11 --executor "$executor"
+# At full size, a rehearsal on few cores would run out of time.
+step bench 60 texelink bench --rounds 11 --executor "$executor" --shrink "$([[ $executor == cpu ]] && echo 4 || echo 1)"
 wait
 step bench-one-connection 10 env CUDA_DEVICE_MAX_CONNECTIONS=1 texelink bench waits --executor "$executor"
 wait

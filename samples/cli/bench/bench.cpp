@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdio>
 #include <nlohmann/json.hpp>
 
 #include "cli/bench/race.hpp"
@@ -97,6 +98,8 @@ int bench(const Common& common, const BenchCommand& command) {
         if (!measured.disagreement.empty()) status = 1;
         report["benchmarks"].push_back(entry_of(benchmark, measured));
         if (!common.json) show(benchmark, measured);
+        // A run that is stopped keeps what it has measured. main() reports an output that cannot be written.
+        static_cast<void>(std::fflush(stdout));
 
         product *= speed_of(measured);
         if (++measured_count != shader_count || i + 1 != shader_count) continue;
