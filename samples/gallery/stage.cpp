@@ -93,8 +93,8 @@ void Stage::render(const std::string& name, const RenderTarget& target, const st
     timed(name, false, [&](Frame& frame) { frame.render(target, draw); });
 }
 
-void Stage::copy_depth(const std::string& name, const Image& depth, const Image& target) {
-    timed(name, false, [&](Frame& frame) { frame.copy_depth(depth, target); });
+void Stage::copy_depth(const std::string& name, const Image& source, const Image& target) {
+    timed(name, false, [&](Frame& frame) { frame.copy_depth(source, target); });
 }
 
 void Stage::compute(const std::string& name, const std::vector<Use>& uses,

@@ -47,7 +47,7 @@ public:
 
     // Steps.
     void render(const std::string& name, const RenderTarget& target, const std::function<void(RenderPass&)>& draw);
-    void copy_depth(const std::string& name, const Image& depth, const Image& target);
+    void copy_depth(const std::string& name, const Image& source, const Image& target);
     void compute(const std::string& name, const std::vector<Use>& uses,
                  const std::function<void(ComputePass&)>& record);
     /// Fills an image with the backdrop's colour.

@@ -25,7 +25,7 @@ void draw(Stage& stage, const View& view) {
     const Image& depth = make(VK_FORMAT_R32_SFLOAT, view.size, "depth");
     const Image& places = make(VK_FORMAT_R32G32B32A32_SFLOAT, view.size, "places");
     const Image& sun_buffer = make(VK_FORMAT_D32_SFLOAT, map.extent(), "sun's depth buffer");
-    const Image& eye_buffer = make(VK_FORMAT_D32_SFLOAT, view.size, "camera's depth buffer");
+    const Image& eye_depth = make(VK_FORMAT_D32_SFLOAT, view.size, "camera's depth buffer");
 
     const glm::mat4 sun =
         glm::orthoRH_ZO(-6.0F, 6.0F, 6.0F, -6.0F, 0.0F, 24.0F) * glm::lookAtRH(12.0F * Yard::sun, {}, {0, 1, 0});
@@ -36,9 +36,9 @@ void draw(Stage& stage, const View& view) {
         stage.copy_depth("shadow map", sun_buffer, map);
     }
     if (stage.stale("scene", {camera.yaw, camera.pitch})) {
-        stage.render("scene", {.color = &light, .depth = &eye_buffer},
+        stage.render("scene", {.color = &light, .depth = &eye_depth},
                      [&](RenderPass& pass) { yard.draw(pass, eye, {.sun_in_alpha = true}); });
-        stage.copy_depth("scene", eye_buffer, depth);
+        stage.copy_depth("scene", eye_depth, depth);
     }
 
     const int gathers = set.get("gathers");
