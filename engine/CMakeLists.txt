@@ -108,9 +108,16 @@ compile_apart(-frounding-math src/cpu/lower/convert.cpp src/cpu/lower/float.cpp)
 target_compile_definitions(texelink_core PRIVATE TEXELINK_NVRTC_PATH="${CUDA_nvrtc_LIBRARY}"
                                                  TEXELINK_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR})
 # NVRTC finds the device headers in the library itself.
-foreach(header hsail image_info narrow narrow_image sad surface texel texture)
-    _texelink_embed(texelink_core ${header} cuh ${PROJECT_SOURCE_DIR}/cuda/texelink/${header}.cuh)
-endforeach()
+set(device_headers hsail image_info narrow narrow/blocks narrow/packed narrow/values narrow_image sad surface texel texture)
+list(TRANSFORM device_headers REPLACE "(.+)" "texelink/\\1.cuh")
+list(JOIN device_headers "\", \"" device_header_names)
+file(CONFIGURE OUTPUT texelink_core.embedded/device_names.hpp CONTENT [[
+#pragma once
+
+inline constexpr const char* device_cuh_names[] = {"@device_header_names@"};
+]])
+list(TRANSFORM device_headers PREPEND ${PROJECT_SOURCE_DIR}/cuda/)
+_texelink_embed(texelink_core device cuh ${device_headers})
 
 if(io IN_LIST texelink_parts)
     add_part(io

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "cli/check/oracle.hpp"
+#include "common/process.hpp"
 #include "images.ptx.hpp"
 #include "support/lookups.hpp"
 #include "texelink/io/files.hpp"
@@ -155,6 +156,20 @@ TEST_CASE("the headers compile under NVRTC, and misuse does not" * Unless{withou
     fails("(Surface2D<> s) { s.load(1, 2, 3); }", "one integer for each axis");
     fails("(Surface2D<float, Format::r8_uint> s) {}", "does not hold this type");
     fails("(Surface2D<> s) { s.store(make_uint4(0, 0, 0, 0), 1, 2); }", "uint4");
+}
+
+TEST_CASE("NVRTC has every device header, and refuses text that it would misread" * Unless{without_nvrtc()}) {
+    const std::filesystem::path folder = program_path().parent_path().parent_path() / "include";
+    std::string source = "\xEF\xBB\xBF";
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+        if (entry.path().extension() == ".cuh")
+            source += fmt::format("#include <{}>\r\n", entry.path().lexically_relative(folder).string());
+    }
+    check_mentions(compile_cuda(source + "__global__ void k(texelink::narrow::Scale) {}"), {".entry"});
+    check_error(ErrorCode::kernel_source, {"old.cu", "CR alone"},
+                [] { compile_cuda("// k\r__global__ void k() {}\r", "old.cu"); });
+    check_error(ErrorCode::kernel_source, {"wide.cu", "UTF-16"},
+                [] { compile_cuda(std::string_view("/\0/\0", 4), "wide.cu"); });
 }
 
 GPU_TEST("typed handles pass through <<<>>> on a pass's stream") {

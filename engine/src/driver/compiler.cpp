@@ -8,14 +8,9 @@
 
 #include "base/fail.hpp"
 #include "base/platform.hpp"
-#include "hsail.cuh.hpp"
-#include "image_info.cuh.hpp"
-#include "narrow.cuh.hpp"
-#include "narrow_image.cuh.hpp"
-#include "sad.cuh.hpp"
-#include "surface.cuh.hpp"
-#include "texel.cuh.hpp"
-#include "texture.cuh.hpp"
+#include "base/source_text.hpp"
+#include "device.cuh.hpp"
+#include "device_names.hpp"
 
 namespace texelink {
 namespace {
@@ -84,21 +79,17 @@ std::string text_of(nvrtcProgram program, nvrtcResult (*get_size)(nvrtcProgram, 
 
 std::string compile_cuda(std::string_view source, const fs::path& path, const CompileOptions& options) {
     const platform::Library library = open_nvrtc();
-    if (source.starts_with("\xEF\xBB\xBF")) source.remove_prefix(3);
     if (source.find('\0') != std::string_view::npos) {
         fail(ErrorCode::kernel_source, "{} has zero bytes, so it is binary or UTF-16; save it as UTF-8", path.string());
     }
+    source = source_text(source, path.string());
 
-    constexpr std::array names{"texelink/hsail.cuh",        "texelink/image_info.cuh", "texelink/narrow.cuh",
-                               "texelink/narrow_image.cuh", "texelink/sad.cuh",        "texelink/surface.cuh",
-                               "texelink/texel.cuh",        "texelink/texture.cuh"};
-    // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): each views a whole string literal.
-    const std::array texts{hsail_cuh.data(), image_info_cuh.data(), narrow_cuh.data(), narrow_image_cuh.data(),
-                           sad_cuh.data(),   surface_cuh.data(),    texel_cuh.data(),  texture_cuh.data()};
-    // NOLINTEND(bugprone-suspicious-stringview-data-usage)
+    // Each views a whole string literal, and so ends in a zero.
+    std::array<const char*, std::size(device_cuh)> headers{};
+    std::ranges::transform(device_cuh, headers.begin(), &std::string_view::data);
     nvrtcProgram program = nullptr;
     nvrtcResult result = NVRTC(nvrtcCreateProgram)(&program, std::string(source).c_str(), path.string().c_str(),
-                                                   names.size(), texts.data(), names.data());
+                                                   headers.size(), headers.data(), std::data(device_cuh_names));
     if (result != NVRTC_SUCCESS)
         fail(ErrorCode::kernel_source, "{}: {}", path.string(), NVRTC(nvrtcGetErrorString)(result));
     const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program, NVRTC(nvrtcDestroyProgram));
