@@ -83,6 +83,21 @@ TEST_CASE("a PTX error names its line and cause") {
     check_mentions(body_error(std::string(256, '{') + std::string(256, '}')), {"256 deep"});
     CHECK(body_error(".reg .b32 %r<4194304>;" + std::string(255, '{') + std::string(255, '}')) == "");
     check_error(ErrorCode::kernel_source, {"0x7f"}, parse("\177ELF"));
+    check_error(ErrorCode::kernel_source, {"bad.ptx", "CR alone"}, parse("// made by hand\r.version 8.0\r"));
+    check_error(ErrorCode::kernel_source, {"bad.ptx:3", "64-bit"}, parse("//\r\n.version 8.0\r\n.address_size 32\r\n"));
+}
+
+TEST_CASE("a PTX error names the line of its cause, not that of the next token") {
+    const std::pair<std::string, std::string> cases[]{
+        {".address_size 32", "64-bit"},    {".global .b8 a[1] = {1, 2}", "too many values"},
+        {".global .align 3", "alignment"}, {".func f() { ret; } .func f() { ret; }", "defined twice"},
+        {".global .b8 a[1.5", "fraction"}, {"/* open", "never ends"},
+        {".file 1 \"open", "never ends"},  {"?", "found '?'"},
+    };
+    for (const auto& [text, cause] : cases) {
+        const std::string source = ".version 8.0\n\n" + text + "\n\n// more\n.global .b8 later;\n";
+        check_error(ErrorCode::kernel_source, {"bad.ptx:3:", cause}, [&] { ptx::parse(source, "bad.ptx"); });
+    }
 }
 
 TEST_CASE("kernels are found by the names in their source") {

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "base/fail.hpp"
+#include "base/source_text.hpp"
 
 namespace texelink::ptx {
 namespace {
@@ -45,8 +46,7 @@ std::optional<Operand> literal(std::string_view text) {
 
 }  // namespace
 
-Lexer::Lexer(std::string_view text, std::string_view name) : rest_(text), name_(name) {
-    if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
+Lexer::Lexer(std::string_view text, std::string_view name) : rest_(source_text(text, name)), name_(name) {
     while (rest_.ends_with('\0')) rest_.remove_suffix(1);
     scan();
 }
@@ -58,8 +58,7 @@ void Lexer::skip_blanks() {
             length = std::min(rest_.find('\n'), rest_.size());
         } else if (rest_.starts_with("/*")) {
             length = rest_.find("*/", 2);
-            token_.line = line_;
-            if (length == std::string_view::npos) error("this comment never ends");
+            if (length == std::string_view::npos) error_at(line_, "this comment never ends");
             length += 2;
         } else if (std::string_view(" \t\r\n\f\v").find(rest_[0]) == std::string_view::npos) {
             return;
@@ -95,6 +94,7 @@ std::size_t Lexer::number_end() const {
 }
 
 void Lexer::scan() {
+    last_read_line_ = token_.line;
     skip_blanks();
     const auto take = [&](Token::Kind kind, std::size_t begin, std::size_t end, std::size_t closing = 0) {
         token_.kind = kind;
@@ -115,12 +115,12 @@ void Lexer::scan() {
         take(Token::Kind::directive, 1, name_end(1));
     } else if (first == '"') {
         const std::size_t end = rest_.find_first_of("\"\n", 1);
-        if (end == std::string_view::npos || rest_[end] != '"') error("this string never ends");
+        if (end == std::string_view::npos || rest_[end] != '"') error_at(line_, "this string never ends");
         take(Token::Kind::string, 1, end, 1);
     } else if (first > ' ' && first < '\x7f') {
         take(Token::Kind::symbol, 0, 1);
     } else {
-        error(fmt::format("byte 0x{:02x} cannot stand in PTX text", static_cast<unsigned char>(first)));
+        error_at(line_, fmt::format("byte 0x{:02x} cannot stand in PTX text", static_cast<unsigned char>(first)));
     }
 }
 
@@ -183,14 +183,16 @@ void Lexer::skip_braces() {
     }
 }
 
-void Lexer::error(std::string_view message) const {
-    fail(ErrorCode::kernel_source, "{}:{}: {}", name_, token_.line, message);
+void Lexer::error_at(std::uint32_t line, std::string_view message) const {
+    fail(ErrorCode::kernel_source, "{}:{}: {}", name_, line, message);
 }
+
+void Lexer::error(std::string_view message) const { error_at(last_read_line_, message); }
 
 void Lexer::expected(std::string_view what) const {
     if (at(Token::Kind::end)) error(fmt::format("expected {}, but the text ends", what));
-    error(fmt::format("expected {}, found '{}{}'", what, at(Token::Kind::directive) ? "." : "",
-                      token_.text.substr(0, 60)));
+    error_at(token_.line, fmt::format("expected {}, found '{}{}'", what, at(Token::Kind::directive) ? "." : "",
+                                      token_.text.substr(0, 60)));
 }
 
 }  // namespace texelink::ptx

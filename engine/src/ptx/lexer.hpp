@@ -40,7 +40,9 @@ public:
     /// Passes over `{ ... }`.
     void skip_braces();
 
+    /// About what has been read. The next token may be lines further on.
     [[noreturn]] void error(std::string_view message) const;
+    /// About the next token.
     [[noreturn]] void expected(std::string_view what) const;
 
 private:
@@ -48,10 +50,12 @@ private:
     std::size_t name_end(std::size_t from) const;
     std::size_t number_end() const;
     void scan();
+    [[noreturn]] void error_at(std::uint32_t line, std::string_view message) const;
 
     std::string_view rest_;
     std::string_view name_;
     std::uint32_t line_ = 1;
+    std::uint32_t last_read_line_ = 1;
     Token token_;
 };
 
