@@ -261,6 +261,15 @@ CPU_TEST("a bad access is diagnosed with its kernel, source line and thread, and
     CHECK(run(rig, store, {{1}, {40}}, values, 0LL) == std::vector(40, 1));
 }
 
+CPU_TEST("blocks that store to one place leave the whole value of one of them") {
+    // All of a block's threads store to word 0, and each to a word of its own, the block's number in both halves.
+    const Kernel kernel = kernel_of(rig, R"(mov.u32 %r1, %ctaid.x; mul.lo.u32 %r1, %r1, 0x10001; st.u32 [%rd0], %r1;
+        mad.wide.u32 %rd1, %r0, 4, %rd0; st.u32 [%rd1+4], %r1;)");
+    constexpr unsigned blocks = 4000;
+    for (const unsigned word : run(rig, kernel, {{blocks}, {32}}, std::vector(33, ~0U)))
+        CHECK((word % 0x10001 == 0 && word / 0x10001 < blocks));
+}
+
 TEST_CASE("an endless loop ends in a time-out [cpu]") {
     Rig rig(Target::cpu, [](ContextOptions& options) { options.timeout = std::chrono::seconds(1); });
     const Kernel spin = rig.context().load_module(programs_ptx).kernel("spin");

@@ -60,6 +60,20 @@ T update(const Op& op, ptx::Type type, std::byte* place, T value, T replacement,
 
 }  // namespace
 
+void store_relaxed(std::byte* place, std::uint32_t value, std::size_t bytes) {
+    const auto in_pieces = [&]<class T>(T /*piece*/) {
+        for (std::size_t at = 0; at < bytes; at += sizeof(T)) {
+            const std::atomic_ref<T> target(*reinterpret_cast<T*>(place + at));
+            target.store(static_cast<T>(value >> 8 * at), std::memory_order_relaxed);
+        }
+    };
+    switch (std::countr_zero(reinterpret_cast<std::uintptr_t>(place) | bytes)) {
+    case 0: in_pieces(std::uint8_t{}); break;
+    case 1: in_pieces(std::uint16_t{}); break;
+    default: in_pieces(std::uint32_t{});
+    }
+}
+
 std::uint64_t update_atomically(const Op& op, ptx::Type type, std::byte* place, std::uint64_t value,
                                 std::uint64_t replacement, bool flush) {
     const auto as = [&]<class T>(T /*size*/) -> std::uint64_t {

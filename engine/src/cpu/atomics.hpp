@@ -1,8 +1,25 @@
 #pragma once
 
+#include <hwy/base.h>
+
+#include <cstring>
+
 #include "cpu/block.hpp"
 
 namespace texelink::cpu {
+
+/// The low 1, 2 or 4 bytes of `value`, in pieces as large as the address allows.
+void store_relaxed(std::byte* place, std::uint32_t value, std::size_t bytes);
+
+/// A kernel's plain store. Blocks may store to one place, as clamped stores do. ThreadSanitizer takes that only from
+/// atomics, and still reports a read that is not ordered with them.
+inline void store_plainly(std::byte* place, std::uint32_t value, std::size_t bytes) {
+    if constexpr (HWY_IS_TSAN != 0) {
+        store_relaxed(place, value, bytes);
+    } else {
+        std::memcpy(place, &value, bytes);
+    }
+}
 
 /// Applies Op::atomic, in `type`, to aligned memory that other cores may update too, and returns the old value.
 /// `flush` makes f32 subnormals zero.

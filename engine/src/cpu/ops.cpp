@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/bits.hpp"
+#include "cpu/atomics.hpp"
 
 namespace texelink::cpu {
 namespace {
@@ -124,7 +125,7 @@ void access_each(const Op& op, Block& block, bool store) {
             std::byte* data = place.data + at / 4 * place.word_stride + at % 4;
             std::uint32_t value = store ? block.in(op, 2 + i)[lane] : 0;
             if (store) {
-                std::memcpy(data, &value, op.element_bytes);
+                store_plainly(data, value, op.element_bytes);
             } else {
                 std::memcpy(&value, data, op.element_bytes);
                 block.out(op, i).lanes[lane] = value;

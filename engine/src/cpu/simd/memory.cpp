@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/bits.hpp"
+#include "cpu/atomics.hpp"
 #include "cpu/image_ops.hpp"
 #include "cpu/simd/targets.hpp"
 
@@ -57,6 +58,7 @@ void scatter_bytes(const Op& op, Block& block, Place place, std::size_t data) {
     constexpr std::size_t elements = (Bytes + ElementBytes - 1) / ElementBytes;
     std::array<Register, elements> in;
     for (std::size_t k = 0; k < elements; ++k) in[k] = block.in(op, data + k);
+    constexpr bool by_vectors = Bytes >= 4 && Bytes <= 16 && HWY_IS_TSAN == 0;  // See store_plainly().
     const bool interleaved = place.word_stride != 4;
     const U steps = hn::Iota(du, 0) * u(interleaved ? 4 : Bytes);
     for (std::size_t lane = block.begin, end = block.end; lane < end; lane += width) {
@@ -68,7 +70,7 @@ void scatter_bytes(const Op& op, Block& block, Place place, std::size_t data) {
             word[bit / 32] = bit % 32 == 0 ? element : word[bit / 32] | element << u(bit % 32);
         }
         const std::uint32_t first = block.offsets[lane];
-        if (Bytes >= 4 && Bytes <= 16 && consecutive(hn::Load(du, &block.offsets[lane]), first, steps)) {
+        if (by_vectors && consecutive(hn::Load(du, &block.offsets[lane]), first, steps)) {
             std::byte* to = place.data + first;
             prefetch_ahead(place.data, first);
             if (words == 1 || interleaved) {
@@ -85,7 +87,7 @@ void scatter_bytes(const Op& op, Block& block, Place place, std::size_t data) {
         for (std::size_t i = 0; i < width; ++i) {
             const std::uint32_t offset = block.offsets[lane + i];
             for (std::size_t w = 0; w < words && offset != no_offset; ++w) {
-                std::memcpy(place.data + offset + w * place.word_stride, &values[w][i], Bytes / words);
+                store_plainly(place.data + offset + w * place.word_stride, values[w][i], Bytes / words);
             }
         }
     }
