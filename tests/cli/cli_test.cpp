@@ -47,7 +47,9 @@ public:
                                     R"(texelink() { command texelink --validate "$@"; } && )";
         ProcessResult result = run_process(
             {"bash", "-c", prelude + line, "bash", folder_, program_path().parent_path()}, std::chrono::minutes(10));
-        CHECK_MESSAGE(result.errors.find("validation:") == std::string::npos, result.errors);
+        // A pipeline or a list can hide the status that a sanitizer's report gives.
+        for (const char* complaint : {"validation:", "Sanitizer", ": runtime error: "})
+            CHECK_MESSAGE(result.errors.find(complaint) == std::string::npos, result.errors);
         return result;
     }
 
