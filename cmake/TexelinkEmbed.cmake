@@ -37,6 +37,9 @@ function(_texelink_nvcc result target)
     endif()
     get_property(headers GLOBAL PROPERTY TEXELINK_CUDA_HEADERS)
     set(command ${CUDAToolkit_NVCC_EXECUTABLE} -ccbin ${CMAKE_CXX_COMPILER} -I${headers})
+    # nvcc only warns of a call to a host function, and leaves the call out. So constexpr functions, such as glm's and
+    # the standard library's, are compiled for the device too, and any other such call is an error.
+    list(APPEND command --expt-relaxed-constexpr -Werror=cross-execution-space-call)
     if(NOT "-G" IN_LIST arg_OPTIONS)
         list(APPEND command -lineinfo)
     endif()

@@ -26,6 +26,7 @@ add_part(core
     src/base/image_desc.cpp
     src/base/minifloat.cpp
     src/base/narrow_names.cpp
+    src/base/nvidia_setup.cpp
     src/base/platform.cpp
     src/base/sampler_rules.cpp
     src/cpu/atomics.cpp
@@ -68,6 +69,7 @@ add_part(core
     src/driver/compiler.cpp
     src/driver/connection.cpp
     src/driver/executor.cpp
+    src/driver/releases.cpp
     src/driver/resources.cpp
     src/interop/arguments.cpp
     src/interop/bridge.cpp
@@ -82,6 +84,7 @@ add_part(core
     src/interop/pairing.cpp
     src/interop/resource.cpp
     src/interop/retirement.cpp
+    src/interop/store_proof.cpp
     src/interop/watchdog.cpp
     src/ptx/body.cpp
     src/ptx/declarations.cpp
@@ -92,6 +95,7 @@ add_part(core
     src/vulkan/device.cpp
     src/vulkan/features.cpp
     src/vulkan/instance.cpp
+    src/vulkan/markers.cpp
     src/vulkan/resources.cpp)
 target_compile_features(texelink_core PUBLIC cxx_std_20)
 target_include_directories(texelink_core PUBLIC
@@ -107,6 +111,7 @@ compile_apart($<$<CXX_COMPILER_ID:GNU>:-funswitch-loops> src/cpu/simd/memory.cpp
 compile_apart(-frounding-math src/cpu/lower/convert.cpp src/cpu/lower/float.cpp)
 target_compile_definitions(texelink_core PRIVATE TEXELINK_NVRTC_PATH="${CUDA_nvrtc_LIBRARY}"
                                                  TEXELINK_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR})
+compile_apart(-DTEXELINK_TOOL_PREFIX="${TEXELINK_TOOL_PREFIX}" src/base/platform.cpp)
 # NVRTC finds the device headers in the library itself.
 set(device_headers hsail image_info narrow narrow/blocks narrow/packed narrow/values narrow_image sad surface texel texture)
 list(TRANSFORM device_headers REPLACE "(.+)" "texelink/\\1.cuh")
@@ -134,6 +139,7 @@ if(io IN_LIST texelink_parts)
         src/io/image_file.cpp
         src/io/jpeg.cpp
         src/io/ktx2.cpp
+        src/io/likeness.cpp
         src/io/npy.cpp
         src/io/png.cpp
         src/io/pnm.cpp
@@ -154,7 +160,9 @@ if(render IN_LIST texelink_parts)
         src/render/renderer.cpp
         src/render/swapchain.cpp
         src/render/window.cpp)
-    target_link_libraries(texelink_render PUBLIC texelink::core glm::glm)
+    # Since 1.0, glm::glm also links a library, which nothing here needs.
+    target_link_libraries(texelink_render PUBLIC texelink::core
+        $<IF:$<TARGET_EXISTS:glm::glm-header-only>,glm::glm-header-only,glm::glm>)
     link_privately(render fmt::fmt glfw)
     texelink_add_shaders(texelink_render ${PROJECT_SOURCE_DIR}/shaders/fullscreen.vert)
 endif()

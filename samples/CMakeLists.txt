@@ -68,7 +68,7 @@ set_source_files_properties(cli/bench/by_hand.cpp cli/check/native_texture.cpp c
     PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/engine/src)
 target_include_directories(texelink_program SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 set_source_files_properties(cli/check/check.cpp cli/files_commands.cpp cli/main.cpp PROPERTIES COMPILE_DEFINITIONS
-    "TEXELINK_VERSION=\"${PROJECT_VERSION}\";TEXELINK_TOOL_PREFIX=\"${TEXELINK_TOOL_PREFIX}\"")
+    "TEXELINK_VERSION=\"${PROJECT_VERSION}\"")
 set_source_files_properties(common/nvcc.cpp PROPERTIES COMPILE_DEFINITIONS
     "TEXELINK_NVCC=\"${CUDAToolkit_NVCC_EXECUTABLE}\";TEXELINK_HOST_COMPILER=\"${CMAKE_CXX_COMPILER}\"")
 target_link_libraries(texelink_program

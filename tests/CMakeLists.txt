@@ -12,6 +12,7 @@ set(library_tests
     driver/failure_test.cpp
     interop/embedding_test.cpp
     interop/endurance_test.cpp
+    interop/order_test.cpp
     support/main.cpp
     support/rig.cpp)
 add_executable(texelink-library-tests EXCLUDE_FROM_ALL ${library_tests})
@@ -33,13 +34,17 @@ add_executable(texelink-tests
     cpu/shortcut_test.cpp
     cpu/texture_test.cpp
     cpu/vulkan_sampler_test.cpp
+    driver/machine_test.cpp
+    driver/releases_test.cpp
     driver/toolkit_test.cpp
     headers/typed_test.cpp
+    interop/formatted_store_test.cpp
     interop/handoff_test.cpp
     interop/memory_test.cpp
     io/cube_test.cpp
     io/image_file_test.cpp
     io/pictures_test.cpp
+    io/screenshot_rules_test.cpp
     io/textures_test.cpp
     numeric/kernel_test.cpp
     numeric/narrow_test.cpp
@@ -64,10 +69,10 @@ add_test(NAME texelink-tests COMMAND texelink-tests)
 compile_apart(-O2 numeric/narrow_test.cpp)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
-texelink_add_kernels(texelink-tests kernels/builtins.cu kernels/rotate.cu ${examples}/tonemap.cu)
+texelink_add_kernels(texelink-tests kernels/builtins.cu kernels/glm.cu kernels/rotate.cu ${examples}/tonemap.cu)
 texelink_add_kernels(texelink-tests kernels/narrow.cu ARCHITECTURES 89 100a)
 texelink_add_kernels(texelink-tests kernels/chevrons.cu LINK_HOST_CODE)
-texelink_add_shaders(texelink-tests kernels/narrow_decode.comp)
+texelink_add_shaders(texelink-tests kernels/narrow_decode.comp kernels/texel_coordinates.frag)
 foreach(shape 1 2 4)
     texelink_add_shaders(texelink-tests kernels/narrow_filter.comp DEFINE SHAPE=${shape} SUFFIX ${shape})
 endforeach()
@@ -82,17 +87,22 @@ target_include_directories(texelink-fuzz-sources PRIVATE . ${PROJECT_SOURCE_DIR}
 target_link_libraries(texelink-fuzz-sources PRIVATE texelink::core fmt::fmt)
 target_compile_options(texelink-fuzz-sources PRIVATE -O0)
 
-get_property(ptx_files GLOBAL PROPERTY TEXELINK_PTX_FILES)
+get_property(tuned_ptx_files GLOBAL PROPERTY TEXELINK_PTX_FILES)
 set(corpus corpus/imaging.cu corpus/language.cu corpus/libraries.cu corpus/parallel.cu)
 texelink_add_kernels(texelink-tests ${corpus})
 texelink_add_kernels(texelink-tests ${corpus} SUFFIX _debug OPTIONS -G)
 # The host's side of these is plain loops over signed coordinates.
 set_source_files_properties(corpus/imaging_test.cpp corpus/parallel_test.cpp PROPERTIES COMPILE_OPTIONS -Wno-sign-conversion)
 
-list(FILTER ptx_files EXCLUDE REGEX texelink-library-tests)
-string(REPLACE "${PROJECT_BINARY_DIR}/" "" ptx_files "${ptx_files}")
-list(JOIN ptx_files "|" ptx_files)
+# The corpus is not held to assembling with no spills.
+get_property(ptx_files GLOBAL PROPERTY TEXELINK_PTX_FILES)
+foreach(list ptx_files tuned_ptx_files)
+    list(FILTER ${list} EXCLUDE REGEX texelink-library-tests)
+    string(REPLACE "${PROJECT_BINARY_DIR}/" "" ${list} "${${list}}")
+    list(JOIN ${list} "|" ${list})
+endforeach()
+set_source_files_properties(driver/releases_test.cpp PROPERTIES COMPILE_DEFINITIONS "TEXELINK_PTX_FILES=\"${ptx_files}\"")
 set_source_files_properties(driver/toolkit_test.cpp PROPERTIES COMPILE_DEFINITIONS
-    "TEXELINK_PTX_FILES=\"${ptx_files}\";TEXELINK_CUDA_STUB=\"${CUDA_cuda_driver_LIBRARY}\"")
+    "TEXELINK_PTX_FILES=\"${tuned_ptx_files}\";TEXELINK_CUDA_STUB=\"${CUDA_cuda_driver_LIBRARY}\"")
 
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/share/texelink/tests SYMBOLIC)

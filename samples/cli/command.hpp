@@ -49,7 +49,9 @@ struct QuantizeCommand {
 struct CheckCommand {
     std::string record;
     std::string replay;
-    std::string probe;  ///< Runs this one probe and prints its result; `record` does that for those that may fault.
+    std::string probes;  ///< A recording whose probes `record` takes, in place of the project's own.
+    /// Runs the probe with this index and prints its result; `record` does that for those that may fault.
+    std::optional<std::size_t> probe;
     std::vector<std::string> parts;
 };
 

@@ -95,7 +95,9 @@ Json to_json(const ContextInfo& info) {
             {"wait_reason", info.wait_reason},
             {"vulkan_device", info.vulkan_device},
             {"vulkan_driver", info.vulkan_driver},
-            {"other_vulkan_devices", info.other_vulkan_devices}};
+            {"other_vulkan_devices", info.other_vulkan_devices},
+            {"other_cuda_devices", info.other_cuda_devices},
+            {"problems", info.problems}};
 }
 
 int convert(const Common& common, const std::vector<std::string>& images) {
@@ -153,7 +155,12 @@ int diff(const Common& common, const std::string& first, const std::string& seco
 
 int info(const Common& common, const std::string& image) {
     if (!image.empty()) return describe_file(common, Spec(image, image_keys()));
-    Context context = Context::create(common.context);
+    // The report has all that the warnings would say.
+    ContextOptions options = common.context;
+    options.log = [](LogLevel level, std::string_view text) {
+        if (level == LogLevel::error) fmt::print(stderr, "texelink: error: {}\n", text);
+    };
+    Context context = Context::create(options);
     const ContextInfo& chosen = context.info();
     const Image trial = context.create_image({.extent = {256, 256}});
     const std::string nvrtc = nvrtc_version();
@@ -169,9 +176,11 @@ int info(const Common& common, const std::string& image) {
     for (const std::string& other : chosen.other_vulkan_devices) fmt::print("           not used: {}\n", other);
     fmt::print("executor   {} ({})\n           because {}\n", to_string(chosen.executor), chosen.executor_device,
                chosen.executor_reason);
+    for (const std::string& other : chosen.other_cuda_devices) fmt::print("           not used: {}\n", other);
     fmt::print("transport  {}\n           because {}\n", to_string(trial.transport()), trial.transport_reason());
     fmt::print("wait       {}\n           because {}\n", to_string(chosen.wait), chosen.wait_reason);
-    fmt::print("nvrtc       {}\n", nvrtc.empty() ? "absent: .cu files need nvcc" : nvrtc);
+    fmt::print("nvrtc      {}\n", nvrtc.empty() ? "absent: .cu files need nvcc" : nvrtc);
+    for (const std::string& problem : chosen.problems) fmt::print("problem    {}\n", problem);
     return 0;
 }
 

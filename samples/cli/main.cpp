@@ -81,6 +81,7 @@ private:
         common(app.add_option("--threads", common_.context.cpu_threads, "Threads of the cpu executor (one a core)"));
         common(app.add_option("--vulkan-device", common_.context.vulkan_device,
                               "Part of the name of the Vulkan device to use"));
+        common(app.add_option("--cuda-device", common_.context.cuda_device, "The GPU to use, by CUDA's ordinal"));
         common(app.add_flag("--checked", common_.context.checked,
                             "Run on cpu, and report races and stale reads that a GPU would not forgive"));
         common(app.add_flag("--validate", common_.context.validation, "Run under Vulkan's validation layer"));
@@ -211,6 +212,9 @@ private:
         checker.add_option("--record", check_.record,
                            "Also save the raw results of the probes for undocumented behaviour");
         checker.add_option("--replay", check_.replay, "Instead, compare a recording with this executor");
+        checker.add_option("--probes", check_.probes, "With --record: run this file's probes, and nothing else")
+            ->needs("--record")
+            ->excludes("--replay", "PART");
         checker.add_option("--probe", check_.probe)->group("");
 
         CLI::App& timer =
@@ -241,13 +245,6 @@ private:
     double tolerance_ = 0;
 };
 
-/// Lets an installed program draw on a machine with no Vulkan driver, as it does under the scripts.
-void offer_lavapipe() {
-    const std::string driver = TEXELINK_TOOL_PREFIX "/share/vulkan/icd.d/lvp_icd.x86_64.json";
-    if (std::error_code ignored; !driver.starts_with("/share") && std::filesystem::exists(driver, ignored))
-        setenv("VK_ADD_DRIVER_FILES", driver.c_str(), 0);
-}
-
 int report_failure(const char* message, int status) {
     static_cast<void>(std::fprintf(stderr, "texelink: %s\n", message));
     return status;
@@ -259,7 +256,6 @@ int report_failure(const char* message, int status) {
 int main(int argc, char** argv) {
     using namespace texelink::cli;
     try {
-        offer_lavapipe();
         const int status = Program().main(argc, argv);
         const bool written = std::fflush(stdout) == 0 && std::ferror(stdout) == 0;
         return written ? status : report_failure("cannot write the standard output", 2);

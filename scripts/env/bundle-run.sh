@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # run [--executor cuda|cpu] [FOLDER]   check, the tests and bench, into FOLDER/report.txt (default: texelink-report)
 # run texelink ARGS...                 the program itself, with the bundle's libraries
-# It goes on past failures, and ends within five minutes.
+# It goes on past failures, and ends within eight minutes. The steps that tell most come first, and the report is
+# written after each group of them, so a run that is cut short still leaves one.
 set -uo pipefail
 top=$(dirname "$(readlink -f "$0")")
 export LD_LIBRARY_PATH="$top/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" VK_LAYER_PATH="$top/layers" PATH="$top/bin:$PATH"
@@ -42,34 +43,45 @@ step() {
     ) &
 }
 
+# Waits for the steps that have been started, and writes the report so far.
+report() {
+    wait
+    [[ ! -d $top/test-output/screenshots ]] || cp -r "$top/test-output/screenshots" .
+    {
+        for name in "${steps[@]}"; do cat "$logs/$name.verdict"; done | tee "$logs/summary"
+        cat "$logs/gpu"
+        for name in "${steps[@]}"; do printf '\n==== %s\n%s\n' "$name" "$(<"$logs/$name")"; done
+    } >report.txt
+}
+
+timeout 5 nvidia-smi --query-gpu=name,driver_version --format=csv >"$logs/gpu" 2>/dev/null
 step info 15 texelink info --executor "$executor"
-wait
-# At full size, a rehearsal on few cores would run out of time.
-step bench 60 texelink bench --rounds 11 --executor "$executor" --shrink "$([[ $executor == cpu ]] && echo 4 || echo 1)"
-wait
-step bench-one-connection 10 env CUDA_DEVICE_MAX_CONNECTIONS=1 texelink bench waits --executor "$executor"
-wait
+step main-job 30 texelink render scene --executor "$executor" --transport shared -o scene.png
+report
 
 # A fault ends CUDA for its process, so each part has its own.
-step record 155 texelink check queries --executor "$executor" --record recording.json
-for part in sharing textures surfaces conversions builtins; do step "check-$part" 155 texelink check "$part" --executor "$executor"; done
-for source in "$top"/share/texelink/tests/*/*_test.cpp; do
-    step "tests-$(basename "$source" _test.cpp)" 155 texelink-tests "-sf=*/${source##*/}" '-tce=ptxas*,bench checks*'
-done
-wait
+step record 120 texelink check queries --executor "$executor" --record recording.json
+for part in sharing textures surfaces conversions builtins; do step "check-$part" 120 texelink check "$part" --executor "$executor"; done
+report
 
+# The double and the toolkit's tests learn nothing from a GPU.
 [[ ! -e recording.json ]] || step recording-against-cpu 50 texelink check --executor cpu --replay recording.json
-if [[ $executor == cuda ]] && command -v compute-sanitizer >/dev/null; then
-    step compute-sanitizer 50 compute-sanitizer --error-exitcode 1 texelink-tests '-tc=typed*[cuda],frames in flight*[cuda]'
-fi
-wait
+for source in "$top"/share/texelink/tests/*/*_test.cpp; do
+    step "tests-$(basename "$source" _test.cpp)" 150 texelink-tests "-sf=*/${source##*/}" '-tce=ptxas*,bench checks*,*[cuda double]'
+done
+report
 
-[[ ! -d $top/test-output/screenshots ]] || cp -r "$top/test-output/screenshots" .
-{
-    for name in "${steps[@]}"; do cat "$logs/$name.verdict"; done | tee "$logs/summary"
-    ! command -v nvidia-smi >/dev/null || timeout 5 nvidia-smi --query-gpu=name,driver_version --format=csv
-    for name in "${steps[@]}"; do printf '\n==== %s\n%s\n' "$name" "$(<"$logs/$name")"; done
-} >report.txt
+# At full size, a rehearsal on few cores would run out of time.
+step bench 70 texelink bench --rounds 11 --executor "$executor" --shrink "$([[ $executor == cpu ]] && echo 4 || echo 1)"
+wait
+step bench-one-connection 15 env CUDA_DEVICE_MAX_CONNECTIONS=1 texelink bench waits --executor "$executor"
+report
+
+if [[ $executor == cuda ]] && command -v compute-sanitizer >/dev/null; then
+    step compute-sanitizer 60 compute-sanitizer --error-exitcode 1 texelink-tests '-tc=the main job*[cuda],typed*[cuda],frames in flight*[cuda]'
+    report
+fi
+
 cat "$logs/summary"
 echo "the whole report is in $PWD/report.txt"
 ! grep -q FAILED "$logs/summary"

@@ -23,7 +23,7 @@ file(CONFIGURE OUTPUT ${examples}/tonemap.cu CONTENT "@block_0@" @ONLY)
 
 # These are compiled. A whole program is built and run by scripts/test-package.
 set(functions "#include \"docs/surroundings.hpp\"\nnamespace texelink::examples {\n")
-foreach(page api integration library troubleshooting)
+foreach(page api integration library screenshots troubleshooting)
     blocks_of(docs/${page}.md cpp blocks)
     foreach(block IN LISTS blocks)
         if(NOT "${${block}}" MATCHES "int main")

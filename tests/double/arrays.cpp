@@ -19,7 +19,10 @@ bool all_zero(const Range& reserved) {
 /// The format that an array's elements have when they are read as `flags` say.
 const FormatInfo& format_of(CUarray_format elements, unsigned channels, unsigned flags = CU_TRSF_READ_AS_INTEGER) {
     require(channels == 1 || channels == 2 || channels == 4, "an array has 1, 2 or 4 channels");
-    if (elements == CU_AD_FORMAT_UNORM_INT_101010_2) return format_info(VK_FORMAT_A2B10G10R10_UNORM_PACK32);
+    if (elements == CU_AD_FORMAT_UNORM_INT_101010_2) {
+        require(driver().settings.release.series > 560, "the 10-bit format came after CUDA 12.6");
+        return format_info(VK_FORMAT_A2B10G10R10_UNORM_PACK32);
+    }
     const std::map<CUarray_format, std::string> integers{
         {CU_AD_FORMAT_UNSIGNED_INT8, "8_u"},   {CU_AD_FORMAT_UNSIGNED_INT16, "16_u"},
         {CU_AD_FORMAT_UNSIGNED_INT32, "32_u"}, {CU_AD_FORMAT_SIGNED_INT8, "8_s"},

@@ -6,6 +6,7 @@
 
 #include <cuda.h>
 
+#include <array>
 #include <chrono>
 #include <functional>
 #include <map>
@@ -18,7 +19,26 @@
 
 namespace texelink::test {
 
+/// A release of NVIDIA's driver: its CUDA version, and the newest PTX that it loads.
+struct DriverSeries {
+    int series;
+    int cuda;
+    std::string_view ptx;
+};
+inline constexpr auto driver_series = std::to_array<DriverSeries>({{535, 12020, "8.2"},
+                                                                   {545, 12030, "8.3"},
+                                                                   {550, 12040, "8.4"},
+                                                                   {555, 12050, "8.5"},
+                                                                   {560, 12060, "8.5"},
+                                                                   {565, 12070, "8.6"},
+                                                                   {570, 12080, "8.7"},
+                                                                   {575, 12090, "8.8"},
+                                                                   {580, 13000, "9.0"}});
+
 struct DoubleSettings {
+    DriverSeries release = driver_series.back();
+    /// 10 * major + minor.
+    int capability = 90;
     /// For each GPU, whether it is the Vulkan device.
     std::vector<bool> gpus{true};
     bool timeline_interop = true;
@@ -55,5 +75,7 @@ std::vector<std::string> take_violations();
 /// Those, and the objects that were never destroyed. It ends the double.
 std::vector<std::string> double_report();
 std::size_t double_object_count();
+/// A file of CUDA 12.2's toolkit, if the tests were given that; else empty.
+std::string old_toolkit_file(std::string_view name);
 
 }  // namespace texelink::test

@@ -2,6 +2,7 @@
 
 #include "double/driver.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include <thread>
 
 #include "base/bits.hpp"
+#include "base/platform.hpp"
 #include "common/process.hpp"
 #include "driver/api.hpp"
 
@@ -25,6 +27,12 @@ thread_local bool is_watchdog = false;
 
 struct StreamObject : Object {};
 struct Event : Object {};
+
+StreamObject default_stream;
+
+StreamObject& stream_of(CUstream stream) {
+    return stream == CU_STREAM_LEGACY ? default_stream : get<StreamObject>(stream);
+}
 
 struct LoadedPtx : Object {
     std::shared_ptr<const ptx::Module> parsed;
@@ -157,16 +165,31 @@ void signal_semaphores(const CUexternalSemaphore* semaphores, const CUDA_EXTERNA
     enqueue(stream, {&semaphore}, [timeline = semaphore.imported, value] { signal(*timeline, value); });
 }
 
-void require_assembles(std::string_view text) {
-    static std::set<std::string, std::less<>> seen;
-    if (!driver().settings.assemble || text.size() > 8000 || !seen.emplace(text).second) return;
-    const ProcessResult result =
-        run_process({"ptxas", "-O0", "-arch=sm_90", "-o", "/dev/null", "--input-as-string", std::string(text)});
-    require(result.status == 0 || result.status == 127, "ptxas must accept the module: " + result.errors);
+/// What the assembler of the release says against a module, or nothing.
+std::string assembler_errors(std::string_view text) {
+    static std::map<std::pair<std::string, std::string>, std::string> verdicts;
+    if (!driver().settings.assemble || text.size() > 8000) return "";
+    const std::string old = driver().settings.release.series == 535 ? old_toolkit_file("bin/ptxas") : "";
+    const std::string ptxas = old.empty() ? "ptxas" : old;
+    const auto [verdict, fresh] = verdicts.try_emplace({ptxas, std::string(text)});
+    if (fresh) {
+        const ProcessResult result =
+            run_process({ptxas, "-O0", "-arch=sm_90", "-o", "/dev/null", "--input-as-string", std::string(text)});
+        if (result.status != 0 && result.status != 127) verdict->second = result.errors;
+    }
+    return verdict->second;
 }
 
-void load_module(CUmodule* out, const void* text, unsigned /*count*/, CUjit_option* /*options*/, void** /*values*/) {
-    require_assembles(static_cast<const char*>(text));
+void load_module(CUmodule* out, const void* text, unsigned count, CUjit_option* options, void** values) {
+    const std::string_view ptx = static_cast<const char*>(text);
+    const DriverSeries& release = driver().settings.release;
+    require(count == 2 && options[0] == CU_JIT_ERROR_LOG_BUFFER, "a module is loaded with a log for its errors");
+    if (ptx.substr(ptx.find(".version ") + 9, 3) > release.ptx) throw Refusal{CUDA_ERROR_UNSUPPORTED_PTX_VERSION};
+    if (const std::string errors = assembler_errors(ptx); !errors.empty()) {
+        require(release.series != driver_series.back().series, "ptxas must accept the module: " + errors);
+        errors.copy(static_cast<char*>(values[0]), std::bit_cast<std::size_t>(values[1]));
+        throw Refusal{CUDA_ERROR_INVALID_PTX};
+    }
     auto& made = create<LoadedPtx>(out, "cuModuleLoadDataEx");
     made.parsed = std::make_shared<const ptx::Module>(ptx::parse(static_cast<const char*>(text), "ptx"));
     made.loaded.emplace(made.parsed);
@@ -229,7 +252,9 @@ void get_uuid(CUuuid* out, CUdevice device) {
 }
 
 void get_attribute(int* out, CUdevice_attribute attribute, CUdevice /*device*/) {
-    *out = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 : 0;
+    *out = 0;
+    if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) *out = driver().settings.capability / 10;
+    if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) *out = driver().settings.capability % 10;
     if (attribute == CU_DEVICE_ATTRIBUTE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED)
         *out = driver().settings.timeline_interop ? 1 : 0;
 }
@@ -249,6 +274,7 @@ CUresult get_error_name(CUresult result, const char** out) {
     const std::map<CUresult, const char*> names{{CUDA_ERROR_ILLEGAL_ADDRESS, "CUDA_ERROR_ILLEGAL_ADDRESS"},
                                                 {CUDA_ERROR_INVALID_VALUE, "CUDA_ERROR_INVALID_VALUE"},
                                                 {CUDA_ERROR_OUT_OF_MEMORY, "CUDA_ERROR_OUT_OF_MEMORY"},
+                                                {CUDA_ERROR_INVALID_PTX, "CUDA_ERROR_INVALID_PTX"},
                                                 {CUDA_ERROR_NO_DEVICE, "CUDA_ERROR_NO_DEVICE"}};
     *out = names.contains(result) ? names.at(result) : nullptr;
     return *out != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
@@ -271,10 +297,10 @@ struct Entry<CUresult(Arguments...)> {
         if (fails && std::ranges::none_of(std::array{"Destroy", "Free", "Unload", "Release", "Pop"}, says))
             return CUDA_ERROR_OUT_OF_MEMORY;
         try {
-            require(driver().initialised || name == "cuInit", "cuInit comes first");
+            require(driver().initialised || name == "cuInit" || name == "cuDriverGetVersion", "cuInit comes first");
             const bool needs_context = name != "cuInit" && !name.starts_with("cuDevice") &&
                                        !name.starts_with("cuDriver") && name != "cuCtxPushCurrent" &&
-                                       name != "cuStreamGetCtx";
+                                       name != "cuStreamGetCtx" && name != "cuCtxGetCurrent";
             require(!needs_context || contexts_pushed > 0, "the context must be current on the calling thread");
             body(arguments...);
             return fails ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
@@ -289,12 +315,26 @@ CUresult exchange_capture_mode(CUstreamCaptureMode* mode) {  // NOLINT(readabili
     return CUDA_SUCCESS;
 }
 
+/// Whether the release has the symbol. For the oldest, its toolkit's own list says so.
+bool is_exported(const char* symbol) {
+    const std::string stub = old_toolkit_file("targets/x86_64-linux/lib/stubs/libcuda.so");
+    if (stub.empty() || driver().settings.release.series != 535) return true;
+    // While it is open, it would be taken for libcuda.so.1.
+    const std::unique_ptr<void, int (*)(void*)> library(dlopen(stub.c_str(), RTLD_LAZY), dlclose);
+    return library && dlsym(library.get(), symbol) != nullptr;
+}
+
+// The symbol that cuda.h makes of a function's name.
+#define SYMBOL(name) QUOTED(name)
+#define QUOTED(name) #name
+
 void* entry_point(const char* symbol) {
     const std::string_view wanted = symbol;
+    if (!is_exported(symbol)) return nullptr;
     if (wanted == "cuGetErrorName") return reinterpret_cast<void*>(get_error_name);
     if (wanted == "cuThreadExchangeStreamCaptureMode") return reinterpret_cast<void*>(exchange_capture_mode);
 #define ENTRY(function, ...)                                                 \
-    if (wanted == TEXELINK_CUDA_SYMBOL(function)) {                          \
+    if (wanted == SYMBOL(function)) {                                        \
         static constexpr auto body = +(__VA_ARGS__);                         \
         const decltype(&function) entry = [](auto... all) {                  \
             return Entry<decltype(function)>::call(#function, body, all...); \
@@ -303,7 +343,7 @@ void* entry_point(const char* symbol) {
     }
     // clang-format off
     ENTRY(cuInit, [](unsigned flags) { driver().initialised = flags == 0; })
-    ENTRY(cuDriverGetVersion, [](int* out) { *out = CUDA_VERSION; })
+    ENTRY(cuDriverGetVersion, [](int* out) { *out = driver().settings.release.cuda; })
     ENTRY(cuDeviceGetCount, [](int* out) { *out = static_cast<int>(driver().settings.gpus.size()); })
     ENTRY(cuDeviceGet, [](CUdevice* out, int ordinal) { *out = ordinal; })
     ENTRY(cuDeviceGetName, [](char* out, int size, CUdevice device) { *fmt::format_to_n(out, static_cast<std::size_t>(size - 1), "Double {}", device).out = '\0'; })
@@ -315,8 +355,9 @@ void* entry_point(const char* symbol) {
     ENTRY(cuCtxPopCurrent, [](CUcontext* out) { --contexts_pushed; *out = primary_context(); })
     ENTRY(cuStreamCreate, [](CUstream* out, unsigned flags) { require(flags == CU_STREAM_NON_BLOCKING, "the stream must not join the default one"); create<StreamObject>(out, "cuStreamCreate"); })
     ENTRY(cuStreamDestroy, destroy<StreamObject, CUstream>)
-    ENTRY(cuStreamQuery, [](CUstream stream) { status_after(get<StreamObject>(stream).last_task); })
+    ENTRY(cuStreamQuery, [](CUstream stream) { status_after(stream_of(stream).last_task); })
     ENTRY(cuStreamGetCtx, [](CUstream stream, CUcontext* out) { get<StreamObject>(stream); *out = primary_context(); })
+    ENTRY(cuCtxGetCurrent, [](CUcontext* out) { *out = contexts_pushed > 0 ? primary_context() : nullptr; })
     ENTRY(cuCtxGetDevice, [](CUdevice* out) { *out = driver().settings.retained; })
     ENTRY(cuMemsetD8Async, fill_bytes)
     ENTRY(cuEventCreate, [](CUevent* out, unsigned /*flags*/) { create<Event>(out, "cuEventCreate"); })
@@ -391,7 +432,7 @@ void enqueue(CUstream stream, const std::vector<Object*>& used, std::function<vo
         driver().held.wait(true);
         if (driver().sticky == CUDA_SUCCESS) work();
     });
-    get<StreamObject>(stream).last_task = task;
+    stream_of(stream).last_task = task;
     for (Object* object : used) object->last_task = task;
 }
 
@@ -407,6 +448,7 @@ void finish_if_pageable(const void* host) {
 
 void use_double(ContextOptions& options) {
     instance = std::make_unique<Driver>();
+    default_stream.last_task = 0;
     options.vulkan_device = "llvmpipe";
     options.vulkan_loader = exporting_loader();
     options.cuda_loader = entry_point;
@@ -419,6 +461,11 @@ void double_hold(bool held) {
 }
 
 void double_discard_work() { driver().sticky = CUDA_ERROR_LAUNCH_FAILED; }
+
+std::string old_toolkit_file(std::string_view name) {
+    const std::string folder = platform::environment("TEXELINK_TEST_OLD_TOOLKIT");
+    return folder.empty() ? "" : fmt::format("{}/{}", folder, name);
+}
 
 std::size_t double_object_count() { return driver().objects.size(); }
 std::vector<std::string> take_violations() { return std::exchange(driver().violations, {}); }

@@ -57,7 +57,7 @@ namespace hook {
 // NOLINTBEGIN(readability-identifier-naming): each is named as the function that it stands in for.
 
 VkResult EnumeratePhysicalDevices(VkInstance instance, std::uint32_t* count, VkPhysicalDevice* out) {
-    auto all = vulkan::enumerate<VkPhysicalDevice>(shim().vk.EnumeratePhysicalDevices, instance);
+    auto all = vulkan::enumerate<VkPhysicalDevice>("the list of devices", shim().vk.EnumeratePhysicalDevices, instance);
     if (double_settings().decoy_device) {
         shim().real = all.front();
         all.insert(all.begin(), decoy());
@@ -74,8 +74,8 @@ void GetPhysicalDeviceQueueFamilyProperties(VkPhysicalDevice device, std::uint32
 
 VkResult EnumerateDeviceExtensionProperties(VkPhysicalDevice device, const char* layer, std::uint32_t* count,
                                             VkExtensionProperties* out) {
-    auto all =
-        vulkan::enumerate<VkExtensionProperties>(shim().vk.EnumerateDeviceExtensionProperties, real(device), layer);
+    auto all = vulkan::enumerate<VkExtensionProperties>(
+        "the list of extensions", shim().vk.EnumerateDeviceExtensionProperties, real(device), layer);
     all.insert(all.end(),
                {{VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME, 1}, {VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME, 1}});
     *count = static_cast<std::uint32_t>(all.size());

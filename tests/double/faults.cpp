@@ -55,8 +55,34 @@ struct Hook<Tag, Result (*)(Arguments...)> {
     }
 };
 
+PFN_vkEnumeratePhysicalDevices next_devices = nullptr;
+PFN_vkEnumerateDeviceExtensionProperties next_extensions = nullptr;
+PFN_vkGetPhysicalDeviceFormatProperties next_format = nullptr;
+
+VkResult list_devices(VkInstance instance, std::uint32_t* count, VkPhysicalDevice* out) {
+    return faults.device_list != VK_SUCCESS ? faults.device_list : next_devices(instance, count, out);
+}
+
+VkResult list_extensions(VkPhysicalDevice device, const char* layer, std::uint32_t* count, VkExtensionProperties* out) {
+    return faults.extension_list != VK_SUCCESS ? faults.extension_list : next_extensions(device, layer, count, out);
+}
+
+void describe_format(VkPhysicalDevice device, VkFormat format, VkFormatProperties* out) {
+    next_format(device, format, out);
+    out->linearTilingFeatures &= ~faults.not_linear;
+}
+
+template <class Function>
+PFN_vkVoidFunction in_place_of(PFN_vkVoidFunction function, Function& next, Function own) {
+    next = reinterpret_cast<Function>(function);
+    return reinterpret_cast<PFN_vkVoidFunction>(own);
+}
+
 PFN_vkVoidFunction hooked(std::string_view name, PFN_vkVoidFunction function) {
     if (function == nullptr) return nullptr;
+    if (name == "vkEnumeratePhysicalDevices") return in_place_of(function, next_devices, list_devices);
+    if (name == "vkEnumerateDeviceExtensionProperties") return in_place_of(function, next_extensions, list_extensions);
+    if (name == "vkGetPhysicalDeviceFormatProperties") return in_place_of(function, next_format, describe_format);
     if (name == "vkGetDeviceProcAddr") {
         next_device_loader = reinterpret_cast<PFN_vkGetDeviceProcAddr>(function);
         const PFN_vkGetDeviceProcAddr own = [](VkDevice device, const char* wanted) {

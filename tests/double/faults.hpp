@@ -18,6 +18,11 @@ struct VulkanFaults {
     std::atomic<bool> hung = false;
     /// Submits, waits and counters say that the device is lost.
     std::atomic<bool> lost = false;
+    /// What listing the devices, or a device's extensions, gives in place of success.
+    VkResult device_list = VK_SUCCESS;
+    VkResult extension_list = VK_SUCCESS;
+    /// What linear images cannot do, as on most GPUs.
+    VkFormatFeatureFlags not_linear = 0;
     /// Objects that were created and not destroyed, by kind.
     std::map<std::string, int> alive{};
 

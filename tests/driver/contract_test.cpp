@@ -30,7 +30,7 @@ TEST_CASE("devices are paired by UUID, whatever their order [cuda double]" * Unl
 TEST_CASE("where memory cannot be shared, the host transport runs and says why [cuda double]" *
           Unless{without(Target::cuda_double)}) {
     const std::vector<std::pair<std::function<void(DoubleSettings&)>, std::string>> cases{
-        {[](DoubleSettings& settings) { settings.gpus = {false}; }, "graphics capability"},
+        {[](DoubleSettings& settings) { settings.gpus = {false}; }, "and CUDA on Double 0: "},
         {[](DoubleSettings& settings) { settings.failures["cuImportExternalMemory"] = CUDA_ERROR_INVALID_VALUE; },
          "cuImportExternalMemory"},
     };

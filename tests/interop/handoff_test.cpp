@@ -222,21 +222,8 @@ EXECUTOR_TEST("a fast kernel never overwrites a frame that Vulkan is still readi
     for (unsigned i = 0; i < frames.size(); ++i) CHECK(all_equal(frames[i], i));
 }
 
-EXECUTOR_TEST("nothing gets ahead of an acquire, or of a release, that is recorded and not submitted") {
+EXECUTOR_TEST("nothing gets ahead of a release that is recorded and not submitted") {
     Context& context = rig.context();
-    const Kernel kernel = adder(context);
-    Image image = context.create_image(counts());
-    Frame frame = Renderer::create(context).begin_frame();
-    for (int i = 0; i < 2; ++i) frame.compute({writes(image)}, adding(kernel, image, 1));
-    const auto early = [](const std::function<void()>& action) {
-        check_error(ErrorCode::invalid_argument, {"image 'counts'", "is submitted"}, action);
-    };
-    early([&] { static_cast<void>(image.download()); });
-    early([&] { image.upload(HostImage(counts())); });
-    early([&] { context.compute({reads(image)}, [](ComputePass&) {}); });
-    frame.submit();
-    CHECK(all_equal(image, 2));
-
     const vulkan::Recording dropped(detail::Access::core(context)->submitter);
     const Handoff first = context.release(dropped.get(), {}, "first");
     check_error(ErrorCode::invalid_argument, {"pass 'first'", "submitted first"},

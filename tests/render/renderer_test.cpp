@@ -3,10 +3,12 @@
 #include <cmath>
 #include <glm/geometric.hpp>
 
+#include "glm.ptx.hpp"
 #include "images.ptx.hpp"
 #include "paint.frag.spv.hpp"
 #include "placed.vert.spv.hpp"
 #include "support/lookups.hpp"
+#include "texel_coordinates.frag.spv.hpp"
 #include "texelink/io/image_file.hpp"
 #include "texelink/render/camera.hpp"
 #include "texelink/render/mesh.hpp"
@@ -87,7 +89,7 @@ EXECUTOR_TEST("frames in flight never see one another's images") {
         CHECK(painted(results[index].download(), [&](auto, auto) { return index; }));
 }
 
-EXECUTOR_TEST("the nearer mesh wins, and its depth reaches kernels through a copy") {
+EXECUTOR_TEST("the nearer mesh wins across passes, and its depth reaches kernels through a copy") {
     Renderer renderer = Renderer::create(rig.context());
     const Pipeline pipeline =
         Pipeline::create(rig.context(), {.vertex = placed_vert_spv,
@@ -102,15 +104,18 @@ EXECUTOR_TEST("the nearer mesh wins, and its depth reaches kernels through a cop
     const Image copy = rig.context().create_image({.format = VK_FORMAT_R32_SFLOAT, .extent = {64, 64}});
     const OrbitCamera camera{.distance = 6, .near_plane = 1, .far_plane = 11};
     Frame frame = renderer.begin_frame();
-    frame.render({.color = &color, .depth = &depth}, [&](RenderPass& pass) {
-        pass.bind(pipeline);
-        for (std::size_t i = 0; i < meshes.size(); ++i) {
+    // The second pass clears nothing, so it must meet the depth that the first one left.
+    RenderTarget target{.color = &color, .depth = &depth};
+    for (std::size_t i = 0; i < meshes.size(); ++i) {
+        frame.render(target, [&](RenderPass& pass) {
             const glm::mat4 transform = camera.projection(color.extent()) * camera.view();
+            pass.bind(pipeline);
             pass.push(bytes_of(std::array{glm::vec4(static_cast<float>(i + 1)), transform[0], transform[1],
                                           transform[2], transform[3]}));
             pass.draw(meshes[i]);
-        }
-    });
+        });
+        target.clear.reset();
+    }
     frame.copy_depth(depth, copy);
     frame.submit();
 
@@ -122,6 +127,32 @@ EXECUTOR_TEST("the nearer mesh wins, and its depth reaches kernels through a cop
     CHECK(depths[0][0] == doctest::Approx(11.0 * 3 / 40));
     CHECK(depths[1][0] == doctest::Approx(11.0 * 4 / 50));
     CHECK(depths[2][0] == 1);
+}
+
+CPU_TEST("a shader's texel coordinates read level 0 of an image with levels, and are refused on other shapes") {
+    Renderer renderer = Renderer::create(rig.context());
+    const Pipeline painter = Pipeline::create(rig.context(), {.fragment = paint_frag_spv});
+    const Pipeline copier = Pipeline::create(rig.context(), {.fragment = texel_coordinates_frag_spv});
+    const Image source = rig.context().create_image({.extent = {16, 16}, .levels = 3});
+    const Image layers = rig.context().create_image({.extent = {16, 16}, .shape = Shape::d2_array});
+    const Image copy = rig.context().create_image({.extent = {16, 16}});
+    Frame frame = renderer.begin_frame();
+    frame.render(source, [&](RenderPass& pass) { paint(pass, painter, 9); });
+    frame.render(copy, [&](RenderPass& pass) {
+        check_error(ErrorCode::invalid_argument, {"2d_array", "texel coordinates"},
+                    [&] { pass.bind(copier, {sampled(layers, {.normalized = false})}); });
+        pass.bind(copier, {sampled(source, {.normalized = false})});
+        pass.draw();
+    });
+    CHECK(painted(copy.download(), [](auto, auto) { return 9; }));
+}
+
+EXECUTOR_TEST("a kernel may use glm, and the standard library's constexpr functions") {
+    const Buffer results = rig.buffer(std::vector{0.F, 0.F});
+    rig.context().compute({writes(results)}, [&](ComputePass& pass) {
+        pass.launch(rig.context().load_module(glm_ptx).kernel(), {}, results.pointer(), 3.F, 4.F);
+    });
+    CHECK(values_of<float>(results) == std::vector{26.F, 4.F});
 }
 
 TEST_CASE("each mesh winds counter-clockwise about its normals") {

@@ -33,6 +33,20 @@ std::string_view to_string(WaitMode mode);
 
 enum class LogLevel { info, warning, error };
 
+/// A cudaStream_t, or nothing. The null stream is something: CUDA's default stream, which a plain `<<<>>>` uses.
+class OptionalStream {
+public:
+    OptionalStream() = default;
+    OptionalStream(CUstream_st* stream) : stream_(stream), given_(true) {}  // NOLINT(google-explicit-constructor)
+
+    explicit operator bool() const { return given_; }
+    [[nodiscard]] CUstream_st* get() const { return stream_; }
+
+private:
+    CUstream_st* stream_ = nullptr;
+    bool given_ = false;
+};
+
 struct ContextOptions {
     ExecutorKind executor = ExecutorKind::automatic;  ///< `cuda` where there is a GPU and a driver, else `cpu`.
     Transport transport = Transport::automatic;       ///< For resources that do not name one.
@@ -43,7 +57,7 @@ struct ContextOptions {
 
     bool validation = false;  ///< The Khronos layer with synchronization checks. Its messages go to `log`.
     std::vector<std::string> instance_extensions{};  ///< With VK_KHR_surface among them, swapchains are enabled too.
-    /// May be called from any thread. By default warnings and errors go to stderr.
+    /// May be called from any thread. By default warnings and errors go to stderr. What it throws is dropped.
     std::function<void(LogLevel, std::string_view)> log{};
 
     /// Where driver entry points come from, in place of the system's Vulkan loader and libcuda.
@@ -51,8 +65,9 @@ struct ContextOptions {
     std::function<void*(const char* symbol)> cuda_loader{};
 
     /// The application's stream, in place of one of the context's own. It chooses the GPU and the CUDA context, and
-    /// both must outlive this one. The cpu executor ignores it.
-    CUstream_st* cuda_stream = nullptr;
+    /// both must outlive this one. The default stream, 0, is that of the calling thread's CUDA context, or else of the
+    /// chosen GPU's primary one. The cpu executor ignores it.
+    OptionalStream cuda_stream{};
     WaitMode wait = WaitMode::automatic;  ///< Anything else is demanded.
     /// On `cuda`, the first shared image of each kind is tested with a pattern, which waits for both sides.
     bool prove_layouts = true;
@@ -61,8 +76,12 @@ struct ContextOptions {
     /// memory, uses of it before any write, and fetches of texels that the same launch has written.
     bool checked = false;
     /// Gets what kernels print on `cpu`, on the executor's thread. By default it goes to stdout, as a GPU's always
-    /// does.
+    /// does. What it throws is logged.
     std::function<void(std::string_view)> kernel_output{};
+
+    /// Demands the GPU with this ordinal of CUDA's, counted after CUDA_VISIBLE_DEVICES. By default, the first one that
+    /// Vulkan can share with. The cpu executor ignores it.
+    std::optional<int> cuda_device{};
 };
 
 /// What a context chose, and why.
@@ -75,6 +94,9 @@ struct ContextInfo {
     std::vector<std::string> other_vulkan_devices{};
     WaitMode wait = WaitMode::host;  ///< The host also waits for any pass that has a resource of the `host` transport.
     std::string wait_reason{};
+    std::vector<std::string> other_cuda_devices{};  ///< Each with its ordinal.
+    /// What keeps this machine's NVIDIA GPU from running kernels or from sharing images, each with its remedy.
+    std::vector<std::string> problems{};
 };
 
 /// A Vulkan device paired with an executor. A context and the objects made from it are for one thread at a time, but
@@ -107,7 +129,7 @@ public:
     /// Records the release of `uses` into `commands`, outside any render pass.
     [[nodiscard]] Handoff release(VkCommandBuffer commands, ListRef<Use> uses, std::string_view name = {});
 
-    /// A whole hand-off in command buffers of the library's own, behind the work submitted so far.
+    /// A whole hand-off in command buffers of the library's own, behind the work recorded so far on its resources.
     void compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& record, std::string_view name = {});
 
     /// Records a copy from or to an image that is not shared, with its barriers. Formats and sizes must match, except
@@ -126,7 +148,8 @@ public:
 
     [[nodiscard]] const ContextInfo& info() const;
     [[nodiscard]] VulkanHandles vulkan() const;
-    /// The nearest Vulkan equivalent, owned by the context.
+    /// The nearest Vulkan equivalent, owned by the context. The first 256 that differ last as long as it does. A later
+    /// one lasts until 256 more have been asked for, and the work submitted by then has ended.
     [[nodiscard]] VkSampler vk_sampler(const Sampler& sampler, VkFormat format) const;
     /// The CUcontext: the device's primary one, or that of ContextOptions::cuda_stream. Throws on `cpu`.
     [[nodiscard]] void* cuda_context() const;

@@ -36,6 +36,7 @@ private:
 
     ImageHandle data_{};
     std::weak_ptr<detail::Resource> resource_;
+    std::shared_ptr<const void> lease_;  ///< Keeps a texture object that its image would otherwise let go.
 };
 
 using Texture = ImageView<false>;

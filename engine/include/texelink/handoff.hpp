@@ -32,8 +32,8 @@ struct TimelinePoint {
 
 /// One trip of some resources from Vulkan to the executor and back, begun by Context::release(). The order is fixed,
 /// so that every signal is issued before its wait: submit with release_signal(), submitted(), compute(), acquire(),
-/// submit. A step out of order throws. Dropping a hand-off midway gives its resources back to Vulkan;
-/// before submitted(), the command buffer with the release must then be dropped too.
+/// submit. A step out of order throws. Dropping a hand-off midway gives its resources back to Vulkan, and a later
+/// call throws its kernels' fault, if any. Before submitted(), the command buffer with the release must be dropped too.
 class Handoff {
 public:
     Handoff(const Handoff&) = delete;
@@ -55,8 +55,7 @@ public:
 
     /// Records the acquire, and returns what the submit of `commands` must wait for. Where the host gives the signal
     /// (`cpu`, WaitMode::host or the `host` transport) this blocks until the pass is done, and throws if a kernel
-    /// faulted.
-    /// Nothing that uses the resources, such as an upload or a download, may reach the queue before `commands` do.
+    /// faulted. Until `commands` are submitted, an upload, a download or Context::compute() of the resources throws.
     TimelinePoint acquire(VkCommandBuffer commands);
 
 private:

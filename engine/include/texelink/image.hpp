@@ -25,7 +25,8 @@ public:
     [[nodiscard]] Transport transport() const { return desc().transport; }
     [[nodiscard]] const std::string& transport_reason() const;
 
-    /// Both make their object on first use and keep it for the life of the image.
+    /// Both make their object on first use, and it is valid while the image lives. Past an image's first 256 samplers,
+    /// a bare handle() is valid only while its Texture is kept, or until 256 more samplers have been used.
     [[nodiscard]] Texture texture(const Sampler& sampler = {}) const;
     [[nodiscard]] Surface surface(std::uint32_t level = 0) const;
 

@@ -29,7 +29,7 @@ struct Module;
 
 /// The Vulkan memory that an executor's resource stands on.
 struct Backing {
-    Transport transport = Transport::host;  ///< `none` asks for a buffer in the executor's own memory.
+    Transport transport = Transport::host;  ///< `none` asks for the executor's own memory.
     /// Either mapped memory, for `host` and for `cpu`, or an export of a whole dedicated allocation.
     std::byte* mapped = nullptr;
     platform::ExternalHandle exported{};
@@ -44,11 +44,15 @@ public:
 
     /// `hardware` comes from hardware_sampler(). `format` is that of the image, or the view of a buffer.
     virtual std::uint64_t create_texture(const Sampler& hardware, const FormatInfo& format) = 0;
+    /// For one that no queued work uses.
+    virtual void destroy_texture(std::uint64_t handle) noexcept = 0;
     virtual std::uint64_t create_surface(std::uint32_t level) = 0;
     /// A buffer's device address.
     [[nodiscard]] virtual std::uint64_t address() const = 0;
     /// The driver's handle, or null.
     [[nodiscard]] virtual void* native() const { return nullptr; }
+    /// What was asked for and could not be had, or nothing.
+    [[nodiscard]] virtual std::string warning() const { return {}; }
 
     // For a transport that copies: two that queue work before and after a pass, and one for when it has ended.
     virtual void copy_in() {}
@@ -116,8 +120,17 @@ public:
     virtual void with_context(const std::function<void()>& action) = 0;
     [[nodiscard]] virtual CUstream_st* stream() const = 0;
     [[nodiscard]] virtual void* context() const = 0;
-    /// 10 * major + minor.
-    [[nodiscard]] virtual int capability() const = 0;
+};
+
+/// Where the rules of sharing differ between executors.
+struct ExecutorTraits {
+    bool faults_are_fatal = false;         ///< After a fault or a time-out, no more work can run.
+    bool frees_wait_for_work = false;      ///< Freeing anything may block until all queued work has ended.
+    bool works_in_mapped_memory = false;   ///< It shares host-visible Vulkan memory, not exported memory.
+    bool traps_stores_to_reads = false;    ///< A store to a resource that its pass lists under reads() is a fault.
+    bool has_separate_samplers = false;    ///< As independent-mode PTX needs.
+    bool scales_formatted_stores = false;  ///< sust.p is known to turn floats into a normalized format's codes.
+    std::optional<int> capability{};       ///< 10 * major + minor. Empty if PTX for any target runs.
 };
 
 /// One ordered queue of work. The caller keeps what the work uses alive until it has ended.
@@ -126,13 +139,17 @@ public:
     virtual ~Executor() = default;
 
     [[nodiscard]] virtual std::string description() const = 0;
+    [[nodiscard]] virtual ExecutorTraits traits() const = 0;
 
     /// Both throw ErrorCode::unsupported, or out_of_memory, where another transport may still work.
     virtual std::unique_ptr<ExecutorResource> attach(const ImageDesc& desc, Backing backing) = 0;
     virtual std::unique_ptr<ExecutorResource> attach(const BufferDesc& desc, Backing backing) = 0;
+    /// Throws ErrorCode::unsupported where a module for an older target may still work.
     virtual std::unique_ptr<ExecutorModule> load(std::shared_ptr<const ptx::Module> module,
                                                  const std::string& text) = 0;
 
+    /// The work until end_pass() belongs to a new pass. Passes may nest.
+    virtual void begin_pass() {}
     virtual void launch(const LaunchRequest& request) = 0;
     /// Marks the end of a pass, and returns its number.
     virtual std::uint64_t end_pass() = 0;

@@ -6,11 +6,28 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <memory>
 #include <thread>
 
 namespace texelink::platform {
+namespace {
+
+/// A build with the pinned tools offers Vulkan's loader their lavapipe and their validation layer, beside the system's
+/// own. This runs before main(), so that it also serves GLFW and an application that creates its own instance.
+[[gnu::constructor]] void offer_pinned_vulkan() {
+    constexpr std::array<std::array<const char*, 2>, 2> offers{{
+        {"VK_ADD_DRIVER_FILES", TEXELINK_TOOL_PREFIX "/share/vulkan/icd.d/lvp_icd.x86_64.json"},
+        {"VK_ADD_LAYER_PATH", TEXELINK_TOOL_PREFIX "/share/vulkan/explicit_layer.d"},
+    }};
+    if (sizeof TEXELINK_TOOL_PREFIX == 1) return;
+    for (const auto& [variable, path] : offers) {
+        if (access(path, R_OK) == 0) setenv(variable, path, 0);
+    }
+}
+
+}  // namespace
 
 Library::Library(std::span<const std::string> names) {
     for (const std::string& name : names) {

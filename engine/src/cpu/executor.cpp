@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <list>
+#include <map>
 
 #include "base/fail.hpp"
 #include "cpu/loaded_module.hpp"
@@ -15,6 +16,7 @@ namespace {
 struct Task {
     Launch launch;
     std::uint64_t pass = 0;
+    std::size_t depth = 0;  ///< How many passes its own lies within.
     std::exception_ptr fault;
 };
 
@@ -23,7 +25,7 @@ struct Shared {
     /// The tasks of passes that have not been seen to end, and some that are kept for their memory.
     std::list<Task> queued;
     std::list<Task> spare;
-    std::uint64_t open_pass = 1;
+    std::vector<std::uint64_t> open_passes;  ///< The innermost is last.
     Stream stream;
     std::uint32_t last_handle = 0;
     std::uint64_t last_address = 1ULL << 40;
@@ -32,23 +34,24 @@ struct Shared {
         if (spare.empty()) spare.emplace_back();
         queued.splice(queued.end(), spare, spare.begin());
         Task& task = queued.back();
-        task.pass = open_pass;
+        task.pass = open_passes.back();
+        task.depth = open_passes.size() - 1;
         task.launch.arguments.assign(bytes.begin(), bytes.end());
         return task;
     }
 
-    /// For a pass that has ended, as have those before it. Returns its fault.
+    /// For a pass that has ended. Returns its fault.
     std::exception_ptr recycle(std::uint64_t pass) {
         constexpr std::size_t most_spare = 1024;
         std::exception_ptr fault;
-        auto end = queued.begin();
-        for (; end != queued.end() && end->pass <= pass; ++end) {
-            if (end->fault && end->pass == pass) fault = end->fault;
-            end->fault = nullptr;
-            end->launch.program = nullptr;
-            end->launch.bindings.clear();
+        for (auto next = queued.begin(); next != queued.end();) {
+            const auto task = next++;
+            if (task->pass != pass) continue;
+            if (task->fault) fault = std::exchange(task->fault, nullptr);
+            task->launch.program = nullptr;
+            task->launch.bindings.clear();
+            spare.splice(spare.begin(), queued, task);
         }
-        spare.splice(spare.begin(), queued, queued.begin(), end);
         if (spare.size() > most_spare) spare.resize(most_spare);
         return fault;
     }
@@ -91,6 +94,10 @@ public:
         if (region_.data != nullptr) views_.emplace_back(region_, format);
         textures_.push_back({++shared_.last_handle, TextureState(views_.back(), hardware)});
         return shared_.last_handle;
+    }
+
+    void destroy_texture(std::uint64_t handle) noexcept override {
+        std::erase_if(textures_, [&](const Bound<TextureState>& texture) { return texture.handle == handle; });
     }
 
     std::uint64_t create_surface(std::uint32_t level) override {
@@ -176,6 +183,13 @@ public:
                            simd_target_name());
     }
 
+    [[nodiscard]] ExecutorTraits traits() const override {
+        return {.works_in_mapped_memory = true,
+                .traps_stores_to_reads = true,
+                .has_separate_samplers = true,
+                .scales_formatted_stores = true};
+    }
+
     std::unique_ptr<ExecutorResource> attach(const ImageDesc& desc, Backing backing) override {
         return std::make_unique<Resource>(shared_, desc, backing);
     }
@@ -187,6 +201,8 @@ public:
                                          const std::string& /*text*/) override {
         return std::make_unique<CpuModule>(shared_, std::move(module));
     }
+
+    void begin_pass() override { shared_.open_passes.push_back(++last_pass_); }
 
     void launch(const LaunchRequest& request) override {
         const auto& kernel = dynamic_cast<const CpuKernel&>(request.kernel);
@@ -206,18 +222,20 @@ public:
         kernel.module.bind(launch.bindings);
         // After a fault the rest of the pass is skipped, and the next pass starts afresh.
         shared_.stream.push([this, &task] {
+            std::uint64_t& faulted_pass = faulted_passes_[task.depth];
             try {
-                if (faulted_pass_ != task.pass) machine_.run(task.launch);
+                if (faulted_pass != task.pass) machine_.run(task.launch);
             } catch (...) {
                 task.fault = std::current_exception();
-                faulted_pass_ = task.pass;
+                faulted_pass = task.pass;
             }
         });
     }
 
     std::uint64_t end_pass() override {
-        passes_.push_back({shared_.open_pass, shared_.stream.last()});
-        return shared_.open_pass++;
+        passes_.push_back({shared_.open_passes.back(), shared_.stream.last()});
+        shared_.open_passes.pop_back();
+        return passes_.back().pass;
     }
 
     bool finished(std::uint64_t pass, std::chrono::duration<double> patience) override {
@@ -259,7 +277,9 @@ private:
     std::chrono::duration<double> timeout_;
     bool checked_;
     std::function<void(std::string_view)> print_;
-    std::uint64_t faulted_pass_ = 0;  ///< For the stream's thread alone.
+    /// At each depth, the last pass that faulted. For the stream's thread alone.
+    std::map<std::size_t, std::uint64_t> faulted_passes_;
+    std::uint64_t last_pass_ = 0;
     std::vector<PassEnd> passes_;
     Shared shared_;
 };

@@ -6,6 +6,7 @@
 #include "base/fail.hpp"
 #include "base/platform.hpp"
 #include "driver/connection.hpp"
+#include "driver/releases.hpp"
 
 namespace texelink::driver {
 namespace {
@@ -44,25 +45,48 @@ ErrorCode code_of(CUresult result) {
     }
 }
 
+/// Empty where the machine must be looked at to tell.
+std::string_view remedy_for_init(CUresult result) {
+    switch (result) {
+    case CUDA_ERROR_STUB_LIBRARY: return "; that libcuda is the toolkit's stub, so take it off the library path";
+    case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH: return "; libcuda and the kernel module differ in version, so reboot";
+    case CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE: return "; take CUDA's compat folder off the library path";
+    case CUDA_ERROR_SYSTEM_NOT_READY: return "; start nvidia-fabricmanager";
+    default: return "";
+    }
+}
+
 }  // namespace
 
-Api::Api(std::function<void*(const char*)> loader) {
-    if (!loader) {
-        const std::string chosen = platform::environment("TEXELINK_CUDA_DRIVER");
-        const platform::Library library(std::array{chosen.empty() ? platform::cuda_library : chosen});
-        if (!library) fail(ErrorCode::device_missing, "no NVIDIA driver ({})", library.error());
-        loader = [library](const char* symbol) { return library.symbol(symbol); };
-    }
+std::string Gpu::describe() const { return fmt::format("CUDA device {}, {}", ordinal, name); }
+
+Loader system_loader() {
+    const std::string chosen = platform::environment("TEXELINK_CUDA_DRIVER");
+    const platform::Library library(std::array{chosen.empty() ? platform::cuda_library : chosen});
+    if (!library) fail(ErrorCode::device_missing, "no NVIDIA driver ({})", library.error());
+    return [library](const char* symbol) { return library.symbol(symbol); };
+}
+
+Api::Api(Loader loader) {
+    if (!loader) loader = system_loader();
     const auto load = [&]<class T>(T& function, const char* symbol) {
         function = reinterpret_cast<T>(loader(symbol));
-        if (function == nullptr) fail(ErrorCode::device_missing, "the NVIDIA driver lacks {}; it is too old", symbol);
+        if (function == nullptr) fail(ErrorCode::device_missing, "the NVIDIA driver lacks {}", symbol);
     };
-#define TEXELINK_LOAD(name) load(name, TEXELINK_CUDA_SYMBOL(name));
+    load(cuDriverGetVersion, "cuDriverGetVersion");
+    const CUresult versioned = cuDriverGetVersion(&version);
+    if (versioned == CUDA_SUCCESS && version < oldest_release.cuda) {
+        fail(ErrorCode::device_missing, "the NVIDIA driver is for CUDA {}; update it to {} (CUDA {}) or later",
+             cuda_name(version), oldest_release.driver, cuda_name(oldest_release.cuda));
+    }
+#define TEXELINK_LOAD(name, suffix, since) load(name, #name suffix);
     TEXELINK_CUDA_FUNCTIONS(TEXELINK_LOAD)
 #undef TEXELINK_LOAD
-    const CUresult result = cuInit(0);
-    if (result != CUDA_SUCCESS)
-        fail(ErrorCode::device_missing, "the NVIDIA driver does not start: cuInit gave {}", name_of(result));
+    if (const CUresult result = cuInit(0); result != CUDA_SUCCESS) {
+        fail(ErrorCode::device_missing, "the NVIDIA driver does not start: cuInit gave {}{}", name_of(result),
+             remedy_for_init(result));
+    }
+    check(versioned, "cuDriverGetVersion");
 }
 
 std::vector<Gpu> Api::gpus() const {
@@ -83,37 +107,31 @@ std::vector<Gpu> Api::gpus() const {
         check(cuDeviceGetUuid(&uuid, device), "cuDeviceGetUuid");
         const int capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                                attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-        if (capability < 75) continue;
-        found.push_back({device, name.data(), std::bit_cast<std::array<std::uint8_t, 16>>(uuid),
+        found.push_back({ordinal, device, name.data(), std::bit_cast<std::array<std::uint8_t, 16>>(uuid),
                          attribute(CU_DEVICE_ATTRIBUTE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED) != 0, capability});
     }
-    if (found.empty())
-        fail(ErrorCode::device_missing, "none of the {} NVIDIA GPUs has compute capability 7.5 or later", count);
     return found;
 }
 
-Gpu Api::gpu_of(CUstream stream) const {
+std::optional<Gpu> Api::gpu_of(CUstream stream) const {
     if (stream == CU_STREAM_PER_THREAD)
         fail(ErrorCode::invalid_argument, "cuda_stream is the per-thread stream, which is another one on each thread");
     CUcontext context = nullptr;
-    if (const CUresult result = cuStreamGetCtx(stream, &context); result != CUDA_SUCCESS)
+    if (is_default_stream(stream)) {
+        check(cuCtxGetCurrent(&context), "cuCtxGetCurrent");
+        if (context == nullptr) return std::nullopt;
+    } else if (const CUresult result = cuStreamGetCtx(stream, &context); result != CUDA_SUCCESS) {
         fail(ErrorCode::invalid_argument, "cuda_stream has no context: cuStreamGetCtx gave {}", name_of(result));
+    }
     const Current current(*this, context);
     CUdevice device = 0;
     check(cuCtxGetDevice(&device), "cuCtxGetDevice");
     const std::vector<Gpu> all = gpus();
     const auto found = std::ranges::find(all, device, &Gpu::device);
-    if (found == all.end()) fail(ErrorCode::device_missing, "cuda_stream is on a GPU below compute capability 7.5");
+    if (found == all.end()) fail(ErrorCode::device_missing, "cuda_stream is on a GPU that CUDA does not list");
     Gpu gpu = *found;
     gpu.context = context;
-    gpu.stream = stream;
     return gpu;
-}
-
-std::string Api::version() const {
-    int number = 0;
-    check(cuDriverGetVersion(&number), "cuDriverGetVersion");
-    return fmt::format("{}.{}", number / 1000, number % 1000 / 10);
 }
 
 std::string Api::name_of(CUresult result) const {

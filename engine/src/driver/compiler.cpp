@@ -42,7 +42,7 @@ Function* require(const platform::Library& library, const char* symbol) {
 std::vector<std::string> command_line(const platform::Library& library, const fs::path& path,
                                       const CompileOptions& options) {
     // Without -default-device, NVRTC takes even a generic lambda inside a kernel for host code.
-    std::vector<std::string> flags{"-lineinfo", "-default-device"};
+    std::vector<std::string> flags{"-lineinfo", "-default-device", "--device-int128"};
     const auto add_default = [&](std::string_view name, std::string_view long_name, std::string_view value) {
         const auto sets_it = [&](const std::string& flag) {
             return flag.starts_with(name) || flag.starts_with(long_name);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/fail.hpp"
+#include "driver/releases.hpp"
 #include "driver/resources.hpp"
 #include "ptx/module.hpp"
 
@@ -25,14 +26,17 @@ public:
         : connection_(connection), cu_(connection.cu), parsed_(std::move(parsed)), cleanup_(connection) {
         const Current current(connection);
         connection.finish();
+        const DriverPtx ptx(text, parsed_->name, cu_.version);
         std::string log(8192, '\0');
         std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
         std::array<void*, 2> values{log.data(), std::bit_cast<void*>(log.size() - 1)};
         const CUresult result =
-            cu_.cuModuleLoadDataEx(&module_, text.c_str(), options.size(), options.data(), values.data());
+            cu_.cuModuleLoadDataEx(&module_, ptx.text.c_str(), options.size(), options.data(), values.data());
         try {
             cu_.check(result, "cuModuleLoadDataEx");
         } catch (const Error& error) {
+            if (ptx.advice && error.code() == ErrorCode::kernel_source)
+                fail(ErrorCode::unsupported, "{}: {}; {}\n{}", parsed_->name, error.what(), *ptx.advice, log.c_str());
             fail(error.code(), "{}: {}\n{}", parsed_->name, error.what(), log.c_str());
         }
         cleanup_.add(cu_.cuModuleUnload, module_);
@@ -100,10 +104,13 @@ public:
         : connection_(api, gpu, timeout),
           cu_(connection_.cu),
           cleanup_(connection_),
-          description_(fmt::format("{}, CUDA {} driver", gpu.name, api.version())),
+          description_(fmt::format("{}, CUDA {} driver", gpu.name, cuda_name(api.version))),
           capability_(gpu.capability) {}
 
     [[nodiscard]] std::string description() const override { return description_; }
+    [[nodiscard]] ExecutorTraits traits() const override {
+        return {.faults_are_fatal = true, .frees_wait_for_work = true, .capability = capability_};
+    }
 
     std::unique_ptr<ExecutorResource> attach(const ImageDesc& desc, Backing backing) override {
         return attach_image(connection_, desc, std::move(backing));
@@ -205,7 +212,6 @@ public:
     }
 
     [[nodiscard]] CUstream_st* stream() const override { return connection_.stream(); }
-    [[nodiscard]] int capability() const override { return capability_; }
     [[nodiscard]] void* context() const override { return connection_.context(); }
 
 private:

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 
+#include "base/fail.hpp"
 #include "base/shapes.hpp"
 #include "base/texel_codes.hpp"
+#include "driver/releases.hpp"
 
 namespace texelink::driver {
 namespace {
@@ -17,6 +20,14 @@ CUarray_format array_format(const FormatInfo& format) {
     constexpr std::array plain{CU_AD_FORMAT_UNSIGNED_INT8, CU_AD_FORMAT_UNSIGNED_INT16, CU_AD_FORMAT_UNSIGNED_INT32};
     constexpr std::array with_sign{CU_AD_FORMAT_SIGNED_INT8, CU_AD_FORMAT_SIGNED_INT16, CU_AD_FORMAT_SIGNED_INT32};
     return (is_signed(format) ? with_sign : plain)[format.bits / 16];
+}
+
+void require_format(const Api& cu, const FormatInfo& format) {
+    // CUDA 12.6 lacks the format, and 12.8 has it.
+    constexpr int first_with_10_bits = 12070;
+    if (format.bits != 10 || cu.version >= first_with_10_bits) return;
+    fail(ErrorCode::unsupported, "this driver, for CUDA {}, has no {}; update it to 570 or later, or use rgba16_unorm",
+         cuda_name(cu.version), format.name);
 }
 
 /// An axis that the shape lacks has size 0, not 1, which would declare another layout.
@@ -65,6 +76,8 @@ public:
         if (pinned_ != nullptr) std::memcpy(mapped_, pinned_, size_);
     }
 
+    void destroy_texture(std::uint64_t handle) noexcept override { textures_.erase(handle); }
+
 protected:
     Resource(const Connection& owner, std::size_t size)
         : connection(owner), cu(owner.cu), cleanup(owner), size_(size) {}
@@ -109,7 +122,7 @@ protected:
         const Current current(connection);
         CUtexObject object = 0;
         cu.check(cu.cuTexObjectCreate(&object, &resource, &texture, nullptr), "cuTexObjectCreate");
-        cleanup.add(cu.cuTexObjectDestroy, object);
+        textures_.try_emplace(object, connection).first->second.add(cu.cuTexObjectDestroy, object);
         return object;
     }
 
@@ -118,6 +131,7 @@ protected:
     Cleanup cleanup;
 
 private:
+    std::map<std::uint64_t, Cleanup> textures_;  ///< After `cleanup`, so that they go before the memory under them.
     std::size_t size_;
     void* pinned_ = nullptr;
     std::byte* mapped_ = nullptr;
@@ -127,6 +141,7 @@ class ImageResource final : public Resource {
 public:
     ImageResource(const Connection& owner, const ImageDesc& desc, Backing backing)
         : Resource(owner, desc.packed_size()), desc_(desc), layouts_(packed_layouts(desc)) {
+        require_format(cu, format_info(desc.format));
         const Current current(connection);
         create_array(backing.transport == Transport::shared ? import(backing) : nullptr);
         if (backing.transport == Transport::buffer) staging_ = import_buffer(backing);
@@ -157,6 +172,7 @@ public:
 
     [[nodiscard]] std::uint64_t address() const override { return 0; }
     [[nodiscard]] void* native() const override { return array_; }
+    [[nodiscard]] std::string warning() const override { return warning_; }
 
     void copy_in() override {
         fill_pinned();
@@ -190,11 +206,16 @@ private:
             return memory != nullptr ? cu.cuExternalMemoryGetMappedMipmappedArray(&array_, memory, &flagged)
                                      : cu.cuMipmappedArrayCreate(&array_, &flagged.arrayDesc, flagged.numLevels);
         };
-        // Gathers are known to work without their flag, so an array that cannot have it goes without.
-        if (!desc_.gather || desc_.shape != Shape::d2 || attempt(CUDA_ARRAY3D_TEXTURE_GATHER) != CUDA_SUCCESS) {
-            cu.check(attempt(0),
-                     memory != nullptr ? "cuExternalMemoryGetMappedMipmappedArray" : "cuMipmappedArrayCreate");
+        const bool gather = desc_.gather && desc_.shape == Shape::d2;
+        CUresult result = attempt(gather ? CUDA_ARRAY3D_TEXTURE_GATHER : 0);
+        // Gathers are reported to work without their flag, so an array that cannot have it goes without.
+        if (gather && result != CUDA_SUCCESS) {
+            warning_ =
+                fmt::format("{} goes without CUDA's gather flag, which gave {}; texelink check textures tests tld4",
+                            desc_.name, cu.name_of(result));
+            result = attempt(0);
         }
+        cu.check(result, memory != nullptr ? "cuExternalMemoryGetMappedMipmappedArray" : "cuMipmappedArrayCreate");
         cleanup.add(cu.cuMipmappedArrayDestroy, array_);
     }
 
@@ -236,6 +257,7 @@ private:
     CUmipmappedArray array_ = nullptr;
     std::vector<CUarray> levels_;  ///< They belong to the array.
     CUdeviceptr staging_ = 0;
+    std::string warning_;
 };
 
 class BufferResource final : public Resource {
@@ -257,6 +279,7 @@ public:
     }
 
     std::uint64_t create_texture(const Sampler& hardware, const FormatInfo& format) override {
+        require_format(cu, format);
         CUDA_RESOURCE_DESC resource;
         std::memset(&resource, 0, sizeof resource);
         resource.resType = CU_RESOURCE_TYPE_LINEAR;

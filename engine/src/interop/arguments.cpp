@@ -58,12 +58,6 @@ public:
             if (use.stores && !held.write)
                 refuse(got(),
                        fmt::format("the pass lists it under reads(), and the kernel writes it with {}", use.where));
-            if (use.formatted && floats && format_info(data.format).type != ChannelType::sfloat) {
-                module_.warn(
-                    use.where +
-                    " writes a normalized image. The cpu executor scales the floats as PTX says, but CUDA sees the "
-                    "image as integers and may not; convert in the kernel and use sust.b, as the typed surfaces do");
-            }
         }
         if (to_.size() == sizeof data && (parameter_.handle || parameter_.source_type.empty())) {
             write_bytes(to_.data(), data);
@@ -82,7 +76,7 @@ public:
 
     void sampler(const Sampler& value) const {
         validate(value, Geometry::d2);
-        if (pass_.core.info.executor != ExecutorKind::cpu)
+        if (!pass_.core.traits.has_separate_samplers)
             refuse("a separate sampler", "CUDA has no sampler objects, so those need the cpu executor");
         if (!module_.parsed->independent_samplers)
             refuse("a separate sampler",

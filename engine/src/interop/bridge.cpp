@@ -27,6 +27,12 @@ void in_layout(const vulkan::Device& device, VkCommandBuffer commands, const App
     device.barrier(commands);
 }
 
+/// Lets later calls tell whether the application has submitted a use of the image.
+void mark_use(detail::ImageState& image, VkCommandBuffer commands) {
+    if (image.core.submitter.recording_number(commands) == 0)
+        image.application_use = image.core.markers.place(commands);
+}
+
 void require_match(const ApplicationImage& plain, const detail::ImageState& shared, VkFormat wanted) {
     validate(plain.desc);
     if (shared.desc.format == wanted && same_size(plain.desc, shared.desc)) return;
@@ -56,6 +62,7 @@ void Context::copy(VkCommandBuffer commands, const ApplicationImage& source, con
     // Vulkan copies between depth and colour only through a buffer.
     if (depth && !to.depth_bounce.handle)
         to.depth_bounce = vulkan::create_buffer(device, to.desc.packed_size(), 0, vulkan::Placement::device);
+    to.order_use(commands, detail::Effect::writes, "copied to");
     in_layout(device, commands, source, reading, [&] {
         if (!depth) {
             device.vk.CmdCopyImage(commands, source.image, reading, to.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL,
@@ -67,17 +74,20 @@ void Context::copy(VkCommandBuffer commands, const ApplicationImage& source, con
         device.barrier(commands);
         to.record_copy(commands, to.depth_bounce.handle.get(), false);
     });
+    mark_use(to, commands);
 }
 
 void Context::copy(VkCommandBuffer commands, const Image& source, const ApplicationImage& target) {
     constexpr VkImageLayout writing = VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL;
-    const detail::ImageState& from = *Access::state(source);
+    detail::ImageState& from = *Access::state(source);
     from.require_vulkan_owns(core(), "copied");
     require_match(target, from, target.desc.format);
+    from.order_use(commands, detail::Effect::reads, "copied");
     in_layout(core_->device, commands, target, writing, [&] {
         core_->device.vk.CmdCopyImage(commands, from.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, target.image, writing,
                                       from.desc.levels, whole_levels(from.desc).data());
     });
+    mark_use(from, commands);
 }
 
 void Context::copy_depth(VkCommandBuffer commands, const Image& depth, const Image& target) {
@@ -87,6 +97,7 @@ void Context::copy_depth(VkCommandBuffer commands, const Image& depth, const Ima
         fail(ErrorCode::invalid_argument, "copy_depth() copies D32 into r32_float of the same size, not {} into {}",
              to_string(depth.desc()), to_string(target.desc()));
     }
+    Access::state(depth)->order_use(commands, detail::Effect::reads, "copied");
     copy(commands, {depth.vk_image(), depth.desc()}, target);
 }
 

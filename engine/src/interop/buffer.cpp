@@ -39,8 +39,8 @@ void BufferState::capture(Capture& into, bool writable) const {
     Capture::BufferEntry& entry = into.buffers.emplace_back(
         Capture::BufferEntry{label, std::vector<std::byte>(desc.size), writable, side->address()});
     side->read(entry.contents);
-    for (const TextureObject& texture : textures)
-        entry.textures.push_back({texture.handle, texture.format, texture.sampler.read_element});
+    for (const auto& texture : textures.entries())
+        entry.textures.push_back({texture.object.handle, texture.format, texture.sampler.read_element});
 }
 
 }  // namespace detail
@@ -78,6 +78,7 @@ DevicePointer Buffer::pointer(std::size_t offset) const {
     const std::uint64_t address = state().executor_side().address();
     if (offset > size())
         fail(ErrorCode::invalid_argument, "offset {} is past the {} bytes of {}", offset, size(), state().label);
+    state().is_storable = true;
     return Access::pointer(state(), address + offset);
 }
 
@@ -88,7 +89,7 @@ Texture Buffer::texture(VkFormat format, bool read_element) const {
         fail(ErrorCode::invalid_argument, "{} holds {} texels of {}; a linear texture has from 1 to 2^27",
              state().label, count, texels.name);
     }
-    const std::uint64_t handle = state().texture_handle(linear_sampler(read_element), format, Geometry::buffer);
+    const std::uint64_t handle = state().texture_object(linear_sampler(read_element), format, Geometry::buffer).handle;
     return Access::view<Texture>(state(), {handle, static_cast<std::uint32_t>(count), 1, 1, 1, 1, Geometry::buffer,
                                            device_format(texels), element_of(texels, read_element), false, 0});
 }

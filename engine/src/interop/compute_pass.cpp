@@ -6,6 +6,7 @@
 #include "base/fail.hpp"
 #include "base/shapes.hpp"
 #include "interop/pass.hpp"
+#include "interop/store_proof.hpp"
 
 namespace texelink {
 namespace {
@@ -127,6 +128,7 @@ void ComputePass::launch_list(const Kernel& kernel, const LaunchConfig& config, 
                       std::span(bytes).subspan(parameters[i].offset, parameters[i].size));
         offsets.push_back(parameters[i].offset);
     }
+    prove_formatted_stores(*pass_, *state, arguments);
     if (capture_ != nullptr) *std::exchange(capture_, nullptr) = capture_of(*pass_, *state, config, bytes);
 
     if (captures_ != nullptr) captures_->push_back(capture_of(*pass_, *state, config, bytes));

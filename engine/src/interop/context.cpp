@@ -40,7 +40,8 @@ detail::Core& Context::core() const { return *detail::Access::core(*this); }
 
 Handoff Context::release(VkCommandBuffer commands, ListRef<Use> uses, std::string_view name) {
     if (commands == VK_NULL_HANDLE) fail(ErrorCode::invalid_argument, "release() needs a command buffer");
-    core().make_room();
+    core().throw_unheard_fault();
+    core_->make_room();
     auto pass = std::allocate_shared<detail::Pass>(std::pmr::polymorphic_allocator<>(&core_->pool), *core_, uses, name);
     pass->release(commands);
     return {core_, std::move(pass)};
@@ -59,14 +60,18 @@ void Context::compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& 
 }
 
 void Context::wait() {
-    core().wait_for_passes();
+    core().throw_unheard_fault();
+    core_->wait_for_passes();
     core_->collect();
 
     core_->wait_for_queue();
     core_->collect();
 }
 
-void Context::interrupt() const { core().executor->interrupt(); }
+void Context::interrupt() const {
+    ++core().interrupts;
+    core_->executor->interrupt();
+}
 
 std::optional<double> Context::progress() const { return core().executor->progress(); }
 

@@ -38,6 +38,20 @@ ContextOptions completed(ContextOptions options) {
                 fmt::print(stderr, "texelink: {}: {}\n", level == LogLevel::error ? "error" : "warning", text);
         };
     }
+    // Both are called from destructors and from other threads, where an exception could go nowhere.
+    options.log = [log = std::move(options.log)](LogLevel level, std::string_view text) {
+        try {
+            log(level, text);
+        } catch (...) {  // NOLINT(bugprone-empty-catch): it is the log that has failed.
+        }
+    };
+    options.kernel_output = [print = std::move(options.kernel_output), log = options.log](std::string_view text) {
+        try {
+            print(text);
+        } catch (...) {
+            log(LogLevel::error, "kernel_output threw, so some of what a kernel printed is lost");
+        }
+    };
     return options;
 }
 
@@ -56,13 +70,15 @@ Core::Core(ContextOptions given, const ApplicationDevice* adopted)
       info(pairing_->describe(instance)),
       device(instance, pairing_->adapter, adopted),
       submitter(device),
+      markers(device),
       export_obstacle(pairing_->memory_obstacle(device)),
       released(device, "released", pairing_->semaphore_obstacle(device, options).empty()),
       computed_by_device(device, "computed by the GPU", pairing_->semaphore_obstacle(device, options).empty()),
       computed_by_host(device, "computed, by the host's word"),
       executor(pairing_->api ? driver::make_executor(*pairing_->api, pairing_->gpu, options.timeout)
                              : cpu::make_executor(options)),
-      retired(device, submitter) {
+      traits(executor->traits()),
+      retired(submitter, markers) {
     info.executor_device = executor->description();
     choose_wait_mode();
     device.on_failure = [this](const Error& cause) {
@@ -93,6 +109,7 @@ void Core::choose_wait_mode() {
 }
 
 Core::~Core() {
+    if (unheard_fault_) options.log(LogLevel::error, unheard_fault_->what());
     if (!executor->drain()) {
         if (pairing_->primary) pairing_->primary->abandoned = true;
         options.log(LogLevel::error,
@@ -136,11 +153,13 @@ DeviceLink& Core::cuda(std::string_view what, std::string_view remedy) const {
 }
 
 VkSampler Core::sampler(const Sampler& sampler, VkFormat format) {
-    for (const CachedSampler& cached : samplers_) {
-        if (cached.state == sampler && cached.format == format) return cached.handle.get();
-    }
-    samplers_.push_back({sampler, format, vulkan::create_sampler(device, sampler, format)});
-    return samplers_.back().handle.get();
+    const auto make = [&] { return vulkan::create_sampler(device, sampler, format); };
+    VkSampler handle = samplers_.get(sampler, format, make).object.get();
+    samplers_.trim([&](vulkan::Owned<VkSampler>& old) {
+        retired.retire(std::make_shared<vulkan::Owned<VkSampler>>(std::move(old)));
+        return true;
+    });
+    return handle;
 }
 
 void Core::wait(const vulkan::Timeline& timeline, std::uint64_t value) {
@@ -151,7 +170,7 @@ void Core::wait(const vulkan::Timeline& timeline, std::uint64_t value) {
         if (Clock::now() - start < options.timeout) continue;
         const Error error(ErrorCode::timeout,
                           fmt::format("still working after the time-out of {} s", options.timeout.count()));
-        if (!running_.empty() && executor->device_link() != nullptr) lose(error);
+        if (!running_.empty() && traits.faults_are_fatal) lose(error);
         require_alive();
         fail(ErrorCode::timeout, "Vulkan is {}", error.what());
     }
@@ -179,7 +198,7 @@ bool Core::settle(Pass& pass, std::chrono::duration<double> patience) {
     } catch (const Error& error) {
         pass.ended = true;
         pass.fault = std::current_exception();
-        if (executor->device_link() != nullptr) lose(error);
+        if (traits.faults_are_fatal) lose(error);
     } catch (const std::bad_alloc&) {
         pass.ended = true;
         pass.fault = std::make_exception_ptr(
@@ -251,6 +270,18 @@ void Core::require_alive() const {
     if (lost_) std::rethrow_exception(lost_);
 }
 
+void Core::keep_unheard(const Error& fault) {
+    if (unheard_fault_) {
+        options.log(LogLevel::error, fault.what());
+    } else {
+        unheard_fault_ = fault;
+    }
+}
+
+void Core::throw_unheard_fault() {
+    if (unheard_fault_) throw Error(*std::exchange(unheard_fault_, std::nullopt));
+}
+
 void Core::collect() {
     poll();
     require_alive();
@@ -258,7 +289,7 @@ void Core::collect() {
     // CUDA's frees may wait for all queued work, with no time-out. They are put off until there is none, or for a
     // while.
     constexpr int most_put_off = 16;
-    if (executor->device_link() != nullptr) {
+    if (traits.frees_wait_for_work) {
         if (std::ranges::count(open_passes, Pass::Stage::computing, &Pass::stage) > 0) return;
         if (!running_.empty() && ++frees_put_off_ <= most_put_off) return;
         wait_for_passes();

@@ -8,6 +8,7 @@
 
 #include "base/executor.hpp"
 #include "interop/retirement.hpp"
+#include "interop/sampler_cache.hpp"
 #include "interop/watchdog.hpp"
 #include "texelink/context.hpp"
 #include "vulkan/device.hpp"
@@ -40,11 +41,14 @@ public:
     ContextInfo info;
     vulkan::Device device;
     vulkan::Submitter submitter;
+    vulkan::Markers markers;
     /// Why memory cannot be exported to the executor; empty if it can.
     const std::string export_obstacle;
     bool fallback_reported = false;
     /// For each kind of image that has been tried, what was wrong with its layout, or nothing.
     std::map<std::vector<std::uint32_t>, std::string> layout_verdicts;
+    /// For each normalized format that has been tried, what was wrong with sust.p to it, or nothing.
+    std::map<VkFormat, std::string> store_verdicts;
 
     // One timeline for each signaller, so that the host can always signal without passing a pending value.
     vulkan::Timeline released;
@@ -56,6 +60,8 @@ public:
     std::uint64_t last_host_signal = 0;
 
     std::unique_ptr<Executor> executor;
+    const ExecutorTraits traits;
+    std::atomic<std::uint64_t> interrupts = 0;
     /// The buffers behind ComputePass::scratch(), each with the release that last took it.
     std::vector<std::pair<std::shared_ptr<BufferState>, std::uint64_t>> scratch;
     /// Those between release and acquire.
@@ -88,7 +94,7 @@ public:
             return call();
         } catch (const Error& error) {
             const bool sticky = error.code() == ErrorCode::kernel_fault || error.code() == ErrorCode::timeout;
-            if (sticky && executor->device_link() != nullptr) lose(error);
+            if (sticky && traits.faults_are_fatal) lose(error);
             require_alive();
             throw;
         }
@@ -104,6 +110,9 @@ public:
     /// from its waits.
     void lose(const Error& cause) noexcept;
     void require_alive() const;
+    /// Keeps the fault of a hand-off that was dropped, for throw_unheard_fault() or else for the log at teardown.
+    void keep_unheard(const Error& fault);
+    void throw_unheard_fault();
     [[nodiscard]] bool is_lost() const { return lost_ != nullptr; }
 
 private:
@@ -114,13 +123,8 @@ private:
 
     void finish_queue() noexcept;
 
-    struct CachedSampler {
-        Sampler state;
-        VkFormat format;
-        vulkan::Owned<VkSampler> handle;
-    };
-
-    std::vector<CachedSampler> samplers_;
+    SamplerCache<vulkan::Owned<VkSampler>> samplers_;
+    std::optional<Error> unheard_fault_;
     std::exception_ptr lost_;
     int frees_put_off_ = 0;
     std::vector<std::shared_ptr<Pass>> running_;

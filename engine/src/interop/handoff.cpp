@@ -60,9 +60,11 @@ void Pass::expect(Stage wanted, std::string_view step) const {
 }
 
 void Pass::release(VkCommandBuffer commands) {
+    // A change of owner must not pass any use, so it counts as a write. The library submits its own releases at once.
+    const bool own_commands = core.submitter.recording_number(commands) != 0;
     for (const auto& [resource, write] : held) {
-        if (resource->acquired_in != core.submitter.recording_number(commands))
-            resource->require_back("released elsewhere");
+        if (own_commands) resource->require_application_submitted("released");
+        resource->order_use(commands, Effect::writes, "released");
     }
 
     core.device.barrier(commands);
@@ -83,6 +85,8 @@ void Pass::release(VkCommandBuffer commands) {
 
 void Pass::begin_work() {
     if (!on_device) core.wait(core.released, release_value);
+    interrupts_before = core.interrupts;
+    core.executor->begin_pass();
     try {
         if (on_device) core.executor->device_link()->wait_released(release_value);
         for (const auto& [resource, write] : held) {
@@ -101,7 +105,9 @@ void Pass::end_work() {
     stage = Stage::computed;
     core.track(shared_from_this());
     try {
-        for (const auto& [resource, write] : held) {
+        for (auto& [resource, write] : held) {
+            // Where nothing stops a store to what is listed under reads(), it lands with every transport.
+            write |= resource->is_storable && !core.traits.traps_stores_to_reads;
             if (write && resource->staging.handle) resource->side->copy_out();
         }
         if (on_device) {
@@ -154,30 +160,41 @@ TimelinePoint Pass::acquire(VkCommandBuffer commands) {
     if (!on_device) core.computed_by_host.signal(done.value);
 
     for (const auto& [resource, write] : held) {
-        resource->acquired_in = core.submitter.recording_number(commands);
+        resource->order_use(commands, Effect::writes, "acquired");
         resource->record_transfer(
             commands, {.from_family = VK_QUEUE_FAMILY_EXTERNAL, .to_family = core.device.adapter.queue_family});
     }
     core.device.barrier(commands);
     bool copied = false;
-    std::vector<std::shared_ptr<void>> ownerless;
     for (const auto& [resource, write] : held) {
-        if (resource->transport != Transport::none && !core.retired.is_owned(dynamic_cast<void*>(resource.get())))
-            ownerless.push_back(resource);
-
         if (!write || !resource->staging.handle) continue;
         resource->side->settle();
         resource->record_copy(commands, resource->staging.handle.get(), false);
         copied = true;
     }
     if (copied) core.device.barrier(commands);
-    try {
-        if (!ownerless.empty()) core.retired.retire_after(commands, std::move(ownerless));
-    } catch (const Error& error) {
-        core.options.log(LogLevel::warning,
-                         fmt::format("what {} used is kept until teardown: {}", describe(), error.what()));
-    }
+    mark_acquire(commands);
     return done;
+}
+
+void Pass::mark_acquire(VkCommandBuffer commands) {
+    const bool own_commands = core.submitter.recording_number(commands) != 0;
+    std::optional<vulkan::Markers::Marker> marker = vulkan::Markers::Marker{};
+    try {
+        if (!own_commands) marker = core.markers.place(commands);
+    } catch (const Error& error) {
+        marker.reset();
+        core.options.log(LogLevel::warning, fmt::format("{} cannot be followed past its acquire, so what it alone "
+                                                        "holds is kept until teardown: {}",
+                                                        describe(), error.what()));
+    }
+    Retirement::Objects ownerless;
+    for (const auto& [resource, write] : held) {
+        if (resource->transport == Transport::none) continue;
+        if (!own_commands && marker) resource->application_use = *marker;
+        if (!core.retired.is_owned(dynamic_cast<void*>(resource.get()))) ownerless.push_back(resource);
+    }
+    if (!ownerless.empty()) core.retired.retire_after(marker, std::move(ownerless));
 }
 
 void Pass::abandon() noexcept {
@@ -187,8 +204,13 @@ void Pass::abandon() noexcept {
             vulkan::Recording recording(core.submitter);
             recording.submit(std::array{acquire(recording.get())});
         }
+    } catch (const Error& error) {
+        // A lost context throws by itself, and an interrupt is the caller's own doing.
+        const bool interrupted = error.code() == ErrorCode::timeout && core.interrupts != interrupts_before;
+        if (!core.is_lost() && !interrupted)
+            core.keep_unheard(Error(error.code(), fmt::format("{} was dropped: {}", describe(), error.what())));
     } catch (const std::exception& error) {
-        core.options.log(LogLevel::info, fmt::format("{} was dropped: {}", describe(), error.what()));
+        core.options.log(LogLevel::error, fmt::format("{} was dropped: {}", describe(), error.what()));
     }
     if (stage != Stage::acquired) let_go();
 }

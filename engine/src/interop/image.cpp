@@ -28,6 +28,24 @@ ImageHandle handle_of(const ImageDesc& desc, std::uint64_t handle, std::uint32_t
             0};
 }
 
+/// Creates both sides of an image that was asked for as `desc`.
+void place_image(detail::ImageState& state, const ImageDesc& desc, const detail::Route& route) {
+    detail::Core& core = state.core;
+    const bool linear = route.own == vulkan::Placement::mapped;
+    if (linear && !route.demanded) vulkan::require_linear_loses_nothing(core.device, desc);
+    state.desc.usage = vulkan::image_usage(core.device, desc, route.own);
+    state.image = vulkan::create_image(core.device, state.desc, route.own);
+    if (route.transport == Transport::none) return;
+
+    Backing backing = back(state, route, state.image.memory, desc.packed_size());
+    backing.layouts =
+        linear ? vulkan::linear_layouts(core.device, desc, state.image.handle.get()) : packed_layouts(desc);
+    ImageDesc labelled = state.desc;
+    labelled.name = state.label;
+    state.side = core.executor->attach(labelled, std::move(backing));
+    if (route.own == vulkan::Placement::exported && core.options.prove_layouts) prove_layout(state);
+}
+
 void clear_new_image(const detail::ImageState& state) {
     const vulkan::Device& device = state.core.device;
     const VkImageSubresourceRange range = vulkan::whole_range(state.desc);
@@ -51,9 +69,9 @@ bool copies_in_place(const detail::ImageState& state) {
 }
 
 /// Waits for the work submitted so far, and returns where the texels lie in the mapped memory.
-std::vector<LevelLayout> settle(const detail::ImageState& state, std::string_view action) {
+std::vector<LevelLayout> settle(detail::ImageState& state, detail::Effect effect, std::string_view action) {
     detail::Core& core = state.core;
-    state.require_back(action);
+    state.order_use_now(effect, action);
     core.require_alive();
     vulkan::Recording recording(core.submitter);
     core.device.barrier(recording.get());
@@ -85,7 +103,7 @@ void ImageState::record_transfer(VkCommandBuffer commands, const vulkan::Transit
 void ImageState::capture(Capture& into, bool writable) const {
     Capture::ImageEntry& entry = into.images.emplace_back(Capture::ImageEntry{HostImage(desc), writable});
     side->read(entry.contents.bytes());
-    for (const TextureObject& texture : textures) entry.textures.push_back({texture.handle, texture.sampler});
+    for (const auto& texture : textures.entries()) entry.textures.push_back({texture.object.handle, texture.sampler});
     for (const auto& [level, handle] : surfaces) entry.surfaces.push_back({handle, level});
 }
 
@@ -103,21 +121,9 @@ Image Context::create_image(const ImageDesc& desc) {
     }
     state->desc = desc;
     state->regions = vulkan::packed_regions(desc);
-    state->desc.usage = vulkan::image_usage(core_->device, desc);
     choose_transport(*state, is_depth(desc.format) ? Transport::none : desc.transport, true,
-                     [&](const detail::Route& route) {
-                         state->image = vulkan::create_image(core_->device, state->desc, route.own);
-                         if (route.transport == Transport::none) return;
-                         Backing backing = back(*state, route, state->image.memory, desc.packed_size());
-                         backing.layouts = route.own == vulkan::Placement::mapped
-                                               ? vulkan::linear_layouts(core_->device, desc, state->image.handle.get())
-                                               : packed_layouts(desc);
-                         ImageDesc labelled = state->desc;
-                         labelled.name = state->label;
-                         state->side = core_->executor->attach(labelled, std::move(backing));
-                         if (route.own == vulkan::Placement::exported && core_->options.prove_layouts)
-                             prove_layout(*state);
-                     });
+                     [&](const detail::Route& route) { place_image(*state, desc, route); });
+    if (state->side && !state->side->warning().empty()) core_->options.log(LogLevel::warning, state->side->warning());
     state->desc.transport = state->transport;
     core_->device.name(VK_OBJECT_TYPE_IMAGE, state->image.handle.get(), desc.name);
     clear_new_image(*state);
@@ -136,9 +142,10 @@ const ImageDesc& Image::desc() const { return state().desc; }
 const std::string& Image::transport_reason() const { return state().reason; }
 
 Texture Image::texture(const Sampler& sampler) const {
-    const std::uint64_t handle = state().texture_handle(sampler, desc().format, geometry_of(desc().shape));
+    auto [handle, lease] = state().texture_object(sampler, desc().format, geometry_of(desc().shape));
     const bool all_levels = sampler.normalized || info_of(desc().shape).cube;
-    return Access::view<Texture>(state(), handle_of(desc(), handle, 0, all_levels ? desc().levels : 1, sampler));
+    return Access::view<Texture>(state(), handle_of(desc(), handle, 0, all_levels ? desc().levels : 1, sampler),
+                                 std::move(lease));
 }
 
 Surface Image::surface(std::uint32_t level) const {
@@ -146,6 +153,7 @@ Surface Image::surface(std::uint32_t level) const {
     if (level >= self.desc.levels)
         fail(ErrorCode::invalid_argument, "{} has no level {}; its last is {}", self.label, level,
              self.desc.levels - 1);
+    self.is_storable = true;
     if (!self.surfaces.contains(level))
         self.surfaces.emplace(level, self.core.on_executor([&] { return self.executor_side().create_surface(level); }));
     return Access::view<Surface>(self, handle_of(self.desc, self.surfaces[level], level, 1, {}));
@@ -158,7 +166,7 @@ void Image::upload(const HostImage& source) {
     }
     if (copies_in_place(state())) {
         copy_texels(desc(), source.bytes().data(), packed_layouts(desc()), state().image.memory.mapped,
-                    settle(state(), "uploaded to"));
+                    settle(state(), detail::Effect::writes, "uploaded to"));
         return;
     }
     stage_upload(state(), source.bytes(),
@@ -176,8 +184,8 @@ HostImage Image::download() const {
                       .levels = own.levels,
                       .name = own.name});
     if (copies_in_place(state())) {
-        copy_texels(own, state().image.memory.mapped, settle(state(), "downloaded"), result.bytes().data(),
-                    packed_layouts(own));
+        copy_texels(own, state().image.memory.mapped, settle(state(), detail::Effect::reads, "downloaded"),
+                    result.bytes().data(), packed_layouts(own));
     } else {
         detail::download(state(), result.bytes());
     }
@@ -207,6 +215,7 @@ VkImageView Image::vk_slice_view(std::uint32_t level, std::uint32_t slice) const
 
 void* Image::cuda_array() const {
     state().core.cuda("cuda_array()");
+    state().is_storable = true;
     return state().executor_side().native();
 }
 

@@ -1,8 +1,9 @@
 #include "texelink/module.hpp"
 
+#include <map>
+
 #include "base/fail.hpp"
-#include "interop/core.hpp"
-#include "interop/state.hpp"
+#include "interop/store_proof.hpp"
 
 namespace texelink {
 
@@ -22,27 +23,33 @@ Module Context::load_module(std::string_view ptx, std::string_view name) {
 
 Module Context::load_module(std::span<const std::string_view> variants, std::string_view name) {
     if (variants.empty()) fail(ErrorCode::invalid_argument, "module '{}' has no variants", name);
-    const DeviceLink* gpu = core().executor->device_link();
-    if (gpu == nullptr) return load_module(variants[0], name);
+    const std::optional<int> gpu = core().traits.capability;
+    if (!gpu) return load_module(variants[0], name);
     std::vector<std::string> targets;
-    std::optional<std::pair<int, std::string_view>> best;
+    std::map<int, std::string_view, std::greater<>> by_rank;
     for (const std::string_view text : variants) {
         targets.push_back(ptx::parse(text, name).target);
         const ptx::Target target = ptx::target_named(targets.back()).value_or(ptx::Target{});
-        if (target.runs_on(gpu->capability()) && (!best || target.rank() > best->first)) best = {target.rank(), text};
+        if (target.runs_on(*gpu)) by_rank.emplace(target.rank(), text);
     }
-    if (!best) {
-        fail(ErrorCode::unsupported, "module '{}' is built for {}, and this GPU is sm_{}", name, join(targets),
-             gpu->capability());
+    // An older driver may refuse the closest variant and take the next.
+    for (const auto& [rank, text] : by_rank) {
+        try {
+            return load_module(text, name);
+        } catch (const Error& error) {
+            if (error.code() != ErrorCode::unsupported || rank == by_rank.rbegin()->first) throw;
+            core_->options.log(LogLevel::warning,
+                               fmt::format("a variant for an older target is used: {}", error.what()));
+        }
     }
-    return load_module(best->second, name);
+    fail(ErrorCode::unsupported, "module '{}' is built for {}, and this GPU is sm_{}", name, join(targets), *gpu);
 }
 
 bool Context::can_run(std::string_view target) const {
     const std::optional<ptx::Target> named = ptx::target_named(target);
     if (!named) fail(ErrorCode::invalid_argument, "'{}' is not a target such as sm_89 or sm_100a", target);
-    const DeviceLink* gpu = core().executor->device_link();
-    return gpu == nullptr || named->runs_on(gpu->capability());
+    const std::optional<int> gpu = core().traits.capability;
+    return !gpu || named->runs_on(*gpu);
 }
 
 const std::string& Module::target() const { return state().parsed->target; }
@@ -59,6 +66,8 @@ Kernel Module::kernel(std::string_view name) const {
     auto kernel = std::make_shared<detail::KernelState>(
         detail::KernelState{Access::state(*this), function, std::move(signature),
                             module.core.on_executor([&] { return module.side->kernel(function); })});
+    kernel->has_untraced_formatted_store =
+        detail::has_untraced_formatted_store(*module.parsed, function, kernel->signature);
     for (const std::string& warning : kernel->side->warnings()) module.warn(warning);
     return Access::make<Kernel>(module.core.shared_from_this(), std::move(kernel));
 }

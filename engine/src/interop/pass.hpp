@@ -34,6 +34,7 @@ struct Pass : std::enable_shared_from_this<Pass> {
     std::uint64_t release_value = 0;
     TimelinePoint done{};
     std::uint64_t number = 0;  ///< The executor's.
+    std::uint64_t interrupts_before = 0;
     bool ended = false;
     std::exception_ptr fault;
     std::pmr::vector<std::shared_ptr<const KernelState>> kernels{&core.pool};
@@ -54,6 +55,8 @@ private:
     void begin_work();
     void end_work();
     void let_go() noexcept;
+    /// Ties the order of later calls, and the life of resources that have lost their owners, to `commands`.
+    void mark_acquire(VkCommandBuffer commands);
 };
 
 /// Checks one argument against its parameter or variable, and writes its bytes. `subject` names that in errors.

@@ -19,13 +19,39 @@ struct Remains {
     std::unique_ptr<ExecutorResource> side;
 };
 
+/// A texture object that its resource has let go, until no work can use it.
+class RetiredTexture {
+public:
+    RetiredTexture(Resource& resource, std::uint64_t handle) : resource_(resource.weak_from_this()), handle_(handle) {}
+    RetiredTexture(const RetiredTexture&) = delete;
+    RetiredTexture& operator=(const RetiredTexture&) = delete;
+    ~RetiredTexture() {
+        if (const std::shared_ptr<Resource> resource = resource_.lock()) resource->side->destroy_texture(handle_);
+    }
+
+private:
+    std::weak_ptr<Resource> resource_;
+    std::uint64_t handle_;
+};
+
 Route route_for(const Core& core, Transport transport) {
-    const bool cpu = core.info.executor == ExecutorKind::cpu;
+    if (transport == Transport::none) return {transport, Placement::device, std::nullopt};
     if (transport == Transport::host) return {transport, Placement::device, Placement::mapped};
-    if (transport == Transport::shared && cpu) return {transport, Placement::mapped, std::nullopt};
+    if (transport == Transport::shared && core.traits.works_in_mapped_memory)
+        return {transport, Placement::mapped, std::nullopt};
     if (!core.export_obstacle.empty()) throw Error(ErrorCode::unsupported, core.export_obstacle);
     if (transport == Transport::shared) return {transport, Placement::exported, std::nullopt};
     return {transport, Placement::device, Placement::exported};
+}
+
+/// A context that cannot share at all says so once; a single resource that falls back is news each time.
+void report_fallback(const Resource& resource) {
+    Core& core = resource.core;
+    const bool known = core.fallback_reported && !core.export_obstacle.empty();
+    core.fallback_reported = true;
+    core.options.log(known ? LogLevel::info : LogLevel::warning,
+                     fmt::format("{} is copied by the {} transport; {}", resource.label, to_string(resource.transport),
+                                 resource.reason));
 }
 
 }  // namespace
@@ -37,11 +63,40 @@ void Resource::require_vulkan_owns(const Core& user, std::string_view action) co
              holder->describe());
 }
 
-void Resource::require_back(std::string_view action) const {
+void Resource::order_use(VkCommandBuffer commands, Effect effect, std::string_view action) {
     require_vulkan_owns(core, action);
-    if (core.submitter.is_unsubmitted(acquired_in))
-        fail(ErrorCode::invalid_argument,
-             "{} cannot be {} until the frame that takes it back from its pass is submitted", label, action);
+    const std::uint64_t recording = core.submitter.recording_number(commands);
+    for (const RecordedUse& earlier : recorded_uses) {
+        if (earlier.recording == recording || (effect == Effect::reads && earlier.effect == Effect::reads)) continue;
+        const std::string_view obstacle = core.submitter.submit_early(earlier.recording);
+        if (obstacle.empty()) continue;
+        fail(ErrorCode::invalid_argument, "{} cannot be {} until the frame that uses it is submitted: {}", label,
+             action, obstacle);
+    }
+    std::erase_if(recorded_uses, [&](const RecordedUse& use) { return !core.submitter.is_open(use.recording); });
+    if (recording == 0) return;
+    const auto own = std::ranges::find(recorded_uses, recording, &RecordedUse::recording);
+    if (own == recorded_uses.end()) {
+        recorded_uses.push_back({recording, effect});
+    } else if (effect == Effect::writes) {
+        own->effect = effect;
+    }
+}
+
+void Resource::order_use_now(Effect effect, std::string_view action) {
+    core.throw_unheard_fault();
+    order_use(VK_NULL_HANDLE, effect, action);
+    require_application_submitted(action);
+}
+
+// Vulkan cannot say whether a command buffer has been submitted, only whether it has run. So this waits for the queue.
+void Resource::require_application_submitted(std::string_view action) const {
+    if (core.markers.is_reached(application_use)) return;
+    core.require_alive();
+    core.wait_for_queue();
+    if (core.markers.is_reached(application_use)) return;
+    fail(ErrorCode::invalid_argument,
+         "{} cannot be {} until your command buffer with its last acquire() or copy() is submitted", label, action);
 }
 
 ExecutorResource& Resource::executor_side() const {
@@ -50,22 +105,29 @@ ExecutorResource& Resource::executor_side() const {
          "{} is for Vulkan alone, so kernels cannot use it; a depth image reaches them through copy_depth()", label);
 }
 
-std::uint64_t Resource::texture_handle(const Sampler& sampler, VkFormat format, Geometry geometry) {
-    for (const TextureObject& texture : textures) {
-        if (texture.sampler == sampler && texture.format == format) return texture.handle;
-    }
-    ExecutorResource& shared = executor_side();
-
-    validate(sampler, geometry);
-    const FormatInfo& texels = format_info(format);
-    if (sampler.read_element && (texels.type == ChannelType::sfloat || texels.bits == 10)) {
-        fail(ErrorCode::invalid_argument,
-             "read=element gives the codes of 8-bit and 16-bit normalized formats, and {} is {}", label, texels.name);
-    }
-    textures.push_back({sampler, format, core.on_executor([&] {
-                            return shared.create_texture(hardware_sampler(sampler, texels, geometry), texels);
-                        })});
-    return textures.back().handle;
+LeasedTexture Resource::texture_object(const Sampler& sampler, VkFormat format, Geometry geometry) {
+    auto& entry = textures.get(sampler, format, [&] {
+        ExecutorResource& shared = executor_side();
+        validate(sampler, geometry);
+        const FormatInfo& texels = format_info(format);
+        if (sampler.read_element && (texels.type == ChannelType::sfloat || texels.bits == 10)) {
+            fail(ErrorCode::invalid_argument,
+                 "read=element gives the codes of 8-bit and 16-bit normalized formats, and {} is {}", label,
+                 texels.name);
+        }
+        return TextureObject{core.on_executor(
+            [&] { return shared.create_texture(hardware_sampler(sampler, texels, geometry), texels); })};
+    });
+    LeasedTexture texture{entry.object.handle, entry.object.lease.lock()};
+    if (entry.stays || texture.lease) return texture;
+    texture.lease = std::make_shared<bool>();
+    entry.object.lease = texture.lease;
+    textures.trim([&](const TextureObject& old) {
+        if (!old.lease.expired()) return false;
+        core.retired.retire(std::make_shared<RetiredTexture>(*this, old.handle));
+        return true;
+    });
+    return texture;
 }
 
 void choose_transport(Resource& resource, Transport wanted, bool is_image,
@@ -84,18 +146,12 @@ void choose_transport(Resource& resource, Transport wanted, bool is_image,
     for (const Transport transport : candidates) {
         try {
             resource.transport = transport;
-            attempt(transport == Transport::none ? Route{transport, Placement::device, std::nullopt}
-                                                 : route_for(core, transport));
+            Route route = route_for(core, transport);
+            route.demanded = wanted != Transport::automatic;
+            attempt(route);
             resource.reason = wanted != Transport::automatic ? "it was asked for" : join(refusals);
             if (resource.reason.empty()) resource.reason = "both sides can use the same memory";
-            // A context that cannot share at all says so once; a single resource that falls back is news each time.
-            const bool expected = !core.export_obstacle.empty() &&
-                                  std::exchange(core.fallback_reported, !refusals.empty() || core.fallback_reported);
-            if (!refusals.empty()) {
-                core.options.log(expected ? LogLevel::info : LogLevel::warning,
-                                 fmt::format("{} is copied by the {} transport; {}", resource.label,
-                                             to_string(transport), resource.reason));
-            }
+            if (!refusals.empty()) report_fallback(resource);
             return;
         } catch (const Error& error) {
             // A proof that was cut short may have left work behind.
@@ -125,7 +181,7 @@ Backing back(Resource& resource, const Route& route, const vulkan::Memory& own, 
 void stage_upload(Resource& resource, std::span<const std::byte> bytes,
                   const std::function<void(VkCommandBuffer, VkBuffer)>& record) {
     Core& core = resource.core;
-    resource.require_back("uploaded to");
+    resource.order_use_now(Effect::writes, "uploaded to");
     core.collect();
     auto source =
         std::make_shared<vulkan::DeviceBuffer>(vulkan::create_buffer(core.device, bytes.size(), 0, Placement::mapped));
@@ -135,12 +191,12 @@ void stage_upload(Resource& resource, std::span<const std::byte> bytes,
     record(recording.get(), source->handle.get());
     core.device.barrier(recording.get());
     recording.submit();
-    core.retired.retire(std::move(source));
+    core.retired.retire_submitted(std::move(source));
 }
 
-void download(const Resource& resource, std::span<std::byte> to) {
+void download(Resource& resource, std::span<std::byte> to) {
     Core& core = resource.core;
-    resource.require_back("downloaded");
+    resource.order_use_now(Effect::reads, "downloaded");
     core.require_alive();
     auto target =
         std::make_shared<vulkan::DeviceBuffer>(vulkan::create_buffer(core.device, to.size(), 0, Placement::mapped));
@@ -152,7 +208,7 @@ void download(const Resource& resource, std::span<std::byte> to) {
     try {
         core.wait(core.submitter.progress(), value);
     } catch (...) {
-        core.retired.retire(std::move(target));
+        core.retired.retire_submitted(std::move(target));
         throw;
     }
     std::memcpy(to.data(), target->memory.mapped, to.size());

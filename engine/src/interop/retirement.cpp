@@ -5,7 +5,7 @@ namespace texelink::detail {
 void Retirement::retire(std::shared_ptr<void> object) {
     const std::scoped_lock lock(mutex_);
     owned_.erase(object.get());
-    unstamped_.push_back(std::move(object));
+    fresh_.push_back(std::move(object));
 }
 
 void Retirement::note_owned(const void* object) {
@@ -18,43 +18,48 @@ bool Retirement::is_owned(const void* object) const {
     return owned_.contains(object);
 }
 
-void Retirement::retire_after(VkCommandBuffer commands, Objects objects) {
-    // Listed first, so that if no event can be had they last until teardown.
-    Awaiting& entry = *awaiting_.emplace_back(std::make_shared<Awaiting>(Awaiting{{}, std::move(objects)}));
-    const VkEventCreateInfo info{.sType = VK_STRUCTURE_TYPE_EVENT_CREATE_INFO};
-    entry.reached = device_.create(device_.vk.CreateEvent, device_.vk.DestroyEvent, info, "vkCreateEvent");
-    device_.vk.CmdSetEvent(commands, entry.reached.get(), VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
+void Retirement::retire_submitted(std::shared_ptr<void> object) {
+    submitted_.push_back({submitter_.last_submitted(), {std::move(object)}});
+}
+
+void Retirement::retire_after(std::optional<vulkan::Markers::Marker> marker, Objects objects) {
+    marked_.emplace_back(marker, std::move(objects));
 }
 
 bool Retirement::advance() {
-    std::erase_if(awaiting_, [&](const std::shared_ptr<Awaiting>& entry) {
-        if (!entry->reached || device_.vk.GetEventStatus(device_.handle(), entry->reached.get()) != VK_EVENT_SET)
-            return false;
-        retire(entry);
-        return true;
-    });
-    if (std::unique_lock lock(mutex_); !unstamped_.empty() && !submitter_.recording()) {
-        // The mark is submitted without the lock, since an owner may be destroyed by a thread that holds the queue's.
-        auto& batch = stamped_.emplace_back(~0ULL, std::exchange(unstamped_, {}));
-        lock.unlock();
-        batch.first = submitter_.submit(VK_NULL_HANDLE);
+    for (auto& [marker, objects] : marked_) {
+        if (!marker || !markers_.is_reached(*marker)) continue;
+        for (std::shared_ptr<void>& object : std::exchange(objects, {})) retire(std::move(object));
     }
-    return !stamped_.empty() && stamped_.front().first <= submitter_.progress().value();
+    std::erase_if(marked_, [](const auto& entry) { return entry.second.empty(); });
+    if (const std::scoped_lock lock(mutex_); !fresh_.empty())
+        recorded_.push_back({submitter_.newest_recording(), std::exchange(fresh_, {})});
+
+    // An empty submit stands behind the application's own, too. It is made without the lock, since an owner may be
+    // destroyed by a thread that holds the queue's.
+    std::optional<std::uint64_t> mark;
+    while (!recorded_.empty() && !submitter_.is_any_open_up_to(recorded_.front().until)) {
+        if (!mark) mark = submitter_.submit(VK_NULL_HANDLE);
+        submitted_.push_back({*mark, std::move(recorded_.front().objects)});
+        recorded_.pop_front();
+    }
+    return !submitted_.empty() && submitted_.front().until <= submitter_.progress().value();
 }
 
 void Retirement::free_passed() {
     const std::uint64_t done = submitter_.progress().value();
-    while (!stamped_.empty() && stamped_.front().first <= done) {
-        const Objects freed = std::move(stamped_.front().second);
-        stamped_.pop_front();
+    while (!submitted_.empty() && submitted_.front().until <= done) {
+        const Objects freed = std::move(submitted_.front().objects);
+        submitted_.pop_front();
     }
 }
 
 void Retirement::clear() {
-    awaiting_.clear();
-    stamped_.clear();
+    marked_.clear();
+    recorded_.clear();
+    submitted_.clear();
     // Freeing a pass retires what it held.
-    while (!unstamped_.empty()) std::exchange(unstamped_, {}).clear();
+    while (!fresh_.empty()) std::exchange(fresh_, {}).clear();
 }
 
 }  // namespace texelink::detail

@@ -6,14 +6,17 @@
 #include <set>
 #include <vector>
 
-#include "vulkan/device.hpp"
+#include "vulkan/markers.hpp"
 
 namespace texelink::detail {
 
 /// Keeps objects whose owners are gone until the queue is past the work that may use them.
 class Retirement {
 public:
-    Retirement(const vulkan::Device& device, vulkan::Submitter& submitter) : device_(device), submitter_(submitter) {}
+    using Objects = std::vector<std::shared_ptr<void>>;
+
+    Retirement(vulkan::Submitter& submitter, const vulkan::Markers& markers)
+        : submitter_(submitter), markers_(markers) {}
 
     // These three may be called from any thread.
     void retire(std::shared_ptr<void> object);
@@ -21,8 +24,11 @@ public:
     void note_owned(const void* object);
     [[nodiscard]] bool is_owned(const void* object) const;
 
-    /// For objects that `commands` use, which someone else will submit: retires them once those have run.
-    void retire_after(VkCommandBuffer commands, std::vector<std::shared_ptr<void>> objects);
+    /// For an object that only the work submitted so far uses.
+    void retire_submitted(std::shared_ptr<void> object);
+    /// For objects that someone else's commands use: retires them once the queue has reached the marker in those.
+    /// Without one they last until teardown.
+    void retire_after(std::optional<vulkan::Markers::Marker> marker, Objects objects);
     /// Marks on the queue what has been retired since, and returns whether the queue is past anything.
     bool advance();
     /// Frees that.
@@ -31,20 +37,20 @@ public:
     void clear();
 
 private:
-    using Objects = std::vector<std::shared_ptr<void>>;
-
-    struct Awaiting {
-        vulkan::Owned<VkEvent> reached;
+    struct Batch {
+        std::uint64_t until;
         Objects objects;
     };
 
-    const vulkan::Device& device_;
     vulkan::Submitter& submitter_;
+    const vulkan::Markers& markers_;
     mutable std::mutex mutex_;
     std::set<const void*> owned_;
-    Objects unstamped_;
-    std::vector<std::shared_ptr<Awaiting>> awaiting_;
-    std::deque<std::pair<std::uint64_t, Objects>> stamped_;
+    // An object goes through these in order.
+    std::vector<std::pair<std::optional<vulkan::Markers::Marker>, Objects>> marked_;
+    Objects fresh_;
+    std::deque<Batch> recorded_;   ///< Until the recordings up to a number are submitted.
+    std::deque<Batch> submitted_;  ///< Until the queue's progress has a value.
 };
 
 }  // namespace texelink::detail

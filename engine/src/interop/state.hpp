@@ -9,8 +9,10 @@
 #include <vector>
 
 #include "base/executor.hpp"
+#include "interop/sampler_cache.hpp"
 #include "ptx/signature.hpp"
 #include "texelink/context.hpp"
+#include "vulkan/markers.hpp"
 #include "vulkan/resources.hpp"
 
 namespace texelink::detail {
@@ -18,9 +20,21 @@ namespace texelink::detail {
 struct Pass;
 
 struct TextureObject {
-    Sampler sampler;
-    VkFormat format;
     std::uint64_t handle;
+    std::weak_ptr<const void> lease{};  ///< Lives while a Texture needs the object.
+};
+
+struct LeasedTexture {
+    std::uint64_t handle;
+    std::shared_ptr<const void> lease;
+};
+
+enum class Effect : std::uint8_t { reads, writes };
+
+/// What a command buffer of the library's, which may still be open, does with a resource.
+struct RecordedUse {
+    std::uint64_t recording;
+    Effect effect;
 };
 
 /// An image or a buffer. `side` comes last, so the executor lets go before Vulkan's memory is freed.
@@ -34,9 +48,13 @@ struct Resource : std::enable_shared_from_this<Resource> {
     std::string label;  ///< For messages: "image 'scene'".
     Transport transport = Transport::none;
     std::string reason;
-    const Pass* holder = nullptr;   ///< The pass that has it, from release to acquire.
-    std::uint64_t acquired_in = 0;  ///< The recording that holds its last acquire.
-    std::vector<TextureObject> textures;
+    const Pass* holder = nullptr;  ///< The pass that has it, from release to acquire.
+    std::vector<RecordedUse> recorded_uses;
+    /// Follows its last use in a command buffer of the application's.
+    vulkan::Markers::Marker application_use;
+    /// Whether a handle that kernels can store through has been given out.
+    bool is_storable = false;
+    SamplerCache<TextureObject> textures;
     vulkan::DeviceImage image;
     vulkan::DeviceBuffer buffer;
     vulkan::DeviceBuffer staging;
@@ -44,12 +62,16 @@ struct Resource : std::enable_shared_from_this<Resource> {
 
     /// Throws if a pass has it, or if it was made by another context.
     void require_vulkan_owns(const Core& user, std::string_view action) const;
-    /// For work that is submitted at once: also throws if its acquire is in a frame that has not been submitted.
-    void require_back(std::string_view action) const;
+    /// Before a use is recorded into `commands`: submits the open frames whose work on it must come first, or throws if
+    /// one cannot be. `action` goes into the message, as in "downloaded".
+    void order_use(VkCommandBuffer commands, Effect effect, std::string_view action);
+    /// The same for work that is submitted at once, which also throws if it would pass the application's commands.
+    void order_use_now(Effect effect, std::string_view action);
+    void require_application_submitted(std::string_view action) const;
     /// Throws if it has the transport none.
     ExecutorResource& executor_side() const;
     /// The cached texture object for this state.
-    std::uint64_t texture_handle(const Sampler& sampler, VkFormat format, Geometry geometry);
+    LeasedTexture texture_object(const Sampler& sampler, VkFormat format, Geometry geometry);
 
     virtual void record_copy(VkCommandBuffer commands, VkBuffer other, bool to_other) const = 0;
     /// Records a change of owner for the memory that CUDA has imported.
@@ -102,6 +124,8 @@ struct KernelState {
     const ptx::Function& function;
     ptx::Signature signature;
     std::unique_ptr<ExecutorKernel> side;
+    /// Whether it may run a sust.p whose surface does not come straight from a parameter.
+    bool has_untraced_formatted_store = false;
 };
 
 /// The library's way past the private parts of its public classes.
@@ -125,8 +149,9 @@ struct Access {
     }
 
     template <class View>
-    static View view(Resource& resource, const ImageHandle& data) {
+    static View view(Resource& resource, const ImageHandle& data, std::shared_ptr<const void> lease = {}) {
         View made;
+        made.lease_ = std::move(lease);
         made.data_ = data;
         made.resource_ = resource.weak_from_this();
         return made;
@@ -161,6 +186,7 @@ struct Route {
     Transport transport;
     vulkan::Placement own;
     std::optional<vulkan::Placement> staging;
+    bool demanded = false;
 };
 void choose_transport(Resource& resource, Transport wanted, bool is_image,
                       const std::function<void(const Route&)>& attempt);
@@ -174,6 +200,6 @@ void prove_layout(ImageState& image);
 /// Queues a copy of `bytes` into a new buffer, which `record` takes on from there.
 void stage_upload(Resource& resource, std::span<const std::byte> bytes,
                   const std::function<void(VkCommandBuffer, VkBuffer)>& record);
-void download(const Resource& resource, std::span<std::byte> to);
+void download(Resource& resource, std::span<std::byte> to);
 
 }  // namespace texelink::detail

@@ -14,6 +14,7 @@ namespace texelink {
 namespace {
 
 using detail::Access;
+using detail::Effect;
 using detail::FrameState;
 using detail::max_bindings;
 
@@ -44,26 +45,34 @@ VkDescriptorSet allocate_set(FrameState& frame, VkDescriptorSetLayout layout) {
     return set;
 }
 
-void require_usage(const FrameState& frame, const Image& image, VkImageUsageFlags usage, std::string_view action) {
-    const detail::ImageState& state = *Access::state(image);
-    state.require_vulkan_owns(frame.core, action);
+void use_image(FrameState& frame, const Image& image, VkImageUsageFlags usage, std::string_view action) {
+    detail::ImageState& state = *Access::state(image);
     if ((state.desc.usage & usage) == 0)
         fail(ErrorCode::invalid_argument, "{} cannot be {}: its usage or format does not allow that", state.label,
              action);
+    frame.use(state, usage == VK_IMAGE_USAGE_SAMPLED_BIT ? Effect::reads : Effect::writes, action);
 }
 
-void write_binding(const FrameState& frame, VkDescriptorSet set, std::uint32_t index, const ShaderBinding& binding) {
+/// Vulkan takes texel coordinates only on a view of one level of a plain 1D or 2D image.
+VkImageView sampled_view(const Image& image, const Sampler& sampler) {
+    if (sampler.normalized) return image.vk_view();
+    if (image.desc().shape == Shape::d1 || image.desc().shape == Shape::d2) return image.vk_slice_view(0, 0);
+    fail(ErrorCode::invalid_argument, "{} is {}, and shaders have texel coordinates on 1D and 2D images alone",
+         Access::state(image)->label, to_string(image.desc().shape));
+}
+
+void write_binding(FrameState& frame, VkDescriptorSet set, std::uint32_t index, const ShaderBinding& binding) {
     VkDescriptorImageInfo image{.imageLayout = VK_IMAGE_LAYOUT_GENERAL};
     VkDescriptorBufferInfo buffer{.range = VK_WHOLE_SIZE};
     if (binding.type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER && binding.buffer != nullptr) {
-        Access::state(*binding.buffer)->require_vulkan_owns(frame.core, "bound");
+        frame.use(*Access::state(*binding.buffer), Effect::writes, "bound");
         buffer.buffer = binding.buffer->vk_buffer();
     } else if (binding.type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE && binding.image != nullptr) {
-        require_usage(frame, *binding.image, VK_IMAGE_USAGE_STORAGE_BIT, "bound as storage");
+        use_image(frame, *binding.image, VK_IMAGE_USAGE_STORAGE_BIT, "bound as storage");
         image.imageView = binding.image->vk_view();
     } else if (binding.type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER && binding.image != nullptr) {
-        require_usage(frame, *binding.image, VK_IMAGE_USAGE_SAMPLED_BIT, "sampled");
-        image.imageView = binding.image->vk_view();
+        use_image(frame, *binding.image, VK_IMAGE_USAGE_SAMPLED_BIT, "sampled");
+        image.imageView = sampled_view(*binding.image, binding.sampler);
         image.sampler = frame.context.vk_sampler(binding.sampler, binding.image->desc().format);
     } else {
         fail(ErrorCode::invalid_argument, "binding {} was not made by sampled() or storage()", index);
@@ -102,7 +111,7 @@ VkImageView temporary_attachment(FrameState& frame, VkFormat format, const detai
     return found->view.get();
 }
 
-detail::TargetKey key_of(const FrameState& frame, const RenderTarget& target) {
+detail::TargetKey key_of(FrameState& frame, const RenderTarget& target) {
     const Image* sized = target.color != nullptr ? target.color : target.depth;
     if (sized == nullptr) fail(ErrorCode::invalid_argument, "a render target needs a colour or a depth image");
     if (target.samples != 1 && (target.samples != 4 || target.depth != nullptr || !target.clear)) {
@@ -114,11 +123,11 @@ detail::TargetKey key_of(const FrameState& frame, const RenderTarget& target) {
                           .extent = sized->desc().level_extent(target.level)};
     key.extent.depth = 1;
     if (target.color != nullptr) {
-        require_usage(frame, *target.color, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, "rendered into");
+        use_image(frame, *target.color, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, "rendered into");
         key.color = target.color->desc().format;
     }
     if (target.depth != nullptr) {
-        require_usage(frame, *target.depth, VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, "a depth buffer");
+        use_image(frame, *target.depth, VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, "a depth buffer");
         key.depth = target.depth->desc().format;
         const Extent size = target.depth->extent();
         if (size.width < key.extent.width || size.height < key.extent.height)
@@ -158,6 +167,7 @@ void begin_rendering(FrameState& frame, const RenderTarget& target, const detail
     if (target.depth != nullptr) {
         depth.imageView = target.color != nullptr ? target.depth->vk_slice_view(0, 0)
                                                   : target.depth->vk_slice_view(target.level, target.slice);
+        if (!target.clear) depth.loadOp = VK_ATTACHMENT_LOAD_OP_LOAD;
     } else if (target.depth_buffer) {
         depth.imageView = temporary_attachment(frame, key.depth, key);
         depth.storeOp = VK_ATTACHMENT_STORE_OP_DONT_CARE;
@@ -249,7 +259,7 @@ void RenderPass::scissor(VkRect2D area) { frame_->core.device.vk.CmdSetScissor(c
 
 void RenderPass::draw(const Mesh& mesh) {
     for (const Buffer* buffer : {&mesh.vertices, &mesh.indices})
-        Access::state(*buffer)->require_vulkan_owns(frame_->core, "drawn");
+        frame_->use(*Access::state(*buffer), Effect::reads, "drawn");
     const VkDeviceSize start = 0;
     VkBuffer vertices = mesh.vertices.vk_buffer();
     frame_->core.device.vk.CmdBindVertexBuffers(commands(), 0, 1, &vertices, &start);

@@ -15,7 +15,7 @@ FrameState::FrameState(std::shared_ptr<Core> owner, std::shared_ptr<RendererStat
       slot(renderer->slots[renderer->frames % 2]) {}
 
 VkCommandBuffer FrameState::commands() {
-    if (!recording) core.device.barrier(recording.emplace(core.submitter).get());
+    if (!recording) core.device.barrier(recording.emplace(core.submitter, this).get());
     return recording->get();
 }
 
@@ -23,6 +23,7 @@ void FrameState::flush(std::span<const TimelinePoint> signals) {
     commands();
     const auto forget = [&] {
         recording.reset();
+        lent = false;
         renderer->waits.clear();
     };
     try {
@@ -32,6 +33,18 @@ void FrameState::flush(std::span<const TimelinePoint> signals) {
         throw;
     }
     forget();
+}
+
+std::string_view FrameState::submit_early() {
+    if (rendering) return "it is inside render()";
+    if (lent) return "you have its command buffer, from commands()";
+    flush();
+    return {};
+}
+
+void FrameState::use(Resource& resource, Effect effect, std::string_view action) {
+    resource.require_vulkan_owns(core, action);
+    resource.order_use(commands(), effect, action);
 }
 
 detail::RendererState::~RendererState() {
@@ -60,6 +73,7 @@ Frame Renderer::begin_frame() {
     detail::RendererState& self = state();
     if (self.open) fail(ErrorCode::invalid_argument, "the last frame is still open; submit or present it first");
     detail::Core& core = self.core;
+    core.throw_unheard_fault();
     detail::FrameSlot& slot = self.slots[(self.frames + 1) % 2];
     core.wait(core.submitter.progress(), slot.busy_until);
     ++self.frames;
@@ -109,12 +123,12 @@ void Frame::dispatch(const Pipeline& pipeline, ListRef<ShaderBinding> bindings, 
 }
 
 void Frame::copy_depth(const Image& depth, const Image& target) {
-    state().context.copy_depth(commands(), depth, target);
+    state().context.copy_depth(state_->commands(), depth, target);
 }
 
 Handoff Frame::start_compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& record, std::string_view name) {
     state().core.require_releases_submitted();
-    Handoff handoff = state_->context.release(commands(), uses, name);
+    Handoff handoff = state_->context.release(state_->commands(), uses, name);
     state_->flush(std::array{handoff.release_signal()});
     handoff.submitted();
     handoff.compute(record);
@@ -124,7 +138,7 @@ Handoff Frame::start_compute(ListRef<Use> uses, const FunctionRef<void(ComputePa
 void Frame::finish_compute(Handoff handoff) {
     // What was recorded meanwhile need not wait for the pass.
     if (state().recording) state_->flush();
-    state_->renderer->waits.push_back(handoff.acquire(commands()));
+    state_->renderer->waits.push_back(handoff.acquire(state_->commands()));
 }
 
 void Frame::compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& record, std::string_view name) {
@@ -141,6 +155,9 @@ void Frame::submit() {
     const Frame ended(std::move(*this));
 }
 
-VkCommandBuffer Frame::commands() { return state().commands(); }
+VkCommandBuffer Frame::commands() {
+    state().lent = true;
+    return state_->commands();
+}
 
 }  // namespace texelink

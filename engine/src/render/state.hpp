@@ -64,7 +64,7 @@ struct FrameSlot {
 };
 
 /// The open frame. It lies in its renderer, which it keeps alive.
-struct FrameState {
+struct FrameState final : vulkan::OpenRecording {
     FrameState(std::shared_ptr<Core> owner, std::shared_ptr<RendererState> state);
 
     Context context;
@@ -73,10 +73,14 @@ struct FrameState {
     FrameSlot& slot;
     std::optional<vulkan::Recording> recording;
     bool rendering = false;
+    bool lent = false;  ///< Whether the application has been given the open command buffer.
 
     /// Begins a command buffer if none is open.
     VkCommandBuffer commands();
     void flush(std::span<const TimelinePoint> signals = {});
+    std::string_view submit_early() override;
+    /// Before each use of a resource is recorded. See Resource::order_use().
+    void use(Resource& resource, Effect effect, std::string_view action);
     /// Binds a pipeline and a fresh descriptor set, and returns the layout.
     VkPipelineLayout bind(const Pipeline& pipeline, const TargetKey* target, ListRef<ShaderBinding> bindings);
     void push(VkPipelineLayout layout, std::span<const std::byte> constants);
@@ -98,6 +102,6 @@ struct RendererState {
 };
 
 /// Records the copy to the screen, submits the frame's commands, and presents.
-void present(FrameState& frame, SwapchainState& swapchain, const ImageState& image);
+void present(FrameState& frame, SwapchainState& swapchain, ImageState& image);
 
 }  // namespace texelink::detail

@@ -53,7 +53,8 @@ struct SwapchainState {
 // A blit converts values, so it keeps an image's codes only if both sides, or neither, are sRGB.
 VkSurfaceFormatKHR SwapchainState::choose_format() const {
     const vulkan::Device& device = core.device;
-    for (const auto& offer : vulkan::enumerate<VkSurfaceFormatKHR>(device.vk.GetPhysicalDeviceSurfaceFormatsKHR,
+    for (const auto& offer : vulkan::enumerate<VkSurfaceFormatKHR>("vkGetPhysicalDeviceSurfaceFormatsKHR",
+                                                                   device.vk.GetPhysicalDeviceSurfaceFormatsKHR,
                                                                    device.adapter.handle, surface.get())) {
         const bool plain = offer.format == VK_FORMAT_B8G8R8A8_UNORM || offer.format == VK_FORMAT_R8G8B8A8_UNORM;
         const bool curved = offer.format == VK_FORMAT_B8G8R8A8_SRGB || offer.format == VK_FORMAT_R8G8B8A8_SRGB;
@@ -91,16 +92,17 @@ bool SwapchainState::recreate() {
         .oldSwapchain = old.get()};
     swapchain =
         device.create(device.vk.CreateSwapchainKHR, device.vk.DestroySwapchainKHR, info, "vkCreateSwapchainKHR");
-    images = vulkan::enumerate<VkImage>(device.vk.GetSwapchainImagesKHR, device.handle(), swapchain.get());
+    images = vulkan::enumerate<VkImage>("vkGetSwapchainImagesKHR", device.vk.GetSwapchainImagesKHR, device.handle(),
+                                        swapchain.get());
     while (drawn.size() < images.size()) drawn.push_back(binary_semaphore(device));
     stale = false;
     return true;
 }
 
-void present(FrameState& frame, SwapchainState& swapchain, const ImageState& image) {
+void present(FrameState& frame, SwapchainState& swapchain, ImageState& image) {
     Core& core = frame.core;
     const vulkan::Device& device = core.device;
-    image.require_vulkan_owns(core, "presented");
+    frame.use(image, Effect::reads, "presented");
     if (&swapchain.core != &core) fail(ErrorCode::invalid_argument, "the swapchain belongs to another context");
     const FormatInfo& format = format_info(image.desc.format);
     if (format.is_integer() || image.desc.shape != Shape::d2)

@@ -120,7 +120,7 @@ Submitter::Submitter(const Device& device) : device_(device), progress_(device, 
     pool_ = device.create(device.vk.CreateCommandPool, device.vk.DestroyCommandPool, info, "vkCreateCommandPool");
 }
 
-VkCommandBuffer Submitter::begin() {
+VkCommandBuffer Submitter::begin(OpenRecording* owner) {
     const std::uint64_t done = progress_.value();
     auto entry = std::ranges::find_if(entries_, [&](const Entry& candidate) { return candidate.busy_until <= done; });
     if (entry == entries_.end()) {
@@ -135,6 +135,7 @@ VkCommandBuffer Submitter::begin() {
     check(device_.vk.BeginCommandBuffer(entry->commands, &info), "vkBeginCommandBuffer");
     entry->busy_until = being_recorded;
     entry->number = ++begun_;
+    entry->owner = owner;
     return entry->commands;
 }
 
@@ -186,18 +187,25 @@ std::uint64_t Submitter::submit(VkCommandBuffer commands, std::span<const Timeli
     return submitted_;
 }
 
-bool Submitter::recording() const {
-    return std::ranges::find(entries_, being_recorded, &Entry::busy_until) != entries_.end();
-}
-
 std::uint64_t Submitter::recording_number(VkCommandBuffer commands) const {
     const auto entry = std::ranges::find(entries_, commands, &Entry::commands);
     return entry != entries_.end() ? entry->number : 0;
 }
 
-bool Submitter::is_unsubmitted(std::uint64_t recording_number) const {
-    const auto entry = std::ranges::find(entries_, recording_number, &Entry::number);
+bool Submitter::is_open(std::uint64_t recording) const {
+    const auto entry = std::ranges::find(entries_, recording, &Entry::number);
     return entry != entries_.end() && entry->busy_until == being_recorded;
+}
+
+bool Submitter::is_any_open_up_to(std::uint64_t recording) const {
+    return std::ranges::any_of(
+        entries_, [&](const Entry& entry) { return entry.busy_until == being_recorded && entry.number <= recording; });
+}
+
+std::string_view Submitter::submit_early(std::uint64_t recording) {
+    if (!is_open(recording)) return {};
+    OpenRecording* const owner = std::ranges::find(entries_, recording, &Entry::number)->owner;
+    return owner != nullptr ? owner->submit_early() : "its commands are not submitted yet";
 }
 
 }  // namespace texelink::vulkan

@@ -103,13 +103,22 @@ private:
     mutable std::mutex signalling_;
 };
 
+/// The owner of a command buffer that stays open between calls.
+class OpenRecording {
+public:
+    virtual ~OpenRecording() = default;
+
+    /// Submits what has been recorded, so that other work can follow it. Returns why it cannot, or nothing.
+    virtual std::string_view submit_early() = 0;
+};
+
 /// The library's own submissions, numbered on one timeline, with command buffers that are reused once they are done.
 class Submitter {
 public:
     explicit Submitter(const Device& device);
 
     /// A command buffer in the recording state. It goes to submit() or discard().
-    VkCommandBuffer begin();
+    VkCommandBuffer begin(OpenRecording* owner);
     void discard(VkCommandBuffer commands) noexcept;
     /// Returns the value that progress() reaches when this and all before it on the queue is done. `commands` may be
     /// null, and is discarded on failure. A binary semaphore has the value 0.
@@ -118,16 +127,22 @@ public:
 
     [[nodiscard]] const Timeline& progress() const { return progress_; }
     [[nodiscard]] std::uint64_t last_submitted() const { return submitted_; }
-    [[nodiscard]] bool recording() const;
-    /// A number for this use of a command buffer, while it is being recorded; 0 for one of the application's.
+
+    // Each use of a command buffer has a number, counted from 1.
+    /// 0 for a command buffer of the application's.
     [[nodiscard]] std::uint64_t recording_number(VkCommandBuffer commands) const;
-    [[nodiscard]] bool is_unsubmitted(std::uint64_t recording_number) const;
+    [[nodiscard]] std::uint64_t newest_recording() const { return begun_; }
+    [[nodiscard]] bool is_open(std::uint64_t recording) const;
+    [[nodiscard]] bool is_any_open_up_to(std::uint64_t recording) const;
+    /// See OpenRecording.
+    std::string_view submit_early(std::uint64_t recording);
 
 private:
     struct Entry {
         VkCommandBuffer commands;
         std::uint64_t busy_until;
         std::uint64_t number = 0;
+        OpenRecording* owner = nullptr;
     };
 
     const Device& device_;
@@ -141,7 +156,8 @@ private:
 /// A command buffer that is discarded unless it is submitted.
 class Recording {
 public:
-    explicit Recording(Submitter& submitter) : submitter_(submitter), commands_(submitter.begin()) {}
+    explicit Recording(Submitter& submitter, OpenRecording* owner = nullptr)
+        : submitter_(submitter), commands_(submitter.begin(owner)) {}
     Recording(const Recording&) = delete;
     Recording& operator=(const Recording&) = delete;
     ~Recording() { submitter_.discard(commands_); }

@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -35,7 +36,8 @@
     X(CmdBeginRendering) X(CmdEndRendering) X(CmdBindPipeline) X(CmdBindDescriptorSets) X(CmdPushConstants)           \
     X(CmdSetViewport) X(CmdSetScissor) X(CmdBindVertexBuffers) X(CmdBindIndexBuffer) X(CmdDraw) X(CmdDrawIndexed)     \
     X(CmdDispatch) X(CreateSwapchainKHR) X(DestroySwapchainKHR) X(GetSwapchainImagesKHR) X(AcquireNextImageKHR)       \
-    X(QueuePresentKHR) X(CmdCopyImage) X(CreateEvent) X(DestroyEvent) X(GetEventStatus) X(CmdSetEvent)
+    X(QueuePresentKHR) X(CmdCopyImage) X(CreateEvent) X(DestroyEvent) X(GetEventStatus) X(CmdSetEvent)           \
+    X(ResetEvent)
 // clang-format on
 
 namespace texelink::vulkan {
@@ -51,15 +53,28 @@ struct Functions {
 /// Throws for an error code, with `call` in the message.
 void check(VkResult result, std::string_view call);
 
-/// The result of one of Vulkan's count-then-fill queries.
+/// The result of one of Vulkan's count-then-fill queries. Throws if it fails, with `call` in the message.
 template <class T, class Query, class... Arguments>
-std::vector<T> enumerate(Query query, Arguments... arguments) {
+std::vector<T> enumerate(std::string_view call, Query query, Arguments... arguments) {
     std::uint32_t count = 0;
-    query(arguments..., &count, nullptr);
-    std::vector<T> items(count);
-    query(arguments..., &count, items.data());
-    items.resize(count);
-    return items;
+    const auto ask = [&](T* items) {
+        VkResult result = VK_SUCCESS;
+        if constexpr (std::is_void_v<decltype(query(arguments..., &count, items))>) {
+            query(arguments..., &count, items);
+        } else {
+            result = query(arguments..., &count, items);
+        }
+        check(result, call);
+        return result;
+    };
+    // The list may grow between the two calls.
+    while (true) {
+        ask(nullptr);
+        std::vector<T> items(count);
+        if (ask(items.data()) == VK_INCOMPLETE) continue;
+        items.resize(count);
+        return items;
+    }
 }
 
 /// Owns a handle.

@@ -1,16 +1,26 @@
 #include "vulkan/instance.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <optional>
 
 #include "base/fail.hpp"
+#include "base/nvidia_setup.hpp"
 #include "base/platform.hpp"
 
 namespace texelink::vulkan {
 namespace {
 
 constexpr const char* validation_layer = "VK_LAYER_KHRONOS_validation";
-constexpr std::string_view install_hint = "install your GPU's Vulkan driver, or Mesa's lavapipe for the CPU";
+
+/// What to do on a machine where Vulkan has no device.
+std::string install_hint() {
+    if (!platform::survey_nvidia_files().has_gpu())
+        return "install your GPU's Vulkan driver, or Mesa's lavapipe for the CPU";
+    return fmt::format("this machine has an NVIDIA GPU, but {}. Mesa's lavapipe would draw on the CPU instead",
+                       fmt::join(platform::vulkan_problems(platform::survey_nvidia_graphics()), "; and "));
+}
 
 VKAPI_ATTR VkBool32 VKAPI_CALL on_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
                                           VkDebugUtilsMessageTypeFlagsEXT /*types*/,
@@ -26,15 +36,18 @@ VKAPI_ATTR VkBool32 VKAPI_CALL on_message(VkDebugUtilsMessageSeverityFlagBitsEXT
 
 PFN_vkGetInstanceProcAddr system_loader() {
     const platform::Library library(std::array<std::string, 1>{platform::vulkan_library});
-    if (!library) fail(ErrorCode::device_missing, "no Vulkan loader ({}); {}", library.error(), install_hint);
+    if (!library)
+        fail(ErrorCode::device_missing, "no Vulkan loader ({}); install it, as the package libvulkan1 does",
+             library.error());
     return reinterpret_cast<PFN_vkGetInstanceProcAddr>(library.symbol("vkGetInstanceProcAddr"));
 }
 
 bool offers(PFN_vkGetInstanceProcAddr load, std::string_view extension) {
     const auto list = reinterpret_cast<PFN_vkEnumerateInstanceExtensionProperties>(
         load(nullptr, "vkEnumerateInstanceExtensionProperties"));
-    return std::ranges::any_of(enumerate<VkExtensionProperties>(list, nullptr),
-                               [&](const VkExtensionProperties& one) { return one.extensionName == extension; });
+    return std::ranges::any_of(
+        enumerate<VkExtensionProperties>("vkEnumerateInstanceExtensionProperties", list, nullptr),
+        [&](const VkExtensionProperties& one) { return one.extensionName == extension; });
 }
 
 }  // namespace
@@ -45,6 +58,8 @@ void check(VkResult result, std::string_view call) {
     case VK_ERROR_OUT_OF_DEVICE_MEMORY:
     case VK_ERROR_TOO_MANY_OBJECTS: fail(ErrorCode::out_of_memory, "Vulkan ran out of memory or objects in {}", call);
     case VK_ERROR_DEVICE_LOST: fail(ErrorCode::device_lost, "the Vulkan device was lost in {}", call);
+    case VK_ERROR_INITIALIZATION_FAILED:
+        fail(ErrorCode::device_lost, "{} failed with VK_ERROR_INITIALIZATION_FAILED", call);
     default:
         if (result < 0) fail(ErrorCode::device_lost, "{} failed with VkResult {}", call, static_cast<int>(result));
     }
@@ -103,7 +118,7 @@ Instance::Instance(const ContextOptions& options, const ApplicationDevice* adopt
     VkInstance instance = VK_NULL_HANDLE;
     const VkResult result =
         reinterpret_cast<PFN_vkCreateInstance>(load(nullptr, "vkCreateInstance"))(&info, nullptr, &instance);
-    if (result == VK_ERROR_INCOMPATIBLE_DRIVER) fail(ErrorCode::device_missing, "no Vulkan driver; {}", install_hint);
+    if (result == VK_ERROR_INCOMPATIBLE_DRIVER) fail(ErrorCode::device_missing, "no Vulkan driver; {}", install_hint());
     if (result == VK_ERROR_LAYER_NOT_PRESENT)
         fail(ErrorCode::device_missing, "validation was asked for, but {} does not load", validation_layer);
     if (result == VK_ERROR_EXTENSION_NOT_PRESENT)
@@ -132,7 +147,8 @@ Adapter Instance::adapter(VkPhysicalDevice device, std::optional<std::uint32_t> 
     properties.pNext = &identity;
     vk_.GetPhysicalDeviceProperties2(device, &properties);
 
-    const auto families = enumerate<VkQueueFamilyProperties>(vk_.GetPhysicalDeviceQueueFamilyProperties, device);
+    const auto families = enumerate<VkQueueFamilyProperties>("vkGetPhysicalDeviceQueueFamilyProperties",
+                                                             vk_.GetPhysicalDeviceQueueFamilyProperties, device);
     constexpr VkQueueFlags needed = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT;
     const auto suits = [](const VkQueueFamilyProperties& candidate) {
         return (candidate.queueFlags & needed) == needed;
@@ -151,25 +167,35 @@ Adapter Instance::adapter(VkPhysicalDevice device, std::optional<std::uint32_t> 
                     fmt::format("{} {}", driver.driverName, driver.driverInfo),
                     std::to_array(identity.deviceUUID),
                     chosen};
-    for (const auto& extension :
-         enumerate<VkExtensionProperties>(vk_.EnumerateDeviceExtensionProperties, device, nullptr)) {
+    for (const auto& extension : enumerate<VkExtensionProperties>(
+             "vkEnumerateDeviceExtensionProperties", vk_.EnumerateDeviceExtensionProperties, device, nullptr)) {
         adapter.extensions.emplace_back(extension.extensionName);
     }
     return adapter;
 }
 
 std::vector<Adapter> Instance::adapters() const {
+    std::vector<VkPhysicalDevice> devices;
+    try {
+        devices = enumerate<VkPhysicalDevice>("vkEnumeratePhysicalDevices", vk_.EnumeratePhysicalDevices, handle());
+    } catch (const Error& error) {
+        if (error.code() == ErrorCode::out_of_memory) throw;
+        fail(ErrorCode::device_missing, "no Vulkan driver starts: {}; {}", error.what(), install_hint());
+    }
     std::vector<Adapter> found;
     std::string refusals;
-    for (VkPhysicalDevice device : enumerate<VkPhysicalDevice>(vk_.EnumeratePhysicalDevices, handle())) {
+    for (VkPhysicalDevice device : devices) {
         try {
             found.push_back(adapter(device));
         } catch (const Error& error) {
+            // A device that lacks something is passed over, but a driver that fails is not.
+            if (error.code() != ErrorCode::device_missing) throw;
             refusals += fmt::format("{}; ", error.what());
         }
     }
     if (found.empty())
-        fail(ErrorCode::device_missing, "no device has Vulkan 1.2 and a graphics queue; {}{}", refusals, install_hint);
+        fail(ErrorCode::device_missing, "no device has Vulkan 1.2 and a graphics queue; {}{}", refusals,
+             install_hint());
     std::ranges::stable_sort(found, std::greater{}, [](const Adapter& adapter) {
         const VkPhysicalDeviceType type = adapter.properties.deviceType;
         return std::tuple(type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, type != VK_PHYSICAL_DEVICE_TYPE_CPU,

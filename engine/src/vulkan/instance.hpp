@@ -20,6 +20,7 @@ struct Adapter {
     std::uint32_t queue_family = 0;
     std::vector<std::string> extensions{};
 
+    [[nodiscard]] bool is_nvidia() const { return properties.vendorID == 0x10de; }
     [[nodiscard]] bool has(std::string_view extension) const;
 };
 

@@ -99,11 +99,29 @@ Owned<VkImageView> make_view(const Device& device, const ImageDesc& desc, VkImag
     return device.create(device.vk.CreateImageView, device.vk.DestroyImageView, info, "vkCreateImageView");
 }
 
-VkFormatFeatureFlags format_features(const Device& device, VkFormat format) {
+VkFormatFeatureFlags format_features(const Device& device, VkFormat format, Placement placement) {
     VkFormatProperties properties{};
     device.vk.GetPhysicalDeviceFormatProperties(device.adapter.handle, format, &properties);
-    return properties.optimalTilingFeatures;
+    return placement == Placement::mapped ? properties.linearTilingFeatures : properties.optimalTilingFeatures;
 }
+
+/// What each usage rests on, and what else a program that has the usage may count on.
+struct UsageFeatures {
+    VkImageUsageFlags usage;
+    VkFormatFeatureFlags needed;
+    VkFormatFeatureFlags expected;
+    std::string_view use;
+};
+
+constexpr auto usage_features = std::to_array<UsageFeatures>({
+    {VK_IMAGE_USAGE_SAMPLED_BIT, VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT, VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT,
+     "sample and filter"},
+    {VK_IMAGE_USAGE_STORAGE_BIT, VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT, 0, "store to"},
+    {VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BIT,
+     VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BLEND_BIT, "render and blend into"},
+    {VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, VK_FORMAT_FEATURE_DEPTH_STENCIL_ATTACHMENT_BIT, 0, "keep depth in"},
+    {VK_IMAGE_USAGE_TRANSFER_SRC_BIT, VK_FORMAT_FEATURE_TRANSFER_SRC_BIT, VK_FORMAT_FEATURE_BLIT_SRC_BIT, "present"},
+});
 
 }  // namespace
 
@@ -175,19 +193,28 @@ DeviceImage create_image(const Device& device, const VkImageCreateInfo& info, Pl
     return image;
 }
 
-VkImageUsageFlags image_usage(const Device& device, const ImageDesc& desc) {
-    VkImageUsageFlags usage = desc.usage | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
-    if (desc.usage != 0) return usage;
-    const VkFormatFeatureFlags features = format_features(device, desc.format);
-    const auto add = [&](VkFormatFeatureFlags feature, VkImageUsageFlags bit) {
-        usage |= (features & feature) != 0 ? bit : 0;
-    };
-    add(VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT, VK_IMAGE_USAGE_SAMPLED_BIT);
-    add(VK_FORMAT_FEATURE_DEPTH_STENCIL_ATTACHMENT_BIT, VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT);
-    if (!is_depth(desc.format)) add(VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT, VK_IMAGE_USAGE_STORAGE_BIT);
+VkImageUsageFlags image_usage(const Device& device, const ImageDesc& desc, Placement placement) {
+    constexpr VkImageUsageFlags transfers = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
+    if (desc.usage != 0) return desc.usage | transfers;
+    const VkFormatFeatureFlags features = format_features(device, desc.format, placement);
+    VkImageUsageFlags usage = transfers;
+    for (const UsageFeatures& row : usage_features) {
+        if ((features & row.needed) != 0) usage |= row.usage;
+    }
+    if (is_depth(desc.format)) usage &= ~VkImageUsageFlags{VK_IMAGE_USAGE_STORAGE_BIT};
     // Rendering into a volume takes a create flag that may change its layout, so that is only done on request.
-    if (desc.shape != Shape::d3) add(VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BIT, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT);
+    if (desc.shape == Shape::d3) usage &= ~VkImageUsageFlags{VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT};
     return usage;
+}
+
+void require_linear_loses_nothing(const Device& device, const ImageDesc& desc) {
+    const VkImageUsageFlags usage = image_usage(device, desc, Placement::device);
+    const VkFormatFeatureFlags lost = format_features(device, desc.format, Placement::device) &
+                                      ~format_features(device, desc.format, Placement::mapped);
+    for (const UsageFeatures& row : usage_features) {
+        if ((usage & row.usage) != 0 && (lost & (row.needed | row.expected)) != 0)
+            fail(ErrorCode::unsupported, "the Vulkan device cannot {} such an image in linear memory", row.use);
+    }
 }
 
 std::vector<LevelLayout> linear_layouts(const Device& device, const ImageDesc& desc, VkImage image) {

@@ -40,8 +40,10 @@ DeviceBuffer create_buffer(const Device& device, std::size_t size, VkBufferUsage
 DeviceImage create_image(const Device& device, const ImageDesc& desc, Placement placement);
 DeviceImage create_image(const Device& device, const VkImageCreateInfo& info, Placement placement);
 
-/// desc.usage, or its default, with the transfer bits.
-VkImageUsageFlags image_usage(const Device& device, const ImageDesc& desc);
+/// desc.usage, or all that the placement's tiling allows, with the transfer bits.
+VkImageUsageFlags image_usage(const Device& device, const ImageDesc& desc, Placement placement);
+/// Throws ErrorCode::unsupported if the image could do less in mapped memory than on the device.
+void require_linear_loses_nothing(const Device& device, const ImageDesc& desc);
 std::vector<LevelLayout> linear_layouts(const Device& device, const ImageDesc& desc, VkImage image);
 VkImageSubresourceRange whole_range(const ImageDesc& desc);
 /// One region a level, for a buffer that is packed as ImageDesc says.

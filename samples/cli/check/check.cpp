@@ -134,33 +134,71 @@ void check_sharing(Context& context, Transport transport, Table& table) {
     }
 }
 
+/// Those of the command's file, or else the project's own.
+std::vector<Probe> probes_for(const CheckCommand& command) {
+    if (command.probes.empty()) return open_questions();
+    std::vector<Probe> probes;
+    for (Recording::Entry& entry : read_recording(command.probes).entries) probes.push_back(std::move(entry.probe));
+    return probes;
+}
+
 /// In a process of its own, since a fault on a GPU ends CUDA for the whole process.
-Outcome run_apart(const ContextOptions& options, ExecutorKind executor, const Probe& probe) {
-    const ProcessResult child =
-        run_process({program_path().string(), "check", "--probe", probe.name, "--executor",
-                     std::string(to_string(executor)), "--transport", std::string(to_string(options.transport)),
-                     "--vulkan-device", options.vulkan_device, "--timeout", "5"},
-                    std::chrono::seconds(30));
+Outcome run_apart(const ContextOptions& options, ExecutorKind executor, const CheckCommand& command,
+                  std::size_t index) {
+    Keys words{program_path().string(),
+               "check",
+               fmt::format("--probe={}", index),
+               fmt::format("--executor={}", to_string(executor)),
+               fmt::format("--transport={}", to_string(options.transport)),
+               "--timeout=5"};
+    if (!options.vulkan_device.empty()) words.push_back("--vulkan-device=" + options.vulkan_device);
+    if (options.cuda_device) words.push_back(fmt::format("--cuda-device={}", *options.cuda_device));
+    if (!command.probes.empty()) words = words + Keys{"--probes=" + command.probes, "--record=" + command.record};
+    const ProcessResult child = run_process(words, std::chrono::seconds(30));
     const Json json = Json::parse(child.output, nullptr, false);
     return json.is_object()
                ? outcome_from(json)
                : Outcome{.error = fmt::format("its process ended with status {}: {}", child.status, child.errors)};
 }
 
-std::size_t record(const ContextOptions& options, const std::string& path) {
+bool is_lost(Context& context) {
+    try {
+        context.wait();
+        return false;
+    } catch (const Error&) {
+        return true;
+    }
+}
+
+Recording record(const ContextOptions& options, const CheckCommand& command) {
+    std::vector<Probe> probes = probes_for(command);
     Context context = Context::create(options);
     const ContextInfo& info = context.info();
     Recording recording{std::string(to_string(info.executor)), info.executor_device, info.vulkan_driver};
-    for (const Probe& probe : open_questions()) {
-        recording.entries.push_back(
-            {probe, probe.may_fault ? run_apart(options, info.executor, probe) : run_probe(context, options, probe)});
+    for (std::size_t i = 0; i < probes.size(); ++i) {
+        // After a fault that was not foreseen, the rest are still worth having.
+        const bool apart = probes[i].may_fault || is_lost(context);
+        Outcome outcome =
+            apart ? run_apart(options, info.executor, command, i) : run_probe(context, options, probes[i]);
+        recording.entries.push_back({std::move(probes[i]), std::move(outcome)});
     }
-    for (const Form form : narrow_forms()) {
+    for (const Form form : command.probes.empty() ? narrow_forms() : std::vector<Form>()) {
         if (const std::optional<Probe> probe = narrow_probe(context, form, narrow_operands(form, 64)))
             recording.entries.push_back({*probe, run_probe(context, options, *probe)});
     }
-    write_recording(path, recording);
-    return recording.entries.size();
+    write_recording(command.record, recording);
+    return recording;
+}
+
+void report_filled(const Common& common, const Recording& recording, const std::string& path) {
+    const auto errors = std::ranges::count_if(
+        recording.entries, [](const Recording::Entry& entry) { return !entry.outcome.error.empty(); });
+    if (common.json) {
+        print({{"executor", recording.executor}, {"probes", recording.entries.size()}, {"errors", errors}});
+    } else {
+        fmt::print("recorded {} probes on {} in {}; {} were refused or faulted\n", recording.entries.size(),
+                   recording.executor, path, errors);
+    }
 }
 
 void replay(Context& context, const ContextOptions& options, const Recording& recording, Table& table) {
@@ -213,10 +251,14 @@ int check(const Common& common, const CheckCommand& command) {
     options.log = [](LogLevel level, std::string_view text) {
         if (level == LogLevel::error) fmt::print(stderr, "texelink: error: {}\n", text);
     };
-    if (!command.probe.empty()) {
-        const std::vector<Probe> probes = open_questions();
+    if (command.probe) {
         Context context = Context::create(options);
-        print(to_json(run_probe(context, options, probes[index_of(command.probe, names_of(probes), "probe")])));
+        print(to_json(run_probe(context, options, probes_for(command).at(*command.probe))));
+        return 0;
+    }
+    if (!command.record.empty()) OutputFiles::check(command.record);
+    if (!command.probes.empty()) {
+        report_filled(common, record(options, command), command.record);
         return 0;
     }
     const Keys all_parts{"sharing", "textures", "surfaces", "queries", "conversions", "builtins"};
@@ -225,14 +267,14 @@ int check(const Common& common, const CheckCommand& command) {
         parts.push_back(index_of(name, all_parts, "part"));
     const std::optional<Recording> earlier =
         command.replay.empty() ? std::nullopt : std::optional(read_recording(command.replay));
-    if (!command.record.empty()) OutputFiles::check(command.record);
-    const std::size_t recorded = command.record.empty() ? 0 : record(options, command.record);
+    const std::size_t recorded = command.record.empty() ? 0 : record(options, command).entries.size();
 
     Context context = Context::create(options);
     const ContextInfo& info = context.info();
     if (!common.json) {
         fmt::print("texelink {}\nexecutor  {} ({})\nvulkan    {}, {}\n", TEXELINK_VERSION, to_string(info.executor),
                    info.executor_device, info.vulkan_device, info.vulkan_driver);
+        for (const std::string& problem : info.problems) fmt::print("problem   {}\n", problem);
         if (recorded > 0) fmt::print("recorded  {} probes in {}\n", recorded, command.record);
         if (earlier) fmt::print("against   {} ({})\n", earlier->executor, earlier->device);
     }

@@ -57,14 +57,16 @@ Outcome launch(Context& context, const ContextOptions& options, const Probe& pro
     if (native || probe.binding >= Binding::unchecked) arguments.back() = number;
     if (is_independent(probe))
         arguments.push_back(probe.binding == Binding::independent ? Argument(probe.sampler) : Argument(number));
-    context.compute({reads(operands), writes(results), probe.as_buffer ? reads(row) : writes(image)},
-                    [&](ComputePass& pass) {
-                        if (probe.binding == Binding::module) {
-                            pass.set(module, "image", arguments.back());
-                            arguments.pop_back();
-                        }
-                        pass.launch_list(kernel, covering(Extent{count}, {block_threads}), arguments);
-                    });
+    // The library would keep a sust.p that it distrusts from an image under writes(), and a GPU stores all the same.
+    const bool past_checks = probe.binding >= Binding::unchecked && context.info().executor == ExecutorKind::cuda;
+    const Use subject = probe.as_buffer ? reads(row) : Use{.image = &image, .write = !past_checks};
+    context.compute({reads(operands), writes(results), subject}, [&](ComputePass& pass) {
+        if (probe.binding == Binding::module) {
+            pass.set(module, "image", arguments.back());
+            arguments.pop_back();
+        }
+        pass.launch_list(kernel, covering(Extent{count}, {block_threads}), arguments);
+    });
 
     Outcome outcome{std::vector<Results>(count)};
     std::memcpy(outcome.results.data(), results.download().data(), results.size());

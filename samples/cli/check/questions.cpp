@@ -191,11 +191,13 @@ private:
                             describe(shape, format, {64, 1}),
                             fmt::format("sust.p.{}.b32.zero [HANDLE, {}], {{%i4}};", form_of(shape).ptx,
                                         coordinates(form_of(shape))),
-                            64, [](std::uint32_t i, Operands& operands) {
+                            64,
+                            [](std::uint32_t i, Operands& operands) {
                                 operands = {
                                     i, 0, 0, i % 3,
                                     word(i < odd_numbers.size() ? odd_numbers[i] : static_cast<float>(i) / 510)};
-                            });
+                            })
+                    .binding = Binding::unchecked;
             }
         }
     }

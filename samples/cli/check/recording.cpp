@@ -122,8 +122,10 @@ Recording read_recording(const std::filesystem::path& path) {
             usage_error("it has format version {}, and this program reads version {}", json.at("version").dump(),
                         format_version);
         Recording recording{json.at("executor"), json.at("device"), json.at("driver")};
-        for (const Json& entry : json.at("probes"))
-            recording.entries.push_back({probe_from(entry), outcome_from(entry.at("outcome"))});
+        for (const Json& entry : json.at("probes")) {
+            recording.entries.push_back({probe_from(entry), entry.contains("outcome") ? outcome_from(entry["outcome"])
+                                                                                      : Outcome{.error = "not run"}});
+        }
         for (const auto& [probe, outcome] : recording.entries) {
             if (outcome.error.empty() && outcome.results.size() != probe.operands.size())
                 usage_error("probe {} has not one result for each row of operands", probe.name);

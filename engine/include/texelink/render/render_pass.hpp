@@ -25,7 +25,7 @@ struct RenderTarget {
     std::uint32_t level = 0;
     std::uint32_t slice = 0;    ///< Of `color`, or of `depth` if it is alone: z, the layer, or 6 * cube + face.
     std::uint32_t samples = 1;  ///< 1, or 4 with a temporary depth buffer and a clear colour.
-    /// Empty keeps what is there. Depth is always cleared to 1.
+    /// With a colour, depth is cleared to 1. Empty keeps what is in both images; a temporary depth buffer starts at 1.
     std::optional<std::array<float, 4>> clear = std::array<float, 4>{};
 };
 

@@ -41,7 +41,8 @@ public:
     /// Ends a frame that is not presented.
     void submit();
 
-    /// For commands of your own. It changes at each compute().
+    /// For commands of your own. It changes at each compute(). Until then, an upload or a download that has to follow
+    /// the frame's steps throws, since the frame cannot submit them early.
     [[nodiscard]] VkCommandBuffer commands();
 
 private:
