@@ -1,10 +1,13 @@
 // Pictures against committed ones. `scripts/test --update-screenshots` replaces those.
 
 #include <algorithm>
-#include <cmath>
+#include <regex>
 
+#include "base/platform.hpp"
+#include "common/text.hpp"
+#include "double/double.hpp"
 #include "support/gallery.hpp"
-#include "texelink/io/image_file.hpp"
+#include "texelink/io/files.hpp"
 #include "texelink/io/screenshot.hpp"
 
 namespace texelink::test {
@@ -46,58 +49,89 @@ std::vector<Shot> shots() {
     return list;
 }
 
-HostImage take(Rig& rig, const Shot& shot, const std::vector<std::string>& more = {}) {
-    viewer::State state = state_of(shot.sample, shot.settings);
-    for (const std::string& setting : more) state.settings.assign(setting);
+HostImage take(Rig& rig, const Shot& shot, std::string_view other_ptx = {}) {
+    gallery::Sample sample = gallery::find_sample(shot.sample);
+    if (!other_ptx.empty()) sample.kernels.built = other_ptx;
+    viewer::State state(std::move(sample));
+    for (const std::string& setting : shot.settings) state.settings.assign(setting);
     return viewer::screenshot(rig.context(), rig.options, state, shot.how);
 }
 
+/// Whether Vulkan's driver is the one that drew the committed images.
+bool has_their_rasteriser(Rig& rig) {
+    return read_text_file(source_path("screenshots/golden/rasteriser.txt")) ==
+           rig.context().info().vulkan_driver + '\n';
+}
+
+ScreenshotResult against_golden(const Shot& shot, const HostImage& picture, const std::string& saved_as, bool strict) {
+    const ScreenshotOptions options{.evidence = output_path("screenshots/" + saved_as)};
+    return check_screenshot(picture, source_path("screenshots/golden/" + shot.name() + ".png"),
+                            strict ? options : across_rasterisers(options));
+}
+
 /// Empty if the picture matches.
-std::string mismatch(const std::string& name, const HostImage& picture, const std::string& saved_as) {
-    return check_screenshot(picture, source_path("screenshots/golden/" + name + ".png"),
-                            {.evidence = output_path("screenshots/" + saved_as)})
-        .message;
+std::string mismatch(Rig& rig, const Shot& shot) {
+    const bool strict = rig.target != Target::cuda && has_their_rasteriser(rig);
+    const std::string saved_as = fmt::format("{}.{}", shot.name(), to_string(rig.context().info().executor));
+    return against_golden(shot, take(rig, shot), saved_as, strict).message;
 }
 
 EXECUTOR_TEST("screenshots match their committed images") {
-    for (const Shot& shot : shots()) {
-        const HostImage picture = take(rig, shot);
-        CHECK(mismatch(shot.name(), picture,
-                       shot.name() + "." + std::string(to_string(rig.context().info().executor))) == "");
+    if (platform::environment("TEXELINK_UPDATE_SCREENSHOTS") == "1") {
+        const std::string driver = rig.context().info().vulkan_driver + '\n';
+        write_file(source_path("screenshots/golden/rasteriser.txt"), std::as_bytes(std::span(driver)));
     }
+    for (const Shot& shot : shots()) CHECK(mismatch(rig, shot) == "");
 }
 
-CPU_TEST("a screenshot fails in another setting, and leaves its evidence") {
-    const std::filesystem::path evidence = output_path("screenshots/other.difference.png");
+TEST_CASE("the main job: scene, on shared images, under the oldest driver [cuda double]" *
+          Unless{without(Target::cuda_double)}) {
+    Rig rig(Target::cuda_double, [](ContextOptions& options) {
+        options.transport = Transport::shared;
+        double_settings().release = driver_series.front();
+    });
+    CHECK(mismatch(rig, {"scene"}) == "");
+    std::map<std::string, int>& calls = double_settings().calls;
+    CHECK(rig.context().info().wait == WaitMode::stream);
+    CHECK(calls["cuLaunchKernel"] > 0);
+    CHECK(calls["cuExternalMemoryGetMappedMipmappedArray"] > 0);
+    CHECK(calls["cuMipmappedArrayCreate"] == 0);
+}
+
+TEST_CASE("the main job: scene, on shared images [cuda]" * Unless{without(Target::cuda)}) {
+    Rig rig(Target::cuda, [](ContextOptions& options) { options.transport = Transport::shared; });
+    CHECK(mismatch(rig, {"scene"}) == "");
+}
+
+/// Faults of the kind that kernels really have: what they read from an image has two channels, or two bytes of a word,
+/// in the wrong order, and a surface access has the wrong rule for its bounds.
+std::string mutated(std::string_view ptx) {
+    static const std::array<std::pair<std::regex, std::string>, 3> faults{{
+        {std::regex(R"(((?:tex|tld4|suld)\.[\w.]+\s+\{)(%\w+), (%\w+))"), "$1$3, $2"},
+        {std::regex(R"(suld\.[\w.]+\.b32\.\w+\s+\{(%\w+)\}[^;]*;)"), "$& prmt.b32 $1, $1, 0, 0x3201;"},
+        {std::regex(R"(\.trap\b)"), ".zero"},
+    }};
+    std::string text;
+    for (const std::string& line : split(ptx, '\n')) {
+        std::string changed = line;
+        if (line.find('[') != std::string::npos && line.find('{') != std::string::npos) {
+            for (const auto& [pattern, fault] : faults) changed = std::regex_replace(changed, pattern, fault);
+        }
+        text += changed + '\n';
+    }
+    return text;
+}
+
+CPU_TEST("each committed image fails its sample with a fault in the kernels, even across rasterisers") {
+    const std::filesystem::path evidence = output_path("screenshots/mutant.difference.png");
     for (const Shot& shot : shots()) {
-        if (shot.variant.empty()) continue;
+        INFO(shot.name());
+        const HostImage picture = take(rig, shot, mutated(gallery::find_sample(shot.sample).kernels.built));
         std::filesystem::remove(evidence);
-        CHECK(mismatch(shot.sample + "-" + shot.variant, take(rig, {shot.sample, {}, {}, shot.how}), "other") != "");
+        CHECK(!against_golden(shot, picture, "mutant", true));
         CHECK(std::filesystem::exists(evidence));
+        CHECK(!against_golden(shot, picture, "mutant", false));
     }
-    CHECK(mismatch("scene", take(rig, {"scene"}, {"kernel=off"}), "other") != "");
-}
-
-TEST_CASE("the screenshot helper counts outliers, and says what is missing or of another size") {
-    const std::filesystem::path folder = output_path("helper/x").parent_path();
-    std::filesystem::remove_all(folder);
-    const ScreenshotOptions exact{.tolerance = 0, .outlier_share = 0.01, .evidence = folder / "out/shot"};
-    for (const std::string name : {"new/shot.png", "new/shot.exr"}) {
-        HostImage picture({.format = VK_FORMAT_R16G16B16A16_SFLOAT, .extent = {10, 10}});
-        check_mentions(check_screenshot(picture, folder / name, exact).message, {"does not exist", "shot.actual"});
-        CHECK(check_screenshot(picture, folder / name, {.update = true}).matches);
-        picture.set({1, 1}, {0.25, 0, 0, 0});
-        CHECK(check_screenshot(picture, folder / name, exact).matches);
-        picture.set({7, 2}, {0, 0, 0, 1});
-        const ScreenshotResult result = check_screenshot(picture, folder / name, exact);
-        CHECK(!result);
-        check_mentions(result.message, {"2 of 100", "(7, 2)"});
-        CHECK(read_image(folder / "out/shot.difference.png").get({7, 2}) == Texel{1, 1, 1, 1});
-        check_mentions(check_screenshot(HostImage({.extent = {9, 10}}), folder / name, exact).message,
-                       {"10x10", "9x10"});
-    }
-    check_error(ErrorCode::invalid_argument, {"outlier share"},
-                [&] { static_cast<void>(check_screenshot(HostImage({}), folder / "a.png", {.outlier_share = 1})); });
 }
 
 }  // namespace

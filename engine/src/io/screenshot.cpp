@@ -3,7 +3,7 @@
 #include "base/fail.hpp"
 #include "base/platform.hpp"
 #include "base/shapes.hpp"
-
+#include "io/likeness.hpp"
 #include "texelink/io/files.hpp"
 #include "texelink/io/image_file.hpp"
 
@@ -12,63 +12,86 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void write_making_folders(const fs::path& path, const HostImage& image) {
+void write_making_folders(const fs::path& path, std::span<const std::byte> bytes) {
     // If this fails, so does the write, with a better message.
     std::error_code ignored;
     fs::create_directories(path.parent_path(), ignored);
-    write_image(path, image);
+    write_file(path, bytes);
 }
 
-/// Opaque, with a difference in alpha shown as grey.
-HostImage visible(HostImage map) {
-    for (std::uint32_t y = 0; y < map.desc().extent.height; ++y) {
-        for (std::uint32_t x = 0; x < map.desc().extent.width; ++x) {
-            const auto [r, g, b, a] = map.get({x, y});
-            map.set({x, y}, {std::max(r, a), std::max(g, a), std::max(b, a), 1});
-        }
-    }
-    return map;
-}
-
-}  // namespace
-
-ScreenshotResult check_screenshot(const HostImage& picture, const fs::path& expected,
-                                  const ScreenshotOptions& options) {
+void check_options(const ScreenshotOptions& options, const fs::path& expected) {
     if (!(options.tolerance >= 0 && options.outlier_share >= 0 && options.outlier_share < 1)) {
         fail(ErrorCode::invalid_argument,
              "a screenshot's tolerance is at least 0 and its outlier share from 0 to below 1, not {} and {}",
              options.tolerance, options.outlier_share);
     }
+    if (!(options.outlier_reach >= 0 && options.cluster_share >= 0 && options.drift >= 0)) {
+        fail(ErrorCode::invalid_argument,
+             "a screenshot's outlier reach, cluster share and drift are at least 0, not {}, {} and {}",
+             options.outlier_reach, options.cluster_share, options.drift);
+    }
     if (is_raw_image(expected))
-        fail(ErrorCode::invalid_argument, "{} has no size of its own; keep screenshots as PNG or OpenEXR",
+        fail(ErrorCode::invalid_argument, "{} has no size of its own; keep screenshots as PNG, OpenEXR or KTX2",
              expected.string());
-    // Through the file type and back, so that both sides have met the same conversion.
-    const HostImage stored = decode_image(encode_image(expected, picture).bytes);
+}
+
+/// Whether the picture can be had again from a file's bytes.
+bool keeps(std::span<const std::byte> file, const HostImage& picture) {
+    const ImageDesc& desc = picture.desc();
+    ImageSource heard;
+    const HostImage again =
+        decode_image(file, {desc.format, desc.shape, desc.extent, desc.layers, desc.levels}, &heard);
+    return compare(again, picture).outliers == 0;
+}
+
+}  // namespace
+
+ScreenshotOptions across_rasterisers(ScreenshotOptions options) {
+    options.tolerance = 8.5 / 255;
+    options.outlier_share = 0.03;
+    options.outlier_reach = 64.0 / 255;
+    options.cluster_share = 0.5;
+    options.drift = 1.0 / 255;
+    return options;
+}
+
+ScreenshotResult check_screenshot(const HostImage& picture, const fs::path& expected,
+                                  const ScreenshotOptions& options) {
+    check_options(options, expected);
+    const std::string evidence = (options.evidence.empty() ? expected.stem() : options.evidence).string();
+    const auto mismatch = [&](const std::string& cause, const std::string& extension) {
+        const fs::path actual = fs::absolute(evidence + ".actual" + extension);
+        write_making_folders(actual, encode_image(actual, picture).bytes);
+        return ScreenshotResult{false, fmt::format("{} {}; see {}", expected.string(), cause, actual.string())};
+    };
+    const std::vector<std::byte> file = encode_image(expected, picture).bytes;
+    if (!keeps(file, picture)) {
+        return mismatch(fmt::format("cannot keep this picture ({}) exactly; name a .ktx2 file, or .exr for floats",
+                                    to_string(picture.desc())),
+                        ".ktx2");
+    }
     if (options.update || platform::environment("TEXELINK_UPDATE_SCREENSHOTS") == "1") {
-        write_making_folders(expected, picture);
+        write_making_folders(expected, file);
         return {.matches = true};
     }
-    const std::string evidence = (options.evidence.empty() ? expected.stem() : options.evidence).string();
-    const fs::path actual = fs::absolute(evidence + ".actual" + extension_of(expected));
-    const auto mismatch = [&](const std::string& cause, const Difference& difference = {}) {
-        write_making_folders(actual, picture);
-        return ScreenshotResult{false, fmt::format("{} {}; see {}", expected.string(), cause, actual.string()),
-                                difference};
-    };
+    const std::string extension = extension_of(expected);
     if (std::error_code ignored; !fs::exists(expected, ignored))
-        return mismatch("does not exist, and TEXELINK_UPDATE_SCREENSHOTS=1 makes it");
-    const HostImage wanted = read_image(expected);
-    if (!same_size(wanted.desc(), stored.desc()))
-        return mismatch(fmt::format("is {}, and the picture {}", to_string(wanted.desc()), to_string(stored.desc())));
+        return mismatch("does not exist, and TEXELINK_UPDATE_SCREENSHOTS=1 makes it", extension);
 
-    HostImage map({.extent = stored.desc().extent});
-    const Difference difference = compare(stored, wanted, options.tolerance, &map);
-    if (static_cast<double>(difference.outliers) <= options.outlier_share * static_cast<double>(difference.texels))
-        return {.matches = true, .difference = difference};
-    write_making_folders(evidence + ".difference.png", visible(std::move(map)));
-    return mismatch(fmt::format("differs in {} of {} texels, by up to {:.3g} at ({}, {})", difference.outliers,
-                                difference.texels, difference.largest, difference.worst.x, difference.worst.y),
-                    difference);
+    // Through the file type and back, so that both sides have met the same conversion.
+    const HostImage stored = decode_image(file);
+    const HostImage wanted = read_image(expected);
+    if (!same_size(wanted.desc(), stored.desc())) {
+        return mismatch(fmt::format("is {}, and the picture {}", to_string(wanted.desc()), to_string(stored.desc())),
+                        extension);
+    }
+    const io::Likeness likeness = io::judge(stored, wanted, format_info(picture.desc().format), options);
+    if (likeness.objection.empty()) return {.matches = true, .difference = likeness.difference};
+    const fs::path map = evidence + (stored.desc().slice_count() == 1 ? ".difference.png" : ".difference.ktx2");
+    write_making_folders(map, encode_image(map, likeness.map).bytes);
+    ScreenshotResult result = mismatch(likeness.objection, extension);
+    result.difference = likeness.difference;
+    return result;
 }
 
 }  // namespace texelink
