@@ -35,6 +35,7 @@ add_part(core
     src/cpu/executor.cpp
     src/cpu/explain.cpp
     src/cpu/garbage.cpp
+    src/cpu/global_check.cpp
     src/cpu/image_ops.cpp
     src/cpu/loaded_module.cpp
     src/cpu/lower/builder.cpp
@@ -52,6 +53,7 @@ add_part(core
     src/cpu/lower/memory.cpp
     src/cpu/lower/narrow.cpp
     src/cpu/lower/packed.cpp
+    src/cpu/lower/video.cpp
     src/cpu/lower/warp.cpp
     src/cpu/machine.cpp
     src/cpu/ops.cpp
@@ -62,6 +64,7 @@ add_part(core
     src/cpu/simd/memory.cpp
     src/cpu/simd/narrow.cpp
     src/cpu/simd/texture.cpp
+    src/cpu/target_limits.cpp
     src/cpu/texture_rules.cpp
     src/cpu/warp.cpp
     src/driver/api.cpp
@@ -84,7 +87,9 @@ add_part(core
     src/interop/retirement.cpp
     src/interop/watchdog.cpp
     src/ptx/body.cpp
+    src/ptx/constants.cpp
     src/ptx/declarations.cpp
+    src/ptx/depth_reference.cpp
     src/ptx/lexer.cpp
     src/ptx/module.cpp
     src/ptx/parser.cpp

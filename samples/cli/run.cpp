@@ -37,6 +37,15 @@ Json numbers(std::span<const double> values) {
 }
 
 Json describe(const ImageAccess& access) {
+    if (access.read) {
+        return {{"kind", "read"},
+                {"instruction", access.instruction},
+                {"source", access.source},
+                {"buffer", access.image_name},
+                {"offset", access.read->offset},
+                {"bytes", access.read->bytes},
+                {"value", numbers(access.read->values)}};
+    }
     Json json{
         {"kind", std::array{"sample", "fetch", "gather", "load", "store"}.at(static_cast<std::size_t>(access.kind))},
         {"instruction", access.instruction},

@@ -136,12 +136,13 @@ std::optional<Pane> explain_thread(Look& look, const Result& result, const PickR
     std::shared_ptr<const HostImage> image = access.image ? picked.sources[*access.image] : nullptr;
     if (access.kind == ImageAccess::Kind::store && target && access.image_name == picked.pick.image) image = target;
 
-    // The text has the operands, the source line, then each axis.
+    // The text has the operands, the source line, then each axis or what a read gave.
     const std::vector<std::string> lines = split(to_string(access), '\n');
     paragraph("A" + lines[0].substr(lines[0].find(" at (") + 2));
     for (std::size_t axis = 0; axis < access.axes.size(); ++axis) paragraph(lines[2 + axis].substr(2));
     const std::size_t channels = image ? format_info(image->desc().format).channels : 4;
-    const Tap* pointed = tap_table(access, channels);
+    const Tap* pointed = access.read ? nullptr : tap_table(access, channels);
+    if (access.read) paragraph("G" + lines[2].substr(3), colors::accent);
     if (access.sampler)
         paragraph("Gives  " + values_text(access.value, access.kind == ImageAccess::Kind::gather ? 4 : channels),
                   colors::accent);

@@ -57,8 +57,9 @@ struct ContextOptions {
     /// On `cuda`, the first shared image of each kind is tested with a pattern, which waits for both sides.
     bool prove_layouts = true;
 
-    /// Chooses `cpu`, and makes faults of what would pass there and fail on a GPU: races between warps in shared
-    /// memory, uses of it before any write, and fetches of texels that the same launch has written.
+    /// Chooses `cpu`, and makes faults of what would pass there and fail on a GPU: races, uses of shared memory
+    /// before any write, fetches of texels that the same launch has written, and going past the limits of the PTX's
+    /// target. So is a raw surface access of another size than the texel. Blocks then run in order, on one core.
     bool checked = false;
     /// Gets what kernels print on `cpu`, on the executor's thread. By default it goes to stdout, as a GPU's always
     /// does.

@@ -1,6 +1,6 @@
 #pragma once
 
-// What one thread of a captured launch did with images, stage by stage, on the `cpu` executor.
+// What one thread of a captured launch did with images and buffers, stage by stage, on the `cpu` executor.
 
 #include <array>
 #include <cstddef>
@@ -19,8 +19,16 @@ struct Tap {
     Texel value{};                    ///< As decode_texel() gives it.
 };
 
+/// What a load or an atomic got from a buffer or from one of the module's variables.
+struct BufferRead {
+    std::uint64_t offset = 0;  ///< In bytes.
+    std::vector<std::byte> bytes{};
+    std::vector<double> values{};  ///< The bytes as the instruction's type.
+};
+
 struct ImageAccess {
-    enum class Kind { sample, fetch, gather, load, store };
+    /// `load` and `store` are a surface's, and `read` is by pointer.
+    enum class Kind { sample, fetch, gather, load, store, read };
 
     /// The two texels that a filter reads along one axis, after addressing. -1 is the border, or on a seamless cube
     /// the next face; a point sample reads `first` alone.
@@ -33,9 +41,9 @@ struct ImageAccess {
 
     Kind kind = Kind::sample;
     std::string instruction;
-    std::string source;                ///< The file and line.
-    std::optional<std::size_t> image;  ///< Into Capture::images; empty for a linear texture.
-    std::string image_name;
+    std::string source;                 ///< The file and line.
+    std::optional<std::size_t> image;   ///< Into Capture::images; empty for a buffer or a variable.
+    std::string image_name;             ///< Or that of the buffer or variable.
     std::vector<double> coordinates{};  ///< As the kernel gave them, but with a surface's x in texels.
     std::optional<std::uint32_t> layer{};
     std::optional<std::uint32_t> face{};
@@ -44,6 +52,7 @@ struct ImageAccess {
     std::vector<Axis> axes{};          ///< For a sample or gather.
     std::vector<Tap> taps{};
     Texel value{};  ///< What a texture instruction returned, in the kernel's order; or what was loaded or stored.
+    std::optional<BufferRead> read{};  ///< For Kind::read, which has no coordinates, taps or value.
 };
 
 struct Explanation {

@@ -20,6 +20,13 @@ std::string axis_line(const ImageAccess& access, std::size_t index) {
     return fmt::format("{} and {} at {:g}/256\n", start, name(axis.second), 256 * axis.fraction);
 }
 
+std::string read_text(const ImageAccess& access, const BufferRead& read) {
+    std::string bytes;
+    for (const std::byte byte : read.bytes) bytes += fmt::format(" {:02x}", std::to_integer<int>(byte));
+    return fmt::format("read {} at (byte {})\n  {}, {}\n  gives {:.10g}, from bytes{}\n", access.image_name,
+                       read.offset, access.source, access.instruction, fmt::join(read.values, " "), bytes);
+}
+
 }  // namespace
 
 std::string place_text(const ImageAccess& access, const Tap& tap) {
@@ -32,6 +39,7 @@ std::string place_text(const ImageAccess& access, const Tap& tap) {
 }
 
 std::string to_string(const ImageAccess& access) {
+    if (access.read) return read_text(access, *access.read);
     constexpr auto kinds = std::to_array<std::string_view>({"sample", "fetch", "gather", "load", "store"});
     std::string text = fmt::format("{} {} at ({:.7g})", kinds[static_cast<std::size_t>(access.kind)], access.image_name,
                                    fmt::join(access.coordinates, ", "));

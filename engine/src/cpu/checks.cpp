@@ -24,13 +24,13 @@ void for_active_warps(const Block& block, Action action) {
     });
 }
 
+}  // namespace
+
 const char* verb(const Op& op, bool past) {
     constexpr std::array<std::array<const char*, 2>, 3> verbs{
         {{"reads", "read"}, {"writes", "wrote"}, {"updates", "updated"}}};
-    return verbs[static_cast<std::size_t>(op.memory) - static_cast<std::size_t>(MemoryUse::read)][past ? 1 : 0];
+    return verbs[static_cast<std::size_t>(use_of(op)) - static_cast<std::size_t>(MemoryUse::read)][past ? 1 : 0];
 }
-
-}  // namespace
 
 void SharedCheck::begin_block(const Block& block) {
     if (cells_.size() < block.shared.size()) cells_.resize(block.shared.size());
@@ -110,83 +110,17 @@ void SharedCheck::require_ordered(const Touch& earlier, const Touch& now, const 
             verb(*earlier.op, true), block.program->module->describe(earlier.op->instruction->location)));
 }
 
-TexelCheck::TexelCheck(const Program& program, const Bindings& bindings) {
-    bool fetches = false;
-    for (const BasicBlock& code : program.blocks) {
-        for (const Op& op : code.ops) {
-            fetches |= op.access == Access::fetch;
-            if (op.access == Access::store || op.memory == MemoryUse::write || op.memory == MemoryUse::update)
-                stores_.push_back(&op);
-        }
-    }
-    std::ranges::sort(stores_);
-    for (const auto& [handle, texture] : bindings.textures) {
-        const ImageMemory& image = *texture.image;
-        const auto is_surface = [&](const auto& surface) {
-            return surface.state.writable && surface.state.image->data == image.data;
-        };
-        const auto is_region = [&](const Region& region) { return region.writable && region.data == image.data; };
-        const bool buffer = std::ranges::any_of(bindings.regions, is_region);
-        const auto is_same = [&](const Watched& other) {
-            return other.image->data == image.data && other.image->format->texel_bytes() == image.format->texel_bytes();
-        };
-        if (!fetches || std::ranges::any_of(watched_, is_same) ||
-            !(buffer || std::ranges::any_of(bindings.surfaces, is_surface)))
-            continue;
-        watches_buffer_ |= buffer;
-        watched_.emplace_back().image = &image;
-    }
-}
-
-void TexelCheck::access(const Op& op, Block& block) {
-    if (watched_.empty()) return;
-    if (op.access == Access::store) {
-        block.for_active([&](std::size_t lane) {
-            const SurfaceState& surface = surface_for(op, block, lane, true);
-            if (const std::byte* place = locate_texel(op, block, lane, surface))
-                note_store(op, place, access_size(op, *surface.image));
-        });
-    } else if (watches_buffer_ && (op.memory == MemoryUse::write || op.memory == MemoryUse::update)) {
-        block.for_active(
-            [&](std::size_t lane) { note_store(op, locate(op, block, lane, true).data, op.access_bytes()); });
-    } else if (op.access == Access::fetch) {
-        block.for_active([&](std::size_t lane) { check_fetch(op, block, lane); });
-    }
-}
-
-void TexelCheck::note_store(const Op& op, const std::byte* place, std::size_t bytes) {
-    for (Watched& entry : watched_) {
-        const std::size_t offset =
-            std::bit_cast<std::uintptr_t>(place) - std::bit_cast<std::uintptr_t>(entry.image->data);
-        if (offset >= entry.image->bytes) continue;
-        const std::size_t texel = entry.image->format->texel_bytes();
-        if (!entry.written) {
-            std::call_once(entry.allocated,
-                           [&] { entry.writers = decltype(entry.writers)(entry.image->bytes / texel + 1); });
-            entry.written = true;
-        }
-        const auto index = std::min<std::ptrdiff_t>(std::ranges::lower_bound(stores_, &op) - stores_.begin(), 0xfffe);
-        for (std::size_t at = offset / texel; at * texel < std::min(offset + bytes, entry.image->bytes); ++at)
-            entry.writers[at].store(static_cast<std::uint16_t>(index + 1), std::memory_order_relaxed);
-    }
-}
-
-void TexelCheck::check_fetch(const Op& op, Block& block, std::size_t lane) {
-    const TextureState* bound = find(block.bindings->textures, block.in(op, ImageOperand::handle)[lane]);
-    for (const Watched& entry : watched_) {
-        if (bound == nullptr || entry.image->data != bound->image->data || !entry.written) continue;
-        for (const auto& [offset, weight] : fetch_stages(op, block, texture_for(op, block, lane), lane).taps) {
-            if (offset >= entry.image->bytes || (weight == 0 && op.fetch != Fetch::gather)) continue;
-            const std::size_t writer =
-                entry.writers[offset / entry.image->format->texel_bytes()].load(std::memory_order_relaxed);
-            if (writer == 0) continue;
-            block.fault(
-                op.instruction, lane,
-                fmt::format(
-                    "it samples a texel of {} that this launch wrote at {}; a GPU may give the old value or the new",
-                    entry.image->name, block.program->module->describe(stores_[writer - 1]->instruction->location)));
-        }
-    }
+void check_texel_size(const Op& op, Block& block) {
+    if ((op.access != Access::load && op.access != Access::store) || op.formatted) return;
+    for_each_handle(op, block, [&](std::size_t lane, bool /*alone*/) {
+        const ImageMemory& image = *surface_for(op, block, lane, op.access == Access::store).image;
+        if (op.access_bytes() == image.format->texel_bytes()) return;
+        block.fault(op.instruction, lane,
+                    fmt::format("it {} {} bytes at a time, but a texel of {} has {}, as {}. A plain surface converts "
+                                "nothing: use a type of the texel's size, or a typed surface",
+                                verb(op, false), op.access_bytes(), image.name, image.format->texel_bytes(),
+                                image.format->name));
+    });
 }
 
 }  // namespace texelink::cpu

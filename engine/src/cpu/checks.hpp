@@ -2,9 +2,6 @@
 
 // The checked mode. Running a block in lock-step hides mistakes that a GPU would not; these find them, and fault.
 
-#include <atomic>
-#include <list>
-#include <mutex>
 #include <vector>
 
 #include "cpu/barriers.hpp"
@@ -54,30 +51,17 @@ private:
     Times flagged_{};
 };
 
-/// Fetches of texels that the same launch has written, which a GPU's texture cache may or may not see. All cores share
-/// one.
-class TexelCheck {
-public:
-    TexelCheck(const Program& program, const Bindings& bindings);
+/// Faults if a raw surface access moves another size than a texel. A GPU allows that, but it is seldom meant.
+void check_texel_size(const Op& op, Block& block);
 
-    /// Before the op runs.
-    void access(const Op& op, Block& block);
+/// How an op reaches memory or an image.
+inline MemoryUse use_of(const Op& op) {
+    if (op.access == Access::none) return op.memory;
+    if (op.access != Access::store) return MemoryUse::read;
+    return op.strong ? MemoryUse::update : MemoryUse::write;
+}
 
-private:
-    /// Memory that the launch can both sample and write.
-    struct Watched {
-        const ImageMemory* image = nullptr;
-        std::once_flag allocated{};
-        std::atomic<bool> written = false;
-        std::vector<std::atomic<std::uint16_t>> writers{};  ///< For each texel, 1 more than an index into stores_.
-    };
-
-    void note_store(const Op& op, const std::byte* place, std::size_t bytes);
-    void check_fetch(const Op& op, Block& block, std::size_t lane);
-
-    std::list<Watched> watched_;
-    std::vector<const Op*> stores_;
-    bool watches_buffer_ = false;
-};
+/// Such as "reads" or, in the past, "wrote".
+const char* verb(const Op& op, bool past);
 
 }  // namespace texelink::cpu

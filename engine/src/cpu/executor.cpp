@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 #include "cpu/loaded_module.hpp"
 #include "cpu/machine.hpp"
+#include "cpu/target_limits.hpp"
 
 namespace texelink::cpu {
 namespace {
@@ -190,6 +191,7 @@ public:
 
     void launch(const LaunchRequest& request) override {
         const auto& kernel = dynamic_cast<const CpuKernel&>(request.kernel);
+        if (checked_) check_target_limits(*kernel.program, request.config, request.arguments.size());
         check_shared_memory(*kernel.program, request.config);
         Task& task = shared_.new_task(request.arguments);
         Launch& launch = task.launch;
@@ -246,14 +248,6 @@ private:
         std::uint64_t pass;
         std::uint64_t last_task;
     };
-
-    static void check_shared_memory(const Program& program, const LaunchConfig& config) {
-        constexpr std::uint64_t most = 227UL << 10;  // The most that any NVIDIA GPU gives a block.
-        const std::uint64_t wanted = std::uint64_t{program.shared_bytes} + config.shared_bytes;
-        if (wanted <= most) return;
-        fail(ErrorCode::invalid_argument, "kernel '{}' asks for {} bytes of shared memory; a block can have {}",
-             program.name, wanted, most);
-    }
 
     Machine machine_;
     std::chrono::duration<double> timeout_;

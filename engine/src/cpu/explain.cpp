@@ -1,6 +1,7 @@
 #include "texelink/explain.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <mutex>
 
 #include "base/bits.hpp"
@@ -119,6 +120,53 @@ void describe_surface(const Op& op, Block& block, std::size_t lane, ImageAccess&
     access.value = access.taps[0].value;
 }
 
+ImageAccess describe_image_access(const Op& op, Block& block, std::size_t lane, const Replay& replay,
+                                  std::size_t images) {
+    const bool fetch = op.access == Access::fetch;
+    const ImageMemory* view = fetch ? texture_for(op, block, lane).image : surface_for(op, block, lane, false).image;
+    const auto found = std::ranges::find_if(replay.views, [&](const ImageMemory& one) { return &one == view; });
+    const auto index = static_cast<std::size_t>(std::ranges::distance(replay.views.begin(), found));
+    ImageAccess access{.instruction = op.instruction->spelling(),
+                       .source = block.program->module->describe(op.instruction->location),
+                       .image = index < images ? std::optional(index) : std::nullopt,
+                       .image_name = view->name.empty() ? fmt::format("image {}", index) : view->name};
+    if (info_of(op.geometry).array) access.layer = block.in(op, ImageOperand::layer)[lane];
+    (fetch ? describe_fetch : describe_surface)(op, block, lane, access);
+    return access;
+}
+
+double number_of(std::uint64_t bits, ptx::Type type) {
+    if (type == ptx::f64) return std::bit_cast<double>(bits);
+    if (type == ptx::f32) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+    if (type == ptx::f16) return decode_float(static_cast<std::uint32_t>(bits), f16_layout);
+    return type.is_signed() ? static_cast<double>(sign_extend(bits, type.bits)) : static_cast<double>(bits);
+}
+
+/// Empty unless the op has given the lane something from a buffer or a variable.
+std::optional<ImageAccess> describe_read(const Op& op, const Block& block, std::size_t lane) {
+    const std::uint64_t address = block.wide(op, 0, lane) + op.offset;
+    if (op.wanted == 0 || space_of(op, address) != ptx::Space::global) return std::nullopt;
+    const Region* region = region_at(block, address);
+    if (region == nullptr || region->address == arguments_address) return std::nullopt;
+
+    BufferRead read{address - region->address, std::vector<std::byte>(op.access_bytes())};
+    for (std::size_t k = 0; k < op.elements; ++k) {
+        const std::uint32_t element = block.out(op, k)[lane];
+        std::memcpy(&read.bytes[k * op.element_bytes], &element, op.element_bytes);
+    }
+    for (std::size_t at = 0; at < read.bytes.size(); at += op.type.bytes()) {
+        std::uint64_t bits = 0;
+        std::memcpy(&bits, &read.bytes[at], op.type.bytes());
+        read.values.push_back(number_of(bits, op.type));
+    }
+    return ImageAccess{.kind = ImageAccess::Kind::read,
+                       .instruction = op.instruction->spelling(),
+                       .source = block.program->module->describe(op.instruction->location),
+                       .image = std::nullopt,
+                       .image_name = region->name.empty() ? "a buffer" : std::string(region->name),
+                       .read = std::move(read)};
+}
+
 Explanation trace(const Capture& capture, std::size_t image, TexelIndex texel, Writer writer,
                   std::chrono::duration<double> timeout) {
     Replay replay(capture, timeout);
@@ -132,23 +180,15 @@ Explanation trace(const Capture& capture, std::size_t image, TexelIndex texel, W
         op.wanted = 0xff;
         op.run(op, block);
         if (lane < block.begin || lane >= block.end || block.active[lane] == 0) return;
-        const bool fetch = op.access == Access::fetch;
-        const ImageMemory* view =
-            fetch ? texture_for(op, block, lane).image : surface_for(op, block, lane, false).image;
-        const auto index = static_cast<std::size_t>(std::ranges::distance(
-            replay.views.begin(),
-            std::ranges::find_if(replay.views, [&](const ImageMemory& one) { return &one == view; })));
-        ImageAccess access{.instruction = op.instruction->spelling(),
-                           .source = block.program->module->describe(op.instruction->location),
-                           .image = index < capture.images.size() ? std::optional(index) : std::nullopt,
-                           .image_name = view->name.empty() ? fmt::format("image {}", index) : view->name};
-        if (info_of(op.geometry).array) access.layer = block.in(op, ImageOperand::layer)[lane];
-        (fetch ? describe_fetch : describe_surface)(op, block, lane, access);
+        std::optional<ImageAccess> access = op.access == Access::none
+                                                ? describe_read(original, block, lane)
+                                                : describe_image_access(op, block, lane, replay, capture.images.size());
+        if (!access) return;
         if (explanation.accesses.size() > most_accesses) {
             explanation.accesses.pop_back();
             ++explanation.omitted;
         }
-        explanation.accesses.push_back(std::move(access));
+        explanation.accesses.push_back(std::move(*access));
     };
     Machine(1).run(replay.launch);
     const ImageMemory& view = *std::next(replay.views.begin(), static_cast<std::ptrdiff_t>(image));

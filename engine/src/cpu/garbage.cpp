@@ -11,6 +11,8 @@ namespace texelink::cpu {
 void GarbageCheck::begin_block(const Block& block) {
     lanes_ = block.lanes;
     written_.assign(block.shared.size(), false);
+    const ByteRange reserved = block.program->reserved_shared;
+    std::fill_n(written_.begin() + reserved.offset, reserved.size, true);
     reads_.clear();
     stored_.clear();
 }

@@ -9,7 +9,6 @@
 namespace texelink::cpu {
 namespace {
 
-constexpr std::uint64_t first_address = 0xfffe000000000000;
 /// Variables lie this far apart, so that running off one is caught.
 constexpr std::uint64_t spacing = 1ULL << 26;
 constexpr std::uint32_t first_sampler_handle = 0xf0000000;
@@ -42,13 +41,15 @@ Sampler declared_sampler(const ptx::Variable& variable) {
 
 LoadedModule::LoadedModule(std::shared_ptr<const ptx::Module> module) : module_(std::move(module)) {
     const std::vector<ptx::Variable>& variables = module_->variables;
-    std::uint64_t address = first_address;
+    std::uint64_t offset = 0;
     std::map<std::string_view, std::uint64_t> by_name;
 
     for (const ptx::Variable& variable : variables) {
+        const std::uint64_t address =
+            offset + (variable.space == ptx::Space::constant ? constants_address : globals_address);
         addresses_.push_back(address);
         by_name[variable.name] = address;
-        address += round_up(variable.size, spacing) + spacing;
+        offset += round_up(variable.size, spacing) + spacing;
         labels_.push_back(fmt::format("variable '{}'", ptx::source_name(variable.name)));
         memory_.push_back(variable.initial);
         if (in_memory(variable)) memory_.back().resize(round_up<std::size_t>(variable.size, 4));
@@ -79,6 +80,18 @@ std::shared_ptr<const Program> LoadedModule::compile(const ptx::Function& kernel
 std::span<std::byte> LoadedModule::variable(std::size_t index) {
     const ptx::Variable& variable = module_->variables[index];
     return std::span(memory_[index]).first(in_memory(variable) ? variable.size : 0);
+}
+
+void LoadedModule::translate_pointers(std::size_t index, std::span<const std::byte> first,
+                                      std::span<std::byte> contents) const {
+    constexpr std::size_t pointer_bytes = 8;
+    for (const ptx::Variable::Pointer& pointer : module_->variables[index].pointers) {
+        // A pointer that is given a byte at a time is taken whole, at its lowest byte.
+        if (pointer.shift != 0 || pointer.offset + pointer_bytes > contents.size()) continue;
+        const std::span<std::byte> place = contents.subspan(pointer.offset, pointer_bytes);
+        if (std::ranges::equal(place, first.subspan(pointer.offset, pointer_bytes)))
+            std::copy_n(&memory_[index][pointer.offset], pointer_bytes, place.begin());
+    }
 }
 
 void LoadedModule::bind(Bindings& bindings) {

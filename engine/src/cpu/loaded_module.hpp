@@ -17,6 +17,9 @@ public:
     [[nodiscard]] std::shared_ptr<const Program> compile(const ptx::Function& kernel) const;
     /// Empty for a variable in shared memory.
     [[nodiscard]] std::span<std::byte> variable(std::size_t index);
+    /// `contents` are a variable's on another executor, where it began as `first`. Each initial pointer that it still
+    /// holds is replaced by this instance's, which must not have run.
+    void translate_pointers(std::size_t index, std::span<const std::byte> first, std::span<std::byte> contents) const;
     /// Adds the variables, and the samplers that the PTX itself declares.
     void bind(Bindings& bindings);
 

@@ -40,7 +40,7 @@ void Machine::work(Scheduler& scheduler) {
     std::uint64_t block = 0;
     try {
         const Dim3 grid = current_->config.grid;
-        scheduler.prepare(*current_, deadline_, interrupts_, texel_check_.get());
+        scheduler.prepare(*current_, deadline_, interrupts_, global_check_.get());
         while ((block = next_block_.fetch_add(batch_)) < end_block_) {
             for (const std::uint64_t end = block + batch_; block < std::min(end, end_block_.load()); ++block) {
                 scheduler.run({static_cast<std::uint32_t>(block % grid.x),
@@ -85,25 +85,26 @@ void Machine::run(Launch& launch) {
     const Dim3 grid = launch.config.grid;
     const Dim3 first = launch.only_block.value_or(Dim3{0, 0, 0});
     const std::uint64_t blocks = launch.only_block ? 1 : std::uint64_t{grid.x} * grid.y * grid.z;
+    const bool spreads = blocks > 1 && !launch.checked;
     {
         const std::scoped_lock lock(mutex_);
         current_ = &launch;
-        if (launch.checked) texel_check_ = std::make_unique<TexelCheck>(*launch.program, launch.bindings);
-
-        open_ = blocks > 1;
+        if (launch.checked)
+            global_check_ = std::make_unique<GlobalCheck>(*launch.program, launch.bindings, launch.arguments);
+        open_ = spreads;
         ++launch_number_;
         deadline_ = Scheduler::Clock::now() + std::chrono::duration_cast<Scheduler::Clock::duration>(launch.timeout);
         batch_ = std::clamp<std::uint64_t>(blocks / (16 * thread_count()), 1, 32);
         next_block_ = first.x + grid.x * (first.y + std::uint64_t{grid.y} * first.z);
         end_block_ = next_block_ + blocks;
     }
-    if (blocks > 1) started_.notify_all();
+    if (spreads) started_.notify_all();
     work(schedulers_[0]);
 
     std::unique_lock lock(mutex_);
     open_ = false;
     finished_.wait(lock, [&] { return helping_ == 0; });
-    texel_check_.reset();
+    global_check_.reset();
     flush_printed(launch);
     if (fault_) std::rethrow_exception(std::exchange(fault_, nullptr));
 }

@@ -13,7 +13,8 @@
 
 namespace texelink::cpu {
 
-/// Spreads the blocks of a launch over the caller's core and those of its own threads.
+/// Spreads the blocks of a launch over the caller's core and those of its own threads. A checked launch stays on the
+/// caller's, so that its blocks run in order.
 class Machine {
 public:
     /// 0 for one thread a core.
@@ -56,7 +57,7 @@ private:
     std::atomic<std::uint64_t> end_block_ = 0;  ///< Lowered to a block that faults.
     std::atomic<std::uint64_t> interrupts_ = 0;
     std::exception_ptr fault_;
-    std::unique_ptr<TexelCheck> texel_check_;
+    std::unique_ptr<GlobalCheck> global_check_;
     std::map<std::uint64_t, std::string> printed_;  ///< By block.
     std::size_t printed_bytes_ = 0;
     std::vector<std::jthread> helpers_;

@@ -15,7 +15,7 @@ enum class Lanewise : std::uint8_t {
     bit_and, bit_or, bit_xor, shl, shr_u, shr_s,
     select,  // in[0] ? in[1] : in[2]
     eq, lt_s, lt_u, ge_s, ge_u, ne,
-    f_add, f_sub, f_mul, f_fma, f_div, f_sqrt, f_min, f_max, f_neg, f_abs, f_saturate, f_flush,
+    f_add, f_sub, f_mul, f_fma, f_div, f_div_approx, f_sqrt, f_min, f_max, f_neg, f_abs, f_saturate, f_flush,
     f_eq, f_lt, f_le, f_differ, f_ordered,
     f_nearest, f_trunc, f_floor, f_ceil, f_exp2, f_log2, f_sin, f_cos,
     s32_to_f32, u32_to_f32, f32_to_s32, f32_to_u32, f16_to_f32, f32_to_f16, nearest_u32,

@@ -89,7 +89,8 @@ struct Op {
     bool has_offset = false;
     Access access = Access::none;
     MemoryUse memory = MemoryUse::none;
-    bool strong = false;  ///< Volatile or atomic: meant for memory that other threads use at the same time.
+    bool strong = false;        ///< Volatile or atomic: meant for memory that other threads use at the same time.
+    bool within_block = false;  ///< A fence that orders nothing for other blocks.
 
     // Scalar ops.
     ScalarFunction scalar = nullptr;
@@ -152,6 +153,11 @@ struct Input {
     auto operator<=>(const Input&) const = default;
 };
 
+struct ByteRange {
+    std::uint32_t offset = 0;
+    std::uint32_t size = 0;
+};
+
 struct Program {
     std::shared_ptr<const ptx::Module> module;
     std::string name;
@@ -162,7 +168,9 @@ struct Program {
     std::uint32_t local_bytes = 0;
     bool has_stack = false;  ///< It is the end of local memory, for recursion and alloca.
     std::vector<std::pair<std::uint32_t, const ptx::Variable*>> shared_variables{};  ///< With their offsets.
+    ByteRange reserved_shared{};  ///< Part of `shared_bytes`, but not counted against a block's limits.
     std::vector<std::string> warnings{};
+    std::string unloadable{};  ///< Why a GPU of the module's target could not load the kernel, if a reason is known.
 
     /// Such as " (byte 4 of 'tile')", for messages.
     [[nodiscard]] std::string shared_name(std::size_t offset) const;
@@ -174,6 +182,9 @@ inline constexpr std::uint32_t stack_bytes = 32U << 10;
 inline constexpr std::uint32_t shared_window = 0xffff0001;
 inline constexpr std::uint32_t local_window = 0xffff0002;
 inline constexpr std::uint64_t arguments_address = 0xffff000300000000;
+// Where a module's variables begin. Each kind has all addresses with these upper 16 bits.
+inline constexpr std::uint64_t constants_address = 0xfffd000000000000;
+inline constexpr std::uint64_t globals_address = 0xfffe000000000000;
 
 inline std::uint64_t address_of(const ptx::Module& module, const ptx::Function& function) {
     return 0xffff000400000000 + 16 * static_cast<std::uint64_t>(&function - module.functions.data());

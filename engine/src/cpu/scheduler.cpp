@@ -54,8 +54,8 @@ void Scheduler::fill_input(const Input& input, Register& slot) const {
 }
 
 void Scheduler::prepare(const Launch& launch, Clock::time_point deadline, const std::atomic<std::uint64_t>& interrupts,
-                        TexelCheck* texels) {
-    texel_check_ = texels;
+                        GlobalCheck* global_check) {
+    global_check_ = global_check;
     const Program& program = *launch.program;
     const Dim3 size = launch.config.block;
     const std::size_t threads = std::size_t{size.x} * size.y * size.z;
@@ -106,9 +106,10 @@ void Scheduler::run(Dim3 index) {
 
     groups_.clear();
     barriers_.reset();
-    if (texel_check_ != nullptr) {
+    if (global_check_ != nullptr) {
         shared_check_.begin_block(block_);
         garbage_check_.begin_block(block_);
+        global_check_->begin_block(index);
     }
     advance({all_, 0, nullptr, false});
     while (!groups_.empty()) advance(take_next());
@@ -153,7 +154,7 @@ void Scheduler::wake(const LaneMask& lanes) {
 
 void Scheduler::release_barriers() {
     while (const std::optional<Barriers::Release> release = barriers_.release(block_, live_)) {
-        if (texel_check_ != nullptr) shared_check_.release(*release);
+        if (global_check_ != nullptr) shared_check_.release(*release);
         wake(release->waiting);
     }
 }
@@ -216,26 +217,32 @@ bool Scheduler::arrive(const BasicBlock& code, const Group& group) {
         return true;
     }
     barriers_.arrive(code, block_);
-    if (texel_check_ != nullptr) shared_check_.arrive(code, block_);
+    if (global_check_ != nullptr) shared_check_.arrive(code, block_);
     if (code.end != End::arrive) park({group.lanes, group.block, &code, false});
     release_barriers();
     return code.end == End::arrive;
 }
 
 void Scheduler::run_ops(const BasicBlock& code) {
-    if (texel_check_ == nullptr && !launch_->observer) {
+    if (global_check_ == nullptr && !launch_->observer) {
         for (const Op& op : code.ops) op.run(op, block_);
         return;
     }
     for (const Op& op : code.ops) {
-        if (texel_check_ != nullptr) {
+        if (global_check_ != nullptr) {
             shared_check_.access(op, block_);
             garbage_check_.access(op, block_);
-            texel_check_->access(op, block_);
+            check_texel_size(op, block_);
+            global_check_->before(op, block_);
         }
-        op.access != Access::none && launch_->observer ? launch_->observer(op, block_) : op.run(op, block_);
+        if (launch_->observer && use_of(op) >= MemoryUse::read) {
+            launch_->observer(op, block_);
+        } else {
+            op.run(op, block_);
+        }
+        if (global_check_ != nullptr) global_check_->after(block_);
     }
-    if (texel_check_ != nullptr) garbage_check_.leave(code, block_);
+    if (global_check_ != nullptr) garbage_check_.leave(code, block_);
 }
 
 bool Scheduler::follow(const BasicBlock& code, Group& group) {

@@ -10,6 +10,7 @@
 
 #include "cpu/checks.hpp"
 #include "cpu/garbage.hpp"
+#include "cpu/global_check.hpp"
 #include "cpu/ops.hpp"
 
 namespace texelink::cpu {
@@ -23,7 +24,7 @@ struct Launch {
     std::chrono::duration<double> timeout{};
     std::uint64_t interrupts = 0;  ///< The machine's count when this was queued.
     std::optional<Dim3> only_block{};
-    /// If set, runs each op that reaches an image, in its place.
+    /// If set, runs each op that reaches an image or memory, in its place.
     std::function<void(const Op&, Block&)> observer{};
     bool checked = false;
     /// Gets what the kernel has printed, block by block, when it ends.
@@ -35,9 +36,9 @@ class Scheduler {
 public:
     using Clock = std::chrono::steady_clock;
 
-    /// The launch ends at the deadline, or when `interrupts` moves on. `texels` is null unless it is checked.
+    /// The launch ends at the deadline, or when `interrupts` moves on. `global_check` is null unless it is checked.
     void prepare(const Launch& launch, Clock::time_point deadline, const std::atomic<std::uint64_t>& interrupts,
-                 TexelCheck* texels);
+                 GlobalCheck* global_check);
     void run(Dim3 index);
     /// What the last block has printed, even if it faulted.
     std::string& printed() { return block_.printed; }
@@ -86,7 +87,7 @@ private:
     Barriers barriers_;
     SharedCheck shared_check_;
     GarbageCheck garbage_check_;
-    TexelCheck* texel_check_ = nullptr;
+    GlobalCheck* global_check_ = nullptr;
     std::uint32_t steps_ = 0;
     std::uint32_t switches_ = 0;
     std::uint32_t turn_ = 0;  ///< How much of its turn the running group has used.

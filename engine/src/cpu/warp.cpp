@@ -30,9 +30,10 @@ void shuffle(Warp warp, std::uint32_t lanes, Exchange kind, std::uint32_t lane) 
     const auto source =
         static_cast<int>(sources[static_cast<std::size_t>(kind) - static_cast<std::size_t>(Exchange::shuffle_up)]);
     own.flag = kind == Exchange::shuffle_up ? source >= limit : source <= limit;
-    // What a lane outside the meeting would give is undefined.
-    const bool present = own.flag && (lanes >> source & 1) != 0;
-    own.result = static_cast<std::uint32_t>(present ? warp[static_cast<std::size_t>(source)].value : own.value);
+    const std::uint32_t from = own.flag ? static_cast<std::uint32_t>(source) : lane;
+    // PTX leaves open what a lane outside the meeting gives. NVIDIA's own reduction sample counts on 0.
+    const bool present = (lanes >> from & 1) != 0;
+    own.result = present ? static_cast<std::uint32_t>(warp[from].value) : 0;
 }
 
 std::uint32_t combine(const Op& op, std::uint32_t a, std::uint32_t b) {

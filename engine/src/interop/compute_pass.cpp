@@ -5,6 +5,7 @@
 #include "base/bits.hpp"
 #include "base/fail.hpp"
 #include "base/shapes.hpp"
+#include "cpu/loaded_module.hpp"
 #include "interop/pass.hpp"
 
 namespace texelink {
@@ -38,19 +39,15 @@ Capture capture_of(const detail::Pass& pass, const detail::KernelState& kernel, 
     for (const auto& [resource, write] : pass.held) resource->capture(capture, write);
     for (std::size_t i = 0; i < module.samplers.size(); ++i)
         capture.samplers.push_back({sampler_handle(i), module.samplers[i]});
+    std::optional<cpu::LoadedModule> replayed;
+    if (!module.as_loaded.empty()) replayed.emplace(module.parsed);
     for (std::size_t i = 0; i < module.parsed->variables.size(); ++i) {
         const ptx::Variable& variable = module.parsed->variables[i];
-        // Initial pointers belong to the executor's own address space, and the replay has its own.
-        if (variable.space == ptx::Space::shared || variable.external || !variable.pointers.empty()) continue;
-        std::vector<std::byte> contents(variable.size);
-        try {
-            module.side->read(i, contents);
-        } catch (const Error& error) {
-            // The driver drops variables that no kernel can change; the replay has their initial values.
-            if (error.code() == ErrorCode::unsupported) continue;
-            throw;
-        }
-        capture.variables.push_back({variable.name, std::move(contents)});
+        std::optional<std::vector<std::byte>> contents = module.read_variable(i);
+        if (!contents) continue;
+        const auto loaded = module.as_loaded.find(i);
+        if (replayed && loaded != module.as_loaded.end()) replayed->translate_pointers(i, loaded->second, *contents);
+        capture.variables.push_back({variable.name, std::move(*contents)});
     }
     return capture;
 }

@@ -3,6 +3,7 @@
 #include "base/fail.hpp"
 #include "interop/core.hpp"
 #include "interop/state.hpp"
+#include "ptx/depth_reference.hpp"
 
 namespace texelink {
 
@@ -12,11 +13,33 @@ void detail::ModuleState::warn(const std::string& warning) {
     if (warned.insert(warning).second) core.options.log(LogLevel::warning, warning);
 }
 
+std::optional<std::vector<std::byte>> detail::ModuleState::read_variable(std::size_t index) const {
+    const ptx::Variable& variable = parsed->variables[index];
+    if (variable.space == ptx::Space::shared || variable.external) return std::nullopt;
+    std::vector<std::byte> contents(variable.size);
+    try {
+        side->read(index, contents);
+    } catch (const Error& error) {
+        // The driver drops variables that no kernel can change.
+        if (error.code() == ErrorCode::unsupported) return std::nullopt;
+        throw;
+    }
+    return contents;
+}
+
+void detail::ModuleState::note_initial_pointers() {
+    for (std::size_t i = 0; i < parsed->variables.size(); ++i) {
+        if (parsed->variables[i].pointers.empty()) continue;
+        if (std::optional<std::vector<std::byte>> contents = read_variable(i)) as_loaded[i] = std::move(*contents);
+    }
+}
+
 Module Context::load_module(std::string_view ptx, std::string_view name) {
     core().collect();
     auto state = std::make_shared<detail::ModuleState>(detail::ModuleState{
         *core_, std::string(ptx), std::make_shared<const ptx::Module>(ptx::parse(ptx, name)), nullptr});
     state->side = core_->on_executor([&] { return core_->executor->load(state->parsed, state->text); });
+    if (core_->executor->device_link() != nullptr) core_->on_executor([&] { state->note_initial_pointers(); });
     return Access::make<Module>(core_, std::move(state));
 }
 
@@ -51,6 +74,7 @@ Kernel Module::kernel(std::string_view name) const {
     constexpr std::size_t max_parameter_bytes = 32764;
     detail::ModuleState& module = state();
     const ptx::Function& function = ptx::find_kernel(*module.parsed, name);
+    ptx::refuse_depth_references(*module.parsed, function);
     ptx::Signature signature = ptx::signature_of(*module.parsed, function);
     if (signature.size > max_parameter_bytes) {
         fail(ErrorCode::kernel_source, "kernel '{}' has {} bytes of parameters; CUDA allows {}", signature.name,

@@ -92,7 +92,13 @@ struct ModuleState {
     std::vector<Sampler> samplers{};  ///< The separate samplers that its kernels have been given.
     std::set<std::string> warned{};
     std::map<std::string, std::size_t, std::less<>> variables{};  ///< Those that have been looked up by name.
+    /// On a GPU, the first contents of each variable that begins with addresses of other variables or of functions.
+    std::map<std::size_t, std::vector<std::byte>> as_loaded{};
 
+    /// Empty for a variable that the executor does not hold.
+    [[nodiscard]] std::optional<std::vector<std::byte>> read_variable(std::size_t index) const;
+    /// Fills `as_loaded`.
+    void note_initial_pointers();
     /// Logs each distinct warning once.
     void warn(const std::string& warning);
 };

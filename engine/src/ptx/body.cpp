@@ -6,6 +6,7 @@
 #include <sstream>
 #include <utility>
 
+#include "ptx/constants.hpp"
 #include "ptx/declarations.hpp"
 
 namespace texelink::ptx {
@@ -30,6 +31,7 @@ public:
 private:
     struct Range {
         Type type;
+        int width = 1;
         std::uint64_t count = 0;
     };
 
@@ -143,13 +145,17 @@ private:
 
     void name_variable(std::uint32_t index) {
         const Variable& variable = function_.variables[index];
-        scopes_.back().names[variable.name] = {.kind = variable.reg ? Operand::Kind::reg : Operand::Kind::local,
-                                               .index = variable.reg.value_or(index)};
+        scopes_.back().names[variable.name] =
+            variable.reg ? registers_of(variable) : Operand{.kind = Operand::Kind::local, .index = index};
     }
 
-    Operand new_register(Type type) {
-        function_.registers.push_back(type);
-        return {.kind = Operand::Kind::reg, .index = static_cast<std::uint32_t>(function_.registers.size() - 1)};
+    /// A register, or a vector of them.
+    Operand new_registers(Type type, int width) {
+        const Variable declared{.name = {},
+                                .width = static_cast<std::uint8_t>(width),
+                                .reg = static_cast<std::uint32_t>(function_.registers.size())};
+        function_.registers.insert(function_.registers.end(), declared.width, type);
+        return registers_of(declared);
     }
 
     void registers() {
@@ -161,16 +167,13 @@ private:
         lexer_.next();
         do {
             const std::string name(lexer_.expect(Token::Kind::word, "a register name"));
-            if (width == 1 && lexer_.accept('<')) {
-                scopes_.back().ranges[name] = {*type, lexer_.integer()};
+            if (lexer_.accept('<')) {
+                scopes_.back().ranges[name] = {*type, width, lexer_.integer()};
                 if (scopes_.back().ranges[name].count > max_registers)
                     lexer_.error("a function may declare 2^22 registers of a name at most");
                 lexer_.expect('>');
-            } else if (width == 1) {
-                scopes_.back().names[name] = new_register(*type);
             } else {
-                Operand& vector = scopes_.back().names[name] = {.kind = Operand::Kind::vector};
-                for (int i = 0; i < width; ++i) vector.items.push_back(new_register(*type));
+                scopes_.back().names[name] = new_registers(*type, width);
             }
         } while (lexer_.accept(','));
     }
@@ -184,13 +187,12 @@ private:
             if (const auto found = scope.names.find(name); found != scope.names.end()) return found->second;
             const auto range = scope.ranges.find(name.substr(0, digits));
             if (range != scope.ranges.end() && number < range->second.count) {
-                return scope.names[std::string(name)] = new_register(range->second.type);
+                return scope.names[std::string(name)] = new_registers(range->second.type, range->second.width);
             }
         }
         if (const auto found = globals_.find(name); found != globals_.end()) {
             return {.kind = Operand::Kind::global, .index = found->second};
         }
-        if (name == "WARP_SZ") return {.kind = Operand::Kind::integer, .bits = 32};
         return {.kind = name == "_" ? Operand::Kind::sink : Operand::Kind::name, .name = std::string(name)};
     }
 
@@ -213,7 +215,7 @@ private:
         return operand;
     }
 
-    std::uint64_t displacement() { return lexer_.accept('+') || lexer_.at('-') ? lexer_.integer() : 0; }
+    std::uint64_t displacement() { return lexer_.accept('+') || lexer_.at('-') ? parse_integer(lexer_) : 0; }
 
     // NOLINTBEGIN(misc-no-recursion): bounded by max_operand_depth.
     Operand group(Operand::Kind kind, char closing, int depth) {
@@ -232,12 +234,16 @@ private:
     Operand single_operand(int depth) {
         if (lexer_.accept('{')) return group(Operand::Kind::vector, '}', depth);
         if (lexer_.accept('[')) return group(Operand::Kind::address, ']', depth);
-        if (lexer_.accept('(')) return group(Operand::Kind::list, ')', depth);
-        if (lexer_.at(Token::Kind::number) || lexer_.at('-')) return lexer_.number();
+        if (in_call_ && depth == 0 && lexer_.accept('(')) return group(Operand::Kind::list, ')', depth);
+        if (at_constant(lexer_)) return parse_constant(lexer_);
         const bool negated = lexer_.accept('!');
+        const bool minus = lexer_.accept('-');
         if (!lexer_.at(Token::Kind::word)) lexer_.expected("an operand");
         Operand operand = named_operand();
         operand.negated = negated;
+        operand.minus = minus;
+        if (depth == 0 && operand.kind == Operand::Kind::reg && lexer_.accept('+'))
+            operand.bits = parse_integer(lexer_);
         return operand;
     }
     // NOLINTEND(misc-no-recursion)
@@ -264,6 +270,7 @@ private:
             label(instruction.opcode);
             return;
         }
+        in_call_ = instruction.opcode == "call";
         while (lexer_.at(Token::Kind::directive)) instruction.modifiers.emplace_back(lexer_.next().text);
         if (!lexer_.at(';')) {
             do {
@@ -286,6 +293,7 @@ private:
     std::vector<Scope> scopes_;
     std::map<Position, Position> callers_;
     Location location_;
+    bool in_call_ = false;  ///< There, brackets hold a list and not a constant.
 };
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include <bit>
 #include <cstring>
 
+#include "ptx/constants.hpp"
+
 namespace texelink::ptx {
 namespace {
 
@@ -25,7 +27,7 @@ void parse_element(Lexer& lexer, Variable& variable) {
     // A packed struct has an address a byte at a time, as in 0xff00(name).
     std::optional<std::uint64_t> mask;
     if (!lexer.at(Token::Kind::word)) {
-        const Operand number = lexer.number();
+        const Operand number = parse_constant(lexer);
         const std::uint64_t bits = literal_bits(number, variable.type);
         if (!lexer.accept('(')) {
             std::memcpy(&variable.initial[offset], &bits, std::min(size, sizeof bits));
@@ -62,11 +64,13 @@ void parse_initializer(Lexer& lexer, Variable& variable) {
     if (variable.initial.size() > variable.size) lexer.error(fmt::format("too many values for '{}'", variable.name));
 }
 
-void parse_declarator(Lexer& lexer, Variable& variable, std::uint64_t element_bytes) {
+std::size_t element_bytes(const Variable& variable) { return std::size_t{variable.width} * variable.type.bytes(); }
+
+void parse_declarator(Lexer& lexer, Variable& variable) {
     variable.name = lexer.expect(Token::Kind::word, "a name");
-    variable.size = element_bytes;
+    variable.size = element_bytes(variable);
     while (lexer.accept('[')) {
-        const std::uint64_t count = lexer.at(']') ? 0 : lexer.integer();
+        const std::uint64_t count = lexer.at(']') ? 0 : parse_integer(lexer);
         if (count > max_variable_bytes || count * variable.size > max_variable_bytes) {
             lexer.error(fmt::format("'{}' is larger than the limit of 1 GiB", variable.name));
         }
@@ -94,7 +98,6 @@ void skip_attribute(Lexer& lexer) {
 
 Variable parse_variable(Lexer& lexer, Space space) {
     Variable variable{.name = {}, .space = space};
-    std::uint64_t width = 1;
     bool pointee = false;  // After .ptr, the space and alignment are those of what is pointed to.
     while (lexer.at(Token::Kind::directive)) {
         const std::string_view name = lexer.peek().text;
@@ -111,7 +114,7 @@ Variable parse_variable(Lexer& lexer, Space space) {
         if (const std::optional<Type> type = type_named(name)) {
             variable.type = *type;
         } else if (name == "v2" || name == "v4") {
-            width = name == "v2" ? 2 : 4;
+            variable.width = name == "v2" ? 2 : 4;
         } else if (name == "ptr") {
             pointee = true;
 
@@ -121,14 +124,15 @@ Variable parse_variable(Lexer& lexer, Space space) {
         lexer.next();
     }
     if (variable.type.bits == 0) lexer.expected("a type");
-    variable.alignment = std::max<std::size_t>(variable.alignment, width * variable.type.bytes());
-    parse_declarator(lexer, variable, width * variable.type.bytes());
+    variable.alignment = std::max(variable.alignment, element_bytes(variable));
+    parse_declarator(lexer, variable);
     return variable;
 }
 
 Variable parse_variable_like(Lexer& lexer, const Variable& first) {
-    Variable variable{.name = {}, .space = first.space, .type = first.type, .alignment = first.alignment};
-    parse_declarator(lexer, variable, first.type.bytes());
+    Variable variable{
+        .name = {}, .space = first.space, .type = first.type, .alignment = first.alignment, .width = first.width};
+    parse_declarator(lexer, variable);
     return variable;
 }
 

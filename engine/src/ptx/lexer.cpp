@@ -46,6 +46,15 @@ std::optional<Operand> literal(std::string_view text) {
 
 }  // namespace
 
+Operand negative_of(Operand literal) {
+    if (literal.kind == Operand::Kind::integer) {
+        literal.bits = 0 - literal.bits;
+    } else {
+        literal.bits ^= 1ULL << (literal.kind == Operand::Kind::float32 ? 31 : 63);
+    }
+    return literal;
+}
+
 Lexer::Lexer(std::string_view text, std::string_view name) : rest_(source_text(text, name)), name_(name) {
     while (rest_.ends_with('\0')) rest_.remove_suffix(1);
     scan();
@@ -153,15 +162,10 @@ std::string_view Lexer::expect(Token::Kind kind, std::string_view what) {
 
 Operand Lexer::number() {
     const bool negative = accept('-');
-    std::optional<Operand> result = at(Token::Kind::number) ? literal(token_.text) : std::nullopt;
+    const std::optional<Operand> result = at(Token::Kind::number) ? literal(token_.text) : std::nullopt;
     if (!result) expected("a number");
     scan();
-    if (negative && result->kind == Operand::Kind::integer) {
-        result->bits = 0 - result->bits;
-    } else if (negative) {
-        result->bits ^= 1ULL << (result->kind == Operand::Kind::float32 ? 31 : 63);
-    }
-    return *result;
+    return negative ? negative_of(*result) : *result;
 }
 
 std::uint64_t Lexer::integer() {

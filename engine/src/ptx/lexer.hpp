@@ -16,6 +16,8 @@ struct Token {
     std::uint32_t line = 1;
 };
 
+Operand negative_of(Operand literal);
+
 /// Reads tokens with one of look-ahead. A copy remembers a position.
 class Lexer {
 public:

@@ -100,6 +100,13 @@ std::string_view to_string(Type type) {
     return "?";
 }
 
+Operand registers_of(const Variable& variable) {
+    Operand vector{.kind = Operand::Kind::vector};
+    for (std::uint32_t k = 0; k < variable.width; ++k)
+        vector.items.push_back({.kind = Operand::Kind::reg, .index = variable.reg.value_or(0) + k});
+    return variable.width == 1 ? vector.items[0] : vector;
+}
+
 std::string Instruction::spelling() const {
     std::string text = opcode;
     for (const std::string& modifier : modifiers) text += "." + modifier;
@@ -109,7 +116,7 @@ std::string Instruction::spelling() const {
 std::vector<int> Function::count_writes() const {
     std::vector<int> writes(registers.size());
     for (const Variable& variable : variables) {
-        if (variable.reg) ++writes[*variable.reg];
+        for (std::uint32_t k = 0; variable.reg && k < variable.width; ++k) ++writes[*variable.reg + k];
     }
     std::vector<const Operand*> pending;
     for (const Instruction& instruction : instructions) {

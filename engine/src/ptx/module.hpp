@@ -77,15 +77,17 @@ struct Variable {
     std::size_t size = 0;  ///< In bytes; 0 for an array with no length.
     std::size_t alignment = 1;
     bool external = false;
-    std::optional<std::uint32_t> reg{};  ///< For a function's parameter or result that is declared as a register.
-    std::vector<std::byte> initial{};    ///< The rest is zero.
+    std::uint8_t width = 1;  ///< 2 or 4 if its elements are vectors.
+    /// For a function's parameter or result that is declared as a register: the first of `width`.
+    std::optional<std::uint32_t> reg{};
+    std::vector<std::byte> initial{};  ///< The rest is zero.
     std::vector<Pointer> pointers{};
     std::map<std::string, std::string> settings{};  ///< The initializer of a sampler or texture reference.
 };
 
 struct Operand {  // NOLINT(misc-no-recursion): it holds operands, four deep at most.
     enum class Kind : std::uint8_t {
-        reg,      ///< `index` into Function::registers.
+        reg,      ///< `index` into Function::registers, plus the constant `bits`.
         integer,  ///< `bits`.
         float32,  ///< `bits`, as written with 0f.
         float64,  ///< `bits`.
@@ -102,12 +104,16 @@ struct Operand {  // NOLINT(misc-no-recursion): it holds operands, four deep at 
     };
 
     Kind kind = Kind::sink;
-    bool negated = false;
+    bool negated = false;  ///< `!p`
+    bool minus = false;    ///< `-a`, which vmad alone takes.
     std::uint32_t index = 0;
     std::uint64_t bits = 0;
     std::string name{};  ///< For a register, its selector, such as "b0".
     std::vector<Operand> items{};
 };
+
+/// The register, or vector of them, of a variable that has `reg`.
+Operand registers_of(const Variable& variable);
 
 /// A line of the PTX and, if it has line information, of the source that the kernel's author wrote.
 struct Location {
@@ -167,6 +173,7 @@ std::optional<Target> target_named(std::string_view name);
 
 struct Module {
     std::string name;
+    int version = 0;  ///< Of the PTX ISA, as 10 * major + minor.
     std::string target{};
     bool independent_samplers = false;
     std::vector<Variable> variables{};

@@ -33,7 +33,8 @@ public:
 
     Module run() {
         if (!lexer_.accept_directive("version")) lexer_.expected("'.version', with which PTX begins");
-        lexer_.expect(Token::Kind::number, "a version");
+        const std::string_view version = lexer_.expect(Token::Kind::number, "a version");
+        if (version.size() == 3) module_.version = 10 * (version[0] - '0') + (version[2] - '0');
         while (!lexer_.at(Token::Kind::end)) statement();
         return std::move(module_);
     }
@@ -122,7 +123,7 @@ private:
             list.push_back(parse_variable(lexer_, Space::param));
             if (!in_register) continue;
             list.back().reg = static_cast<std::uint32_t>(function.registers.size());
-            function.registers.push_back(list.back().type);
+            function.registers.insert(function.registers.end(), list.back().width, list.back().type);
         } while (lexer_.accept(','));
         lexer_.expect(')');
         return list;

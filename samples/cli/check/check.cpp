@@ -208,8 +208,12 @@ void run_part(Context& context, const ContextOptions& options, std::size_t part,
 }  // namespace
 
 int check(const Common& common, const CheckCommand& command) {
-    // The sweeps use on purpose the forms that earn a warning.
+    // The sweeps use on purpose the forms that earn a warning, and those that the checked mode reports.
     ContextOptions options = common.context;
+    if (options.checked && options.executor != ExecutorKind::cuda) {
+        options.executor = ExecutorKind::cpu;
+        options.checked = false;
+    }
     options.log = [](LogLevel level, std::string_view text) {
         if (level == LogLevel::error) fmt::print(stderr, "texelink: error: {}\n", text);
     };

@@ -252,7 +252,7 @@ private:
         }
     }
 
-    // Multisampled and depth images cannot be shared, so these put their instructions to ordinary ones.
+    // Multisampled images cannot be shared, so these put their instructions to ordinary ones.
     void mismatches() {
         const auto risky = [&](const std::string& name, const ImageDesc& desc, std::string code, const Fill& fill,
                                Binding binding = Binding::unchecked) {
@@ -265,7 +265,6 @@ private:
               "tex.2dms.v4.f32.s32 {%o0, %o1, %o2, %o3}, [HANDLE, {%i2, %i0, %i1, %i1}];", counting);
         risky("multisample/a2dms", floats(Shape::d2_array),
               "tex.a2dms.v4.f32.s32 {%o0, %o1, %o2, %o3}, [HANDLE, {%i3, %i2, %i0, %i1}];", counting);
-        risky("multisample/depth-reference", floats(Shape::d2), fetch("tex", Shape::d2, ", %i2"), anywhere(0, 1));
         for (const auto& [instruction, image] : {std::pair{Shape::d1, Shape::d2},
                                                  {Shape::d2, Shape::d1},
                                                  {Shape::d2, Shape::d3},

@@ -1,5 +1,5 @@
 // tex and tld4, in each of their forms. Operands: %i4 is the level or dPdx.x, %i5 and %i6 the rest of dPdx, %i7 to %i9
-// dPdy, %i10 to %i12 the offset, and %i13 a depth reference.
+// dPdy, and %i10 to %i12 the offset.
 
 #include <algorithm>
 #include <cmath>
@@ -19,7 +19,7 @@ struct Form {
     std::string result;
     bool integer = false;
     bool offset = false;
-    bool extras = false;  ///< The residency predicate and a depth reference.
+    bool predicate = false;  ///< The one that reports residency.
     Binding binding = Binding::object;
 
     [[nodiscard]] bool gathers() const { return opcode.starts_with("tld4"); }
@@ -40,13 +40,13 @@ std::string spelling(const Form& form) {
 std::string code_of(const Form& form) {
     std::string targets = form.result == "f16" ? "{%s0, %s1, %s2, %s3}" : "{%o0, %o1, %o2, %o3}";
     if (form.result == "f16x2") targets = "{%o0, %o1}";
-    std::string code = fmt::format("{} {}{}, [HANDLE, {}]", spelling(form), targets, form.extras ? "|%p" : "",
+    std::string code = fmt::format("{} {}{}, [HANDLE, {}]", spelling(form), targets, form.predicate ? "|%p" : "",
                                    coordinates(form.shape));
     const unsigned components = form.shape.cube ? 3 : form.shape.axes;
     if (form.opcode == "tex.level") code += ", %i4";
     if (form.opcode == "tex.grad") code += fmt::format(", {}, {}", vector_of(4, components), vector_of(7, components));
     if (form.offset) code += ", " + vector_of(10, form.shape.axes);
-    code += form.extras ? ", %i13; @!%p mov.b32 %o0, 0;" : ";";
+    code += form.predicate ? "; @!%p mov.b32 %o0, 0;" : ";";
     for (int k = 0; k < 4 && form.result == "f16"; ++k) code += fmt::format(" cvt.u32.u16 %o{0}, %s{0};", k);
     return code;
 }
@@ -119,7 +119,6 @@ Lookup pick_lookup(Random& random, const Form& form, const Probe& probe, Operand
         operands[10 + axis] = word(lookup.offset[axis]);
     }
     operands[3] = lookup.layer;
-    operands[13] = word(0.5F);
     return lookup;
 }
 
@@ -130,9 +129,9 @@ Results as_result_type(Results values, const std::string& type) {
 }
 
 Case make_case(const Form& form, bool as_buffer = false) {
-    const std::string name = fmt::format(
-        "{}{}{}{} by {}", spelling(form), as_buffer ? " on a buffer" : "", form.offset ? " with offset" : "",
-        form.extras ? " with predicate and depth" : "", binding_names()[static_cast<std::size_t>(form.binding)]);
+    const std::string name = fmt::format("{}{}{}{} by {}", spelling(form), as_buffer ? " on a buffer" : "",
+                                         form.offset ? " with offset" : "", form.predicate ? " with predicate" : "",
+                                         binding_names()[static_cast<std::size_t>(form.binding)]);
     Random random(name);
     Sampler sampler = pick_sampler(random, form);
     const Extent size{word(random.between(1, 21)), word(random.between(1, 13)), word(random.between(1, 6))};

@@ -47,14 +47,17 @@ void transfer(Decoder& d, const ptx::Operand& operand, const ptx::Variable& para
         }
         return;
     }
-    if (parameter.size != parameter.type.bytes() || parameter.size > 8)
-        d.refuse("an array or a vector must be passed in a .param variable");
+    const ptx::Type type = parameter.type;
+    const std::size_t width = parameter.size / type.bytes();
+    if (width != d.elements(operand, 1).size() || !std::has_single_bit(width) || width > 4 || type.bits > 64)
+        d.refuse("an array must be passed in a .param variable, and a vector in one or in a vector of its size");
     const Op access{.space = ptx::Space::local,
-                    .elements = static_cast<std::uint8_t>(divide_up<std::size_t>(parameter.size, 4))};
+                    .element_bytes = static_cast<std::uint8_t>(std::min(type.bytes(), 4U)),
+                    .elements = static_cast<std::uint8_t>(type.bits == 64 ? 2 * width : width)};
     if (to_parameter) {
-        d.store(access, d.narrow(place), read_elements(d, operand, 1, parameter.type));
+        d.store(access, d.narrow(place), read_elements(d, operand, width, type));
     } else {
-        write_elements(d, operand, 1, parameter.type, d.load(access, d.narrow(place)));
+        write_elements(d, operand, width, type, d.load(access, d.narrow(place)));
     }
 }
 
@@ -65,7 +68,7 @@ void transfer_registers(Decoder& d, const ptx::Function& function, bool results)
         const ptx::Variable& variable = function.variables[i];
         if (!variable.reg) continue;
         const Slot place = d.read({.kind = Kind::local, .index = static_cast<std::uint32_t>(i)}, ptx::b64).low;
-        transfer(d, {.kind = Kind::reg, .index = *variable.reg}, variable, place, results);
+        transfer(d, ptx::registers_of(variable), variable, place, results);
     }
 }
 

@@ -9,6 +9,7 @@
 #include "cpu/lower/flow.hpp"
 #include "cpu/lower/liveness.hpp"
 #include "cpu/warp.hpp"
+#include "ptx/depth_reference.hpp"
 #include "ptx/signature.hpp"
 
 namespace texelink::cpu {
@@ -103,7 +104,7 @@ private:
 
     void lower(Decoder& d, Routine& routine) {
         if (lower_memory(d) || lower_integer(d) || lower_half(d) || lower_float(d) || lower_compare(d) ||
-            lower_narrow(d) || lower_convert(d) || lower_image(d) || lower_packed(d) ||
+            lower_narrow(d) || lower_convert(d) || lower_image(d) || lower_packed(d) || lower_video(d) ||
             lower_warp(d, [&] { flow_.split(End::warp); }) || flow_.lower_stack(d))
             return;
         const std::string& opcode = d.instruction().opcode;
@@ -196,6 +197,7 @@ private:
 Program compile(std::shared_ptr<const ptx::Module> module, const ptx::Function& kernel,
                 const std::vector<std::uint64_t>& addresses) {
     Program program{.module = std::move(module), .name = ptx::source_name(kernel.name)};
+    ptx::refuse_depth_references(*program.module, kernel);
     KernelCompiler(program, addresses, kernel).run();
     if (program.slots > max_slots) {
         fail(ErrorCode::unsupported, "kernel '{}' keeps more than {} values at once", program.name, max_slots);

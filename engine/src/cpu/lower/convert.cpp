@@ -117,7 +117,32 @@ Value convert(Decoder& d, std::size_t operand, const Conversion& c, bool flush) 
     return value;
 }
 
+/// Two saturated integers side by side. Where they leave room, the low bits of a third operand stand above them.
+void lower_pack(Decoder& d) {
+    const std::optional<std::size_t> form = d.take_any({"u2", "s2", "u4", "s4", "u8", "s8", "u16", "s16"});
+    if (!form || !d.take("sat") || !d.take("s32")) d.malformed("needs .sat, a type of 2 to 16 bits, and .s32");
+    const ptx::Type field{*form % 2 == 0 ? ptx::Type::Kind::unsigned_int : ptx::Type::Kind::signed_int,
+                          static_cast<std::uint8_t>(2U << *form / 2)};
+    const bool has_rest = field.bits < 16;
+    if (has_rest && !d.take("b32")) d.malformed("needs .b32 for its last operand");
+    d.expect_operands(has_rest ? 4 : 3);
+
+    const auto largest = static_cast<std::uint32_t>(largest_of(field));
+    const Slot least = d.constant(field.is_signed() ? ~largest : 0);
+    const Slot mask = d.constant(static_cast<std::uint32_t>(low_mask(field.bits)));
+    Slot result = has_rest ? d.read(3, ptx::b32).low : d.constant(0);
+    for (const std::size_t source : {1U, 2U}) {
+        const Slot clamped = d.op(max_s, d.op(min_s, d.read(source, ptx::s32).low, d.constant(largest)), least);
+        result = d.op(select, mask, clamped, d.op(shl, result, d.constant(field.bits)));
+    }
+    d.write(result, ptx::b32);
+}
+
 void lower_cvt(Decoder& d) {
+    if (d.take("pack")) {
+        lower_pack(d);
+        return;
+    }
     const ptx::Type to = d.take_type();
     if (d.peek_type().bits == 0) d.refuse();
     Conversion c{

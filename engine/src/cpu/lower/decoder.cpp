@@ -6,6 +6,7 @@
 
 #include "base/bits.hpp"
 #include "base/fail.hpp"
+#include "cpu/target_limits.hpp"
 #include "ptx/declarations.hpp"
 
 namespace texelink::cpu {
@@ -33,13 +34,22 @@ std::uint32_t KernelScope::offset_of(const ptx::Variable& variable) {
     std::uint32_t& used = shared ? program.shared_bytes : program.local_bytes;
     const std::size_t limit = shared ? max_static_shared_bytes : max_local_bytes;
     const auto offset = round_up<std::size_t>(used, std::max<std::size_t>(variable.alignment, shared ? 1 : 4));
-    if (offset + variable.size > limit) {
+    if (offset + variable.size > limit + (shared ? program.reserved_shared.size : 0)) {
         fail(ErrorCode::unsupported, "kernel '{}' needs more than {} KiB of {} memory", program.name, limit >> 10,
              shared ? "static shared" : "local");
     }
     used = static_cast<std::uint32_t>(offset + round_up<std::size_t>(variable.size, shared ? 1 : 4));
     if (shared) program.shared_variables.emplace_back(static_cast<std::uint32_t>(offset), &variable);
     return offsets[&variable] = static_cast<std::uint32_t>(offset);
+}
+
+std::uint32_t KernelScope::reserved_shared_offset() {
+    constexpr std::uint32_t size = 288;  // What cooperative_groups/details/memory.h counts on.
+    if (program.reserved_shared.size == 0) {
+        program.reserved_shared = {round_up(program.shared_bytes, 16U), size};
+        program.shared_bytes = program.reserved_shared.offset + size;
+    }
+    return program.reserved_shared.offset;
 }
 
 Decoder::Decoder(KernelScope& scope, const ptx::Function& function)
@@ -65,6 +75,8 @@ void Decoder::begin(const ptx::Instruction& instruction) {
     instruction_ = &instruction;
     modifiers_.assign(instruction.modifiers.begin(), instruction.modifiers.end());
     builder().set_instruction(instruction);
+    Program& program = scope_.program;
+    if (program.unloadable.empty()) program.unloadable = beyond_target(*program.module, instruction);
 }
 
 void Decoder::finish() const {
@@ -82,9 +94,11 @@ void Decoder::malformed(std::string_view what) const {
          instruction_->spelling(), what);
 }
 
-void Decoder::warn(std::string_view what) const {
-    scope_.program.warnings.push_back(fmt::format("{}: {} {}", scope_.program.module->describe(instruction_->location),
-                                                  instruction_->spelling(), what));
+void Decoder::warn_unloadable(std::string_view what) const {
+    Program& program = scope_.program;
+    program.warnings.push_back(
+        fmt::format("{}: {} {}", program.module->describe(instruction_->location), instruction_->spelling(), what));
+    if (program.unloadable.empty()) program.unloadable = program.warnings.back();
 }
 
 bool Decoder::take(std::string_view modifier) { return take_any({modifier}).has_value(); }
@@ -170,6 +184,9 @@ Value Decoder::special_register(const std::string& name) const {
         const Op& reading = builder().emit({.run = read_clock}, {}, 2);
         return {reading.out[0], reading.out[1]};
     }
+    if (name == "%clock_hi" || name == "%globaltimer_hi" || name == "%globaltimer_lo")
+        return narrow(builder().emit({.run = read_clock}, {}, 2).out[name.ends_with("hi") ? 1 : 0]);
+    if (name == "%reserved_smem_offset_1") return constant64(scope_.reserved_shared_offset());
     if (name == "%warpid") return narrow(builder().input({warp}));
     if (name == "%dynamic_smem_size") return narrow(builder().input({dynamic_shared_size}));
     if (name == "%total_smem_size")
@@ -208,18 +225,26 @@ Value Decoder::address_of(const ptx::Operand& operand) {
     return {handle[0], handle[1]};
 }
 
+Value Decoder::read_register(const ptx::Operand& operand, ptx::Type type) {
+    if (!operand.name.empty()) refuse(fmt::format("it has no .{} selector", operand.name));
+    const ptx::Type declared = function_.registers[operand.index];
+    if (declared.bits > 64) refuse();
+    if ((declared == ptx::pred) != (type == ptx::pred)) malformed("mixes a predicate with a number");
+    const Slot low = builder().get(registers_[operand.index].low);
+    if (operand.negated) return narrow(invert(low));
+    const bool wide = declared.bits == 64 && type.bits == 64;
+    const Value value = wide ? Value{low, builder().get(registers_[operand.index].high)} : narrow(low);
+    if (operand.bits == 0) return value;
+    if (!type.is_integer()) refuse("it adds a constant to a register of integers alone");
+    const Value addend = constant64(operand.bits);
+    return wide ? op64(Lanewise::add64, value, addend) : narrow(op(Lanewise::add, low, addend.low));
+}
+
 Value Decoder::read(const ptx::Operand& operand, ptx::Type type) {
+    if (operand.minus) malformed("cannot negate an operand");
+    if (operand.negated && type != ptx::pred) malformed("has ! before an operand that is not a predicate");
     switch (operand.kind) {
-    case Kind::reg: {
-        if (!operand.name.empty()) refuse(fmt::format("it has no .{} selector", operand.name));
-        const ptx::Type declared = function_.registers[operand.index];
-        if (declared.bits > 64) refuse();
-        if ((declared == ptx::pred) != (type == ptx::pred)) malformed("mixes a predicate with a number");
-        const Slot low = builder().get(registers_[operand.index].low);
-        if (operand.negated) return narrow(invert(low));
-        return declared.bits == 64 && type.bits == 64 ? Value{low, builder().get(registers_[operand.index].high)}
-                                                      : narrow(low);
-    }
+    case Kind::reg: return read_register(operand, type);
     case Kind::integer:
     case Kind::float32:
     case Kind::float64:
@@ -237,7 +262,7 @@ void Decoder::write(const ptx::Operand& operand, Value value, ptx::Type type) {
     if (operand.kind == Kind::sink) return;
     if (operand.kind == Kind::name)
         malformed(fmt::format("writes '{}', which is not a declared register", operand.name));
-    if (operand.kind != Kind::reg) malformed("needs a register for its result");
+    if (operand.kind != Kind::reg || operand.bits != 0 || operand.minus) malformed("needs a register for its result");
     const ptx::Type declared = function_.registers[operand.index];
     if (declared.bits > 64 || !operand.name.empty()) refuse();
     if ((declared == ptx::pred) != (type == ptx::pred)) malformed("mixes a predicate with a number");

@@ -26,6 +26,8 @@ struct KernelScope {
 
     /// Gives a shared or local variable its place on first use.
     std::uint32_t offset_of(const ptx::Variable& variable);
+    /// The same for the shared memory that newer GPUs reserve for cooperative groups.
+    std::uint32_t reserved_shared_offset();
 };
 
 /// The registers of one function, and the instruction of it that is being lowered.
@@ -45,7 +47,8 @@ public:
     /// The instruction is valid PTX, as far as is known, but cannot run here.
     [[noreturn]] void refuse(std::string_view reason = {}) const;
     [[noreturn]] void malformed(std::string_view what) const;
-    void warn(std::string_view what) const;
+    /// The instruction runs here, but no GPU can load it.
+    void warn_unloadable(std::string_view what) const;
 
     // Modifiers. Each is taken once.
     bool take(std::string_view modifier);
@@ -113,6 +116,7 @@ public:
     void store(Op access, Value address, std::span<const Slot> data) const;
 
 private:
+    Value read_register(const ptx::Operand& operand, ptx::Type type);
     Value special_register(const std::string& name) const;
     Value address_of(const ptx::Operand& operand);
 
@@ -135,12 +139,15 @@ bool lower_memory(Decoder& decoder);
 bool lower_image(Decoder& decoder);
 bool lower_narrow(Decoder& d);
 bool lower_packed(Decoder& decoder);
+bool lower_video(Decoder& d);
 /// `meet` ends the basic block where the lanes wait for each other.
 bool lower_warp(Decoder& d, const std::function<void()>& meet);
 
 /// With -0 below +0. The C library's fmin() leaves that open, and does not ignore a signalling NaN.
 bool below(double a, double b);
 Slot integer_less(Decoder& decoder, Value a, Value b, ptx::Type type);
+/// The whole register, for an operand such as %r1.b0.
+ptx::Operand without_selector(ptx::Operand operand);
 /// A vector operand as slots, of which a 64-bit element has two.
 std::vector<Slot> read_elements(Decoder& decoder, const ptx::Operand& operand, std::size_t width, ptx::Type type);
 void write_elements(Decoder& decoder, const ptx::Operand& operand, std::size_t width, ptx::Type type,

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/bits.hpp"
 #include "cpu/lower/decoder.hpp"
 
 namespace texelink::cpu {
@@ -30,6 +31,23 @@ constexpr ScalarFunction each_lane(Function /*stateless*/) {
     return in_type<Function>;
 }
 
+/// A NaN passes unchanged, sign and all.
+std::uint64_t absolute_double(const Operands& x, const Op& /*op*/) {
+    return std::isnan(std::bit_cast<double>(x[0])) ? x[0] : x[0] & low_mask(63);
+}
+
+/// rcp.approx.ftz.f64, or with Op::choice rsqrt. Both read and write the upper word alone.
+std::uint64_t coarse_reciprocal(const Operands& x, const Op& op) {
+    constexpr std::uint64_t upper_word = ~low_mask(32);
+    const auto flushed = [](double value) {
+        return std::fpclassify(value) == FP_SUBNORMAL ? std::copysign(0.0, value) : value;
+    };
+    const double operand = flushed(std::bit_cast<double>(x[0] & upper_word));
+    const double result = flushed(1 / (op.choice != 0 ? std::sqrt(operand) : operand));
+    if (std::isnan(result)) return 0x7fffffff00000000;
+    return (std::bit_cast<std::uint64_t>(result) + (1ULL << 31)) & upper_word;
+}
+
 struct FloatOp {
     std::string_view opcode;
     std::size_t sources;
@@ -38,7 +56,7 @@ struct FloatOp {
     bool reciprocal = false;  ///< The vector form is 1 over the result of `vector`.
 };
 
-// The .approx forms of div, rcp, sqrt and rsqrt give the rounded result, which is within what they promise.
+// The .approx forms of div, rcp, sqrt and rsqrt give the rounded result wherever PTX promises only an error bound.
 // clang-format off
 constexpr auto float_ops = std::to_array<FloatOp>({
     {"add", 2, f_add, each_lane([](auto a, auto b, auto) { return a + b; })},
@@ -51,7 +69,7 @@ constexpr auto float_ops = std::to_array<FloatOp>({
     {"rcp", 1, copy, each_lane([](auto a, auto, auto) { return 1 / a; }), true},
     {"rsqrt", 1, f_sqrt, each_lane([](auto a, auto, auto) { return 1 / std::sqrt(a); }), true},
     {"neg", 1, f_neg, each_lane([](auto a, auto, auto) { return -a; })},
-    {"abs", 1, f_abs, each_lane([](auto a, auto, auto) { return std::fabs(a); })},
+    {"abs", 1, f_abs, absolute_double},
     {"min", 2, f_min, each_lane([](auto a, auto b, auto) { return std::isnan(a) || below(b, a) ? b : a; })},
     {"max", 2, f_max, each_lane([](auto a, auto b, auto) { return std::isnan(a) || below(a, b) ? b : a; })},
     {"tanh", 1, std::nullopt, each_lane([](auto a, auto, auto) { return std::tanh(a); })},
@@ -73,18 +91,26 @@ void lower_arithmetic(Decoder& d, const FloatOp& entry) {
     const ptx::Type type = d.take_type();
     if (type != ptx::f32 && (type != ptx::f64 || entry.scalar == nullptr)) d.refuse();
     d.expect_operands(entry.sources + 1);
-    const Rounding rounding =
-        entry.scalar == nullptr ? Rounding::nearest_even : d.take_rounding().value_or(Rounding::nearest_even);
-    d.take_any({"approx", "full"});
-    const bool flush = d.take("ftz") && type == ptx::f32;
+    const bool rounds = entry.scalar != nullptr && entry.vector != f_abs;
+    const Rounding rounding = rounds ? d.take_rounding().value_or(Rounding::nearest_even) : Rounding::nearest_even;
+    const bool approximate = d.take_any({"approx", "full"}) == 0U;
+    const bool flush = d.take("ftz");
+    if (flush && type == ptx::f64) {
+        if (!entry.reciprocal) d.refuse("it has no .ftz form of this");
+        const Op coarse{.choice = entry.opcode == "rsqrt" ? std::uint8_t{1} : std::uint8_t{0},
+                        .scalar = coarse_reciprocal};
+        d.write(d.scalar(coarse, std::array{d.read(1, type)}), type);
+        return;
+    }
+    const std::optional<Lanewise> vector = approximate && entry.vector == f_div ? f_div_approx : entry.vector;
 
     std::vector<Value> sources;
     for (std::size_t i = 1; i <= entry.sources; ++i) {
         sources.push_back(d.read(i, type));
         if (flush) sources.back().low = d.op(f_flush, sources.back().low);
     }
-    Value result = type == ptx::f32 && rounding == Rounding::nearest_even && entry.vector
-                       ? d.narrow(vector_form(d, *entry.vector, entry.reciprocal, sources))
+    Value result = type == ptx::f32 && rounding == Rounding::nearest_even && vector
+                       ? d.narrow(vector_form(d, *vector, entry.reciprocal, sources))
                        : d.scalar({.scalar = entry.scalar, .type = type, .rounding = rounding}, sources);
     if (type == ptx::f32 && entry.sources == 2 && d.take("NaN")) {
         result.low = d.op(select, d.op(f_ordered, sources[0].low, sources[1].low), result.low, d.constant(0x7fffffff));

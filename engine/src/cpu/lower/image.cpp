@@ -53,8 +53,8 @@ void read_sampler(Decoder& d, Op& op, Inputs& inputs) {
     if (op.has_sampler) inputs[ImageOperand::sampler] = d.read(items[1], ptx::b64).low;
 }
 
-/// What may follow the level or gradients: texel offsets, then a depth reference.
-void read_options(Decoder& d, std::size_t next, Op& op, Inputs& inputs) {
+/// The texel offsets that may follow the level or gradients.
+void read_offsets(Decoder& d, std::size_t next, Op& op, Inputs& inputs) {
     const GeometryInfo& shape = info_of(op.geometry);
     if (next < d.operand_count() && d.operand(next).kind == Kind::vector) {
         if (shape.cube) d.malformed("cannot have an offset");
@@ -68,10 +68,6 @@ void read_options(Decoder& d, std::size_t next, Op& op, Inputs& inputs) {
         // On hardware the sign of a 1D offset spills into the field for y.
         if (op.geometry == Geometry::d1)
             inputs[ImageOperand::offset + 1] = d.op(shr_s, inputs[ImageOperand::offset], d.constant(31));
-    }
-    if (next < d.operand_count()) {
-        d.warn("has a depth reference, which CUDA texture objects ignore: the plain value comes back");
-        ++next;
     }
     d.expect_operands(next);
 }
@@ -111,7 +107,7 @@ void lower_tex(Decoder& d) {
         if (coordinates == ptx::f32) std::ranges::copy(gradient, &inputs[ImageOperand::lod + 3 * k]);
     }
     if (coordinates == ptx::s32) op.fetch = Fetch::integer;
-    read_options(d, next, op, inputs);
+    read_offsets(d, next, op, inputs);
     emit_fetch(d, op, inputs, width);
 }
 
@@ -126,7 +122,7 @@ void lower_tld4(Decoder& d) {
     }
     Inputs inputs = read_address(d, d.operand(1), op.geometry, ptx::f32);
     read_sampler(d, op, inputs);
-    read_options(d, 2, op, inputs);
+    read_offsets(d, 2, op, inputs);
     emit_fetch(d, op, inputs, width);
 }
 
@@ -189,6 +185,7 @@ void lower_sured(Decoder& d) {
     }
     op.atomic = static_cast<Atomic>(*atomic);
     op.run = reduce_surface;
+    op.strong = true;
     emit_surface_write(d, op, width);
 }
 
@@ -204,7 +201,7 @@ void lower_query(Decoder& d) {
     const ptx::Type type = d.take_type();
     d.expect_operands(at_level ? 3 : 2);
     if (!queries[*query].loads_on_gpu) {
-        d.warn(
+        d.warn_unloadable(
             "runs here, but NVIDIA's driver cannot load a kernel that has it. Pass the value as a parameter, or use "
             "texelink's typed handles, which carry it");
     }

@@ -138,21 +138,34 @@ Value sum(Decoder& d, Value a, Value b, ptx::Type type, bool subtract = false) {
     return d.narrow(d.op(subtract ? sub : add, a.low, b.low));
 }
 
-/// The sum of an add, sub or mad, with the carry or borrow that its opcode takes in and that `.cc` gives out.
+/// The sum of an add, sub or mad, with the carry that its opcode takes in and that `.cc` gives out.
+///
+/// There is one flag, and a GPU subtracts by adding the complement. So after a subtraction the flag is set when there
+/// was no borrow, and nvcc's 128-bit division mixes sub.cc with addc on that understanding.
 Value chained_sum(Decoder& d, Value a, Value b, ptx::Type type, bool subtract = false) {
     const ptx::Type plain{ptx::Type::Kind::unsigned_int, type.bits};
-    Value result = sum(d, a, b, type, subtract);
     const auto wrapped = [&](Value before, Value after) {
         return subtract ? integer_less(d, before, after, plain) : integer_less(d, after, before, plain);
     };
-    Slot carry = wrapped(a, result);
+    const Slot complement = d.constant(subtract ? 1 : 0);
+    Value result = sum(d, a, b, type, subtract);
+    Slot overflowed = wrapped(a, result);
     if (d.instruction().opcode.ends_with('c')) {
         const Value partial = result;
-        result = sum(d, partial, d.narrow(d.builder().get(d.carry())), type, subtract);
-        carry = d.op(bit_or, carry, wrapped(partial, result));
+        const Slot incoming = d.op(bit_xor, d.builder().get(d.carry()), complement);
+        result = sum(d, partial, d.narrow(incoming), type, subtract);
+        overflowed = d.op(bit_or, overflowed, wrapped(partial, result));
     }
-    if (d.take("cc")) d.builder().set(d.carry(), d.op(bit_and, carry, d.constant(1)));
+    if (d.take("cc")) {
+        const Slot outgoing = d.op(bit_and, overflowed, d.constant(1));
+        d.builder().set(d.carry(), d.op(bit_xor, outgoing, complement));
+    }
     return result;
+}
+
+/// For the .sat of mad.hi.s32 and mad24.hi.s32.
+Value saturated_sum(Decoder& d, Value a, Value b) {
+    return d.scalar({.scalar = add_saturated}, std::array{d.extend64(a, ptx::s32), d.extend64(b, ptx::s32)});
 }
 
 template <bool Subtract>
@@ -204,6 +217,10 @@ void lower_multiply(Decoder& d) {
         return;
     }
     const Value value = multiply(d, d.read(1, type), d.read(2, type), type, part);
+    if (Add && part == Part::high && type == ptx::s32 && d.take("sat")) {
+        d.write(saturated_sum(d, value, d.read(3, type)), type);
+        return;
+    }
     d.write(Add ? chained_sum(d, value, d.read(3, result), result) : value, result);
 }
 
@@ -215,6 +232,10 @@ void lower_multiply24(Decoder& d) {
     const Value whole = product(d, factor(1), factor(2), type.is_signed());
     const Slot value =
         high ? d.op(bit_or, d.op(shr_u, whole.low, d.constant(16)), d.op(shl, whole.high, d.constant(16))) : whole.low;
+    if (Add && high && type == ptx::s32 && d.take("sat")) {
+        d.write(saturated_sum(d, d.narrow(value), d.read(3, type)), type);
+        return;
+    }
     d.write(Add ? d.op(add, value, d.read(3, type).low) : value, type);
 }
 
@@ -264,14 +285,26 @@ void lower_cnot(Decoder& d) {
 }
 
 void lower_lop3(Decoder& d) {
-    const ptx::Type type = integer_type(d, 5);
+    const std::optional<std::size_t> combine = d.take_any({"or", "and"});
+    const ptx::Type type = integer_type(d, combine ? 6 : 5);
     const std::uint64_t table = d.operand(4).bits;
     const auto row = [&](unsigned index) {
         const auto entry = [&](unsigned bit) { return d.constant((table >> bit & 1) != 0 ? ~0U : 0); };
         return d.op(select, d.read(3, type).low, entry(2 * index + 1), entry(2 * index));
     };
     const Slot b = d.read(2, type).low;
-    d.write(d.op(select, d.read(1, type).low, d.op(select, b, row(3), row(2)), d.op(select, b, row(1), row(0))), type);
+    const Slot result =
+        d.op(select, d.read(1, type).low, d.op(select, b, row(3), row(2)), d.op(select, b, row(1), row(0)));
+    if (!combine) {
+        d.write(result, type);
+        return;
+    }
+    const ptx::Operand& targets = d.operand(0);
+    if (targets.kind != ptx::Operand::Kind::either) d.malformed("needs a predicate for its second result");
+    const Slot holds =
+        d.op(*combine == 0 ? bit_or : bit_and, d.op(ne, result, d.constant(0)), d.read(5, ptx::pred).low);
+    d.write(targets.items[0], d.narrow(result), type);
+    d.write(targets.items[1], d.narrow(holds), ptx::pred);
 }
 
 Value shift64_by_constant(Decoder& d, Value a, std::uint32_t count, Lanewise kind) {

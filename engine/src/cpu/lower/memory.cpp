@@ -12,9 +12,9 @@ namespace {
 using enum Lanewise;
 using Kind = ptx::Operand::Kind;
 
-void emit_fence(Decoder& d) {
+void emit_fence(Decoder& d, bool within_block) {
     const Handler fence = [](const Op&, Block&) { std::atomic_thread_fence(std::memory_order_seq_cst); };
-    d.builder().emit({.run = fence, .pure = false, .memory = MemoryUse::fence}, {}, 0);
+    d.builder().emit({.run = fence, .pure = false, .memory = MemoryUse::fence, .within_block = within_block}, {}, 0);
 }
 
 /// Takes the modifiers that change caching and nothing else.
@@ -29,8 +29,8 @@ void take_hints(Decoder& d) {
 /// Takes the ordering and its scope, and returns whether there is one.
 bool take_ordering(Decoder& d) {
     const std::optional<std::size_t> order = d.take_any({"release", "acq_rel", "acquire", "relaxed", "volatile"});
-    d.take_any({"cta", "gpu", "sys"});
-    if (order && *order < 2) emit_fence(d);
+    const bool within_block = d.take_any({"cta", "gpu", "sys"}) == 0U;
+    if (order && *order < 2) emit_fence(d, within_block);
     return order.has_value();
 }
 
@@ -56,6 +56,7 @@ Access decode_access(Decoder& d, std::size_t address_operand, std::size_t operan
     op.element_bytes = static_cast<std::uint8_t>(std::min(type.bytes(), 4U));
     op.elements = static_cast<std::uint8_t>(type.bits == 64 ? 2 * width : width);
     op.offset = address.bits;
+    op.type = type;
 
     // A function's parameters live in local memory, and a kernel's in a region of their own.
     const ptx::Operand& base = address.items[0];
@@ -109,7 +110,6 @@ void lower_atomic(Decoder& d) {
     op.pure = false;
     op.memory = MemoryUse::update;
     op.strong = true;
-    op.type = access.type;
     const Value place = d.read(*access.base, ptx::b64);
     const Value value = d.read(address + 1, op.type);
     const Value replacement = swaps ? d.read(address + 2, op.type) : value;
@@ -176,21 +176,26 @@ void lower_cvta(Decoder& d) {
 }
 
 void lower_isspacep(Decoder& d) {
-    const std::string& space =
-        d.instruction().modifiers.empty() ? d.instruction().opcode : d.instruction().modifiers[0];
-    const std::optional<std::uint32_t> window = take_window(d);
+    const std::optional<ptx::Space> space = d.take_parsed(ptx::space_named);
+    if (!space) d.refuse();
     d.expect_operands(2);
     const Slot high = d.read(1, ptx::b64).high;
-    if (space == "const") d.refuse();
-    const std::optional<std::uint32_t> own =
-        space.starts_with("param") ? std::optional<std::uint32_t>(arguments_address >> 32) : window;
-    d.write(own ? d.op(eq, high, d.constant(*own)) : d.op(lt_u, high, d.constant(shared_window)), ptx::pred);
+    const Slot shared = d.op(eq, high, d.constant(shared_window));
+    const Slot local = d.op(eq, high, d.constant(local_window));
+    const Slot constant = d.op(eq, d.op(shr_u, high, d.constant(16)), d.constant(constants_address >> 48));
+    switch (*space) {
+    case ptx::Space::shared: d.write(shared, ptx::pred); break;
+    case ptx::Space::local: d.write(local, ptx::pred); break;
+    case ptx::Space::constant: d.write(constant, ptx::pred); break;
+    case ptx::Space::param: d.write(d.op(eq, high, d.constant(arguments_address >> 32)), ptx::pred); break;
+    // PTX puts the window of a kernel's parameters inside the global one.
+    default: d.write(d.invert(d.op(bit_or, constant, d.op(bit_or, shared, local))), ptx::pred);
+    }
 }
 
 void lower_fence(Decoder& d) {
     d.take_any({"sc", "acq_rel", "acquire", "release"});
-    d.take_any({"cta", "gl", "gpu", "sys"});
-    emit_fence(d);
+    emit_fence(d, d.take_any({"cta", "gl", "gpu", "sys"}) == 0U);
 }
 
 constexpr auto lowerings = std::to_array<Lowering>({

@@ -28,11 +28,6 @@ Slot extract(Decoder& d, Slot word, Lanes lanes, std::uint32_t index) {
     return d.op(lanes.is_signed ? shr_s : shr_u, top, d.constant(32 - lanes.bits()));
 }
 
-ptx::Operand without_selector(ptx::Operand operand) {
-    if (operand.kind == ptx::Operand::Kind::reg) operand.name.clear();
-    return operand;
-}
-
 /// The digits of a selector such as .b3210, lowest lane first. By default they count up from `first`.
 std::vector<std::uint32_t> selection(const Decoder& d, std::size_t operand, std::uint32_t count, std::uint32_t first) {
     const std::string name = d.operand(operand).kind == ptx::Operand::Kind::reg ? d.operand(operand).name : "";
@@ -74,7 +69,7 @@ constexpr auto video_ops = std::to_array<VideoOp>({
     {"vset", nullptr},
 });
 
-void lower_video(Decoder& d, const VideoOp& entry, std::uint32_t count) {
+void lower_lanes(Decoder& d, const VideoOp& entry, std::uint32_t count) {
     const Lanes to = entry.lane != nullptr ? take_lanes(d, count) : Lanes{count, false};
     const std::array from{take_lanes(d, count), take_lanes(d, count)};
     const std::optional<std::size_t> test =
@@ -126,6 +121,11 @@ void lower_dot_product(Decoder& d, std::uint32_t count) {
 
 }  // namespace
 
+ptx::Operand without_selector(ptx::Operand operand) {
+    if (operand.kind == ptx::Operand::Kind::reg) operand.name.clear();
+    return operand;
+}
+
 bool lower_packed(Decoder& decoder) {
     const std::string_view opcode = decoder.instruction().opcode;
     if (opcode == "dp4a" || opcode == "dp2a") {
@@ -134,7 +134,7 @@ bool lower_packed(Decoder& decoder) {
     }
     const auto found = std::ranges::find(video_ops, opcode.substr(0, opcode.size() - 1), &VideoOp::stem);
     if (found == video_ops.end() || (opcode.back() != '2' && opcode.back() != '4')) return false;
-    lower_video(decoder, *found, opcode.back() == '4' ? 4 : 2);
+    lower_lanes(decoder, *found, opcode.back() == '4' ? 4 : 2);
     return true;
 }
 

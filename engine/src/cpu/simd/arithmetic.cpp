@@ -90,6 +90,10 @@ HWY_INLINE F f_add(F a, F b) { return canonical(a + b); }
 HWY_INLINE F f_sub(F a, F b) { return canonical(a - b); }
 HWY_INLINE F f_mul(F a, F b) { return canonical(a * b); }
 HWY_INLINE F f_div(F a, F b) { return canonical(a / b); }
+/// A GPU multiplies by the reciprocal, which past 2^126 is subnormal and becomes zero.
+HWY_INLINE F f_div_approx(F a, F b) {
+    return f_div(a, pick(as_f(magnitude(b)) > f(0x1p126F), hn::CopySign(as_f(u(infinity_bits)), b), b));
+}
 
 HWY_INLINE F f_sqrt(F a) {
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
@@ -333,9 +337,9 @@ Handler select_lanewise(Lanewise op) {
         lanewise<bit_and>, lanewise<bit_or>, lanewise<bit_xor>, lanewise<shl>, lanewise<shr_u>, lanewise<shr_s>,
         lanewise<select>,
         lanewise<eq<U>>, lanewise<lt<I>>, lanewise<lt<U>>, lanewise<ge<I>>, lanewise<ge<U>>, lanewise<ne>,
-        lanewise<f_add>, lanewise<f_sub>, lanewise<f_mul>, lanewise<f_fma>, lanewise<f_div>, lanewise<f_sqrt>,
-        lanewise<f_min>, lanewise<f_max>, lanewise<f_neg>, lanewise<f_abs>, lanewise<f_saturate>, lanewise<flush>,
-        lanewise<eq<F>>, lanewise<lt<F>>, lanewise<f_le>, lanewise<f_differ>, lanewise<f_ordered>,
+        lanewise<f_add>, lanewise<f_sub>, lanewise<f_mul>, lanewise<f_fma>, lanewise<f_div>, lanewise<f_div_approx>,
+        lanewise<f_sqrt>, lanewise<f_min>, lanewise<f_max>, lanewise<f_neg>, lanewise<f_abs>, lanewise<f_saturate>,
+        lanewise<flush>, lanewise<eq<F>>, lanewise<lt<F>>, lanewise<f_le>, lanewise<f_differ>, lanewise<f_ordered>,
         lanewise<f_nearest>, lanewise<f_trunc>, lanewise<f_floor>, lanewise<f_ceil>, lanewise<f_exp2>,
         lanewise<f_log2>, lanewise<f_sin>, lanewise<f_cos>,
         lanewise<s32_to_f32>, lanewise<u32_to_f32>, lanewise<f32_to_s32>, lanewise<f32_to_u32>, lanewise<f16_to_f32>,

@@ -1,0 +1,54 @@
+#include "ptx/depth_reference.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/fail.hpp"
+#include "ptx/signature.hpp"
+
+namespace texelink::ptx {
+namespace {
+
+/// After the result, the address and any level or gradients, an offset is a vector and a reference is not.
+bool has_depth_reference(const Instruction& instruction) {
+    if (instruction.opcode != "tex" && instruction.opcode != "tld4") return false;
+    std::size_t required = 2;
+    if (std::ranges::count(instruction.modifiers, "level") > 0) required = 3;
+    if (std::ranges::count(instruction.modifiers, "grad") > 0) required = 4;
+    return instruction.operands.size() > required && instruction.operands.back().kind != Operand::Kind::vector;
+}
+
+}  // namespace
+
+void refuse_depth_references(const Module& module, const Function& kernel) {
+    std::set<const Function*> seen{&kernel};
+    std::vector<const Function*> pending{&kernel};
+    const auto reach = [&](std::string_view name) {
+        const Function* function = module.function(name);
+        if (function != nullptr && seen.insert(function).second) pending.push_back(function);
+    };
+    // A function is reached by its name, or through a table that a variable begins with.
+    const auto follow = [&](const Operand& operand) {
+        if (operand.kind == Operand::Kind::name) reach(operand.name);
+        if (operand.kind != Operand::Kind::global) return;
+        for (const Variable::Pointer& pointer : module.variables[operand.index].pointers) reach(pointer.target);
+    };
+    while (!pending.empty()) {
+        const Function& function = *pending.back();
+        pending.pop_back();
+        for (const Instruction& instruction : function.instructions) {
+            if (has_depth_reference(instruction)) {
+                fail(ErrorCode::unsupported,
+                     "{}: kernel '{}' gives {} a depth reference, which CUDA's texture objects cannot compare with. "
+                     "Use compare() of <texelink/texture.cuh>, or gather the texels and compare in the kernel",
+                     module.describe(instruction.location), source_name(kernel.name), instruction.spelling());
+            }
+            for (const Operand& operand : instruction.operands) {
+                follow(operand);
+                std::ranges::for_each(operand.items, follow);
+            }
+        }
+    }
+}
+
+}  // namespace texelink::ptx
