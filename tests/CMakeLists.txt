@@ -26,12 +26,14 @@ add_executable(texelink-tests
     corpus/language_test.cpp
     corpus/parallel_test.cpp
     cpu/checked_test.cpp
+    cpu/global_check_test.cpp
     cpu/hardware_data_test.cpp
     cpu/hardware_hash_test.cpp
     cpu/instruction_test.cpp
     cpu/random_kernel_test.cpp
     cpu/shortcut_test.cpp
     cpu/texture_test.cpp
+    cpu/video_test.cpp
     cpu/vulkan_sampler_test.cpp
     driver/toolkit_test.cpp
     headers/typed_test.cpp

@@ -134,6 +134,11 @@ HostImage numbered_surface(const std::string& name) {
 }
 
 EXECUTOR_TEST_UNLESS("an RTX 3060's surface accesses out of bounds are reproduced", without_data()) {
+    // Some are of another size than the texel, which the checked mode reports.
+    std::optional<Rig> unchecked;
+    if (rig.target == Target::cpu)
+        unchecked.emplace(Target::cpu, [](ContextOptions& options) { options.checked = false; });
+    Rig& used = unchecked ? *unchecked : rig;
     std::size_t values = 0;
     for (const std::vector<std::string>& row : table("rtx3060_surface_bounds.tsv")) {
         const auto number = [&](std::size_t field) { return static_cast<std::uint32_t>(std::stoll(row[field])); };
@@ -149,7 +154,7 @@ EXECUTOR_TEST_UNLESS("an RTX 3060's surface accesses out of bounds are reproduce
                                                     wide ? "{%o0, %o1, %o2, %o3}" : "{%o0}", coordinates(shape))
                                       : fmt::format("sust.{} [HANDLE, {}], {};", form, coordinates(shape),
                                                     wide ? "{%i4, %i5, %i6, %i7}" : "{%i4}");
-        const probes::Outcome outcome = run_probe(rig.context(), rig.options, probe);
+        const probes::Outcome outcome = run_probe(used.context(), used.options, probe);
         REQUIRE(outcome.error == "");
 
         std::vector<std::uint32_t> got = values_of<std::uint32_t>(outcome.image);

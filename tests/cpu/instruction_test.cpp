@@ -104,10 +104,11 @@ u64 operand(probes::Random& random, std::size_t size, bool floats) {
     return random.bits() % 8 == 0 ? noise : bits ^ (noise & top);
 }
 
-void check_specs(Rig& rig, const std::vector<Spec>& specs) {
+void check_specs(Rig& rig, const std::vector<Spec>& specs, const std::string& target = "sm_75") {
     const auto run = [&](const Spec& test) {
         probes::Random random(test.instruction);
         probes::Probe probe{test.instruction, HostImage({}), code_of(test)};
+        probe.target = target;
         probes::Outcome expected;
         for (int i = 0; i < 1000; ++i) {
             std::array<u64, 4> x{};
@@ -179,6 +180,15 @@ EXECUTOR_TEST("integer instructions") {
         spec("mul24.hi.u32", [](u32 a, u32 b) { return static_cast<u32>(u64{a & 0xffffff} * (b & 0xffffff) >> 16); }),
         spec("add.sat.s32",
              [](i32 a, i32 b) { return static_cast<i32>(std::clamp<i64>(i64{a} + b, INT32_MIN, INT32_MAX)); }),
+        spec("mad.hi.sat.s32",
+             [](i32 a, i32 b, i32 c) {
+                 return static_cast<i32>(std::clamp<i64>((i64{a} * b >> 32) + c, INT32_MIN, INT32_MAX));
+             }),
+        spec("mad24.hi.sat.s32",
+             [](i32 a, i32 b, i32 c) {
+                 const i64 product = i64{a << 8 >> 8} * (b << 8 >> 8);
+                 return static_cast<i32>(std::clamp<i64>((product >> 16) + c, INT32_MIN, INT32_MAX));
+             }),
         spec("abs.s16", [](i16 a) { return static_cast<u16>(std::abs(a)); }),
         spec("neg.s64", [](u64 a) { return 0 - a; }),
         spec("not.b64", [](u64 a) { return ~a; }),
@@ -353,7 +363,116 @@ EXECUTOR_TEST("carry chains add, subtract and multiply 128 bits") {
     }
 }
 
-// These need a newer target than the probe's, or have results that PTX leaves to the machine.
+/// One instruction that may take and give the carry, and the same in plain arithmetic.
+struct CarryForm {
+    std::string opcode;  ///< With its .cc, .lo or .hi.
+    unsigned bits;
+    bool is_signed;
+
+    /// Returns the result and the flag. As on a GPU, a subtraction adds the complement and, but for subc, 1.
+    [[nodiscard]] std::pair<u64, bool> apply(u64 a, u64 b, u64 c, bool flag) const {
+        const u64 mask = ~u64{0} >> (64 - bits);
+        const auto extended = [&](u64 x) {
+            const bool negative = is_signed && (x >> (bits - 1) & 1) != 0;
+            return negative ? __uint128_t{x} | ~__uint128_t{mask} : __uint128_t{x & mask};
+        };
+        const bool subtracts = opcode.starts_with("sub");
+        const bool carry_in = opcode[3] == 'c' ? flag : subtracts;
+        if (opcode.starts_with("mad")) {
+            a = static_cast<u64>(extended(a) * extended(b) >> (opcode.find("hi") != std::string::npos ? bits : 0));
+            b = c;
+        }
+        const __uint128_t total = __uint128_t{a & mask} + ((subtracts ? ~b : b) & mask) + (carry_in ? 1 : 0);
+        return {static_cast<u64>(total) & mask, opcode.ends_with(".cc") ? total >> bits != 0 : flag};
+    }
+
+    /// The flag is set from %i6 beforehand. %o2 gets it through addc, and %o3 through subc.
+    [[nodiscard]] std::string code() const {
+        const std::string instruction = fmt::format("{}.{}{}", opcode, is_signed ? 's' : 'u', bits);
+        const bool three = opcode.starts_with("mad");
+        const std::string step =
+            bits == 32 ? fmt::format("{} %o0, %i0, %i2{};", instruction, three ? ", %i4" : "")
+                       : fmt::format("{} a, a, b{}; mov.b64 {{%o0, %o1}}, a;", instruction, three ? ", c" : "");
+        return "{ .reg .b64 a, b, c; mov.b64 a, {%i0, %i1}; mov.b64 b, {%i2, %i3}; mov.b64 c, {%i4, %i5};"
+               "add.cc.u32 %o2, %i6, -1;" +
+               step + "addc.u32 %o2, 0, 0; subc.u32 %o3, 5, 0; }";
+    }
+};
+
+EXECUTOR_TEST("every carry form shares one flag, which a subtraction sets when it does not borrow") {
+    probes::Random random("carry forms");
+    for (const char* opcode : {"add.cc", "addc", "addc.cc", "sub.cc", "subc", "subc.cc", "mad.lo.cc", "mad.hi.cc",
+                               "madc.lo", "madc.hi", "madc.lo.cc", "madc.hi.cc"}) {
+        for (const CarryForm& form :
+             {CarryForm{opcode, 32, false}, {opcode, 32, true}, {opcode, 64, false}, {opcode, 64, true}}) {
+            probes::Probe probe{"carry", HostImage({}), form.code(), std::vector<probes::Operands>(256)};
+            probes::Outcome expected;
+            for (probes::Operands& words : probe.operands) {
+                std::array<u64, 3> x{};
+                for (u64& value : x) value = operand(random, form.bits / 8, false);
+                std::memcpy(words.data(), x.data(), sizeof x);
+                words[6] = random.bits() % 2;
+                const auto [result, flag] = form.apply(x[0], x[1], x[2], words[6] != 0);
+                expected.results.push_back({as<u32>(result), as<u32>(result >> 32), flag ? 1U : 0U, flag ? 5U : 4U});
+            }
+            CHECK_MESSAGE(first_difference(probe, run_probe(rig.context(), rig.options, probe), expected) == "",
+                          probe.code);
+        }
+    }
+}
+
+EXECUTOR_TEST_UNLESS("128-bit division in CUDA C++ is the host's", without_nvrtc()) {
+    const Module module = rig.context().load_module(compile_cuda(R"(__global__ void divide(__uint128_t* all) {
+        __uint128_t* x = all + 4 * threadIdx.x;
+        const __uint128_t a = x[0], b = x[1];
+        x[0] = a / b; x[1] = a % b; x[2] = __int128_t(a) / __int128_t(b); x[3] = __int128_t(a) % __int128_t(b); })",
+                                                                 "divide.cu", {.flags = {"--device-int128"}}));
+    probes::Random random("division");
+    const auto number = [&] {
+        const __uint128_t high = operand(random, 8, false);
+        return (high << 64 | operand(random, 8, false)) >> random.bits() % 3 * 40 | 2;
+    };
+    std::vector<__uint128_t> operands;
+    std::vector<__uint128_t> expected;
+    for (int thread = 0; thread < 128; ++thread) {
+        const __uint128_t a = number();
+        const __uint128_t b = number();
+        const auto signed_a = static_cast<__int128_t>(a);
+        const auto signed_b = static_cast<__int128_t>(b);
+        operands.insert(operands.end(), {a, b, 0, 0});
+        expected.insert(expected.end(), {a / b, a % b, static_cast<__uint128_t>(signed_a / signed_b),
+                                         static_cast<__uint128_t>(signed_a % signed_b)});
+    }
+    const Buffer buffer = rig.buffer(operands);
+    rig.context().compute({writes(buffer)},
+                          [&](ComputePass& pass) { pass.launch(module.kernel(), {{1}, {128}}, buffer.pointer()); });
+    CHECK((values_of<__uint128_t>(buffer) == expected));
+}
+
+EXECUTOR_TEST("the float results that the ISA spells out at the ends of the range") {
+    const auto gives = [&](const std::string& instruction, u64 a, u64 b, u64 wanted) {
+        const std::string code = instruction.ends_with("f64")
+                                     ? "mov.b64 %d0, {%i0, %i1};" + instruction + " %d1, %d0; mov.b64 {%o0, %o1}, %d1;"
+                                     : instruction + " %o0, %i0, %i2;";
+        const probes::Probe probe{instruction, HostImage({}), code, {{as<u32>(a), as<u32>(a >> 32), as<u32>(b)}}};
+        const probes::Outcome expected{{{as<u32>(wanted), as<u32>(wanted >> 32)}}};
+        CHECK_MESSAGE(first_difference(probe, run_probe(rig.context(), rig.options, probe), expected) == "",
+                      instruction);
+    };
+    gives("div.approx.f32", bits_of(0x1p127F), bits_of(-0x1.8p126F), bits_of(-0.0F));
+    gives("div.approx.ftz.f32", bits_of(INFINITY), bits_of(0x1p127F), bits_of(NAN));
+    gives("div.approx.f32", bits_of(0x1p127F), bits_of(0x1p126F), bits_of(2.0F));
+    gives("div.full.f32", bits_of(0x1p127F), bits_of(0x1p127F), bits_of(1.0F));
+    gives("abs.f64", 0xfff4000000000123, 0, 0xfff4000000000123);
+    gives("abs.f64", bits_of(-0x1p-1070), 0, bits_of(0x1p-1070));
+    gives("rcp.approx.ftz.f64", bits_of(-0x1p-1023), 0, bits_of(-HUGE_VAL));
+    gives("rcp.approx.ftz.f64", bits_of(-0x1p1023), 0, bits_of(-0.0));
+    gives("rcp.approx.ftz.f64", bits_of(4.0) | 0xffffffff, 0, bits_of(0.25));
+    gives("rcp.approx.ftz.f64", 0xfff8000000000000, 0, 0x7fffffff00000000);
+    gives("rsqrt.approx.ftz.f64", bits_of(0x1p-1024), 0, bits_of(HUGE_VAL));
+    gives("rsqrt.approx.ftz.f64", bits_of(4.0) | 0xffffffff, 0, bits_of(0.5));
+}
+
 CPU_TEST("the half, bfloat16 and paired instructions of newer GPUs") {
     const auto half = [](u32 bits) { return __ushort_as_half(static_cast<u16>(bits)); };
     const auto word = [](__half value) { return __hisnan(value) ? u16{0x7fff} : __half_as_ushort(value); };
@@ -393,22 +512,25 @@ CPU_TEST("the half, bfloat16 and paired instructions of newer GPUs") {
                      return (half(a) < half(b) ? 0xffffU : 0) | (half(a >> 16) < half(b >> 16) ? 0xffff0000 : 0);
                  }),
             spec("set.ge.f16.f16", [=](u16 a, u16 b) { return word(half(a) >= half(b) ? 1.0F : 0.0F); }),
-        });
+        },
+        "sm_90");
 }
 
 CPU_TEST("instructions whose results are the cpu executor's own") {
-    check_specs(rig, {
-                         spec("div.s32", [](i32 a, i32 b) { return b == 0 ? -1 : static_cast<i32>(i64{a} / b); }),
-                         spec("rem.u64", [](u64 a, u64 b) { return b == 0 ? ~u64{0} : a % b; }),
-                         spec("neg.f32", [](float a) { return -a; }),
-                         spec("cvt.rn.f32.f64", [](double a) { return static_cast<float>(a); }),
-                         spec("cvt.rn.bf16.f32", [](float a) { return __bfloat16_as_ushort(__float2bfloat16_rn(a)); }),
-                         spec("cvt.rn.f16x2.f32",
-                              [](float a, float b) {
-                                  return u32{__half_as_ushort(__float2half_rn(a))} << 16 |
-                                         __half_as_ushort(__float2half_rn(b));
-                              }),
-                     });
+    check_specs(rig,
+                {
+                    spec("div.s32", [](i32 a, i32 b) { return b == 0 ? -1 : static_cast<i32>(i64{a} / b); }),
+                    spec("rem.u64", [](u64 a, u64 b) { return b == 0 ? ~u64{0} : a % b; }),
+                    spec("neg.f32", [](float a) { return -a; }),
+                    spec("cvt.rn.f32.f64", [](double a) { return static_cast<float>(a); }),
+                    spec("cvt.rn.bf16.f32", [](float a) { return __bfloat16_as_ushort(__float2bfloat16_rn(a)); }),
+                    spec("cvt.rn.f16x2.f32",
+                         [](float a, float b) {
+                             return u32{__half_as_ushort(__float2half_rn(a))} << 16 |
+                                    __half_as_ushort(__float2half_rn(b));
+                         }),
+                },
+                "sm_80");
 }
 
 EXECUTOR_TEST("approximate functions keep to the ISA's error bounds, with the same bits on every SIMD target") {

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <numeric>
 
+#include "cpu/loaded_module.hpp"
 #include "programs.ptx.hpp"
 #include "support/rig.hpp"
 
@@ -136,9 +137,10 @@ EXECUTOR_TEST_UNLESS("the same kernels from NVRTC, with and without optimisation
     check_all(rig, compile_cuda(text, source, {.flags = {"-G"}}));
 }
 
-Kernel kernel_of(Rig& rig, const std::string& body, const std::string& before = "") {
+Kernel kernel_of(Rig& rig, const std::string& body, const std::string& before = "",
+                 const std::string& target = "sm_75") {
     return rig.context()
-        .load_module(".version 8.0\n.target sm_75\n.address_size 64\n" + before +
+        .load_module(".version 8.2\n.target " + target + "\n.address_size 64\n" + before +
                          ".entry k(.param .u64 data) { .reg .b32 %r<4>; .reg .b64 %rd<4>; .reg .pred %p; mov.u32 %r0, "
                          "%tid.x; ld.param.u64 %rd0, [data];\n" +
                          body + "}",
@@ -170,10 +172,91 @@ EXECUTOR_TEST("a function may take and return registers") {
           std::vector<std::uint64_t>{0, 0x80000001, 14, 21});
 }
 
+EXECUTOR_TEST("vectors of registers come in ranges, and pass to and from functions") {
+    const std::string function =
+        R"(.func (.reg .v2 .b64 sums) add_pairs(.reg .v4 .b16 parts, .reg .b32 more) { .reg .b64 wide;
+        cvt.u64.u16 sums.x, parts.x; cvt.u64.u16 wide, parts.y; add.u64 sums.x, sums.x, wide;
+        cvt.u64.u16 wide, parts.w; mad.wide.u32 sums.y, more, more, wide; ret; }
+    )";
+    const Kernel kernel = kernel_of(rig, R"(.reg .v4 .b16 quad<3>; .reg .v2 .b64 pair<2>; .local .v2 .b64 unused, kept;
+        mov.b64 quad2, 0x0004000300020001; mov.b64 quad1, 0; call (pair1), add_pairs, (quad2, 0x100000);
+        st.local.v2.b64 [kept], pair1; ld.local.v2.b64 pair0, [kept]; st.global.v2.b64 [%rd0], pair0;)",
+                                    function);
+    CHECK(run(rig, kernel, {}, std::vector<std::uint64_t>(2)) == std::vector<std::uint64_t>{3, (1ULL << 40) + 4});
+}
+
+EXECUTOR_TEST("an operand may be a register plus a constant, or a constant expression") {
+    const Kernel kernel = kernel_of(rig, R"(
+        add.u32 %r1, %r0+5, %r0+-1; st.u32 [%rd0], %r1 + 2*3; mov.u64 %rd1, %rd0+4; st.u32 [%rd1], 2+3*4-WARP_SZ/8;
+        st.u32 [%rd0+2*4], (1<<4|3)&~1^256>>1; mov.f32 %r2, -(1.0/4.0); st.u32 [%rd0+(12)], %r2;
+        mov.u64 %rd2, 0xffffffff; mov.b64 %rd2, %rd2+1; st.u64 [%rd0+16], %rd2;)");
+    CHECK(run(rig, kernel, {}, std::vector(6, 0U)) ==
+          std::vector{10U, 10U, 146U, std::bit_cast<unsigned>(-0.25F), 0U, 1U});
+}
+
+EXECUTOR_TEST("isspacep tells constants from global memory, and lop3 gives a predicate") {
+    const Kernel kernel = kernel_of(rig, R"(.reg .pred %q; cvta.const.u64 %rd1, fixed; cvta.global.u64 %rd2, changing;
+        isspacep.const %p, %rd1; @%p st.u32 [%rd0], 1; isspacep.global %p, %rd1; @%p st.u32 [%rd0+4], 1;
+        isspacep.const %p, %rd2; @%p st.u32 [%rd0+8], 1; isspacep.global %p, %rd2; @%p st.u32 [%rd0+12], 1;
+        lop3.and.b32 %r1|%q, 6, 12, 15, 0x80, %p; @%q st.u32 [%rd0+16], %r1;
+        lop3.or.b32 _|%q, 1, 2, 3, 0x80, !%p; @%q st.u32 [%rd0+20], 1;)",
+                                    ".const .u32 fixed; .global .u32 changing;");
+    CHECK(run(rig, kernel, {}, std::vector(6, 0)) == std::vector{1, 0, 0, 1, 4, 0});
+}
+
+EXECUTOR_TEST("a depth reference is refused in the kernel that can reach it, and in no other") {
+    const std::string fetch = " {%r0, %r1, %r2, %r3}, [%rd0, {%r0, %r1}]";
+    const auto refused = [&](const std::string& body, const std::string& before = "") {
+        check_error(ErrorCode::unsupported, {"k.ptx:", "depth reference", "compare()"},
+                    [&] { kernel_of(rig, body, before); });
+    };
+    refused("tex.2d.v4.f32.f32" + fetch + ", %r2;");
+    refused("tex.level.2d.v4.f32.f32" + fetch + ", %r2, {1, 1}, %r3;");
+    refused("tex.grad.2d.v4.f32.f32" + fetch + ", {%r0, %r1}, {%r2, %r3}, %r3;");
+    const std::string function =
+        ".func shadow() { .reg .b32 %r<4>; .reg .b64 %rd0; tld4.r.2d.v4.f32.f32" + fetch + ", %r2; }";
+    refused("call shadow;", function);
+    CHECK_NOTHROW(kernel_of(rig, "tex.level.2d.v4.f32.f32" + fetch + ", %r2;", function));
+}
+
+// The test double has the cpu executor's addresses, so this passes there whether or not pointers are translated.
+EXECUTOR_TEST("a capture has the present contents of a variable that begins with pointers") {
+    const Kernel kernel = kernel_of(rig, R"(ld.global.v2.u64 {%rd1, %rd2}, [state]; ld.u64 %rd1, [%rd1];
+        add.u64 %rd2, %rd2, %rd1; st.global.u64 [state+8], %rd2; st.u64 [%rd0], %rd2;)",
+                                    ".global .u64 step = 5; .global .align 16 .u64 state[2] = {generic(step), 100};");
+    CHECK(run(rig, kernel, {}, std::vector<std::uint64_t>(1))[0] == 105);
+    const Buffer buffer = rig.buffer(std::vector<std::uint64_t>(1));
+    Capture capture;
+    rig.context().compute({writes(buffer)}, [&](ComputePass& pass) {
+        pass.capture_next(capture);
+        pass.launch(kernel, {}, buffer.pointer());
+    });
+    CHECK(values_of<std::uint64_t>(capture.replay().buffers[0].contents)[0] == 110);
+}
+
+TEST_CASE("another executor's initial pointers become the replay's, and changed ones stay") {
+    cpu::LoadedModule loaded(std::make_shared<const ptx::Module>(
+        ptx::parse(".version 8.0 .global .u32 x; .global .u64 table[3] = {generic(x), generic(x), 1};", "table")));
+    const std::vector<std::uint64_t> first{0x7000, 0x7000, 1};
+    std::vector<std::uint64_t> now{0x7000, 0x9000, 2};
+    loaded.translate_pointers(1, std::as_bytes(std::span(first)), std::as_writable_bytes(std::span(now)));
+    CHECK(now == std::vector<std::uint64_t>{values_of<std::uint64_t>(loaded.variable(1))[0], 0x9000, 2});
+}
+
+CPU_TEST("the shared memory that sm_80 reserves is apart from the kernel's own, and counts as initialised") {
+    const Kernel kernel = kernel_of(rig, R"(.shared .b32 own[12288]; mov.u32 %r1, %reserved_smem_offset_1;
+        st.shared.u32 [own], 7; st.shared.u32 [own+49148], 8; red.shared.and.b32 [%r1], 0; st.shared.u32 [%r1+284], 9;
+        ld.shared.u32 %r0, [own]; ld.shared.u32 %r2, [own+49148]; ld.shared.u32 %r3, [%r1+284]; ld.shared.u32 %r1, [%r1];
+        st.v4.u32 [%rd0], {%r0, %r1, %r2, %r3};)",
+                                    "", "sm_80");
+    CHECK(run(rig, kernel, {}, std::vector(4, 1)) == std::vector{7, 0, 8, 9});
+}
+
 EXECUTOR_TEST("lanes of a warp exchange values, even from the two sides of a branch") {
+    std::string target = "sm_75";
     const auto check = [&](const std::string& body, const std::function<int(int lane, int first)>& expected) {
         const Kernel kernel =
-            kernel_of(rig, "mad.wide.u32 %rd0, %r0, 4, %rd0; " + body + " st.global.u32 [%rd0], %r1;");
+            kernel_of(rig, "mad.wide.u32 %rd0, %r0, 4, %rd0; " + body + " st.global.u32 [%rd0], %r1;", "", target);
         std::vector<int> values;
         for (int thread = 0; thread < 64; ++thread) values.push_back(expected(thread % 32, thread / 32 * 32));
         CHECK_MESSAGE(run(rig, kernel, {{1}, {64}}, std::vector(64, 0)) == values, body);
@@ -198,6 +281,13 @@ EXECUTOR_TEST("lanes of a warp exchange values, even from the two sides of a bra
     check("min.u32 %r2, %r0, 32; match.all.sync.b32 %r1, %r2, -1;", [](int, int first) { return first == 0 ? 0 : -1; });
     check("mov.u32 %r1, %lanemask_le;", [](int lane, int) { return static_cast<int>((2ULL << lane) - 1); });
     if (rig.target != Target::cpu) return;
+    // PTX leaves a shuffle from a lane outside the mask open, and NVIDIA's reduction sample needs 0.
+    check("mov.u32 %r1, %laneid; setp.lt.u32 %p, %r1, 8; @%p shfl.sync.down.b32 %r1, %r0, 4, 31, 0xff;",
+          [](int lane, int first) {
+              if (lane >= 8) return lane;
+              return lane < 4 ? first + lane + 4 : 0;
+          });
+    target = "sm_80";
     check("redux.sync.add.s32 %r1, %r0, -1;", [](int, int first) { return 32 * first + 496; });
     check("sub.s32 %r2, %r0, 5; redux.sync.min.s32 %r1, %r2, -1;", [](int, int first) { return first - 5; });
     for (const auto& [body, part] : {std::pair{"bar.warp.sync 1;", "not in its own member mask"},
@@ -261,7 +351,8 @@ CPU_TEST("a bad access is diagnosed with its kernel, source line and thread, and
     CHECK(run(rig, store, {{1}, {40}}, values, 0LL) == std::vector(40, 1));
 }
 
-CPU_TEST("blocks that store to one place leave the whole value of one of them") {
+TEST_CASE("blocks that store to one place leave the whole value of one of them [cpu]") {
+    Rig rig(Target::cpu, [](ContextOptions& options) { options.checked = false; });
     // All of a block's threads store to word 0, and each to a word of its own, the block's number in both halves.
     const Kernel kernel = kernel_of(rig, R"(mov.u32 %r1, %ctaid.x; mul.lo.u32 %r1, %r1, 0x10001; st.u32 [%rd0], %r1;
         mad.wide.u32 %rd1, %r0, 4, %rd0; st.u32 [%rd1+4], %r1;)");

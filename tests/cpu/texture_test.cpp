@@ -19,8 +19,14 @@ namespace {
 
 using probes::word;
 
+void without_checks(ContextOptions& options) { options.checked = false; }
+
 EXECUTOR_TEST("every form of texture, surface and query instruction gives the oracle's values") {
     if (rig.target == Target::cuda_double) double_settings().assemble = false;  // The next test does that, in one go.
+    // The surface and query sweeps have, on purpose, forms that the checked mode reports.
+    std::optional<Rig> unchecked;
+    if (rig.target == Target::cpu) unchecked.emplace(Target::cpu, without_checks);
+    Rig* used = &rig;
     // All of them on the best SIMD target, and a different share on each other one.
     std::size_t round = 0;
     const auto sweep = [&] {
@@ -28,10 +34,14 @@ EXECUTOR_TEST("every form of texture, surface and query instruction gives the or
         const probes::Visit visit = [&](const probes::Case& one) {
             if ((one.cpu_only && rig.target != Target::cpu) || (round > 0 && ++index % 3 != round % 3)) return;
             CHECK_MESSAGE(
-                first_difference(one.probe, run_probe(rig.context(), rig.options, one.probe), one.expected) == "",
+                first_difference(one.probe, run_probe(used->context(), used->options, one.probe), one.expected) == "",
                 one.probe.name);
         };
-        for (const auto part : {probes::sweep_textures, probes::sweep_surfaces, probes::sweep_queries}) part(visit);
+        used = &rig;
+        probes::sweep_textures(visit);
+        if (unchecked) used = &*unchecked;
+        probes::sweep_surfaces(visit);
+        probes::sweep_queries(visit);
         ++round;
     };
     rig.target == Target::cpu ? for_each_simd_target(sweep) : sweep();
@@ -206,7 +216,9 @@ const char* without_recordings() {
                : "no GPU recording has been committed";
 }
 
-CPU_TEST_UNLESS("each committed recording is reproduced, but for its listed differences", without_recordings()) {
+TEST_CASE("each committed recording is reproduced, but for its listed differences [cpu]" *
+          Unless{without_recordings()}) {
+    Rig rig(Target::cpu, without_checks);
     for (std::filesystem::path path : std::filesystem::directory_iterator(source_path("recordings"))) {
         if (path.extension() != ".json") continue;
         const probes::Recording recording = probes::read_recording(path);

@@ -37,7 +37,7 @@ __global__ void builtins(Objects o, float* out) {
         texCubemapLayeredLod<float>(o.cube_array, 0, 1, 0, 1, 0),
         texCubemapLayeredGrad<float>(o.cube_array, 0, 1, 0, 1, g4, g4),
         surf1Dread<float>(o.s1, 4),
-        surf2Dread<float2>(o.s2, 0, 1).y,
+        surf2Dread<float>(o.s2, 4, 1),
         surf3Dread<float>(o.s3, 4, 1, 1),
         surf1DLayeredread<float>(o.s1_array, 4, 1),
         surf2DLayeredread<float>(o.s2_array, 4, 1, 1),

@@ -81,7 +81,9 @@ std::size_t count_in(const std::string& text, const std::string& part) {
     return count;
 }
 
-CPU_TEST_UNLESS("the templates give the same bits in software and by cvt", without_nvrtc()) {
+TEST_CASE("the templates give the same bits in software and by cvt [cpu]" * Unless{without_nvrtc()}) {
+    // No one target has every instruction, which the checked mode would report.
+    Rig rig(Target::cpu, [](ContextOptions& options) { options.checked = false; });
     constexpr std::uint32_t count = 128;
     const std::vector<Form> forms = probes::narrow_forms();
     std::vector<probes::Operands> rows;

@@ -82,6 +82,12 @@ TEST_CASE("a PTX error names its line and cause") {
     check_mentions(body_error(".reg .b32 %r<4194305>;"), {"2^22 registers"});
     check_mentions(body_error(std::string(256, '{') + std::string(256, '}')), {"256 deep"});
     CHECK(body_error(".reg .b32 %r<4194304>;" + std::string(255, '{') + std::string(255, '}')) == "");
+    check_mentions(body_error("mov.u32 a, 1/0;"), {"divided by zero"});
+    check_mentions(body_error("mov.u32 a, -8>>1;"), {"negative constant"});
+    check_mentions(body_error("mov.u32 a, " + std::string(100, '~') + "1;"), {"nests too deeply"});
+    for (const std::string& text :
+         {std::string("\xFF\xFE.\0v\0", 6), std::string("\xFE\xFF\0.", 4), std::string("/\0/\0", 4)})
+        check_error(ErrorCode::kernel_source, {"bad.ptx is UTF-16", "UTF-8"}, parse(text));
     check_error(ErrorCode::kernel_source, {"0x7f"}, parse("\177ELF"));
     check_error(ErrorCode::kernel_source, {"bad.ptx", "CR alone"}, parse("// made by hand\r.version 8.0\r"));
     check_error(ErrorCode::kernel_source, {"bad.ptx:3", "64-bit"}, parse("//\r\n.version 8.0\r\n.address_size 32\r\n"));

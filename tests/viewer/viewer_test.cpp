@@ -180,6 +180,28 @@ EXECUTOR_TEST("an explanation has the stages of a fetch") {
     CHECK(found.result[0] == out.download().get({1, 0})[0]);
 }
 
+EXECUTOR_TEST("an explanation has what the thread read from buffers and variables") {
+    const Module module =
+        rig.context().load_module(R"(.version 8.0 .target sm_75 .address_size 64 .const .f32 gain = 0.5;
+        .visible .entry k(.param .u64 in, .param .u64 out) { .reg .b32 %r<4>; .reg .b64 %rd<2>; .local .b32 kept;
+            ld.param.u64 %rd0, [in]; ld.param.u64 %rd1, [out]; mov.u32 %r3, %tid.x; mad.wide.u32 %rd0, %r3, 4, %rd0;
+            ld.v2.s16 {%r0, %r1}, [%rd0]; add.s32 %r0, %r0, %r1; st.local.b32 [kept], %r0; ld.local.b32 %r0, [kept];
+            cvt.rn.f32.s32 %r0, %r0; ld.const.f32 %r2, [gain]; mul.f32 %r0, %r0, %r2; shl.b32 %r3, %r3, 2;
+            sust.b.2d.b32.zero [%rd1, {%r3, 0}], {%r0}; })");
+    const Buffer in = rig.buffer(std::vector<std::int16_t>{1, 2, -3, 260});
+    const Image out = rig.context().create_image({.format = VK_FORMAT_R32_SFLOAT, .extent = {2, 1}});
+    Capture capture;
+    rig.context().compute({reads(in), writes(out)}, [&](ComputePass& pass) {
+        pass.capture_next(capture);
+        pass.launch(module.kernel(), {{1}, {2}}, in.pointer(), out.surface());
+    });
+    const Explanation found = explain(capture, 0, {1, 0}).value();
+    REQUIRE(found.accesses.size() == 3);
+    check_mentions(to_string(found.accesses[0]), {"at (byte 4)", "ld.v2.s16", "gives -3 260, from bytes fd ff 04 01"});
+    check_mentions(to_string(found.accesses[1]), {"read variable 'gain' at (byte 0)", "gives 0.5,"});
+    CHECK(found.result[0] == 128.5);
+}
+
 TEST_CASE("a sheet finds each texel of a cube where it put it") {
     probes::Random random("sheet");
     const auto image = std::make_shared<const HostImage>(
