@@ -138,7 +138,8 @@ std::optional<Pane> explain_thread(Look& look, const Result& result, const PickR
 
     // The text has the operands, the source line, then each axis or what a read gave.
     const std::vector<std::string> lines = split(to_string(access), '\n');
-    paragraph("A" + lines[0].substr(lines[0].find(" at (") + 2));
+    paragraph(access.read ? fmt::format("Byte {} of {}", access.read->offset, access.image_name)
+                          : "A" + lines[0].substr(lines[0].find(" at (") + 2));
     for (std::size_t axis = 0; axis < access.axes.size(); ++axis) paragraph(lines[2 + axis].substr(2));
     const std::size_t channels = image ? format_info(image->desc().format).channels : 4;
     const Tap* pointed = access.read ? nullptr : tap_table(access, channels);

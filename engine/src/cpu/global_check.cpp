@@ -124,6 +124,10 @@ void GlobalCheck::access_surface(const Op& op, Block& block) {
         Watched* memory = watched(surface.image->data);
         if (memory == nullptr) return;
         const std::size_t size = access_size(op, *surface.image);
+        if (!op.formatted && memory_handlers().place_inside(op, block, surface)) {
+            block.for_active([&](std::size_t lane) { touch(*memory, block.offsets[lane], size, lane, block); });
+            return;
+        }
         block.for_active([&](std::size_t lane) {
             if (const std::byte* place = locate_texel(op, block, lane, surface))
                 touch(*memory, static_cast<std::size_t>(place - memory->data), size, lane, block);
@@ -166,7 +170,9 @@ void GlobalCheck::touch(Watched& memory, std::size_t offset, std::size_t size, s
         if (page.cells.empty() || shift < page.cell_shift) page.divide(shift);
         Cell& cell = page.cells[access.offset % page_bytes >> page.cell_shift];
         const std::size_t cell_size = std::size_t{1} << page.cell_shift;
-        if (reads) {
+        if (!reads && cell.write.period == 0 && is_ordered(cell.read)) {
+            cell.write = access.now;  // As most stores are: the first to their place.
+        } else if (reads) {
             read(cell, access, block);
         } else {
             write(cell, access, cell_size, block);

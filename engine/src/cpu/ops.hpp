@@ -46,6 +46,8 @@ struct MemoryHandlers {
     Handler store;
     Handler surface_load;
     Handler surface_store;
+    /// For a raw access: fills Block::offsets, and returns whether every running thread is aligned and inside.
+    bool (*place_inside)(const Op& op, Block& block, const SurfaceState& surface);
 };
 MemoryHandlers memory_handlers();
 

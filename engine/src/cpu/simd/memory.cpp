@@ -282,7 +282,7 @@ void store_surface(const Op& op, Block& block) {
     });
 }
 
-MemoryHandlers select_memory() { return {load_memory, store_memory, load_surface, store_surface}; }
+MemoryHandlers select_memory() { return {load_memory, store_memory, load_surface, store_surface, place_inside}; }
 
 }  // namespace
 }  // namespace texelink::cpu::HWY_NAMESPACE
