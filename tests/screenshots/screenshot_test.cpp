@@ -64,9 +64,12 @@ bool has_their_rasteriser(Rig& rig) {
 }
 
 ScreenshotResult against_golden(const Shot& shot, const HostImage& picture, const std::string& saved_as, bool strict) {
-    const ScreenshotOptions options{.evidence = output_path("screenshots/" + saved_as)};
+    ScreenshotOptions options{.evidence = output_path("screenshots/" + saved_as)};
+    if (!strict) options = across_rasterisers(options);
+    // Glints smaller than a pixel, and motion vectors that tie, come and go with the rasteriser.
+    if (!strict && (shot.sample == "scene" || shot.sample == "motion")) options.outlier_reach *= 2;
     return check_screenshot(picture, source_path("screenshots/golden/" + shot.name() + ".png"),
-                            strict ? options : across_rasterisers(options));
+                            options);
 }
 
 /// Empty if the picture matches.
