@@ -87,6 +87,7 @@ add_part(core
     src/ptx/declarations.cpp
     src/ptx/lexer.cpp
     src/ptx/module.cpp
+    src/ptx/number_types.cpp
     src/ptx/parser.cpp
     src/ptx/signature.cpp
     src/vulkan/device.cpp
@@ -130,6 +131,7 @@ if(io IN_LIST texelink_parts)
         src/io/exr.cpp
         src/io/exr_channels.cpp
         src/io/files.cpp
+        src/io/format_change.cpp
         src/io/hdr.cpp
         src/io/image_file.cpp
         src/io/jpeg.cpp

@@ -16,6 +16,7 @@ add_library(texelink_program STATIC
     cli/bench/jobs.cpp
     cli/bench/race.cpp
     cli/bench/viewer_times.cpp
+    cli/buffer_file.cpp
     cli/check/builtin_oracle.cpp
     cli/check/check.cpp
     cli/check/narrow_oracle.cpp
@@ -28,12 +29,15 @@ add_library(texelink_program STATIC
     cli/check/sweep_sharing.cpp
     cli/check/sweep_surfaces.cpp
     cli/check/sweep_textures.cpp
+    cli/diff.cpp
     cli/files_commands.cpp
     cli/kernel_job.cpp
     cli/kernel_sample.cpp
+    cli/outputs.cpp
     cli/picture_commands.cpp
     cli/quantize.cpp
     cli/run.cpp
+    cli/surface_format.cpp
     common/assets.cpp
     common/nvcc.cpp
     common/progress.cpp

@@ -21,6 +21,8 @@ add_executable(texelink-tests
     base/format_test.cpp
     cli/bench_test.cpp
     cli/cli_test.cpp
+    cli/outputs_test.cpp
+    cli/run_test.cpp
     corpus/corpus.cpp
     corpus/imaging_test.cpp
     corpus/language_test.cpp
@@ -35,8 +37,10 @@ add_executable(texelink-tests
     cpu/vulkan_sampler_test.cpp
     driver/toolkit_test.cpp
     headers/typed_test.cpp
+    interop/arguments_test.cpp
     interop/handoff_test.cpp
     interop/memory_test.cpp
+    io/conversion_test.cpp
     io/cube_test.cpp
     io/image_file_test.cpp
     io/pictures_test.cpp

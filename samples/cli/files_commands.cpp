@@ -1,39 +1,16 @@
-// convert, diff and info, and the reports that all commands share.
+// convert and info, and the reports that all commands share.
 
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
+#include "cli/outputs.hpp"
 #include "common/text.hpp"
 #include "texelink/compiler.hpp"
-#include "texelink/io/files.hpp"
 
 namespace texelink::cli {
 namespace {
-
-/// Writes `image` as `target` says, taking from the image whatever keys that lacks.
-ImageDesc write_as(const Spec& target, HostImage image) {
-    std::string loss;
-    if (target.layout() != ImageLayout{}) image = convert_image(image, target.layout(), &loss);
-    warn_of_loss(target.name, write_image(target.name, image));
-    warn_of_loss(target.name, loss);
-    return image.desc();
-}
-
-/// Opaque, with a difference in alpha added to all three colours. In a PNG the largest difference is full brightness.
-HostImage picture_of(HostImage map, double largest, bool stretch) {
-    const FormatInfo& format = format_info(map.desc().format);
-    const double scale = stretch && largest > 0 && std::isfinite(largest) ? 1 / largest : 1;
-    for (std::size_t at = 0; at < map.bytes().size(); at += format.texel_bytes()) {
-        const auto [red, green, blue, alpha] = decode_texel(format, &map.bytes()[at]);
-        const auto shown = [&, floor = alpha](double value) {
-            return std::min(scale * std::max(value, floor), stretch ? 1 : HUGE_VAL);
-        };
-        encode_texel(format, {shown(red), shown(green), shown(blue), 1}, &map.bytes()[at]);
-    }
-    return stretch ? map.converted(VK_FORMAT_R8G8B8A8_UNORM) : map;
-}
 
 int describe_file(const Common& common, const Spec& spec) {
     ImageSource source;
@@ -105,50 +82,25 @@ int convert(const Common& common, const std::vector<std::string>& images) {
     if (images.size() > 2 && !target.get("shape"))
         usage_error("several inputs need an output with a shape, as in {},shape=cube or 2d_array or 3d", target.name);
     check_encodable(target.name, {});
-    OutputFiles::check(target.name);
-    std::vector<HostImage> inputs;
-    for (std::size_t i = 0; i + 1 < images.size(); ++i) inputs.push_back(Spec(images[i], image_keys()).read());
-    const ImageDesc desc = write_as(target, inputs.size() == 1 ? std::move(inputs[0]) : stack_images(inputs));
-    if (common.json) print(to_json(desc));
-    return 0;
-}
+    std::vector<Spec> specs;
+    for (std::size_t i = 0; i + 1 < images.size(); ++i) specs.emplace_back(images[i], image_keys());
+    const bool in_place = specs.size() == 1 && same_file(specs[0].name, target.name);
+    for (const Spec& spec : specs) check_output(target.name, in_place ? Keys() : spec.files());
 
-int diff(const Common& common, const std::string& first, const std::string& second, double tolerance,
-         const std::string& output) {
-    if (!(tolerance >= 0)) usage_error("--tolerance must be 0 or more, not {}", tolerance);
-    const HostImage a = Spec(first, image_keys()).read();
-    const HostImage b = Spec(second, image_keys()).read();
-    if (a.desc().extent != b.desc().extent || a.desc().layer_count() != b.desc().layer_count() ||
-        a.desc().levels != b.desc().levels) {
-        fmt::print(stderr, "texelink: the images differ in size: {} against {}\n", to_string(a.desc()),
-                   to_string(b.desc()));
-        if (common.json) print({{"match", false}, {"first", to_json(a.desc())}, {"second", to_json(b.desc())}});
-        return 1;
+    std::vector<HostImage> inputs;
+    for (const Spec& spec : specs) {
+        ImageSource source;
+        inputs.push_back(spec.read(&source));
+        if (in_place) check_in_place(target.name, source.loss);
+        warn_of_loss(spec.name, source.loss);
     }
-    std::optional<HostImage> map;
-    if (!output.empty()) map.emplace(ImageLayout{.format = VK_FORMAT_R32G32B32A32_SFLOAT}.applied_to(a.desc()));
-    const Difference result = compare(a, b, tolerance, map ? &*map : nullptr);
-    if (map) {
-        const Spec target(output, image_keys());
-        write_as(target, picture_of(std::move(*map), result.largest, extension_of(target.name) == ".png"));
-    }
-    const auto [x, y, slice, level] = result.worst;
-    if (common.json) {
-        print({{"match", result.outliers == 0},
-               {"texels", result.texels},
-               {"differing", result.outliers},
-               {"tolerance", json_number(tolerance)},
-               {"largest", json_number(result.largest)},
-               {"rms", json_number(result.rms)},
-               {"worst", {{"x", x}, {"y", y}, {"slice", slice}, {"level", level}}}});
-    } else if (result.largest == 0) {
-        fmt::print("identical: {} texels\n", result.texels);
-    } else {
-        fmt::print("{} of {} texels differ by more than {:g}; rms {:.4g}, largest {:.6g} at ({}, {}){}\n",
-                   result.outliers, result.texels, tolerance, result.rms, result.largest, x, y,
-                   slice + level > 0 ? fmt::format(" of slice {}, level {}", slice, level) : "");
-    }
-    return result.outliers == 0 ? 0 : 1;
+    const OutputImage result = encode_as(target, inputs.size() == 1 ? std::move(inputs[0]) : stack_images(inputs));
+    if (in_place) check_in_place(target.name, result.file.loss);
+    OutputFiles files;
+    add_output(files, target.name, result.file);
+    if (common.json) print(to_json(result.desc));
+    commit_after_report(files);
+    return 0;
 }
 
 int info(const Common& common, const std::string& image) {

@@ -116,8 +116,9 @@ private:
 
     void add_sampler() {
         const Spec spec((kind_ == "sampler" && !rest_.empty() ? "," : "") + rest_, image_keys() + sampler_keys());
-        const std::string shape = spec.get("shape").value_or("2d");
-        if (shape == "buffer") return;
+        if (spec.get("shape") == "buffer") return;
+        const bool has_depth = parse_extent(spec.get("size").value_or("1"), "size").depth > 1;
+        const std::string shape = spec.get("shape").value_or(has_depth ? "3d" : "2d");
         const Sampler& sampler = sampler_.emplace(spec.sampler());
         const auto add = [&](const std::string& key, const char* help, Keys choices, auto value) {
             parameters.push_back(
@@ -149,7 +150,7 @@ Keys words_of(const KernelCommand& command) {
     };
     option("--kernel", command.kernel);
     option("--grid", command.grid);
-    option("--block", command.block, usual.block);
+    option("--block", command.block);
     option("--shared", std::to_string(command.shared_bytes), "0");
     option("--arch", command.target, usual.target);
     if (command.debug) words.emplace_back("-G");
@@ -158,6 +159,17 @@ Keys words_of(const KernelCommand& command) {
     for (const std::string& define : command.defines) option("-D", define);
     for (const std::string& symbol : command.symbols) option("--symbol", symbol);
     return words;
+}
+
+/// A job's images follow from its kernel's parameters, so an edit that changes those needs another job.
+std::string job_name(const Kernel& kernel) {
+    std::string name = "job";
+    for (std::size_t i = 0; i < kernel.parameter_count(); ++i) {
+        const ParameterInfo info = kernel.parameter(i);
+        name += fmt::format(" {} {} {} {} {} {};", info.type, info.is_surface_array, static_cast<int>(info.format),
+                            static_cast<int>(info.stored.kind), info.stored.size, info.stored.count);
+    }
+    return name;
 }
 
 }  // namespace
@@ -181,12 +193,12 @@ gallery::Sample kernel_sample(const KernelCommand& command) {
                                           control.parameters.end());
     sample.command = words_of(command);
     sample.draw = [command, controls](gallery::Stage& stage, const gallery::View& view) {
-        KernelJob& job = stage.keep("job", [&] { return KernelJob(stage.context(), command); });
+        const Kernel& kernel = stage.kernel(command.kernel);
+        KernelJob& job = stage.keep(job_name(kernel), [&] { return KernelJob(stage.context(), command, kernel); });
         for (std::size_t i = 0; i < controls.size(); ++i) controls[i].apply(view.settings, job, i);
         for (const Image& image : job.images()) stage.list(image);
         if (job.first_surface() == nullptr) usage_error("there is nothing to show: the kernel has no surf: argument");
         stage.report.picture = job.first_surface()->desc().name;
-        const Kernel& kernel = stage.kernel(command.kernel);
         job.restore();
         stage.compute(kernel.name(), job.uses(), [&](ComputePass& pass) {
             job.set_symbols(pass, stage.module());

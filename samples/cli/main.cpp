@@ -98,14 +98,15 @@ private:
         app.add_option("--kernel", kernel_.kernel,
                        "Its name in the source, if there are several; 'blur<3>' instantiates a template");
         app.add_option("--grid", kernel_.grid, "X[,Y[,Z]] in blocks (cover the first surf:)");
-        app.add_option("--block", kernel_.block, "X[,Y[,Z]] (16,16)");
+        app.add_option("--block", kernel_.block, "X[,Y[,Z]] (16,16; 256 for a grid of one number)");
         app.add_option("--shared", kernel_.shared_bytes, "Bytes of dynamic shared memory");
         app.add_option("--arch", kernel_.target, "The target for a .cu file, such as sm_89 (sm_75)");
         app.add_flag("-G", kernel_.debug, "Compile a .cu file with no optimisation");
         app.add_flag("--fast-math", kernel_.fast_math, "Compile a .cu file with --use_fast_math");
         add_list(app, "-I", kernel_.include_dirs, "A folder to search for headers");
         add_list(app, "-D", kernel_.defines, "NAME[=VALUE]");
-        add_list(app, "--symbol", kernel_.symbols, "NAME=ARG sets a module's variable or texture reference");
+        add_list(app, "--symbol", kernel_.symbols,
+                 "NAME=ARG sets a module's variable or texture reference; NAME+OFFSET=ARG, a part of it");
     }
 
     void add_look_options(CLI::App& app) {
@@ -134,7 +135,9 @@ private:
                                  [this] { return render(common_, kernel_, look_); });
         shot.add_option("SUBJECT", kernel_.file, "A sample, an image, or a .cu or .ptx file")->required();
         shot.add_option("MORE", kernel_.arguments, "More images, or the kernel's arguments");
-        shot.add_option("-o,--output", look_.output, "A .png, .exr, .ktx2, .npy or .bin file")->required();
+        shot.add_option("-o,--output", look_.output,
+                        "A .png, .exr, .ktx2, .npy or .bin file, with any keys, as in out.png,format=rgba8_srgb")
+            ->required();
         shot.add_option("--frames", look_.frames, "Frames to run, at 60 a second; the last is kept")
             ->check(CLI::Range(1, 1000000));
         shot.add_flag("--ui", look_.ui, "Include the panels");
@@ -155,6 +158,7 @@ private:
             "  surf:IMAGE[,from=FILE][,level=N]  written afterwards\n"
             "  sampler:key=value,...             for independent-mode PTX\n"
             "  in:FILE   out:FILE,bytes=N   out:FILE,from=FILE   bytes:FILE\n"
+            "                                    a .npy file is its elements, and an image file its texels\n"
             "  i32:7   u64:0xff   f32:1/0/0.5    also i8 u8 i16 u16 u32 i64 f64\n"
             "An IMAGE is FILE[,key=value]..., with the keys format, shape, size, layers and levels.\n\n"
             "  texelink run blur.cu tex:photo.png,address=mirror surf:out.png,size=600x400 f32:2.5");

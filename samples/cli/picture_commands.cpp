@@ -6,8 +6,8 @@
 
 #include "cli/command.hpp"
 #include "cli/kernel_sample.hpp"
+#include "cli/outputs.hpp"
 #include "common/text.hpp"
-#include "texelink/io/files.hpp"
 #include "viewer/viewer.hpp"
 
 namespace texelink::cli {
@@ -90,19 +90,21 @@ int render(const Common& common, const KernelCommand& subject, const RenderComma
     const Content bare = command.look.empty() ? Content::picture : Content::view;
     const viewer::Screenshot shot{size_of(command), command.frames, command.ui ? Content::window : bare,
                                   command.scale > 0 ? command.scale : 1};
-    check_encodable(command.output, {.extent = shot.size});
-    OutputFiles::check(command.output);
+    const Spec target(command.output, image_keys());
+    check_encodable(target.name, {.extent = shot.size});
+    Keys inputs = is_kernel_file(subject.file) ? files_read_by(subject) : Keys();
+    for (const std::string& file : state.files) inputs = inputs + Spec(file, image_keys()).files();
+    check_output(target.name, inputs);
     Context context = Context::create(common.context);
-    HostImage image = viewer::screenshot(context, common.context, state, shot);
-    // Light in a PNG is expected to be sRGB.
-    const bool light = format_info(image.desc().format).type == ChannelType::sfloat;
-    if (light && extension_of(command.output) == ".png") image = image.converted(VK_FORMAT_R8G8B8A8_SRGB);
-    warn_of_loss(command.output, write_image(command.output, image));
+    const OutputImage result = encode_as(target, viewer::screenshot(context, common.context, state, shot));
+    OutputFiles files;
+    add_output(files, target.name, result.file);
     if (common.json)
         print({{"sample", state.sample->name},
-               {"output", command.output},
+               {"output", target.name},
                {"executor", to_string(context.info().executor)},
-               {"image", to_json(image.desc())}});
+               {"image", to_json(result.desc)}});
+    commit_after_report(files);
     return 0;
 }
 

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
+#include "cli/outputs.hpp"
 #include "common/text.hpp"
 #include "quantize.ptx.hpp"
 #include "texelink/io/files.hpp"
@@ -107,7 +108,7 @@ int quantize(const Common& common, const QuantizeCommand& command) {
     const FormatInfo& format = format_info(image.desc().format);
     const Spec target(command.output, image_keys());
     for (const std::string& path : {target.name, command.codes, command.scales}) {
-        if (!path.empty()) OutputFiles::check(path);
+        if (!path.empty()) check_output(path, Spec(command.input, image_keys()).files());
     }
     const std::vector<float> values = values_of(image);
     fit_to(quantizer, values);
@@ -125,7 +126,8 @@ int quantize(const Common& common, const QuantizeCommand& command) {
         const HostImage decoded(ImageLayout{.format = floats_like(format)}.applied_to(image.desc()),
                                 std::as_bytes(std::span(result.values)));
         ImageLayout layout = target.layout();
-        if (!layout.format) layout.format = format.format;
+        const bool holds_floats = extension_of(target.name) != ".png" && !is_raw_image(target.name);
+        if (!layout.format && !holds_floats) layout.format = format.format;
         std::string clamping;
         const EncodedImage file = encode_image(target.name, convert_image(decoded, layout, &clamping));
         warn_of_loss(target.name, clamping);
@@ -134,8 +136,8 @@ int quantize(const Common& common, const QuantizeCommand& command) {
     }
     if (!command.codes.empty()) files.add(command.codes, result.codes);
     if (!command.scales.empty()) files.add(command.scales, result.scales);
-    files.commit();
     report(common, command, quantizer, figures, context.info().executor);
+    commit_after_report(files);
     return 0;
 }
 

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
+#include "cli/outputs.hpp"
 #include "common/progress.hpp"
 #include "common/stopwatch.hpp"
 #include "common/text.hpp"
@@ -90,7 +91,8 @@ int run(const Common& common, const KernelCommand& command, const RunCommand& ho
     const Module module = context.load_module(kernel_file(command).ptx(), command.file);
 
     const Kernel kernel = module.kernel(command.kernel);
-    const KernelJob job(context, command);
+    const KernelJob job(context, command, kernel);
+    job.check_outputs(command);
     const std::optional texel = how.explain.empty() ? std::nullopt : std::optional(texel_to_explain(job, how.explain));
     context.wait();
 
@@ -124,7 +126,8 @@ int run(const Common& common, const KernelCommand& command, const RunCommand& ho
                 {"launches", how.repeat},           {"milliseconds_each", each}};
     if (texel) explain_texel(common, job, last, *texel, executor == ExecutorKind::cuda, report);
     progress.emplace("writing");
-    report["outputs"] = job.save();
+    OutputFiles files;
+    report["outputs"] = job.save(files);
     progress.reset();
     if (common.json) {
         print(report);
@@ -133,6 +136,7 @@ int run(const Common& common, const KernelCommand& command, const RunCommand& ho
                    grid.y, grid.z, block.x, block.y, block.z, each,
                    how.repeat > 1 ? fmt::format(" each over {} launches", how.repeat) : "");
     }
+    commit_after_report(files);
     return 0;
 }
 

@@ -63,6 +63,27 @@ Keys face_files(const std::string& pattern) {
     return best;
 }
 
+/// `source` receives the type of the last file, and the losses of all.
+HostImage read_faces(const Keys& files, ImageLayout layout, ImageSource& source) {
+    ImageLayout face{.format = layout.format, .extent = layout.extent};
+    if (face.extent) face.extent->height = face.extent->width;
+    std::vector<HostImage> faces;
+    std::string losses;
+    bool only_rounded = true;
+    for (const std::string& file : files) {
+        faces.push_back(read_image(file, face, &source));
+        if (source.loss.empty()) continue;
+        losses = joined_losses(losses, fmt::format("in {}, {}", file, source.loss));
+        only_rounded = only_rounded && source.only_rounded;
+    }
+    layout.shape = layout.shape.value_or(Shape::cube);
+    std::string loss_in_stacking;
+    HostImage cube = convert_image(stack_images(faces), layout, &loss_in_stacking);
+    source.loss = joined_losses(losses, loss_in_stacking);
+    source.only_rounded = only_rounded && !losses.empty() && loss_in_stacking.empty();
+    return cube;
+}
+
 }  // namespace
 
 bool is_kernel_file(const std::string& path) { return extension_of(path) == ".cu" || extension_of(path) == ".ptx"; }
@@ -111,23 +132,23 @@ ImageLayout Spec::layout() const {
     return layout;
 }
 
+Keys Spec::files() const {
+    std::error_code ignored;
+    const bool plain = name.find(face_mark) == std::string::npos || std::filesystem::exists(name, ignored);
+    return plain ? Keys{name} : face_files(name);
+}
+
 HostImage Spec::read(ImageSource* source) const {
-    ImageLayout wanted = layout();
-    const auto read_one = [&](const std::string& path, const ImageLayout& as) {
-        ImageSource found;
-        HostImage image = read_image(path, as, &found);
-        if (source == nullptr) warn_of_loss(path, found.loss);
-        if (source != nullptr && source->loss.empty()) *source = found;
-        return image;
-    };
-    if (std::error_code ignored; name.find(face_mark) == std::string::npos || std::filesystem::exists(name, ignored))
-        return read_one(name, wanted);
-    ImageLayout face{.format = wanted.format, .extent = wanted.extent};
-    if (face.extent) face.extent->height = face.extent->width;
-    std::vector<HostImage> faces;
-    for (const std::string& file : face_files(name)) faces.push_back(read_one(file, face));
-    wanted.shape = wanted.shape.value_or(Shape::cube);
-    return convert_image(stack_images(faces), wanted);
+    const Keys paths = files();
+    ImageSource found;
+    HostImage image = paths.size() == 1 ? read_image(name, layout(), &found) : read_faces(paths, layout(), found);
+    if (source == nullptr) warn_of_loss(name, found.loss);
+    if (source != nullptr) *source = found;
+    return image;
+}
+
+std::string joined_losses(const std::string& first, const std::string& second) {
+    return first + (first.empty() || second.empty() ? "" : "; ") + second;
 }
 
 void warn_of_loss(const std::string& path, const std::string& loss) {

@@ -34,9 +34,13 @@ struct Spec {
     /// A name with {face} in it, which no file has, stands for the six files of a cube. What the image could not keep
     /// goes to `source` if that is given, and is otherwise a warning on stderr.
     [[nodiscard]] HostImage read(ImageSource* source = nullptr) const;
+    /// Those that read() reads.
+    [[nodiscard]] Keys files() const;
 };
 
+/// Every command tells of a loss through this.
 void warn_of_loss(const std::string& path, const std::string& loss);
+std::string joined_losses(const std::string& first, const std::string& second);
 
 // The keys that layout() and sampler() read, as text.
 std::string layout_keys(const ImageDesc& desc);

@@ -29,6 +29,8 @@ struct KernelFile {
 
     /// From the file as it is now.
     [[nodiscard]] std::string ptx() const;
+    /// The file, and every place where it or its headers may find an #include. Some do not exist.
+    [[nodiscard]] std::vector<std::filesystem::path> sources() const;
 };
 
 /// The gallery's FOLDER/FOLDER.cu.

@@ -1,7 +1,6 @@
 #include "viewer/worker.hpp"
 
 #include <algorithm>
-#include <fstream>
 #include <utility>
 
 #include "common/process.hpp"
@@ -23,20 +22,7 @@ fs::file_time_type time_of(const fs::path& path) {
 
 std::map<fs::path, fs::file_time_type> times_of(const gallery::KernelFile& file) {
     std::map<fs::path, fs::file_time_type> times;
-    for (std::vector pending{file.path}; !pending.empty();) {
-        const fs::path path = pending.back().lexically_normal();
-        pending.pop_back();
-        if (!times.emplace(path, time_of(path)).second) continue;
-        std::vector folders{path.parent_path()};
-        folders.insert(folders.end(), file.options.include_dirs.begin(), file.options.include_dirs.end());
-        std::ifstream text(path);
-        for (std::string line; std::getline(text, line);) {
-            const std::size_t open = line.find('"', line.find("#include"));
-            if (open == std::string::npos) continue;
-            for (const fs::path& folder : folders)
-                pending.push_back(folder / line.substr(open + 1, line.find('"', open + 1) - open - 1));
-        }
-    }
+    for (const fs::path& path : file.sources()) times.emplace(path, time_of(path));
     return times;
 }
 

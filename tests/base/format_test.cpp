@@ -86,5 +86,21 @@ TEST_CASE("compare finds the worst texel, and counts NaN against a number") {
     CHECK(std::isinf(compare(a, b).largest));
 }
 
+TEST_CASE("compare takes grey as grey, sRGB by its codes beside unorm, and no opaque alpha into the rms") {
+    const auto texel = [](VkFormat format, const Texel& value) {
+        HostImage image({.format = format});
+        image.set({}, value);
+        return image;
+    };
+    const VkFormat floats = VK_FORMAT_R32G32B32A32_SFLOAT;
+    CHECK(compare(texel(floats, {0, 0, 0, 1}), texel(floats, {0.25, 0.25, 0.25, 1})).rms == 0.25);
+    CHECK(compare(texel(floats, {0, 0, 0, 0.5}), texel(floats, {0.5, 0, 0, 0.5})).rms == 0.25);
+    CHECK(compare(texel(VK_FORMAT_R32_SFLOAT, {0.5}), texel(floats, {0.5, 0.5, 0.5, 1})).largest == 0);
+    // The standard's curve gives 0.2 the code 124.
+    const HostImage srgb = texel(VK_FORMAT_R8G8B8A8_SRGB, {0.2, 0.2, 0.2, 1});
+    CHECK(compare(srgb, texel(VK_FORMAT_R8_UNORM, {124 / 255.0})).largest == 0);
+    CHECK(compare(srgb, texel(floats, {0.2, 0.2, 0.2, 1})).largest < 0.002);
+}
+
 }  // namespace
 }  // namespace texelink::test

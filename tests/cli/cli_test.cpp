@@ -2,8 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "common/assets.hpp"
-#include "common/process.hpp"
+#include "cli/shell.hpp"
 #include "common/text.hpp"
 #include "support/lookups.hpp"
 #include "texelink/io/files.hpp"
@@ -13,61 +12,6 @@ namespace texelink::test {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view add_ptx = R"(.version 8.0
-.target sm_75
-.address_size 64
-.const .u32 extra;
-.visible .entry add(.param .u64 out, .param .align 4 .b8 pair[8], .param .s16 small) {
-    .reg .b32 %r<4>; .reg .b64 %rd;
-    ld.param.u64 %rd, [out]; ld.param.v2.u32 {%r0, %r1}, [pair]; ld.param.s16 %r2, [small]; ld.const.u32 %r3, [extra];
-    mad.lo.s32 %r0, %r0, %r1, %r2; add.s32 %r0, %r0, %r3; ld.global.u32 %r1, [%rd+4]; add.s32 %r0, %r0, %r1;
-    st.global.u32 [%rd+4], %r0;
-}
-)";
-
-/// An empty folder to work in.
-class Shell {
-public:
-    Shell() {
-        fs::remove_all(folder_);
-        fs::create_directories(folder_);
-        fs::copy_file(asset_path("chelsea.png"), folder_ / "cat.png");
-        put("add.ptx", add_ptx);
-    }
-
-    fs::path operator/(const std::string& name) const { return folder_ / name; }
-    void put(const std::string& name, std::string_view text) const {
-        write_file(folder_ / name, std::as_bytes(std::span(text)));
-    }
-
-    /// `line` is shell text, in which `texelink` is the program under the validation layer.
-    ProcessResult run(const std::string& line) const {
-        const std::string prelude = R"(cd "$1" && PATH="$2:$PATH" && unset DISPLAY WAYLAND_DISPLAY && )"
-                                    R"(texelink() { command texelink --validate "$@"; } && )";
-        ProcessResult result = run_process(
-            {"bash", "-c", prelude + line, "bash", folder_, program_path().parent_path()}, std::chrono::minutes(10));
-        // A pipeline or a list can hide the status that a sanitizer's report gives.
-        for (const char* complaint : {"validation:", "Sanitizer", ": runtime error: "})
-            CHECK_MESSAGE(result.errors.find(complaint) == std::string::npos, result.errors);
-        return result;
-    }
-
-    std::string succeeds(const std::string& line) const {
-        const ProcessResult result = run(line);
-        CHECK_MESSAGE(result.status == 0, line, ": ", result.output, result.errors);
-        return result.output;
-    }
-
-    void fails(int status, const std::string& line, const std::vector<std::string>& parts) const {
-        const ProcessResult result = run(line);
-        CHECK_MESSAGE(result.status == status, line, ": ", result.errors);
-        check_mentions(result.errors, parts);
-    }
-
-private:
-    fs::path folder_ = output_path("cli");
-};
 
 TEST_CASE("bad usage and bad files give a clear message, status 2, and no change to old outputs") {
     const Shell shell;
@@ -94,11 +38,11 @@ TEST_CASE("bad usage and bad files give a clear message, status 2, and no change
         {"convert cat.png old.png,fromat=r8_unorm", {"unknown key 'fromat'"}},
         {"convert cat.png out.jpg", {".png, .exr"}},
         {"run cat.png", {".cu or .ptx"}},
-        {"run add.ptx --grid 1 out:old.png,bytes=8", {"takes 3 arguments", "got 1"}},
-        {"run add.ptx --grid 1 out:old.png,bytes=8 u32:1/2 f32:1", {"parameter 3", "32-bit float"}},
-        {"run add.ptx --grid 1 out:old.png,bytes=8 u32:1/2 i16:40000", {"40000", "32767"}},
-        {"run add.ptx --grid 1 out:old.png,bytes=8 u32:1/2 7", {"'7' needs its kind"}},
-        {"run add.ptx out:old.png,bytes=8 u32:1/2 i16:1", {"--grid"}},
+        {"run add.ptx --grid 1 out:short.bin,bytes=8", {"takes 3 arguments", "got 1"}},
+        {"run add.ptx --grid 1 out:short.bin,bytes=8 u32:1/2 f32:1", {"parameter 3", "32-bit float"}},
+        {"run add.ptx --grid 1 out:short.bin,bytes=8 u32:1/2 i16:40000", {"40000", "32767"}},
+        {"run add.ptx --grid 1 out:short.bin,bytes=8 u32:1/2 7", {"'7' needs its kind"}},
+        {"run add.ptx out:short.bin,bytes=8 u32:1/2 i16:1", {"--grid"}},
         {"run add.ptx --kernel sub --grid 1", {"no kernel 'sub'", "add"}},
         {"run add.ptx tex:cat.png,coords=texel,address=wrap", {"silently clamps"}},
         {"info --executor gpu", {"auto, cuda, cpu"}},
@@ -115,6 +59,7 @@ TEST_CASE("bad usage and bad files give a clear message, status 2, and no change
     };
     for (const auto& [line, parts] : cases) shell.fails(2, "texelink " + line, parts);
     CHECK(read_text_file(shell / "old.png") == "precious");
+    CHECK(read_text_file(shell / "short.bin") == "12345");
     CHECK(std::distance(fs::directory_iterator(shell / ""), {}) == 5);
 }
 

@@ -83,7 +83,7 @@ void check_memory_spaces(Rig& rig, const Module& module) {
     constexpr std::array<std::uint8_t, 12> keys{200, 3, 77, 15, 255, 0, 91, 42, 8, 130, 66, 19};
     rig.context().compute({}, [&](ComputePass& pass) {
         pass.set(module, "offset", -5);
-        pass.set(module, "weights", std::array{2, 20});
+        pass.set_part(module, "weights", 0, std::array{2, 20});
     });
     std::vector<int> expected;
     for (std::size_t i = 0; i < 108; ++i) {

@@ -77,12 +77,17 @@ std::uint64_t pinned_handle(const void* pointer) {
     return 0;
 }
 
+/// The address of a module's variable is the module's handle, then the variable's index, then an offset of this many
+/// bits.
+constexpr unsigned variable_offset_bits = 24;
+
 /// The bytes at a device address, which is in an allocation or a module's variable.
 std::pair<Object*, std::byte*> device_bytes(CUdeviceptr address, std::size_t size) {
     if (auto* module = find_object<LoadedPtx>(address)) {
-        const std::span<std::byte> variable = module->loaded->variable(offset_in(address));
-        require(size <= variable.size(), "a copy stays inside its variable");
-        return {module, variable.data()};
+        const std::span<std::byte> variable = module->loaded->variable(offset_in(address) >> variable_offset_bits);
+        const std::size_t offset = address & low_mask(variable_offset_bits);
+        require(offset + size <= variable.size(), "a copy stays inside its variable");
+        return {module, variable.data() + offset};
     }
     auto& memory = get<Memory>(address);
     require(offset_in(address) + size <= memory.size, "a copy stays inside its allocation");
@@ -95,6 +100,7 @@ void copy_to_device(CUdeviceptr to, const void* from, std::size_t size, CUstream
     const auto* source = static_cast<const std::byte*>(from);
     const std::vector<std::byte> staged =
         pinned_handle(from) != 0 ? std::vector<std::byte>() : std::vector(source, source + size);
+    if (auto* memory = dynamic_cast<Memory*>(owner)) memory->last_sent = staged;
     enqueue(stream, {owner},
             [=, target = bytes] { std::memcpy(target, staged.empty() ? source : staged.data(), size); });
 }
@@ -181,10 +187,25 @@ void get_function(CUfunction* out, CUmodule handle, const char* name) {
 }
 
 void get_global(CUdeviceptr* out, std::size_t* /*size*/, CUmodule module, const char* name) {
-    *out = std::bit_cast<std::uint64_t>(module) + ptx::find_variable(*get<LoadedPtx>(module).parsed, name);
+    const std::size_t index = ptx::find_variable(*get<LoadedPtx>(module).parsed, name);
+    *out = std::bit_cast<std::uint64_t>(module) + (index << variable_offset_bits);
 }
 
-// The kernel can reach what its arguments name, and nothing else.
+void bind_views(std::span<const std::byte> words, cpu::Bindings& bindings, std::vector<Object*>& used) {
+    for (std::size_t at = 0; at + 8 <= words.size(); at += 8) {
+        const auto word = read_bytes<std::uint64_t>(&words[at]);
+        auto* view = find_object<View>(word);
+        if (view == nullptr) continue;
+        if (view->texture) {
+            bindings.textures.push_back({offset_in(word), *view->texture});
+        } else {
+            bindings.surfaces.push_back({offset_in(word), {&view->memory, view->level, true}});
+        }
+        used.insert(used.end(), {view, view->parent});
+    }
+}
+
+// The kernel can reach what its arguments name, directly or in a table that they point to, and nothing else.
 void launch(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
             unsigned shared, CUstream stream, void** parameters, void** extra) {
     auto& module = get<LoadedPtx>(function);
@@ -205,12 +226,10 @@ void launch(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned
             memory != nullptr && offset_in(word) <= memory->size && memory->size > 0) {
             job.bindings.regions.push_back({word - offset_in(word), memory->size, memory->data, true, "an allocation"});
             used.push_back(memory);
-        } else if (auto* view = find_object<View>(word)) {
-            view->texture ? job.bindings.textures.push_back({offset_in(word), *view->texture})
-                          : job.bindings.surfaces.push_back({offset_in(word), {&view->memory, view->level, true}});
-            used.insert(used.end(), {view, view->parent});
+            bind_views(memory->last_sent, job.bindings, used);
         }
     }
+    bind_views(job.arguments, job.bindings, used);
     module.loaded->bind(job.bindings);
     enqueue(stream, used, [job = std::move(job), time = driver().settings.kernel_time]() mutable {
         try {

@@ -34,6 +34,7 @@ struct Memory : Object {
     std::byte* data = nullptr;
     std::size_t size = 0;
     bool pinned = false;
+    std::vector<std::byte> last_sent;  ///< From pageable memory. It may be a table of handles.
 };
 
 struct Array : Memory {

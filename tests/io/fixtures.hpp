@@ -18,8 +18,10 @@ constexpr std::uint32_t pattern(std::uint32_t x, std::uint32_t y, std::uint32_t 
     return (7 * x + 13 * y + 29 * channel + 3) * 251 % (1U << bits);
 }
 
+/// Accepts any loss.
 inline HostImage decoded(const std::string& file, const ImageLayout& layout = {}, ImageSource* source = nullptr) {
-    return decode_image(std::as_bytes(std::span(file)), layout, source);
+    ImageSource unread;
+    return decode_image(std::as_bytes(std::span(file)), layout, source != nullptr ? source : &unread);
 }
 
 inline std::string text_of(std::span<const std::byte> bytes) {

@@ -32,7 +32,8 @@ TEST_CASE("every format goes through every file type, whole or with a word about
         for (const std::string extension : {"bin", "exr", "npy", "png"}) {
             INFO(std::string(format.name), " as ", extension);
             const fs::path path = output_path("files/round trip, é." + extension);
-            const std::string loss = write_image(path, image);
+            std::string loss;
+            write_image(path, image, &loss);
             const bool normalized = !format.is_integer() && format.type != ChannelType::sfloat;
             const bool holds = extension == "png"
                                    ? format.bits < 32 && (format.type == ChannelType::uint ||

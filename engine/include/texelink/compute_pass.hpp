@@ -37,8 +37,15 @@ public:
     /// The same for every later launch of the pass, each of which is appended.
     void capture_all(std::vector<Capture>& captures);
 
-    /// Queues a write to a `__constant__` or `__device__` variable, or binds a texture, surface or sampler reference.
+    /// Queues a write to the whole of a `__constant__` or `__device__` variable, or binds a texture, surface or sampler
+    /// reference.
     void set(const Module& module, std::string_view variable, const Argument& value);
+    /// Queues a write to a part of a variable, `offset` bytes from its start. The rest stays as it is.
+    void set_part(const Module& module, std::string_view variable, std::size_t offset, const Argument& value);
+
+    /// For a `cudaSurfaceObject_t*` of this pass's kernels: the image's surfaces, one a level, from level 0. The pass
+    /// must list the image under writes().
+    [[nodiscard]] DevicePointer surfaces(const Image& image);
 
     /// Zeroed device memory that this pass's kernels alone can use. Later passes reuse it.
     [[nodiscard]] DevicePointer scratch(std::size_t bytes);

@@ -19,7 +19,8 @@ struct TexelIndex {
     bool operator==(const TexelIndex&) const = default;
 };
 
-/// An image in ordinary memory, packed as ImageDesc::level_offset() says, top row first.
+/// An image in ordinary memory, packed as ImageDesc::level_offset() says, top row first. Any use of one that has been
+/// moved from throws.
 class HostImage {
 public:
     /// All bytes zero.
@@ -27,34 +28,54 @@ public:
     /// Throws unless there are exactly desc.packed_size() bytes.
     HostImage(ImageDesc desc, std::span<const std::byte> bytes);
 
-    [[nodiscard]] const ImageDesc& desc() const { return desc_; }
-    [[nodiscard]] std::span<std::byte> bytes() { return bytes_; }
-    [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
+    [[nodiscard]] const ImageDesc& desc() const {
+        require_contents();
+        return desc_;
+    }
+    [[nodiscard]] std::span<std::byte> bytes() {
+        require_contents();
+        return bytes_;
+    }
+    [[nodiscard]] std::span<const std::byte> bytes() const {
+        require_contents();
+        return bytes_;
+    }
 
     [[nodiscard]] Texel get(TexelIndex index) const;
     void set(TexelIndex index, const Texel& value);
 
-    /// The same values in another format, by decode_texel() and encode_texel().
+    /// The same values in another format, rounded and clamped as by encode_texel(); convert_image() also checks that
+    /// they fit. One channel fills red, green and blue. The sRGB curve applies only between sRGB and floats.
     [[nodiscard]] HostImage converted(VkFormat format) const;
 
+    /// Whether an alpha of 1 in this image of integers stands for opaque, because their source had no alpha. It then
+    /// becomes the largest code of a normalized format, where any other alpha keeps its code.
+    [[nodiscard]] bool alpha_is_filler() const { return alpha_is_filler_; }
+    void set_alpha_is_filler(bool filler) { alpha_is_filler_ = filler; }
+
 private:
+    [[noreturn]] static void throw_moved_from();
+    void require_contents() const {
+        if (bytes_.empty()) throw_moved_from();
+    }
     [[nodiscard]] std::size_t offset_of(TexelIndex index) const;
 
     ImageDesc desc_;
     const FormatInfo* format_;
     std::vector<std::byte> bytes_;
+    bool alpha_is_filler_ = false;
 };
 
 struct Difference {
     std::size_t texels = 0;    ///< Compared.
     std::size_t outliers = 0;  ///< Texels with a channel that differs by more than the tolerance.
     double largest = 0;        ///< Infinite where only one side is NaN.
-    double rms = 0;
+    double rms = 0;            ///< Leaves out an alpha that is opaque throughout both images.
     TexelIndex worst{};
 };
 
-/// Compares decoded values, so formats may differ; sizes may not. `map`, if given, has the same size and receives
-/// each channel's absolute difference.
+/// Compares values, so formats may differ, with grey and sRGB taken as converted() takes them; sizes may not. `map`, if
+/// given, has the same size and receives each channel's absolute difference.
 Difference compare(const HostImage& a, const HostImage& b, double tolerance = 0, HostImage* map = nullptr);
 
 }  // namespace texelink

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -32,6 +33,26 @@ LaunchConfig covering(Extent extent, Dim3 block = {16, 16});
 /// The same for a level of an image. Layers and faces run along z, or along y for a 1D array.
 LaunchConfig covering(const Image& image, Dim3 block = {16, 16}, std::uint32_t level = 0);
 
+namespace detail {
+
+/// What a value is made of, as far as its type tells: an array's elements, a vector's `x`, or else the value itself.
+template <class T>
+struct Part {
+    using Type = T;
+};
+template <class T>
+    requires(std::is_array_v<T>)
+struct Part<T> : Part<std::remove_cv_t<std::remove_all_extents_t<T>>> {};
+template <class T, std::size_t N>
+struct Part<std::array<T, N>> : Part<std::remove_cv_t<T>> {};
+template <class T>
+    requires(std::is_arithmetic_v<decltype(T::x)> && std::is_same_v<decltype(T::x), decltype(T::y)>)
+struct Part<T> {
+    using Type = std::remove_cv_t<decltype(T::x)>;
+};
+
+}  // namespace detail
+
 /// One kernel argument. Like a string_view it refers to its value, and is made where the call is.
 class Argument {
 public:
@@ -47,28 +68,36 @@ public:
     /// A number, or a struct with the kernel's layout. A pointer is taken as a device address.
     template <class T>
         requires std::is_trivially_copyable_v<T>
-    Argument(const T& value) : kind_(kind_of<T>()), value_(static_cast<const void*>(&value)), size_(sizeof(T)) {}
+    Argument(const T& value)
+        : Argument(kind_of<PartOf<T>>(), static_cast<const void*>(&value), sizeof(T), sizeof(PartOf<T>)) {}
     // NOLINTEND(google-explicit-constructor)
 
-    /// A value whose type is known only at run time; `kind` is bytes, integer or floating.
-    static Argument from_bytes(std::span<const std::byte> bytes, Kind kind = Kind::bytes);
+    /// A value whose type is known only at run time; `kind` is bytes, integer or floating. For a vector or an array,
+    /// `number_size` is the size of one of its numbers.
+    static Argument from_bytes(std::span<const std::byte> bytes, Kind kind = Kind::bytes, std::size_t number_size = 0);
 
     [[nodiscard]] Kind kind() const { return kind_; }
 
 private:
     friend struct detail::Access;
 
-    Argument(Kind kind, const void* value, std::size_t size) : kind_(kind), value_(value), size_(size) {}
+    template <class T>
+    using PartOf = typename detail::Part<T>::Type;
+
+    Argument(Kind kind, const void* value, std::size_t size, std::size_t number_size)
+        : kind_(kind), value_(value), size_(size), number_size_(number_size) {}
 
     template <class T>
     static constexpr Kind kind_of() {
         if (std::is_floating_point_v<T>) return Kind::floating;
-        return std::is_integral_v<T> || std::is_enum_v<T> ? Kind::integer : Kind::bytes;
+        if (std::is_same_v<T, std::byte>) return Kind::bytes;
+        return std::is_integral_v<T> || std::is_enum_v<T> || std::is_pointer_v<T> ? Kind::integer : Kind::bytes;
     }
 
     Kind kind_;
     const void* value_;
     std::size_t size_ = 0;
+    std::size_t number_size_ = 0;
 };
 
 }  // namespace texelink

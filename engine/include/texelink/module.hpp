@@ -1,11 +1,14 @@
 #pragma once
 
+#include <vulkan/vulkan_core.h>
+
 #include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "texelink/numbers.hpp"
 #include "texelink/owner.hpp"
 
 namespace texelink {
@@ -15,12 +18,23 @@ struct ModuleState;
 struct KernelState;
 }  // namespace detail
 
+/// What a kernel's name and code tell about one parameter, for programs that choose arguments at run time.
+struct ParameterInfo {
+    std::string type{};             ///< As in the source, such as "float const*". Empty for `extern "C"`.
+    NumberType pointee{};           ///< What a pointer points to.
+    bool is_surface_array = false;  ///< Whether it takes ComputePass::surfaces().
+    /// What the kernel stores through a surface. The size is 0 for stores that convert to any format.
+    NumberType stored{};
+    VkFormat format = VK_FORMAT_UNDEFINED;  ///< The only one that a typed handle accepts, if it names one.
+};
+
 /// One entry point, ready to launch. It keeps its module alive.
 class Kernel : public detail::Owner<detail::KernelState> {
 public:
     /// As written in the source, such as "blur<3>".
     [[nodiscard]] const std::string& name() const;
     [[nodiscard]] std::size_t parameter_count() const;
+    [[nodiscard]] ParameterInfo parameter(std::size_t index) const;
     /// The CUfunction. Throws on `cpu`.
     [[nodiscard]] void* cuda_function() const;
 };

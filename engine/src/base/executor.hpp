@@ -61,6 +61,8 @@ public:
     virtual void write(std::span<const std::byte> /*from*/) {}
     /// Queues the zeroing of a buffer.
     virtual void clear() {}
+    /// Queues a copy of a few bytes to the start of a buffer. They need not outlive the call.
+    virtual void fill(std::span<const std::byte> /*from*/) {}
 };
 
 class ExecutorKernel {
@@ -77,7 +79,7 @@ public:
 
     virtual std::unique_ptr<ExecutorKernel> kernel(const ptx::Function& function) = 0;
     /// Queued. `variable` indexes ptx::Module::variables.
-    virtual void write(std::size_t variable, std::span<const std::byte> from) = 0;
+    virtual void write(std::size_t variable, std::size_t offset, std::span<const std::byte> from) = 0;
     /// Waits for the work queued so far.
     virtual void read(std::size_t variable, std::span<std::byte> to) = 0;
     [[nodiscard]] virtual void* native() const { return nullptr; }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/format_pair.hpp"
 #include "base/shapes.hpp"
 
 namespace texelink {
@@ -46,8 +47,10 @@ HostImage::HostImage(ImageDesc desc, std::span<const std::byte> bytes)
     bytes_.assign(bytes.begin(), bytes.end());
 }
 
+void HostImage::throw_moved_from() { fail(ErrorCode::invalid_argument, "this HostImage has been moved from"); }
+
 std::size_t HostImage::offset_of(TexelIndex index) const {
-    const Extent size = desc_.level_extent(index.level);
+    const Extent size = desc().level_extent(index.level);
     if (index.level >= desc_.levels || index.x >= size.width || index.y >= size.height ||
         index.slice >= size.depth * desc_.layer_count()) {
         fail(ErrorCode::invalid_argument, "texel ({}, {}) of slice {}, level {} is outside {}", index.x, index.y,
@@ -62,14 +65,15 @@ Texel HostImage::get(TexelIndex index) const { return decode_texel(*format_, &by
 void HostImage::set(TexelIndex index, const Texel& value) { encode_texel(*format_, value, &bytes_[offset_of(index)]); }
 
 HostImage HostImage::converted(VkFormat format) const {
-    if (format == desc_.format) return *this;
-    ImageDesc desc = desc_;
-    desc.format = format;
-    HostImage result(desc);
-    std::byte* to = result.bytes_.data();
-    for (std::size_t from = 0; from < bytes_.size(); from += format_->texel_bytes()) {
-        encode_texel(*result.format_, decode_texel(*format_, &bytes_[from]), to);
-        to += result.format_->texel_bytes();
+    if (format == desc().format) return *this;
+    ImageDesc changed = desc_;
+    changed.format = format;
+    HostImage result(changed);
+    const FormatInfo from = beside(*format_, *result.format_);
+    const FormatInfo to = beside(*result.format_, *format_);
+    for (std::size_t i = 0; i < bytes_.size() / from.texel_bytes(); ++i) {
+        const Texel texel = decode_beside(from, to, &bytes_[i * from.texel_bytes()]);
+        encode_texel(to, texel, &result.bytes_[i * to.texel_bytes()]);
     }
     return result;
 }
@@ -81,15 +85,17 @@ Difference compare(const HostImage& a, const HostImage& b, double tolerance, Hos
                  to_string(other->desc()));
         }
     }
-    const FormatInfo& format_a = format_info(a.desc().format);
-    const FormatInfo& format_b = format_info(b.desc().format);
+    const FormatInfo format_a = beside(format_info(a.desc().format), format_info(b.desc().format));
+    const FormatInfo format_b = beside(format_info(b.desc().format), format_info(a.desc().format));
     const FormatInfo& format_map = map != nullptr ? format_info(map->desc().format) : format_a;
     Difference result{.texels = a.bytes().size() / format_a.texel_bytes()};
     double squares = 0;
     std::size_t worst = 0;
+    bool opaque = true;
     for (std::size_t i = 0; i < result.texels; ++i) {
-        Texel difference = decode_texel(format_a, &a.bytes()[i * format_a.texel_bytes()]);
-        const Texel other = decode_texel(format_b, &b.bytes()[i * format_b.texel_bytes()]);
+        Texel difference = decode_beside(format_a, format_b, &a.bytes()[i * format_a.texel_bytes()]);
+        const Texel other = decode_beside(format_b, format_a, &b.bytes()[i * format_b.texel_bytes()]);
+        opaque = opaque && difference[3] == 1 && other[3] == 1;
         std::ranges::transform(difference, other, difference.begin(), distance);
         for (const double channel : difference) squares += channel * channel;
         const double largest = std::ranges::max(difference);
@@ -100,8 +106,9 @@ Difference compare(const HostImage& a, const HostImage& b, double tolerance, Hos
         }
         if (map != nullptr) encode_texel(format_map, difference, &map->bytes()[i * format_map.texel_bytes()]);
     }
-    result.rms =
-        std::sqrt(squares / static_cast<double>(result.texels * std::max(format_a.channels, format_b.channels)));
+    std::uint32_t channels = std::max(format_a.channels, format_b.channels);
+    if (channels == 4 && opaque) channels = 3;
+    result.rms = std::sqrt(squares / static_cast<double>(result.texels * channels));
     result.worst = index_of(a.desc(), worst);
     return result;
 }

@@ -87,6 +87,11 @@ public:
         shared_.stream.push([this] { std::memset(region_.data, 0, region_.size); });
     }
 
+    void fill(std::span<const std::byte> from) override {
+        shared_.stream.push(
+            [this, &task = shared_.new_task(from)] { std::ranges::copy(task.launch.arguments, region_.data); });
+    }
+
     std::uint64_t create_texture(const Sampler& hardware, const FormatInfo& format) override {
         if (region_.data != nullptr) views_.emplace_back(region_, format);
         textures_.push_back({++shared_.last_handle, TextureState(views_.back(), hardware)});
@@ -147,8 +152,8 @@ public:
         return std::make_unique<CpuKernel>(loaded_, function);
     }
 
-    void write(std::size_t variable, std::span<const std::byte> from) override {
-        shared_.stream.push([to = loaded_.variable(variable).data(), &task = shared_.new_task(from)] {
+    void write(std::size_t variable, std::size_t offset, std::span<const std::byte> from) override {
+        shared_.stream.push([to = loaded_.variable(variable).data() + offset, &task = shared_.new_task(from)] {
             std::ranges::copy(task.launch.arguments, to);
         });
     }

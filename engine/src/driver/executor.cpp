@@ -54,11 +54,11 @@ public:
         return found;
     }
 
-    void write(std::size_t variable, std::span<const std::byte> from) override {
+    void write(std::size_t variable, std::size_t offset, std::span<const std::byte> from) override {
         const Current current(connection_);
         constexpr std::size_t staged_at_once = 16U << 10;
         if (from.size() > staged_at_once) connection_.finish();
-        cu_.check(cu_.cuMemcpyHtoDAsync(address_of(variable), from.data(), from.size(), connection_.stream()),
+        cu_.check(cu_.cuMemcpyHtoDAsync(address_of(variable) + offset, from.data(), from.size(), connection_.stream()),
                   "cuMemcpyHtoDAsync");
     }
 

@@ -256,6 +256,12 @@ public:
         cu.check(cu.cuMemsetD8Async(address_, 0, size(), connection.stream()), "cuMemsetD8Async");
     }
 
+    // The driver stages a small copy from pageable memory before it returns.
+    void fill(std::span<const std::byte> from) override {
+        const Current current(connection);
+        cu.check(cu.cuMemcpyHtoDAsync(address_, from.data(), from.size(), connection.stream()), "cuMemcpyHtoDAsync");
+    }
+
     std::uint64_t create_texture(const Sampler& hardware, const FormatInfo& format) override {
         CUDA_RESOURCE_DESC resource;
         std::memset(&resource, 0, sizeof resource);

@@ -32,6 +32,21 @@ bool suits(const HandleSignature& wanted, const HandleSignature& given) {
            (wanted.format == Format::any || wanted.format == given.format);
 }
 
+/// Whether the parameter may hold a handle or an address. In C++ their type is unsigned long long, or a struct.
+bool holds_opaque_value(const ptx::Parameter& parameter) {
+    if (parameter.size != 8 || parameter.kind == Kind::floating) return false;
+    if (parameter.kind != Kind::integer) return true;
+    return parameter.number_size == 8 &&
+           (parameter.source_type.empty() || parameter.source_type == "unsigned long long");
+}
+
+/// Such as "a 32-bit float" or "4 integers of 8 bits".
+std::string describe_numbers(bool floating, std::size_t number_size, std::size_t size) {
+    const std::string_view name = floating ? "float" : "integer";
+    if (number_size == size) return fmt::format("a {}-bit {}", 8 * size, name);
+    return fmt::format("{} {}s of {} bits", size / number_size, name, 8 * number_size);
+}
+
 class Packer {
 public:
     Packer(const Pass& pass, ModuleState& module, const ptx::Parameter& parameter,
@@ -74,8 +89,7 @@ public:
 
     void pointer(const DevicePointer& value) const {
         const Pass::Held& held = require_held(Access::resource(value));
-        const bool fits =
-            parameter_.kind == Kind::pointer || (parameter_.kind != Kind::floating && !parameter_.type.is_reference());
+        const bool fits = parameter_.addressed || (holds_opaque_value(parameter_) && !parameter_.type.is_reference());
         if (to_.size() != 8 || !fits || !parameter_.uses.empty()) refuse("a pointer to " + held.resource->label);
         write_bytes(to_.data(), value.address());
     }
@@ -95,17 +109,21 @@ public:
 
     void plain(const Argument& argument) const {
         const std::span<const std::byte> bytes = Access::bytes(argument);
-        const bool integer = argument.kind() == Argument::Kind::integer;
+        const bool numbers = argument.kind() != Argument::Kind::bytes;
         const bool floating = argument.kind() == Argument::Kind::floating;
-        const bool wrong_kind = (integer && parameter_.kind == Kind::floating) ||
-                                (floating && (parameter_.kind == Kind::integer || parameter_.kind == Kind::pointer));
-        if (bytes.size() == to_.size() && !wrong_kind) {
-            std::ranges::copy(bytes, to_.begin());
-            return;
+        const std::size_t number_size = Access::number_size(argument);
+        const auto got = [&] {
+            return numbers ? describe_numbers(floating, number_size, bytes.size())
+                           : fmt::format("{} bytes", bytes.size());
+        };
+        if (bytes.size() != to_.size()) refuse(got(), fmt::format("it has {} bytes", to_.size()));
+        const bool takes_floats = parameter_.kind == Kind::floating;
+        const bool both_known = numbers && parameter_.number_size != 0;
+        if (both_known && (floating != takes_floats || number_size != parameter_.number_size)) {
+            if (parameter_.kind == Kind::pointer) refuse(got());
+            refuse(got(), "it takes " + describe_numbers(takes_floats, parameter_.number_size, to_.size()));
         }
-        refuse(integer || floating ? fmt::format("a {}-bit {}", 8 * bytes.size(), integer ? "integer" : "float")
-                                   : fmt::format("{} bytes", bytes.size()),
-               bytes.size() == to_.size() ? "" : fmt::format("it has {} bytes", to_.size()));
+        std::ranges::copy(bytes, to_.begin());
     }
 
 private:
@@ -124,9 +142,11 @@ private:
 
     template <class Describe>
     void handle(std::uint64_t value, ptx::Type::Kind reference, Describe got) const {
-        const bool fits = parameter_.type.is_reference()
-                              ? parameter_.type.kind == reference
-                              : parameter_.kind != Kind::floating && parameter_.kind != Kind::pointer;
+        const bool could_be_object = !parameter_.uses.empty() || holds_opaque_value(parameter_);
+        const bool fits = parameter_.type.is_reference() ? parameter_.type.kind == reference
+                                                         : could_be_object && parameter_.kind != Kind::pointer;
+        if (reference == ptx::Type::Kind::surfref && parameter_.source_type == "unsigned long long*")
+            refuse(got(), "ComputePass::surfaces() gives an array of surfaces");
         if (to_.size() != 8 || !fits) refuse(got());
         write_bytes(to_.data(), value | ptx::reference_tag(parameter_.type));
     }

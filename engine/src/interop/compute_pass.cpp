@@ -65,6 +65,35 @@ void require_in_pass(const detail::Pass& pass, const std::shared_ptr<detail::Res
          pass.describe(), resource->label);
 }
 
+/// Sets the whole variable, or with an offset a part of it.
+void set_variable(detail::Pass& pass, const std::shared_ptr<detail::ModuleState>& module, std::string_view name,
+                  std::optional<std::size_t> offset, const Argument& value) {
+    require_usable(pass, *module);
+    auto known = module->variables.find(name);
+    if (known == module->variables.end())
+        known = module->variables.emplace(name, ptx::find_variable(*module->parsed, name)).first;
+    const ptx::Variable& declared = module->parsed->variables[known->second];
+    ptx::Parameter parameter = ptx::parameter_of(declared);
+    const bool plain = value.kind() <= Argument::Kind::floating;
+    const std::size_t given = plain ? Access::bytes(value).size() : sizeof(std::uint64_t);
+    if (offset) {
+        if (given == 0 || *offset > declared.size || given > declared.size - *offset) {
+            fail(ErrorCode::invalid_argument, "variable '{}' has {} bytes, so {} bytes at offset {} are no part of it",
+                 name, declared.size, given, *offset);
+        }
+        parameter.size = given;
+    } else if (plain && given < declared.size && declared.size != declared.type.bytes()) {
+        fail(ErrorCode::invalid_argument,
+             "variable '{0}' has {1} bytes, but got {2}; to leave the rest as it is, use set_part() or --symbol {0}+0=",
+             name, declared.size, given);
+    }
+    std::pmr::vector<std::byte> bytes(parameter.size, &pass.core.pool);
+    const auto subject = [&] { return fmt::format("variable '{}' ({})", name, describe_type(parameter)); };
+    pack_argument(pass, *module, parameter, value, subject, bytes);
+    pass.modules.push_back(module);
+    module->side->write(known->second, offset.value_or(0), bytes);
+}
+
 }  // namespace
 
 void ComputePass::require_held(const Texture& texture) const {
@@ -141,24 +170,26 @@ void ComputePass::capture_next(Capture& capture) { capture_ = &capture; }
 void ComputePass::capture_all(std::vector<Capture>& captures) { captures_ = &captures; }
 
 void ComputePass::set(const Module& module, std::string_view variable, const Argument& value) {
-    const std::shared_ptr<detail::ModuleState>& state = Access::state(module);
-    require_usable(*pass_, *state);
-    auto known = state->variables.find(variable);
-    if (known == state->variables.end())
-        known = state->variables.emplace(variable, ptx::find_variable(*state->parsed, variable)).first;
-    const std::size_t index = known->second;
-    const ptx::Variable& declared = state->parsed->variables[index];
-    // An array may be set in part, from its start.
-    const std::size_t given = Access::bytes(value).size();
-    const bool in_part = given > 0 && given < declared.size && declared.size != declared.type.bytes();
-    const ptx::Parameter parameter{
-        .size = in_part ? given : declared.size, .type = declared.type, .kind = ptx::kind_of(declared)};
-    std::pmr::vector<std::byte> bytes(parameter.size, &pass_->core.pool);
-    pack_argument(
-        *pass_, *state, parameter, value,
-        [&] { return fmt::format("variable '{}' ({})", variable, describe_type(parameter)); }, bytes);
-    pass_->modules.push_back(state);
-    state->side->write(index, bytes);
+    set_variable(*pass_, Access::state(module), variable, std::nullopt, value);
+}
+
+void ComputePass::set_part(const Module& module, std::string_view variable, std::size_t offset, const Argument& value) {
+    set_variable(*pass_, Access::state(module), variable, offset, value);
+}
+
+DevicePointer ComputePass::surfaces(const Image& image) {
+    require_held(image.surface());
+    const detail::ImageState& state = *Access::state(image);
+    if (!pass_->find(state)->write) {
+        fail(ErrorCode::invalid_argument, "{} must list {} under writes() to use it as an array of surfaces",
+             pass_->describe(), state.label);
+    }
+    std::pmr::vector<std::uint64_t> handles(&pass_->core.pool);
+    for (std::uint32_t level = 0; level < state.desc.levels; ++level) handles.push_back(image.surface(level).handle());
+    const std::span<const std::byte> bytes = std::as_bytes(std::span(handles));
+    const DevicePointer table = scratch(bytes.size());
+    Access::resource(table)->side->fill(bytes);
+    return table;
 }
 
 CUstream_st* ComputePass::stream() const {
@@ -166,10 +197,12 @@ CUstream_st* ComputePass::stream() const {
     return pass_->core.cuda("stream()", "launch through pass.launch(), which runs the same kernel on both").stream();
 }
 
-Argument Argument::from_bytes(std::span<const std::byte> bytes, Kind kind) {
+Argument Argument::from_bytes(std::span<const std::byte> bytes, Kind kind, std::size_t number_size) {
     if (kind > Kind::floating)
         fail(ErrorCode::invalid_argument, "an argument made from bytes is of kind bytes, integer or floating");
-    return {kind, bytes.data(), bytes.size()};
+    if (number_size != 0 && bytes.size() % number_size != 0)
+        fail(ErrorCode::invalid_argument, "{} bytes are not whole numbers of {} bytes", bytes.size(), number_size);
+    return {kind, bytes.data(), bytes.size(), number_size != 0 ? number_size : bytes.size()};
 }
 
 LaunchConfig covering(Extent extent, Dim3 block) {

@@ -1,12 +1,32 @@
 #include "texelink/module.hpp"
 
+#include <algorithm>
+#include <tuple>
+
 #include "base/fail.hpp"
+#include "base/texel_codes.hpp"
 #include "interop/core.hpp"
 #include "interop/state.hpp"
+#include "ptx/number_types.hpp"
 
 namespace texelink {
+namespace {
 
 using detail::Access;
+
+/// The widest of the stores, and of those one whose kind is known.
+NumberType widest_store(std::span<const ptx::HandleUse> uses) {
+    const auto rank = [](NumberType type) {
+        return std::tuple(type.size * type.count, type.is_float(), type.is_integer());
+    };
+    NumberType widest;
+    for (const ptx::HandleUse& use : uses) {
+        if (rank(use.stored) > rank(widest)) widest = use.stored;
+    }
+    return widest;
+}
+
+}  // namespace
 
 void detail::ModuleState::warn(const std::string& warning) {
     if (warned.insert(warning).second) core.options.log(LogLevel::warning, warning);
@@ -78,6 +98,32 @@ void* Module::cuda_module() const {
 
 const std::string& Kernel::name() const { return state().signature.name; }
 std::size_t Kernel::parameter_count() const { return state().signature.parameters.size(); }
+
+ParameterInfo Kernel::parameter(std::size_t index) const {
+    const ptx::Signature& signature = state().signature;
+    if (index >= parameter_count())
+        fail(ErrorCode::invalid_argument, "kernel '{}' has no parameter of index {}", signature.name, index);
+    const ptx::Parameter& parameter = signature.parameters[index];
+    ParameterInfo info{.type = parameter.source_type, .pointee = ptx::pointee_named(parameter.source_type)};
+    if (parameter.handle) {
+        using Kind = NumberType::Kind;
+        constexpr std::array kinds{Kind::floating, Kind::unsigned_integer, Kind::signed_integer};
+        info.stored.kind = kinds.at(static_cast<std::size_t>(parameter.handle->element));
+        if (parameter.handle->format != Format::any) info.format = format_info(parameter.handle->format).format;
+        return info;
+    }
+    // A typed handle whose type could not be traced converts what it stores.
+    if (parameter.size == sizeof(ImageHandle)) return info;
+    const bool may_point_to_handles = info.type.empty() || info.type.starts_with("unsigned long long");
+    info.is_surface_array = parameter.kind == ptx::Parameter::Kind::pointer && may_point_to_handles &&
+                            !signature.untraced_surface_uses.empty();
+    info.stored = widest_store(parameter.uses.empty() ? signature.untraced_surface_uses : parameter.uses);
+    const auto differs = [&](const ptx::HandleUse& use) {
+        return use.stores && (use.stored.size != info.stored.size || use.stored.count != info.stored.count);
+    };
+    if (parameter.uses.empty() && std::ranges::any_of(signature.untraced_surface_uses, differs)) info.stored.count = 0;
+    return info;
+}
 
 void* Kernel::cuda_function() const {
     state().module->core.cuda("cuda_function()");

@@ -153,6 +153,7 @@ struct Access {
     static std::span<const std::byte> bytes(const Argument& argument) {
         return {static_cast<const std::byte*>(argument.value_), argument.size_};
     }
+    static std::size_t number_size(const Argument& argument) { return argument.number_size_; }
 };
 
 /// Tries the transports that `wanted` allows, in order, until `attempt` does not throw; then sets the resource's

@@ -32,7 +32,10 @@ inline void add_loss(std::string& loss, const std::string& more) {
     loss += (loss.empty() || more.empty() ? "" : "; ") + more;
 }
 
-/// The same bytes as another format of the same size.
-HostImage relabelled(const HostImage& image, VkFormat format);
+/// The change of format that convert_image() makes. Adds to `loss` whatever does not fit.
+HostImage with_format(const HostImage& image, VkFormat format, std::string& loss);
+
+/// Hands `loss` to the caller, or throws if there is some and the caller gave no place for it. `parameter` says how to.
+void report_loss(const std::string& loss, std::string* place, std::string_view parameter);
 
 }  // namespace texelink::io

@@ -10,62 +10,6 @@
 namespace texelink {
 namespace {
 
-/// The texels with a value that `to` has no room for.
-std::size_t count_outside(const HostImage& image, const FormatInfo& to) {
-    const FormatInfo& from = format_info(image.desc().format);
-    const bool floats = to.type == ChannelType::sfloat;
-    const bool from_unit = from.type == ChannelType::unorm || from.type == ChannelType::srgb;
-    if (from.format == to.format || from_unit || (floats && to.bits == 32)) return 0;
-    const auto end = [&](double far) {
-        std::array<std::byte, 16> bytes{};
-        encode_texel(to, {far}, bytes.data());
-        return decode_texel(to, bytes.data())[0];
-    };
-    const double lowest = end(floats ? -65504 : -HUGE_VAL);
-    const double highest = end(floats ? 65504 : HUGE_VAL);
-    const auto fits = [&](double value) {
-        return (value >= lowest && value <= highest) || (floats && !std::isfinite(value));
-    };
-    std::size_t count = 0;
-    for (std::size_t at = 0; at < image.bytes().size(); at += from.texel_bytes()) {
-        const Texel texel = decode_texel(from, &image.bytes()[at]);
-        if (!std::ranges::all_of(std::span(texel).first(to.channels), fits)) ++count;
-    }
-    return count;
-}
-
-HostImage with_format(const HostImage& image, VkFormat wanted, std::string* loss) {
-    const auto changed = [&](const HostImage& source, VkFormat format) {
-        const std::size_t outside = loss != nullptr ? count_outside(source, format_info(format)) : 0;
-        if (outside > 0) {
-            *loss = fmt::format("{} texels lie outside the range of {} and were {}", outside, format_info(wanted).name,
-                                format_info(wanted).type == ChannelType::sfloat ? "lost to overflow" : "clamped");
-        }
-        return source.converted(format);
-    };
-    const FormatInfo& from = format_info(image.desc().format);
-    const FormatInfo& to = format_info(wanted);
-    const auto plain_normalized = [](const FormatInfo& format) {
-        return !format.is_integer() && format.type != ChannelType::sfloat && format.bits != 10;
-    };
-    const auto as_integers = [](const FormatInfo& format) {
-        return io::format_with(format.channels, format.bits,
-                               format.type == ChannelType::snorm ? ChannelType::sint : ChannelType::uint);
-    };
-    const auto in_rgba_order = [](const FormatInfo& format) {
-        return io::format_with(format.channels, format.bits, format.type);
-    };
-    if (plain_normalized(from) && to.is_integer())
-        return changed(io::relabelled(image.converted(in_rgba_order(from)), as_integers(from)), wanted);
-    if (from.is_integer() && plain_normalized(to)) {
-        // The channels are added last, so that a missing alpha is opaque.
-        const FormatInfo& middle =
-            to.type == ChannelType::srgb ? to : format_info(io::format_with(from.channels, to.bits, to.type));
-        return io::relabelled(changed(image, as_integers(middle)), in_rgba_order(middle)).converted(wanted);
-    }
-    return changed(image, wanted);
-}
-
 /// The size that `layout` leaves open, worked out from the rows that there are.
 ImageDesc fitted(const ImageDesc& from, const ImageLayout& layout) {
     ImageDesc desc = layout.applied_to(from);
@@ -124,51 +68,88 @@ void average_level(HostImage& image, std::uint32_t level) {
     }
 }
 
-}  // namespace
-
-HostImage io::relabelled(const HostImage& image, VkFormat format) {
-    return {ImageLayout{.format = format}.applied_to(image.desc()), image.bytes()};
+/// Throws unless the texels of `from` can be regrouped as `to` with their neighbours kept. A single row has no
+/// neighbours above or below, so it can take or give any size.
+void check_regrouping(const ImageDesc& from, const ImageDesc& to) {
+    const auto refuse = [&](std::string_view why) {
+        fail(ErrorCode::invalid_argument, "{} cannot become {}: {}", to_string(from), to_string(to), why);
+    };
+    if (to.level_offset(1) != from.level_offset(1)) refuse("the number of texels differs, and nothing is resampled");
+    const auto is_row = [](const ImageDesc& desc) { return desc.extent.height * desc.slice_count(0) == 1; };
+    if (is_row(from) || is_row(to)) return;
+    if (to.extent.width != from.extent.width) refuse("the width differs, which would scramble the rows");
+    const auto has_planes = [](const ImageDesc& desc) { return desc.extent.height > 1 && desc.slice_count(0) > 1; };
+    if (has_planes(from) && has_planes(to) && to.extent.height != from.extent.height)
+        refuse("the height differs, which would scramble the slices");
 }
+
+/// A 2D image that is to become cubes: folded if it is one, and as it is if it is a strip of faces.
+HostImage folded(HostImage flat, const ImageLayout& layout) {
+    const Extent size = flat.desc().extent;
+    const auto side = layout.extent ? std::optional(layout.extent->width) : std::nullopt;
+    if (std::optional<HostImage> cube = io::folded_into_cube(flat, side)) return std::move(*cube);
+    if (!side && size.height % (6 * size.width) != 0) {
+        fail(ErrorCode::invalid_argument,
+             "{} cannot become a cube: that takes a strip of faces (1:6 or 6:1), a cross (4:3 or 3:4) or an "
+             "equirectangular image (2:1)",
+             to_string(flat.desc()));
+    }
+    return flat;
+}
+
+bool same_slices(const ImageDesc& a, const ImageDesc& b) {
+    return a.extent == b.extent && a.layer_count() == b.layer_count();
+}
+
+HostImage regrouped(HostImage source, const ImageLayout& layout) {
+    if (source.desc().shape == Shape::d2 && layout.shape && info_of(*layout.shape).cube)
+        source = folded(std::move(source), layout);
+    const ImageDesc& from = source.desc();
+    const ImageDesc desc = fitted(from, layout);
+    if (desc.shape == from.shape && same_size(desc, from)) return source;
+    validate(desc);
+    check_regrouping(from, desc);
+    HostImage result(desc);
+    const std::uint32_t kept = same_slices(desc, from) ? std::min(desc.levels, from.levels) : 1;
+    std::memcpy(result.bytes().data(), source.bytes().data(), desc.level_offset(kept));
+    for (std::uint32_t level = kept; level < desc.levels; ++level) average_level(result, level);
+    return result;
+}
+
+/// The shape that holds the depth and the layers of `desc`, if its own does not.
+Shape implied_shape(const ImageDesc& desc) {
+    if (desc.extent.depth > 1) return Shape::d3;
+    if (desc.layers <= 1) return desc.shape;
+    switch (desc.shape) {
+    case Shape::d1: return Shape::d1_array;
+    case Shape::d2: return Shape::d2_array;
+    case Shape::cube: return Shape::cube_array;
+    default: return desc.shape;
+    }
+}
+
+}  // namespace
 
 ImageDesc ImageLayout::applied_to(ImageDesc base) const {
     base.format = format.value_or(base.format);
-    base.shape = shape.value_or(base.shape);
     base.extent = extent.value_or(base.extent);
+    base.layers = layers.value_or(base.layers);
+    base.shape = shape.value_or(implied_shape(base));
     // One number is enough for a square face.
     if (extent && info_of(base.shape).cube && extent->height == 1) base.extent.height = extent->width;
-    base.layers = layers.value_or(base.layers);
     base.levels = levels == all_levels ? full_mip_count(base.extent) : levels.value_or(base.levels);
     return base;
 }
 
 HostImage convert_image(const HostImage& image, const ImageLayout& layout, std::string* loss) {
-    if (loss != nullptr) loss->clear();
-    HostImage source = with_format(image, layout.format.value_or(image.desc().format), loss);
-    if (image.desc().shape == Shape::d2 && layout.shape && info_of(*layout.shape).cube) {
-        const Extent flat = image.desc().extent;
-        const auto side = layout.extent ? std::optional(layout.extent->width) : std::nullopt;
-        if (std::optional<HostImage> cube = io::folded_into_cube(source, side)) {
-            source = std::move(*cube);
-        } else if (!side && flat.height % (6 * flat.width) != 0) {
-            fail(ErrorCode::invalid_argument,
-                 "{} cannot become a cube: that takes a strip of faces (1:6 or 6:1), a cross (4:3 or 3:4) or an "
-                 "equirectangular image (2:1)",
-                 to_string(image.desc()));
-        }
-    }
-    const ImageDesc& from = source.desc();
-    const ImageDesc desc = fitted(from, layout);
-    if (desc.shape == from.shape && same_size(desc, from)) return source;
-    validate(desc);
-    if (desc.level_offset(1) != from.level_offset(1)) {
-        fail(ErrorCode::invalid_argument, "{} cannot become {}: the number of texels differs, and nothing is resampled",
-             to_string(image.desc()), to_string(desc));
-    }
-    HostImage result(desc);
-    const bool same_levels = desc.extent == from.extent && desc.layer_count() == from.layer_count();
-    const std::uint32_t kept = same_levels ? std::min(desc.levels, from.levels) : 1;
-    std::memcpy(result.bytes().data(), source.bytes().data(), desc.level_offset(kept));
-    for (std::uint32_t level = kept; level < desc.levels; ++level) average_level(result, level);
+    std::string lost;
+    HostImage source = io::with_format(image, layout.format.value_or(image.desc().format), lost);
+    const bool alpha_is_filler = source.alpha_is_filler();
+    HostImage result = regrouped(std::move(source), layout);
+    result.set_alpha_is_filler(alpha_is_filler);
+    if (image.desc().levels > 1 && !layout.levels && !same_slices(image.desc(), result.desc()))
+        io::add_loss(lost, "only the largest level keeps its texels in the new shape");
+    io::report_loss(lost, loss, "a string for the loss");
     return result;
 }
 
@@ -188,6 +169,7 @@ HostImage stack_images(std::span<const HostImage> images) {
         desc.layers += one.layers;
     }
     HostImage result(desc);
+    result.set_alpha_is_filler(std::ranges::all_of(images, &HostImage::alpha_is_filler));
     std::byte* to = result.bytes().data();
     for (std::uint32_t level = 0; level < desc.levels; ++level) {
         const std::size_t start = first.level_offset(level);

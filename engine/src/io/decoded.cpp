@@ -39,6 +39,7 @@ HostImage upright(HostImage image, Orientation orientation) {
     ImageDesc desc = image.desc();
     if (orientation.transpose) std::swap(desc.extent.width, desc.extent.height);
     HostImage result(desc);
+    result.set_alpha_is_filler(image.alpha_is_filler());
     const std::size_t texel = format_info(desc.format).texel_bytes();
     std::byte* to = result.bytes().data();
     for (std::uint32_t level = 0; level < desc.levels; ++level) {

@@ -12,6 +12,7 @@ struct Decoded {
     HostImage image;
     std::string encoding{};  ///< How the file holds its texels, in a few words.
     std::string loss{};      ///< What the image could not keep.
+    std::string rounding{};  ///< What was only rounded, which is reported but is no cause to refuse the file.
 };
 
 /// Throws ErrorCode::file unless an image can be as a header claims. Readers call it before they allocate.

@@ -144,6 +144,7 @@ Decoded decode_exr(std::span<const std::byte> bytes) try {
     HostImage image(desc);
     chosen.chroma ? read_chroma(stream, image) : read(image.bytes(), chosen.names, false);
     if (chosen.grey) spread_grey(image);
+    image.set_alpha_is_filler(format.is_integer() && format.channels == 4 && chosen.names[3].empty());
     return {std::move(image), encoding_of(header, chosen), loss_of(header, chosen, (flags & multipart) != 0)};
 } catch (const Iex::BaseExc& error) {
     fail(ErrorCode::file, "bad OpenEXR, damaged or cut short: {}", error.what());
@@ -152,8 +153,9 @@ Decoded decode_exr(std::span<const std::byte> bytes) try {
 EncodedImage encode_exr(const HostImage& image) {
     const FormatInfo& format = format_info(image.desc().format);
     const bool half = format.type == ChannelType::sfloat && format.bits == 16;
-    const HostImage stored = image.converted(format_with(
-        format.channels, half ? 16 : 32, format.type == ChannelType::uint ? format.type : ChannelType::sfloat));
+    const ChannelType type = format.type == ChannelType::uint ? format.type : ChannelType::sfloat;
+    std::string loss;
+    const HostImage stored = with_format(image, format_with(format.channels, half ? 16 : 32, type), loss);
     std::vector<std::string> names{format.channels == 1 ? "Y" : "R", "G", "B", "A"};
     names.resize(format.channels);
 
@@ -169,9 +171,7 @@ EncodedImage encode_exr(const HostImage& image) {
     }
     const std::string text = stream.str();
     const std::span<const std::byte> bytes = std::as_bytes(std::span(text));
-    const std::size_t rounded = format.type == ChannelType::sint ? compare(image, stored).outliers : 0;
-    return {{bytes.begin(), bytes.end()},
-            rounded == 0 ? "" : fmt::format("{} texels were rounded to floats; .ktx2 keeps them", rounded)};
+    return {{bytes.begin(), bytes.end()}, loss.empty() ? "" : loss + "; .ktx2 keeps them"};
 }
 
 }  // namespace texelink::io

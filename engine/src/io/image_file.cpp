@@ -1,6 +1,7 @@
 #include "texelink/io/image_file.hpp"
 
 #include <algorithm>
+#include <fstream>
 
 #include "base/shapes.hpp"
 #include "io/byte_reader.hpp"
@@ -103,46 +104,103 @@ ImageDesc strip_of(const ImageDesc& desc) {
     return {.format = desc.format, .extent = {desc.extent.width, desc.extent.height * desc.slice_count(0)}};
 }
 
+/// The type of a file that starts with these bytes. Throws unless it can be read.
+const InputType& readable_type(std::span<const std::byte> start) {
+    const InputType* type = type_of(start);
+    if (start.empty()) fail(ErrorCode::file, "the file is empty");
+    if (type == nullptr) fail(ErrorCode::file, "not a {} file; bare texels go in a .bin or .raw file", readable);
+    if (type->decode == nullptr) fail(ErrorCode::unsupported, "{} cannot be read; use {}", type->name, readable);
+    return *type;
+}
+
+bool is_bare_texels(const fs::path& path, const ImageLayout& layout) {
+    return is_raw_image(path) && layout.format && layout.extent;
+}
+
+/// Throws for a file that its size and its first bytes are enough to refuse.
+void check_start(const fs::path& path, const ImageLayout& layout, std::size_t size, std::span<const std::byte> start) {
+    if (is_bare_texels(path, layout)) {
+        const ImageDesc desc = layout.applied_to({});
+        validate(desc);
+        if (size == desc.packed_size()) return;
+        fail(ErrorCode::invalid_argument, "{} takes {} bytes, but there are {}", to_string(desc), desc.packed_size(),
+             size);
+    }
+    // Bare texels may well start with a short signature.
+    const InputType* type = type_of(start);
+    if (is_raw_image(path) && (type == nullptr || type->magic.size() < 3))
+        fail(ErrorCode::invalid_argument,
+             "a raw file needs a format and a size, as in ,format=rgba8_unorm,size=640x480");
+    readable_type(start);
+}
+
+/// The same before a large file is read. A pipe has no size, and can be read only once.
+void check_unread(const fs::path& path, const ImageLayout& layout) {
+    std::error_code no_size;
+    const std::size_t size = fs::file_size(path, no_size);
+    std::array<char, 64> start{};
+    if (!no_size && std::ifstream(path, std::ios::binary).read(start.data(), start.size()))
+        check_start(path, layout, size, std::as_bytes(std::span(start)));
+}
+
+/// Puts the file's name before the message of any error.
+template <class Action>
+auto naming(const fs::path& path, Action action) {
+    try {
+        return action();
+    } catch (const Error& error) {
+        fail(error.code(), "{}: {}", path.string(), error.what());
+    }
+}
+
+/// Its loss is of values alone.
+EncodedImage encode_values(const fs::path& path, const HostImage& image) {
+    check_encodable(path, image.desc());
+    const OutputType& type = output_type(path);
+    if (type.holds_slices || image.desc().shape == Shape::d2) return type.encode(image);
+    HostImage strip(strip_of(image.desc()), image.bytes());
+    strip.set_alpha_is_filler(image.alpha_is_filler());
+    return type.encode(strip);
+}
+
+/// Empty if the file type keeps the slices apart.
+std::string loss_of_shape(const fs::path& path, const ImageDesc& desc) {
+    if (output_type(path).holds_slices || desc.slice_count() == 1) return {};
+    const std::string_view parts = desc.shape == Shape::d3 ? "slices" : "layers";
+    return fmt::format("the {} {} became one vertical strip; .ktx2 keeps them apart", desc.slice_count(),
+                       info_of(desc.shape).cube ? "faces" : parts);
+}
+
 }  // namespace
 
 HostImage decode_image(std::span<const std::byte> bytes, const ImageLayout& layout, ImageSource* source) {
-    const InputType* type = type_of(bytes);
-    if (bytes.empty()) fail(ErrorCode::file, "the file is empty");
-    if (type == nullptr) fail(ErrorCode::file, "not a {} file; bare texels go in a .bin or .raw file", readable);
-    if (type->decode == nullptr) fail(ErrorCode::unsupported, "{} cannot be read; use {}", type->name, readable);
-    auto [image, encoding, loss] = type->decode(bytes);
-
-    // Few files say whether their codes are sRGB, so they are taken to be what is asked for.
-    const FormatInfo& stored = format_info(image.desc().format);
-    if (layout.format && format_info(*layout.format).type == ChannelType::srgb && stored.type == ChannelType::unorm) {
-        image = io::relabelled(image.converted(VK_FORMAT_R8G8B8A8_UNORM), VK_FORMAT_R8G8B8A8_SRGB);
+    const InputType& type = readable_type(bytes);
+    io::Decoded decoded = type.decode(bytes);
+    std::string loss_in_conversion;
+    if (layout != ImageLayout{}) decoded.image = convert_image(decoded.image, layout, &loss_in_conversion);
+    io::add_loss(decoded.loss, loss_in_conversion);
+    io::report_loss(decoded.loss, source != nullptr ? &source->loss : nullptr, "an ImageSource");
+    if (source != nullptr) {
+        source->type = type.name;
+        source->encoding = decoded.encoding;
+        source->only_rounded = decoded.loss.empty() && !decoded.rounding.empty();
+        io::add_loss(source->loss, decoded.rounding);
     }
-    std::string clamping;
-    if (layout != ImageLayout{}) image = convert_image(image, layout, &clamping);
-    io::add_loss(loss, clamping);
-    if (source != nullptr) *source = {std::string(type->name), encoding, loss};
-    return std::move(image);
+    return std::move(decoded.image);
 }
 
 bool is_raw_image(const fs::path& path) { return extension_of(path) == ".bin" || extension_of(path) == ".raw"; }
 
 HostImage read_image(const fs::path& path, const ImageLayout& layout, ImageSource* source) {
+    naming(path, [&] { check_unread(path, layout); });
     const std::vector<std::byte> bytes = read_file(path);
-    try {
-        if (is_raw_image(path) && layout.format && layout.extent) {
-            if (source != nullptr) *source = {"raw", std::string(format_info(*layout.format).name)};
-            return {layout.applied_to({}), bytes};
-        }
-        // Bare texels may well start with a short signature.
-        const InputType* type = type_of(bytes);
-        if (is_raw_image(path) && (type == nullptr || type->magic.size() < 3)) {
-            fail(ErrorCode::invalid_argument,
-                 "a raw file needs a format and a size, as in ,format=rgba8_unorm,size=640x480");
-        }
-        return decode_image(bytes, layout, source);
-    } catch (const Error& error) {
-        fail(error.code(), "{}: {}", path.string(), error.what());
-    }
+    return naming(path, [&] {
+        check_start(path, layout, bytes.size(), bytes);
+        if (!is_bare_texels(path, layout)) return decode_image(bytes, layout, source);
+        const ImageDesc desc = layout.applied_to({});
+        if (source != nullptr) *source = {"raw", std::string(format_info(desc.format).name)};
+        return HostImage(desc, bytes);
+    });
 }
 
 void check_encodable(const fs::path& path, const ImageDesc& desc) {
@@ -158,23 +216,17 @@ void check_encodable(const fs::path& path, const ImageDesc& desc) {
 }
 
 EncodedImage encode_image(const fs::path& path, const HostImage& image) {
-    const ImageDesc& desc = image.desc();
-    check_encodable(path, desc);
-    const OutputType& type = output_type(path);
-    if (type.holds_slices || desc.shape == Shape::d2) return type.encode(image);
-    EncodedImage encoded = type.encode(HostImage(strip_of(desc), image.bytes()));
-    if (desc.slice_count() > 1) {
-        const std::string_view parts = desc.shape == Shape::d3 ? "slices" : "layers";
-        io::add_loss(encoded.loss, fmt::format("the {} {} became one vertical strip; .ktx2 keeps them apart",
-                                               desc.slice_count(), info_of(desc.shape).cube ? "faces" : parts));
-    }
+    EncodedImage encoded = encode_values(path, image);
+    io::add_loss(encoded.loss, loss_of_shape(path, image.desc()));
     return encoded;
 }
 
-std::string write_image(const fs::path& path, const HostImage& image) {
-    const EncodedImage encoded = encode_image(path, image);
+void write_image(const fs::path& path, const HostImage& image, std::string* loss) {
+    const EncodedImage encoded = encode_values(path, image);
+    naming(path, [&] { io::report_loss(encoded.loss, loss, "a string for the loss"); });
+    // A strip has every value, so it is no cause to throw.
+    if (loss != nullptr) io::add_loss(*loss, loss_of_shape(path, image.desc()));
     write_file(path, encoded.bytes);
-    return encoded.loss;
 }
 
 }  // namespace texelink

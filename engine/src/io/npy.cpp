@@ -4,8 +4,10 @@
 #include <cmath>
 #include <optional>
 
+#include "base/texel_codes.hpp"
 #include "io/byte_reader.hpp"
 #include "io/codecs.hpp"
+#include "texelink/io/array_file.hpp"
 
 namespace texelink::io {
 namespace {
@@ -122,18 +124,53 @@ const ElementType& element_type(std::string_view descr) {
 }
 
 /// A 64-bit element in 32 bits. Counts floats that change, and throws for integers that would.
-std::uint32_t narrowed(std::uint64_t element, ChannelType type, std::size_t& rounded) {
+std::uint32_t narrowed(std::uint64_t element, ChannelType type, std::size_t& rounded, std::size_t& overflowed) {
     const auto low = static_cast<std::uint32_t>(element);
     if (type == ChannelType::sfloat) {
         const auto value = std::bit_cast<double>(element);
         const auto single = static_cast<float>(value);
         if (static_cast<double>(single) != value && !std::isnan(value)) ++rounded;
+        if (std::isinf(single) && !std::isinf(value)) ++overflowed;
         return std::bit_cast<std::uint32_t>(single);
     }
     const bool is_signed = type == ChannelType::sint;
     if (element == (is_signed ? static_cast<std::uint64_t>(sign_extend(low, 32)) : low)) return low;
     fail(ErrorCode::unsupported, "the value {} does not fit the 32 bits of a channel",
          is_signed ? std::to_string(static_cast<std::int64_t>(element)) : std::to_string(element));
+}
+
+NumberType number_type(const ElementType& element) {
+    const auto size = static_cast<std::uint32_t>(element.size);
+    if (element.type == ChannelType::sfloat) return {NumberType::Kind::floating, size};
+    if (element.type == ChannelType::sint) return {NumberType::Kind::signed_integer, size};
+    return {NumberType::Kind::unsigned_integer, size};
+}
+
+/// Where an element stands when the first axis runs fastest, from where it stands when the last does.
+std::size_t fortran_index(std::size_t index, std::span<const std::size_t> shape) {
+    std::size_t result = 0;
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+        result = result * shape[axis] + index % shape[axis];
+        index /= shape[axis];
+    }
+    return result;
+}
+
+std::vector<std::byte> file_of(NumberType element, std::span<const std::size_t> shape,
+                               std::span<const std::byte> elements) {
+    constexpr std::string_view letters = "?fiu";
+    const std::string sizes = join(shape, [](std::size_t size) { return std::to_string(size); });
+    std::string header =
+        fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}", element.size == 1 ? '|' : '<',
+                    letters[static_cast<std::size_t>(element.kind)], element.size, sizes, shape.size() == 1 ? "," : "");
+    // The elements start at a multiple of 64.
+    constexpr char length = 128 - 10;
+    if (header.size() >= length) fail(ErrorCode::invalid_argument, "the shape ({}) has too many axes", sizes);
+    header.resize(length - 1, ' ');
+    header = std::string("\x93NUMPY\x01") + '\0' + length + '\0' + header + '\n';
+    std::vector<std::byte> file(header.size() + elements.size());
+    std::ranges::copy(elements, std::ranges::copy(std::as_bytes(std::span(header)), file.begin()).out);
+    return file;
 }
 
 }  // namespace
@@ -166,16 +203,18 @@ Decoded decode_npy(std::span<const std::byte> bytes) {
     const bool big_endian = header.descr.starts_with('>');
     const bool boolean = element.code == "b1";
     std::size_t rounded = 0;
+    std::size_t overflowed = 0;
     const auto code_at = [&](std::size_t index) {
         std::array<std::byte, 8> held{};
         std::memcpy(held.data(), &stored[index * element.size], element.size);
         if (big_endian) std::ranges::reverse(std::span(held).first(element.size));
         const auto code = std::bit_cast<std::uint64_t>(held);
         if (boolean) return code != 0 ? 255U : 0U;
-        return element.size == 8 ? narrowed(code, element.type, rounded) : static_cast<std::uint32_t>(code);
+        return element.size == 8 ? narrowed(code, element.type, rounded, overflowed) : static_cast<std::uint32_t>(code);
     };
     const std::uint32_t opaque = opaque_code(format);
     HostImage image(desc);
+    image.set_alpha_is_filler(format.is_integer() && channels == 3);
     std::byte* to = image.bytes().data();
     for (std::size_t row = 0; row < std::size_t{layers} * height; ++row) {
         const std::size_t start = row / height * steps[0] + row % height * steps[1];
@@ -187,6 +226,7 @@ Decoded decode_npy(std::span<const std::byte> bytes) {
         }
     }
     return {std::move(image), fmt::format("{} {}", element.name, shape),
+            overflowed == 0 ? "" : fmt::format("{} float64 values are too large for 32 bits", overflowed),
             rounded == 0 ? "" : fmt::format("{} float64 values were rounded to 32 bits", rounded)};
 }
 
@@ -199,18 +239,49 @@ EncodedImage encode_npy(const HostImage& image) {
 
     const ImageDesc& desc = image.desc();
     const bool sliced = desc.shape != Shape::d1 && desc.shape != Shape::d2;
-    const char integer = format.type == ChannelType::sint || format.type == ChannelType::snorm ? 'i' : 'u';
-    std::string header = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}, {}, {}), }}",
-                                     format.bits == 8 ? '|' : '<', format.type == ChannelType::sfloat ? 'f' : integer,
-                                     format.bits / 8, sliced ? fmt::format("{}, ", desc.slice_count()) : "",
-                                     desc.extent.height, desc.extent.width, format.channels);
-    // The elements start at a multiple of 64, and no header here passes 128.
-    constexpr char length = 128 - 10;
-    header.resize(length - 1, ' ');
-    header = std::string("\x93NUMPY\x01") + '\0' + length + '\0' + header + '\n';
-    EncodedImage result{std::vector<std::byte>(header.size() + elements.size())};
-    std::ranges::copy(elements, std::ranges::copy(std::as_bytes(std::span(header)), result.bytes.begin()).out);
-    return result;
+    NumberType element{is_signed(format) ? NumberType::Kind::signed_integer : NumberType::Kind::unsigned_integer,
+                       format.bits / 8};
+    if (format.type == ChannelType::sfloat) element.kind = NumberType::Kind::floating;
+    std::vector<std::size_t> shape{desc.extent.height, desc.extent.width, format.channels};
+    if (sliced) shape.insert(shape.begin(), desc.slice_count());
+    return {file_of(element, shape, elements)};
 }
 
 }  // namespace texelink::io
+
+namespace texelink {
+
+HostArray decode_array(std::span<const std::byte> bytes) {
+    io::ByteReader file(bytes, "NumPy file");
+    const io::Header header = io::read_header(file);
+    const io::ElementType& element = io::element_type(header.descr);
+    std::size_t count = 1;
+    // The bound keeps the product from overflowing, and is still too many for the file.
+    for (const std::size_t size : header.shape) count = std::min(count, bytes.size()) * size;
+    const std::span<const std::byte> stored = file.take(std::min(count, bytes.size()) * element.size);
+
+    HostArray array{
+        io::number_type(element), {header.shape.begin(), header.shape.end()}, {stored.begin(), stored.end()}};
+    const bool big_endian = header.descr.starts_with('>');
+    for (std::size_t i = 0; i < count && (header.fortran || big_endian); ++i) {
+        const std::size_t from = header.fortran ? io::fortran_index(i, array.shape) : i;
+        const std::span<std::byte> place = std::span(array.bytes).subspan(i * element.size, element.size);
+        std::ranges::copy(stored.subspan(from * element.size, element.size), place.begin());
+        if (big_endian) std::ranges::reverse(place);
+    }
+    return array;
+}
+
+std::vector<std::byte> encode_array(const HostArray& array) {
+    const auto fits = [&](const io::ElementType& type) { return io::number_type(type) == array.element; };
+    if (std::ranges::none_of(io::element_types, fits))
+        fail(ErrorCode::invalid_argument, "NumPy has no such element of {} bytes", array.element.size);
+    std::size_t size = array.element.size;
+    for (const std::size_t length : array.shape) size *= length;
+    if (size != array.bytes.size())
+        fail(ErrorCode::invalid_argument, "the array's shape takes {} bytes, but there are {}", size,
+             array.bytes.size());
+    return io::file_of(array.element, array.shape, array.bytes);
+}
+
+}  // namespace texelink

@@ -104,28 +104,9 @@ EncodedImage encode_png(const HostImage& image) {
     const FormatInfo& format = format_info(image.desc().format);
     const std::uint32_t channels = format.channels == 1 ? 1 : 4;
     const std::uint32_t bits = format.bits == 8 ? 8 : 16;
-    // sRGB and integer codes are stored as they are.
-    ChannelType type = format.is_integer() ? ChannelType::uint : ChannelType::unorm;
-    if (format.type == ChannelType::srgb) type = ChannelType::srgb;
-    HostImage stored = image.converted(format_with(channels, bits, type));
-    if (format.is_integer() && format.channels == 2) {
-        const std::size_t size = bits / 8;
-        for (std::size_t at = 3 * size; at < stored.bytes().size(); at += 4 * size)
-            std::memset(&stored.bytes()[at], 0xff, size);
-    }
-
     EncodedImage result;
-    if (type != format.type || format.bits == 32) {
-        const double top = format.is_integer() ? (1U << bits) - 1 : 1;
-        std::size_t clamped = 0;
-        for (std::size_t at = 0; at < image.bytes().size(); at += format.texel_bytes()) {
-            const Texel texel = decode_texel(format, &image.bytes()[at]);
-            if (!std::ranges::all_of(texel, [&](double value) { return value >= 0 && value <= top; })) ++clamped;
-        }
-        if (clamped > 0)
-            result.loss = fmt::format(
-                "{} texels lie outside the range 0 to {} and were clamped; .exr or .ktx2 keeps them", clamped, top);
-    }
+    HostImage stored = with_format(image, format_with(channels, bits, ChannelType::unorm), result.loss);
+    if (!result.loss.empty()) result.loss += "; .exr or .ktx2 keeps them";
 
     const Codec codec(true);
     png_set_write_fn(

@@ -16,7 +16,7 @@ void write_making_folders(const fs::path& path, const HostImage& image) {
     // If this fails, so does the write, with a better message.
     std::error_code ignored;
     fs::create_directories(path.parent_path(), ignored);
-    write_image(path, image);
+    write_file(path, encode_image(path, image).bytes);
 }
 
 /// Opaque, with a difference in alpha shown as grey.

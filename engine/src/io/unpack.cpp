@@ -26,6 +26,7 @@ HostImage unpacked(const StoredTexture& texture) {
     const std::span<std::byte> to = image.bytes();
     const FormatInfo& result = format_info(format.result);
     const std::uint32_t opaque = opaque_code(result);
+    image.set_alpha_is_filler(result.is_integer() && result.channels == 4 && format.fields[3].bits == 0);
     for (std::size_t i = 0; i < from.size() / format.bytes; ++i) {
         std::array<std::byte, 24> texel{};
         std::memcpy(texel.data(), &from[i * format.bytes], format.bytes);

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <regex>
+#include <set>
 
 #include "base/bits.hpp"
 #include "base/fail.hpp"
 #include "base/platform.hpp"
+#include "ptx/number_types.hpp"
 
 namespace texelink::ptx {
 namespace {
@@ -38,7 +40,6 @@ std::size_t parameters_begin(std::string_view text) {
 }
 
 void read_source_type(Parameter& parameter) {
-    static const std::regex integer("(unsigned |signed )?(bool|char|short|int|long|long long)");
     static const std::regex typed(R"(texelink::Typed(Texture|Surface)<\(texelink::Geometry\)([0-7]), )"
                                   R"(\(texelink::Element\)([0-2])(, \(texelink::Format\)(\d{1,5}))?>)");
     const std::string& type = parameter.source_type;
@@ -46,10 +47,10 @@ void read_source_type(Parameter& parameter) {
     if (type.size() > 200) return;
     if (type.ends_with('*')) {
         parameter.kind = Parameter::Kind::pointer;
-    } else if (type == "float" || type == "double") {
-        parameter.kind = Parameter::Kind::floating;
-    } else if (std::regex_match(type, integer)) {
-        parameter.kind = Parameter::Kind::integer;
+        parameter.number_size = parameter.size;
+    } else if (const NumberType number = number_type_named(type); number.size != 0) {
+        parameter.kind = number.is_float() ? Parameter::Kind::floating : Parameter::Kind::integer;
+        parameter.number_size = number.size;
     } else if (std::regex_match(type, match, typed)) {
         parameter.handle = {match[1] == "Surface", static_cast<Geometry>(std::stoi(match[2])),
                             static_cast<Element>(std::stoi(match[3])),
@@ -76,7 +77,7 @@ std::vector<std::optional<std::uint32_t>> trace_parameters(const Function& kerne
     return origins;
 }
 
-std::optional<HandleUse> handle_use(const Module& module, const Instruction& instruction) {
+std::optional<HandleUse> handle_use(const Module& module, const Function& function, const Instruction& instruction) {
     const std::string& opcode = instruction.opcode;
     const bool stores = opcode == "sust" || opcode == "sured";
     const bool fetches = opcode == "tex" || opcode == "tld4";
@@ -92,7 +93,55 @@ std::optional<HandleUse> handle_use(const Module& module, const Instruction& ins
             (type->is_float() ? use.float_result : use.integer_result) = true;
         }
     }
+    if (stores && !use.formatted) use.stored = stored_by(function, instruction);
     return use;
+}
+
+/// Notes that the parameter which a register holds is used as an address.
+void note_address(std::optional<std::uint32_t> origin, Signature& signature) {
+    if (!origin || signature.parameters[*origin].size != 8) return;
+    Parameter& parameter = signature.parameters[*origin];
+    parameter.addressed = true;
+    if (!parameter.source_type.empty()) return;
+    parameter.kind = Parameter::Kind::pointer;
+    parameter.number_size = parameter.size;
+}
+
+/// The types of a function's parameters as in the source, or none if its name is not mangled.
+std::vector<std::string> source_types(const Function& function) {
+    const std::string text = platform::demangle(function.name);
+    const std::size_t open = parameters_begin(text);
+    if (open == std::string::npos) return {};
+    return split_outer(text.substr(open + 1, text.size() - open - 2), ',');
+}
+
+/// Those that the kernel names, directly or through each other.
+std::vector<const Function*> functions_called_by(const Module& module, const Function& kernel) {
+    std::vector<const Function*> found{&kernel};
+    std::set<const Function*> seen{&kernel};
+    for (std::size_t i = 0; i < found.size(); ++i) {
+        for (const Instruction& instruction : found[i]->instructions) {
+            for (const Operand& operand : instruction.operands) {
+                const Function* callee = operand.kind == Operand::Kind::name ? module.function(operand.name) : nullptr;
+                if (callee != nullptr && seen.insert(callee).second) found.push_back(callee);
+            }
+        }
+    }
+    found.erase(found.begin());
+    return found;
+}
+
+void add_surface_uses(const Module& module, const Function& callee, Signature& signature) {
+    for (const Instruction& instruction : callee.instructions) {
+        std::optional<HandleUse> use = handle_use(module, callee, instruction);
+        if (!use || !use->surface) continue;
+        // With -G, surf2Dwrite() is a function whose first parameter is the value.
+        const std::vector<std::string> types = source_types(callee);
+        const NumberType value = types.empty() ? NumberType() : number_type_named(types[0]);
+        const bool is_intrinsic = callee.name.find("__nv_isurf_trait") != std::string::npos;
+        if (is_intrinsic && value.size == use->stored.size) use->stored.kind = value.kind;
+        signature.untraced_surface_uses.push_back(*use);
+    }
 }
 
 void trace_handles(const Module& module, const Function& kernel, Signature& signature) {
@@ -106,11 +155,7 @@ void trace_handles(const Module& module, const Function& kernel, Signature& sign
     for (const Instruction& instruction : kernel.instructions) {
         if (instruction.opcode == "cvta" && instruction.operands.size() == 2 &&
             instruction.operands[1].kind == Operand::Kind::reg) {
-            const std::optional<std::uint32_t> origin = origins[instruction.operands[1].index];
-            if (origin && signature.parameters[*origin].size == 8 &&
-                signature.parameters[*origin].source_type.empty()) {
-                signature.parameters[*origin].kind = Parameter::Kind::pointer;
-            }
+            note_address(origins[instruction.operands[1].index], signature);
         }
         const auto address = std::ranges::find(instruction.operands, Operand::Kind::address, &Operand::kind);
         if (address == instruction.operands.end() || address->items.empty()) continue;
@@ -118,9 +163,12 @@ void trace_handles(const Module& module, const Function& kernel, Signature& sign
         std::optional<std::uint32_t> origin;
         if (handle.kind == Operand::Kind::reg) origin = origins[handle.index];
         if (handle.kind == Operand::Kind::local && handle.index < kernel.parameter_count) origin = handle.index;
-        const std::optional<HandleUse> use = origin ? handle_use(module, instruction) : std::nullopt;
-        if (origin && use) signature.parameters[*origin].uses.push_back(*use);
+        const std::optional<HandleUse> use = handle_use(module, kernel, instruction);
+        if (use && origin) signature.parameters[*origin].uses.push_back(*use);
+        if (use && !origin && use->surface) signature.untraced_surface_uses.push_back(*use);
+        if (!use && handle.kind == Operand::Kind::reg) note_address(origin, signature);
     }
+    for (const Function* callee : functions_called_by(module, kernel)) add_surface_uses(module, *callee, signature);
 }
 
 /// Whether `wanted` is the symbol, its source name, or that name less namespaces or template arguments.
@@ -168,26 +216,28 @@ std::string source_name(const std::string& symbol) {
     return split_outer(std::string_view(text).substr(0, parameters_begin(text)), ' ').back();
 }
 
-Parameter::Kind kind_of(const Variable& variable) {
-    if (variable.size != variable.type.bytes() || variable.type.kind == Type::Kind::bits)
-        return Parameter::Kind::unknown;
-    if (variable.type.is_float()) return Parameter::Kind::floating;
-    return variable.type.is_integer() ? Parameter::Kind::integer : Parameter::Kind::unknown;
+Parameter parameter_of(const Variable& variable) {
+    Parameter parameter{.size = variable.size, .type = variable.type};
+    const Type type = variable.type;
+    // An array of bytes is how compilers declare any struct.
+    const bool opaque = type.kind == Type::Kind::bits || (type.bytes() == 1 && variable.size > 1);
+    if (opaque || !(type.is_float() || type.is_integer())) return parameter;
+    parameter.kind = type.is_float() ? Parameter::Kind::floating : Parameter::Kind::integer;
+    parameter.number_size = type.bytes();
+    return parameter;
 }
 
 Signature signature_of(const Module& module, const Function& kernel) {
     Signature signature{.name = source_name(kernel.name)};
-    const std::string text = platform::demangle(kernel.name);
-    const std::size_t open = parameters_begin(text);
-    std::vector<std::string> types;
-    if (open != std::string::npos) types = split_outer(text.substr(open + 1, text.size() - open - 2), ',');
+    const std::vector<std::string> types = source_types(kernel);
 
     for (std::size_t i = 0; i < kernel.parameter_count; ++i) {
         const Variable& variable = kernel.variables[i];
-        Parameter parameter{.offset = round_up(signature.size, variable.alignment),
-                            .size = variable.size,
-                            .type = variable.type,
-                            .kind = kind_of(variable)};
+        Parameter parameter = parameter_of(variable);
+        parameter.offset = round_up(signature.size, variable.alignment);
+        const bool is_struct = parameter.kind == Parameter::Kind::unknown && variable.size > variable.type.bytes();
+        if (is_struct) parameter.number_size = float_size_of(kernel, i);
+        if (is_struct && parameter.number_size != 0) parameter.kind = Parameter::Kind::floating;
         if (types.size() == kernel.parameter_count) parameter.source_type = types[i];
         read_source_type(parameter);
         signature.size = parameter.offset + parameter.size;

@@ -7,6 +7,7 @@
 
 #include "ptx/module.hpp"
 #include "texelink/launch.hpp"
+#include "texelink/numbers.hpp"
 
 namespace texelink::ptx {
 
@@ -19,6 +20,7 @@ struct HandleUse {
     bool stores = false;
     bool formatted = false;  ///< sust.p
     std::string where{};     ///< The instruction and its line.
+    NumberType stored{};     ///< By a store that does not convert.
 };
 
 struct Parameter {
@@ -27,7 +29,9 @@ struct Parameter {
     std::size_t offset = 0;
     std::size_t size = 0;
     Type type{};
-    Kind kind = Kind::unknown;
+    Kind kind = Kind::unknown;                ///< For a vector, that of its numbers.
+    std::size_t number_size = 0;              ///< Of an integer or a float, or of each in a vector.
+    bool addressed = false;                   ///< Whether the kernel is seen to use it as an address.
     std::string source_type{};                ///< From the mangled name, if there is one.
     std::optional<HandleSignature> handle{};  ///< For the typed handles of the device headers.
     std::vector<HandleUse> uses{};
@@ -38,10 +42,12 @@ struct Signature {
     std::string name;  ///< As in the source.
     std::vector<Parameter> parameters{};
     std::size_t size = 0;
+    /// Surface instructions whose handle comes from memory or through a call, so that it could be any.
+    std::vector<HandleUse> untraced_surface_uses{};
 };
 
 /// What the PTX type alone tells.
-Parameter::Kind kind_of(const Variable& variable);
+Parameter parameter_of(const Variable& variable);
 Signature signature_of(const Module& module, const Function& kernel);
 
 /// Throws for a grid or block that NVIDIA's GPUs, or the kernel's own launch bounds, do not allow.

@@ -1,5 +1,8 @@
 #pragma once
 
+// No value is lost in silence. A call that would clamp values, turn NaN into a number, or leave out channels, levels or
+// frames throws, unless it is given a place for an account of the loss. Ordinary rounding never throws.
+
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -20,7 +23,7 @@ struct ImageLayout {
     std::optional<std::uint32_t> layers{};
     std::optional<std::uint32_t> levels{};
 
-    /// `base` with the members that are given.
+    /// `base` with the members that are given. With no shape, a depth makes it 3D, and several layers an array.
     [[nodiscard]] ImageDesc applied_to(ImageDesc base) const;
 
     bool operator==(const ImageLayout&) const = default;
@@ -28,25 +31,27 @@ struct ImageLayout {
 
 /// What a file was, in words for people.
 struct ImageSource {
-    std::string type{};      ///< Such as "KTX2".
-    std::string encoding{};  ///< Such as "BC7 sRGB, Zstandard".
-    std::string loss{};      ///< What the image could not keep, if anything.
+    std::string type{};         ///< Such as "KTX2".
+    std::string encoding{};     ///< Such as "BC7 sRGB, Zstandard".
+    std::string loss{};         ///< What the image could not keep, if anything.
+    bool only_rounded = false;  ///< Whether all of that loss is the rounding of floats to 32 bits.
 };
 
 /// Whether the name ends in .bin or .raw.
 bool is_raw_image(const std::filesystem::path& path);
 
 /// Reads PNG, JPEG, OpenEXR, Radiance HDR, PNM, PFM, NumPy, KTX2 or DDS, known by its content, and converts as `layout`
-/// says. Unorm codes are kept when an sRGB format is asked for. BC blocks are decoded on a Vulkan device that lasts for
-/// the call. A .bin or .raw file is bare texels, for which `layout` must give format and extent.
+/// says. BC blocks are decoded on a Vulkan device that lasts for the call. A .bin or .raw file is bare texels, for
+/// which `layout` must give format and extent. Throws on loss, unless `source` is given.
 HostImage read_image(const std::filesystem::path& path, const ImageLayout& layout = {}, ImageSource* source = nullptr);
 
 /// The same for the contents of a file that describes itself.
 HostImage decode_image(std::span<const std::byte> bytes, const ImageLayout& layout = {}, ImageSource* source = nullptr);
 
 /// Changes format, shape and levels. Slices are cut from, or stacked into, a vertical strip. A cube is also cut from a
-/// row or a cross, or projected from an equirectangular image, which is the only resampling. Between normalized and
-/// integer formats the codes are kept. Missing levels are made by averaging. `loss` tells of values that did not fit.
+/// row or a cross, or projected from an equirectangular image, which is the only resampling. Formats change as in
+/// HostImage::converted(), but between normalized and integer formats the codes are kept. Missing levels are made by
+/// averaging. Throws on loss, unless `loss` is given.
 HostImage convert_image(const HostImage& image, const ImageLayout& layout, std::string* loss = nullptr);
 
 /// An array of images that are alike. convert_image() makes six layers a cube, or any number a volume.
@@ -62,7 +67,8 @@ EncodedImage encode_image(const std::filesystem::path& path, const HostImage& im
 /// Throws if encode_image() would refuse such an image.
 void check_encodable(const std::filesystem::path& path, const ImageDesc& desc);
 
-/// Whole or not at all. Returns EncodedImage::loss.
-std::string write_image(const std::filesystem::path& path, const HostImage& image);
+/// Whole or not at all. Throws if the file type cannot keep the values, unless `loss` is given, which then receives
+/// EncodedImage::loss.
+void write_image(const std::filesystem::path& path, const HostImage& image, std::string* loss = nullptr);
 
 }  // namespace texelink
