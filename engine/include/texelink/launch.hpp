@@ -82,7 +82,7 @@ private:
     friend struct detail::Access;
 
     template <class T>
-    using PartOf = typename detail::Part<T>::Type;
+    using PartOf = detail::Part<T>::Type;
 
     Argument(Kind kind, const void* value, std::size_t size, std::size_t number_size)
         : kind_(kind), value_(value), size_(size), number_size_(number_size) {}

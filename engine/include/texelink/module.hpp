@@ -23,7 +23,8 @@ struct ParameterInfo {
     std::string type{};             ///< As in the source, such as "float const*". Empty for `extern "C"`.
     NumberType pointee{};           ///< What a pointer points to.
     bool is_surface_array = false;  ///< Whether it takes ComputePass::surfaces().
-    /// What the kernel stores through a surface. The size is 0 for stores that convert to any format.
+    /// What the kernel stores through a surface. The size is 0 for stores that convert to any format. The count is
+    /// 0 if the stores differ, and cannot be told from those to other surfaces.
     NumberType stored{};
     VkFormat format = VK_FORMAT_UNDEFINED;  ///< The only one that a typed handle accepts, if it names one.
 };
