@@ -20,6 +20,7 @@ function(link_privately part)
 endfunction()
 
 add_part(core
+    src/base/error.cpp
     src/base/explain_text.cpp
     src/base/format.cpp
     src/base/host_image.cpp

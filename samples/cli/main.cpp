@@ -60,7 +60,7 @@ public:
         }
         if (has_display()) return view(common_, kernel_, look_);
         const int status = render(common_, kernel_, look_);
-        fmt::print(stderr, "texelink: there is no display, so the scene went to {}\n", look_.output);
+        fmt::print(stderr, "texelink: there is no display, so the scene went to {}\n", escape_controls(look_.output));
         return status;
     }
 
@@ -249,7 +249,7 @@ void offer_lavapipe() {
 }
 
 int report_failure(const char* message, int status) {
-    static_cast<void>(std::fprintf(stderr, "texelink: %s\n", message));
+    static_cast<void>(std::fprintf(stderr, "texelink: %s\n", escape_controls(message).c_str()));
     return status;
 }
 

@@ -6,12 +6,13 @@
 
 #include "common/process.hpp"
 #include "common/stopwatch.hpp"
+#include "texelink/error.hpp"
 
 namespace texelink {
 
 Progress::Progress(const std::string& activity, const std::function<std::optional<double>()>& share) {
     if (!errors_go_to_terminal()) return;
-    thread_ = std::jthread([activity, share](const std::stop_token& stop) {
+    thread_ = std::jthread([activity = escape_controls(activity), share](const std::stop_token& stop) {
         constexpr std::string_view erase_line = "\r\x1b[K";
         const Stopwatch watch;
         std::mutex mutex;

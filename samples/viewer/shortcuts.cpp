@@ -134,7 +134,7 @@ void Screen::next_image(const Result& result, int by) {
 void Screen::copy_command() {
     const std::string command = state_.render_command(picture_);
     ImGui::SetClipboardText(command.c_str());
-    fmt::print("{}\n", command);
+    fmt::print("{}\n", escape_controls(command));
     static_cast<void>(std::fflush(stdout));
     say("Copied, and printed on the terminal: the command for this view");
 }

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 namespace texelink {
 
@@ -17,10 +18,14 @@ enum class ErrorCode {
     out_of_memory,
 };
 
+/// Text that a terminal will show and not obey. Control characters, and bytes that are not UTF-8, are spelled as in
+/// `\x1b`. Tabs and new lines stay. Errors and log lines have been through this.
+std::string escape_controls(std::string_view text);
+
 /// The one exception type of the library. The message names the object, the value and the rule.
 class Error : public std::runtime_error {
 public:
-    Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+    Error(ErrorCode code, const std::string& message) : std::runtime_error(escape_controls(message)), code_(code) {}
 
     [[nodiscard]] ErrorCode code() const noexcept { return code_; }
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "texelink/error.hpp"
 #include "texelink/explain.hpp"
 
 namespace texelink {
@@ -44,7 +45,8 @@ std::string to_string(const ImageAccess& access) {
         if (access.kind == ImageAccess::Kind::sample) text += fmt::format(", weight {:g}/256", 256 * tap.weight);
         text += fmt::format(": {:.7g}\n", fmt::join(tap.value, " "));
     }
-    return access.sampler ? text + fmt::format("  gives {:.7g}\n", fmt::join(access.value, " ")) : text;
+    if (access.sampler) text += fmt::format("  gives {:.7g}\n", fmt::join(access.value, " "));
+    return escape_controls(text);
 }
 
 std::string to_string(const Explanation& explanation) {

@@ -38,6 +38,7 @@ ContextOptions completed(ContextOptions options) {
                 fmt::print(stderr, "texelink: {}: {}\n", level == LogLevel::error ? "error" : "warning", text);
         };
     }
+    options.log = [log = options.log](LogLevel level, std::string_view text) { log(level, escape_controls(text)); };
     return options;
 }
 

@@ -63,10 +63,11 @@ public:
                 fmt::print("{:>12}", tally.text());
         }
         fmt::print("\n\n");
-        for (std::size_t i = 0; i < std::min(failures_.size(), most_listed); ++i) fmt::print("FAIL {}\n", failures_[i]);
+        for (std::size_t i = 0; i < std::min(failures_.size(), most_listed); ++i)
+            fmt::print("FAIL {}\n", escape_controls(failures_[i]));
         if (failures_.size() > most_listed)
             fmt::print("... and {} more; --json lists them all\n", failures_.size() - most_listed);
-        for (const auto& [reason, count] : skips_) fmt::print("skipped {}: {}\n", count, reason);
+        for (const auto& [reason, count] : skips_) fmt::print("skipped {}: {}\n", count, escape_controls(reason));
         fmt::print("{} passed, {} failed, {} skipped\n", total_.passed, total_.failed, total_.skipped);
     }
 
@@ -234,7 +235,7 @@ int check(const Common& common, const CheckCommand& command) {
         fmt::print("texelink {}\nexecutor  {} ({})\nvulkan    {}, {}\n", TEXELINK_VERSION, to_string(info.executor),
                    info.executor_device, info.vulkan_device, info.vulkan_driver);
         if (recorded > 0) fmt::print("recorded  {} probes in {}\n", recorded, command.record);
-        if (earlier) fmt::print("against   {} ({})\n", earlier->executor, earlier->device);
+        if (earlier) fmt::print("against   {}\n", escape_controls(earlier->executor + " (" + earlier->device + ")"));
     }
     Table table;
     if (earlier) replay(context, options, *earlier, table);
