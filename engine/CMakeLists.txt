@@ -29,6 +29,7 @@ add_part(core
     src/base/narrow_names.cpp
     src/base/platform.cpp
     src/base/sampler_rules.cpp
+    src/base/staged_file.cpp
     src/cpu/atomics.cpp
     src/cpu/barriers.cpp
     src/cpu/bindings.cpp

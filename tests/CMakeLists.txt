@@ -39,6 +39,7 @@ add_executable(texelink-tests
     interop/memory_test.cpp
     io/cube_test.cpp
     io/image_file_test.cpp
+    io/output_files_test.cpp
     io/pictures_test.cpp
     io/textures_test.cpp
     numeric/kernel_test.cpp

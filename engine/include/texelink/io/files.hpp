@@ -2,11 +2,16 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 namespace texelink {
+
+namespace platform {
+class StagedFile;
+}
 
 /// With its dot, in lower case.
 std::string extension_of(const std::filesystem::path& path);
@@ -14,10 +19,11 @@ std::string extension_of(const std::filesystem::path& path);
 std::vector<std::byte> read_file(const std::filesystem::path& path);
 std::string read_text_file(const std::filesystem::path& path);
 
-/// Writes several files so that a failure leaves all the old ones as they were.
+/// Writes several files so that a failure leaves all the old ones as they were. A file keeps its links, owner and
+/// permissions, and a read-only one is refused. A device, a pipe or /dev/stdout is written where it stands.
 class OutputFiles {
 public:
-    OutputFiles() = default;
+    OutputFiles();
     OutputFiles(const OutputFiles&) = delete;
     OutputFiles& operator=(const OutputFiles&) = delete;
     /// Removes what was not committed.
@@ -26,13 +32,13 @@ public:
     /// Throws if `path` could not be written, so that long work need not be started.
     static void check(const std::filesystem::path& path);
 
-    /// Writes the bytes beside `path`.
+    /// Sets the bytes aside. Nothing at `path` changes yet.
     void add(const std::filesystem::path& path, std::span<const std::byte> bytes);
-    /// Moves them all into place.
+    /// Puts them all into place.
     void commit();
 
 private:
-    std::vector<std::pair<std::filesystem::path, std::filesystem::path>> pending_;
+    std::vector<std::unique_ptr<platform::StagedFile>> pending_;
 };
 
 /// Whole or not at all.
