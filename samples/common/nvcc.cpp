@@ -66,7 +66,8 @@ std::vector<std::string> nvcc_command() {
     return {TEXELINK_NVCC, "-ccbin", TEXELINK_HOST_COMPILER};
 }
 
-/// nvcc splits its arguments at commas and hands them to a shell, so it sees only plain names in a temporary folder.
+/// nvcc splits its arguments at commas and hands them to a shell, so it sees only plain names in a temporary folder,
+/// which also holds its own files.
 class NvccJob {
 public:
     NvccJob(std::string_view source, const fs::path& path, const CompileOptions& options) : command_(nvcc_command()) {
@@ -98,7 +99,7 @@ public:
 
     /// Its output is the PTX.
     [[nodiscard]] ProcessResult run() const {
-        ProcessResult result = run_process(command_, std::chrono::minutes(10));
+        ProcessResult result = run_process(command_, std::chrono::minutes(10), {"TMPDIR=" + folder_.path.string()});
         result.errors = result.output + result.errors;
         if (result.status == 0) result.output = read_text_file(folder_.path / "main.ptx");
         for (const auto& [plain, real] : names_) {
@@ -148,8 +149,8 @@ std::string compile_kernel_file(std::string_view source, const fs::path& path, c
         if (result.status != 0)
             throw Error(ErrorCode::kernel_source,
                         fmt::format("{} does not compile:\n{}", path.string(), result.errors));
-        fmt::print(stderr, "texelink: {} was compiled with nvcc, since NVRTC does not take it: {}\n", path.string(),
-                   first_error(error.what()));
+        fmt::print(stderr, "texelink: {} was compiled with nvcc, since NVRTC does not take it: {}\n",
+                   escape_controls(path.string()), first_error(error.what()));
         return result.output + instance_notes(result.output, options.instances);
     }
 }

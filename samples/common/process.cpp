@@ -5,6 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cctype>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -37,6 +39,34 @@ private:
     std::unique_ptr<std::FILE, Close> file_;
 };
 
+std::filesystem::path plain_temporary_root() {
+    const auto plain = [](char c) {
+        return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+               std::string_view("/._-+").find(c) != std::string::npos;
+    };
+    std::error_code error;
+    const std::filesystem::path chosen = std::filesystem::canonical(std::filesystem::temp_directory_path(error), error);
+    return !error && std::ranges::all_of(chosen.native(), plain) ? chosen : "/tmp";
+}
+
+/// As exec takes them, with a null at the end.
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+    std::vector<char*> pointers(words.size() + 1);
+    for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
+    return pointers;
+}
+
+std::vector<std::string> environment_with(const std::vector<std::string>& settings) {
+    std::vector<std::string> all = settings;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        const auto replaces = [old = std::string_view(*entry)](const std::string& setting) {
+            return old.starts_with(setting.substr(0, setting.find('=') + 1));
+        };
+        if (std::ranges::none_of(settings, replaces)) all.emplace_back(*entry);
+    }
+    return all;
+}
+
 }  // namespace
 
 std::filesystem::path program_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
@@ -50,7 +80,7 @@ bool has_display() { return !environment_value("DISPLAY").empty() || !environmen
 bool errors_go_to_terminal() { return isatty(STDERR_FILENO) != 0 && environment_value("TERM") != "dumb"; }
 
 TemporaryFolder::TemporaryFolder() {
-    std::string name = std::filesystem::temp_directory_path() / "texelink-XXXXXX";
+    std::string name = plain_temporary_root() / "texelink-XXXXXX";
     if (mkdtemp(name.data()) == nullptr) throw Error(ErrorCode::file, "cannot create the temporary folder " + name);
     path = name;
 }
@@ -60,10 +90,12 @@ TemporaryFolder::~TemporaryFolder() {
     std::filesystem::remove_all(path, ignored);
 }
 
-ProcessResult run_process(const std::vector<std::string>& command, std::chrono::seconds limit) {
+ProcessResult run_process(const std::vector<std::string>& command, std::chrono::seconds limit,
+                          const std::vector<std::string>& settings) {
     std::vector<std::string> words = command;
-    std::vector<char*> arguments(words.size() + 1);
-    for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
+    std::vector<std::string> variables = environment_with(settings);
+    const std::vector<char*> arguments = pointers_to(words);
+    const std::vector<char*> environment = pointers_to(variables);
     const Spool output;
     const Spool errors;
     posix_spawn_file_actions_t actions{};
@@ -72,7 +104,7 @@ ProcessResult run_process(const std::vector<std::string>& command, std::chrono::
     posix_spawn_file_actions_adddup2(&actions, output.descriptor(), STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, errors.descriptor(), STDERR_FILENO);
     pid_t child = 0;
-    const int failure = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+    const int failure = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environment.data());
     posix_spawn_file_actions_destroy(&actions);
     if (failure != 0) return {127, "", command[0] + ": " + std::generic_category().message(failure)};
 

@@ -15,7 +15,8 @@ bool errors_go_to_terminal();
 /// The value of an environment variable, or "".
 std::string environment_value(const char* variable);
 
-/// A new, private folder that is removed with all that is in it.
+/// A new, private folder that is removed with all that is in it. Its path is safe to hand to a shell: it is under /tmp
+/// if TMPDIR's is not.
 class TemporaryFolder {
 public:
     TemporaryFolder();
@@ -32,8 +33,9 @@ struct ProcessResult {
     std::string errors;
 };
 
-/// Runs a command, found on PATH, and kills it after `limit`.
+/// Runs a command, found on PATH, and kills it after `limit`. `settings` are NAME=VALUE, for its environment.
 ProcessResult run_process(const std::vector<std::string>& command,
-                          std::chrono::seconds limit = std::chrono::seconds(120));
+                          std::chrono::seconds limit = std::chrono::seconds(120),
+                          const std::vector<std::string>& settings = {});
 
 }  // namespace texelink
