@@ -13,11 +13,22 @@
 namespace texelink::cli {
 namespace {
 
+/// The image goes through in pieces of so many values, to bound the memory. It is a multiple of every block's size.
+constexpr std::size_t piece_values = 1 << 20;
+
 struct Converted {
     std::vector<float> values;
     std::vector<std::byte> codes;
     std::vector<std::byte> scales;
     std::vector<std::byte> events;
+};
+
+/// The figures of the whole image, and those results that the command is to write.
+struct Outcome {
+    QuantizeFigures figures;
+    std::optional<HostImage> decoded;
+    std::vector<std::byte> codes;
+    std::vector<std::byte> scales;
 };
 
 VkFormat floats_like(const FormatInfo& format) {
@@ -30,16 +41,39 @@ void swap_order(const FormatInfo& format, std::vector<float>& values) {
     for (std::size_t at = 0; format.bgra && at < values.size(); at += 4) std::swap(values[at], values[at + 2]);
 }
 
-std::vector<float> values_of(const HostImage& image) {
+std::size_t value_count(const HostImage& image) {
     const FormatInfo& format = format_info(image.desc().format);
-    const HostImage floats = image.converted(floats_like(format));
-    std::vector<float> values(floats.bytes().size() / sizeof(float));
-    std::memcpy(values.data(), floats.bytes().data(), floats.bytes().size());
+    return image.bytes().size() / format.texel_bytes() * format.channels;
+}
+
+/// The piece that starts at the value `first`, in memory order.
+std::vector<float> piece_of(const HostImage& image, std::size_t first) {
+    const FormatInfo& format = format_info(image.desc().format);
+    std::vector<float> values(std::min(piece_values, value_count(image) - first));
+    const std::byte* from = &image.bytes()[first / format.channels * format.texel_bytes()];
+    if (format.format == floats_like(format)) {
+        // A copy keeps the bits of a NaN.
+        std::memcpy(values.data(), from, values.size() * sizeof(float));
+        return values;
+    }
+    for (std::size_t at = 0; at < values.size(); at += format.channels, from += format.texel_bytes()) {
+        const Texel texel = decode_texel(format, from);
+        for (std::size_t c = 0; c < format.channels; ++c) values[at + c] = static_cast<float>(texel[c]);
+    }
     swap_order(format, values);
     return values;
 }
 
-Converted run_kernels(Context& context, const Quantizer& quantizer, const std::vector<float>& input) {
+void fit_to_image(Quantizer& quantizer, const HostImage& image) {
+    if (quantizer.blocking != Blocking::nvfp4) return;
+    std::vector<float> largest;
+    for (std::size_t first = 0; first < value_count(image); first += piece_values)
+        largest.push_back(largest_of(quantizer, piece_of(image, first)));
+    fit_to(quantizer, largest);
+}
+
+Converted run_kernels(Context& context, const Module& module, const Quantizer& quantizer,
+                      const std::vector<float>& input, std::uint32_t before) {
     const auto count = static_cast<std::uint32_t>(input.size());
     const std::uint32_t blocks = (count - 1) / static_cast<std::uint32_t>(quantizer.block_size()) + 1;
     Buffer values = context.create_buffer({.size = input.size() * sizeof(float), .name = "the image as floats"});
@@ -47,17 +81,41 @@ Converted run_kernels(Context& context, const Quantizer& quantizer, const std::v
     const Buffer codes = context.create_buffer({.size = count * narrow::code_bytes(quantizer.format)});
     const Buffer events = context.create_buffer({.size = count});
     values.upload(std::as_bytes(std::span(input)));
-    const Module module = context.load_module(quantize_ptx, "quantize.cu");
     context.compute({writes(values), writes(scales), writes(codes), writes(events)}, [&](ComputePass& pass) {
         if (quantizer.blocking != Blocking::none)
             pass.launch(module.kernel("find_scales"), covering(Extent{blocks}, {256}), quantizer, values.pointer(),
                         count, scales.pointer());
         pass.launch(module.kernel("quantize"), covering(Extent{count}, {256}), quantizer, values.pointer(), count,
-                    scales.pointer(), codes.pointer(), events.pointer());
+                    before, scales.pointer(), codes.pointer(), events.pointer());
     });
     Converted result{std::vector<float>(count), codes.download(), scales.download(), events.download()};
     std::memcpy(result.values.data(), values.download().data(), values.size());
     return result;
+}
+
+Outcome run_pieces(Context& context, const Quantizer& quantizer, const HostImage& image,
+                   const QuantizeCommand& command) {
+    const FormatInfo& format = format_info(image.desc().format);
+    const Module module = context.load_module(quantize_ptx, "quantize.cu");
+    Outcome outcome;
+    if (format.type != ChannelType::sfloat && !format.is_integer()) outcome.figures.peak = 1;
+    if (!command.output.empty())
+        outcome.decoded.emplace(ImageLayout{.format = floats_like(format)}.applied_to(image.desc()));
+    if (!command.codes.empty()) outcome.codes.reserve(value_count(image) * narrow::code_bytes(quantizer.format));
+    for (std::size_t first = 0; first < value_count(image); first += piece_values) {
+        const std::vector<float> values = piece_of(image, first);
+        Converted piece = run_kernels(context, module, quantizer, values, static_cast<std::uint32_t>(first));
+        for (std::size_t i = 0; i < values.size(); ++i)
+            outcome.figures.add(values[i], piece.values[i], static_cast<Quantized::Event>(piece.events[i]));
+        if (!command.codes.empty()) outcome.codes.insert(outcome.codes.end(), piece.codes.begin(), piece.codes.end());
+        if (!command.scales.empty())
+            outcome.scales.insert(outcome.scales.end(), piece.scales.begin(), piece.scales.end());
+        if (!outcome.decoded) continue;
+        swap_order(format, piece.values);
+        std::memcpy(&outcome.decoded->bytes()[first * sizeof(float)], piece.values.data(),
+                    values.size() * sizeof(float));
+    }
+    return outcome;
 }
 
 void report(const Common& common, const QuantizeCommand& command, const Quantizer& quantizer,
@@ -109,21 +167,13 @@ int quantize(const Common& common, const QuantizeCommand& command) {
     for (const std::string& path : {target.name, command.codes, command.scales}) {
         if (!path.empty()) OutputFiles::check(path);
     }
-    const std::vector<float> values = values_of(image);
-    fit_to(quantizer, values);
+    fit_to_image(quantizer, image);
     Context context = Context::create(common.context);
-    Converted result = run_kernels(context, quantizer, values);
-
-    QuantizeFigures figures;
-    if (format.type != ChannelType::sfloat && !format.is_integer()) figures.peak = 1;
-    for (std::size_t i = 0; i < values.size(); ++i)
-        figures.add(values[i], result.values[i], static_cast<Quantized::Event>(result.events[i]));
+    const Outcome result = run_pieces(context, quantizer, image, command);
 
     OutputFiles files;
-    if (!command.output.empty()) {
-        swap_order(format, result.values);
-        const HostImage decoded(ImageLayout{.format = floats_like(format)}.applied_to(image.desc()),
-                                std::as_bytes(std::span(result.values)));
+    if (result.decoded) {
+        const HostImage& decoded = *result.decoded;
         ImageLayout layout = target.layout();
         if (!layout.format) layout.format = format.format;
         std::string clamping;
@@ -135,7 +185,7 @@ int quantize(const Common& common, const QuantizeCommand& command) {
     if (!command.codes.empty()) files.add(command.codes, result.codes);
     if (!command.scales.empty()) files.add(command.scales, result.scales);
     files.commit();
-    report(common, command, quantizer, figures, context.info().executor);
+    report(common, command, quantizer, result.figures, context.info().executor);
     return 0;
 }
 

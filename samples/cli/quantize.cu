@@ -14,12 +14,12 @@ __global__ void find_scales(Quantizer quantizer, const float* values, unsigned c
     scales[block] = quantizer.block_scale(amax);
 }
 
-/// Replaces each value with what it decodes to.
-__global__ void quantize(Quantizer quantizer, float* values, unsigned count, const unsigned char* scales, void* codes,
-                         unsigned char* events) {
+/// Replaces each value with what it decodes to. `before` counts the values of the image that come before these.
+__global__ void quantize(Quantizer quantizer, float* values, unsigned count, unsigned before,
+                         const unsigned char* scales, void* codes, unsigned char* events) {
     const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i >= count) return;
-    const Quantized result = quantizer.apply(values[i], i, scales[i / quantizer.block_size()]);
+    const Quantized result = quantizer.apply(values[i], before + i, scales[i / quantizer.block_size()]);
     values[i] = result.value;
     events[i] = result.event;
     if (narrow::info(quantizer.format).bits() > 8) {

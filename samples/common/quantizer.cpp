@@ -35,11 +35,15 @@ Quantizer make_quantizer(const QuantizerChoice& choice) {
     return made;
 }
 
-void fit_to(Quantizer& quantizer, std::span<const float> values) {
-    if (quantizer.blocking != Blocking::nvfp4) return;
+float largest_of(const Quantizer& quantizer, std::span<const float> values) {
     float amax = 0;
     for (const float value : values) amax = std::isfinite(value) ? quantizer.widen(amax, value) : amax;
-    quantizer.tensor_scale = narrow::nvfp4_tensor_scale(amax);
+    return amax;
+}
+
+void fit_to(Quantizer& quantizer, std::span<const float> values) {
+    if (quantizer.blocking == Blocking::nvfp4)
+        quantizer.tensor_scale = narrow::nvfp4_tensor_scale(largest_of(quantizer, values));
 }
 
 void QuantizeFigures::add(float before, float after, Quantized::Event event) {

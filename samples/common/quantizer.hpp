@@ -25,7 +25,9 @@ std::vector<std::string> blocking_names();
 
 /// Throws for a mode that the format lacks, and says which it has.
 Quantizer make_quantizer(const QuantizerChoice& choice);
-/// Sets what depends on the whole image.
+/// The largest finite magnitude that the quantizer would meet.
+float largest_of(const Quantizer& quantizer, std::span<const float> values);
+/// Sets what depends on the whole image. The largest_of() each of its pieces will do for `values`.
 void fit_to(Quantizer& quantizer, std::span<const float> values);
 
 /// What a quantizer did. Errors cover the values that are finite before and after.
