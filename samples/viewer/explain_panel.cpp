@@ -49,22 +49,22 @@ void draw_taps(const Pane& pane, const ImageAccess& access, const Tap* wanted) {
     list.PushClipRect(im(pane.clip.min), im(pane.clip.max));
     glm::vec2 sum(0);
     float total = 0;
+    std::vector<std::pair<glm::vec2, std::string>> weights;
     for (const Tap& tap : access.taps) {
         const auto place = tap.texel ? pane.sheet.place_of(*tap.texel) : std::nullopt;
         if (!place) continue;
         const glm::vec2 middle = pane.to_screen(glm::vec2((*place)[0], (*place)[1]) + 0.5F);
         const float reach = std::max(pane.zoom / 2 - 1, 0.3F * em());
-        list.AddRect(im(middle - reach), im(middle + reach), &tap == wanted ? colors::text : colors::accent, 0, 0,
-                     em() / 8);
+        outline(list, middle, reach, &tap == wanted ? colors::text : colors::accent);
         sum += static_cast<float>(tap.weight) * middle;
         total += static_cast<float>(tap.weight);
         if (access.kind != ImageAccess::Kind::sample || pane.zoom < 2 * em()) continue;
-        const std::string text = fmt::format("{:g}", 256 * tap.weight);
-        plate(list, middle - 0.5F * vec(ImGui::CalcTextSize(text.c_str())) - glm::vec2(0.4F, 0.15F) * em(), text);
+        weights.emplace_back(middle, fmt::format("{:g}", 256 * tap.weight));
     }
+    for (const auto& [middle, text] : weights) plate_clear_of(list, middle, sum / total, text);
     // Where the weights balance is where the sample lies, unless addressing has torn the taps apart.
     if (access.kind == ImageAccess::Kind::sample && access.taps.size() > 1 && total > 0 && pane.zoom >= 2 * em()) {
-        list.AddCircleFilled(im(sum / total), 0.3F * em(), IM_COL32_BLACK);
+        list.AddCircleFilled(im(sum / total), dot_radius(), IM_COL32_BLACK);
         list.AddCircleFilled(im(sum / total), 0.2F * em(), colors::text);
     }
     plate(list, pane.clip.min + 0.4F * em(), access.image_name);

@@ -30,9 +30,7 @@ void draw_labels(const Pane& pane, const gallery::Report& report) {
 void draw_pick(const Pane& pane, const Look& look) {
     const glm::vec2 middle = pane.to_screen(glm::vec2(look.pick_x, look.pick_y) + 0.5F);
     const float reach = std::max(pane.zoom / 2, 0.4F * em());
-    ImDrawList& list = *ImGui::GetBackgroundDrawList();
-    list.AddRect(im(middle - reach), im(middle + reach), IM_COL32_BLACK, 0, 0, em() / 3.5F);
-    list.AddRect(im(middle - reach), im(middle + reach), colors::accent, 0, 0, em() / 8);
+    outline(*ImGui::GetBackgroundDrawList(), middle, reach, colors::accent);
 }
 
 }  // namespace
@@ -66,10 +64,17 @@ void print_values(const Pane& pane) {
     }
 }
 
+bool Inspector::subtracts(const Look& look) const {
+    return sheet_ && other_ && look.compare == Comparison::difference && other_->size() == sheet_->size();
+}
+
 const Statistics* Inspector::statistics(const Look& look) {
     if (!sheet_) return nullptr;
-    return statistics_.get({*sheet_, look.channel}, patient_,
-                           [sheet = *sheet_, channel = look.channel] { return sheet.statistics(channel); });
+    std::vector sheets{*sheet_};
+    if (subtracts(look)) sheets.push_back(*other_);
+    return statistics_.get({sheets, look.channel}, patient_, [sheets, channel = look.channel] {
+        return sheets.size() == 1 ? sheets[0].statistics(channel) : sheets[0].statistics(channel, sheets[1]);
+    });
 }
 
 const Difference* Inspector::difference() {
@@ -79,23 +84,18 @@ const Difference* Inspector::difference() {
 }
 
 std::vector<Pane> Inspector::lay_out(const Look& look, Area area) {
-    const bool subtracts = other_ && look.compare == Comparison::difference && other_->size() == sheet_->size();
     tone_ = {look.channel, look.low, look.high, look.exposure, look.marks};
     // From 0 to 1, an image of integers would be all white.
     const bool fits =
         look.fit || (format_info(sheet_->image().desc().format).is_integer() && look.low == 0 && look.high == 1);
-    if (const Difference* apart = subtracts && fits ? difference() : nullptr;
-        apart != nullptr && std::isfinite(apart->largest)) {
-        tone_.low = 0;
-        tone_.high = static_cast<float>(apart->largest);
-    } else if (const Statistics* found = fits ? statistics(look) : nullptr) {
-        tone_.low = static_cast<float>(found->lowest);
+    if (const Statistics* found = fits ? statistics(look) : nullptr) {
+        tone_.low = subtracts(look) ? 0 : static_cast<float>(found->lowest);
         tone_.high = static_cast<float>(found->highest);
     }
 
     std::vector panes{
         place(other_ && look.compare == Comparison::flip && look.flipped ? *other_ : *sheet_, *sheet_, look, area)};
-    if (subtracts) panes[0].minus = other_;
+    if (subtracts(look)) panes[0].minus = other_;
     if (other_ && look.compare == Comparison::wipe) {
         panes.push_back(place(*other_, *sheet_, look, area));
         panes[0].clip.max.x = panes[1].clip.min.x =

@@ -60,6 +60,8 @@ public:
     [[nodiscard]] const Tone& tone() const { return tone_; }
     /// In pixels a texel.
     [[nodiscard]] float zoom() const { return zoom_; }
+    /// Whether a difference is in view, which statistics() then describes.
+    [[nodiscard]] bool subtracts(const Look& look) const;
     [[nodiscard]] bool working() const { return statistics_.working() || difference_.working(); }
 
     // Each is null while it is being worked out, and where it does not apply.
@@ -80,7 +82,7 @@ private:
     bool held_ = false;  ///< A button went down on the image.
     bool wiping_ = false;
     glm::vec2 remainder_{};  ///< Of a drag, on parameters that move in steps.
-    Lazy<std::pair<Sheet, Channels>, Statistics> statistics_;
+    Lazy<std::pair<std::vector<Sheet>, Channels>, Statistics> statistics_;
     Lazy<std::pair<Sheet, Sheet>, Difference> difference_;
 };
 

@@ -29,6 +29,21 @@ TexelIndex texel_towards(double x, double y, double z, std::uint32_t side) {
     return x > 0 ? on(0, -z, -y) : on(1, z, -y);
 }
 
+/// Empty in the corners of a cross. As on the canvas, two NaNs or two equal infinities do not differ.
+std::optional<Texel> difference_at(const Sheet& first, const Sheet& second, int x, int y) {
+    const std::optional<TexelIndex> one = first.texel_at(x, y);
+    const std::optional<TexelIndex> other = second.texel_at(x, y);
+    if (!one || !other) return std::nullopt;
+    const Texel a = first.image().get(*one);
+    const Texel b = second.image().get(*other);
+    Texel apart{};
+    for (std::size_t c = 0; c < apart.size(); ++c) {
+        const bool same = a[c] == b[c] || (std::isnan(a[c]) && std::isnan(b[c]));
+        apart[c] = same ? 0 : std::fabs(a[c] - b[c]);
+    }
+    return apart;
+}
+
 }  // namespace
 
 bool is_cube(const ImageDesc& desc) { return desc.shape == Shape::cube || desc.shape == Shape::cube_array; }
@@ -116,21 +131,28 @@ std::shared_ptr<const HostImage> Sheet::pixels() const {
     return flat;
 }
 
-Statistics Sheet::statistics(Channels channels) const {
+Statistics Sheet::statistics(Channels channels, const std::optional<Sheet>& minus) const {
     const FormatInfo& format = format_info(image_->desc().format);
     const Extent level = image_->desc().level_extent(level_);
-    const std::size_t texels = std::size_t{level.width} * level.height * slice_count();
+    const Extent flat = size();
+    const std::size_t texels =
+        minus ? std::size_t{flat.width} * flat.height : std::size_t{level.width} * level.height * slice_count();
     const std::byte* start = bytes_at(*image_, {0, 0, slice_, level_}).data();
+    const auto value_at = [&](std::size_t i) -> std::optional<Texel> {
+        if (!minus) return decode_texel(format, start + i * format.texel_bytes());
+        return difference_at(*this, *minus, static_cast<int>(i % flat.width), static_cast<int>(i / flat.width));
+    };
     const std::size_t first = channels == Channels::rgb ? 0 : static_cast<std::size_t>(channels) - 1;
     const std::size_t count = channels == Channels::rgb ? std::min(format.channels, 3U) : 1;
     const auto for_each = [&](std::size_t stride, auto visit) {
         for (std::size_t i = 0; i < texels; i += stride) {
-            const Texel texel = decode_texel(format, start + i * format.texel_bytes());
-            for (std::size_t c = 0; c < count; ++c) visit(c, texel[first + c]);
+            const std::optional<Texel> texel = value_at(i);
+            for (std::size_t c = 0; texel && c < count; ++c) visit(c, (*texel)[first + c]);
         }
     };
 
-    Statistics found{HUGE_VAL, -HUGE_VAL};
+    Statistics found{.lowest = HUGE_VAL, .highest = -HUGE_VAL, .channels = count};
+    std::size_t finite = 0;
     for_each(1, [&](std::size_t, double value) {
         if (value < 0) ++found.negative;
         if (!std::isfinite(value)) {
@@ -140,8 +162,8 @@ Statistics Sheet::statistics(Channels channels) const {
         found.lowest = std::min(found.lowest, value);
         found.highest = std::max(found.highest, value);
         found.mean += value;
+        ++finite;
     });
-    const std::size_t finite = texels * count - found.nan - found.infinite;
     if (finite == 0) found.lowest = found.highest = 0;
     found.mean /= static_cast<double>(std::max<std::size_t>(finite, 1));
     // An odd stride, so that it does not keep to a few columns.

@@ -16,6 +16,7 @@ struct Statistics {
     std::size_t nan = 0;
     std::size_t infinite = 0;
     std::size_t negative = 0;
+    std::size_t channels = 0;
     std::array<std::array<float, 96>, 3> histogram{};  ///< From lowest to highest, for up to three channels.
 };
 
@@ -37,7 +38,8 @@ public:
 
     /// As one 2D image of the same format.
     [[nodiscard]] std::shared_ptr<const HostImage> pixels() const;
-    [[nodiscard]] Statistics statistics(Channels channels) const;
+    /// With `minus`, a sheet of the same size, they are those of the absolute difference.
+    [[nodiscard]] Statistics statistics(Channels channels, const std::optional<Sheet>& minus = {}) const;
 
 private:
     [[nodiscard]] std::uint32_t slice_count() const;

@@ -46,7 +46,8 @@ void tone_controls(Look& look, const Tone& tone) {
     choose_value("marks", look.marks, {"off", "NaN, Inf, below 0"});
 }
 
-void histogram(const Statistics& found, const Tone& tone, bool colour) {
+void histogram(const Statistics& found, const Tone& tone) {
+    const bool colour = found.channels > 1;
     const Area area = chart(4.2F * em());
     float top = 1;
     for (const auto& bins : found.histogram) top = std::max(top, std::ranges::max(bins));
@@ -132,10 +133,9 @@ void image_panel(State& state, const Result& result, Inspector& inspector) {
     if (desc == nullptr) return;
     paragraph(to_string(*desc), colors::dim);
     part_controls(look, *desc);
-    heading("Display");
+    heading(inspector.subtracts(look) ? "Display of the difference" : "Display");
     tone_controls(look, inspector.tone());
-    if (const Statistics* found = inspector.statistics(look))
-        histogram(*found, inspector.tone(), look.channel == Channels::rgb && format_info(desc->format).channels > 1);
+    if (const Statistics* found = inspector.statistics(look)) histogram(*found, inspector.tone());
     comparison_controls(look, result, inspector);
 }
 

@@ -9,6 +9,9 @@ namespace texelink::viewer {
 namespace {
 
 constexpr ImU32 fill = IM_COL32(214, 128, 38, 135);
+constexpr ImU32 hovered_fill = IM_COL32(214, 128, 38, 180);
+
+glm::vec2 plate_padding() { return {0.4F * em(), 0.15F * em()}; }
 
 bool choose_from_list(std::size_t& chosen, const std::vector<std::string>& names) {
     if (!ImGui::BeginCombo("##list", chosen < names.size() ? names[chosen].c_str() : "", ImGuiComboFlags_HeightLarge))
@@ -68,9 +71,11 @@ bool choose(const std::string& id, std::size_t& chosen, const std::vector<std::s
         for (std::size_t i = 0; i < names.size(); ++i) {
             if (i > 0) ImGui::SameLine(0, 1);
             ImGui::PushStyleColor(ImGuiCol_Button, i == chosen ? fill : ImGui::GetColorU32(ImGuiCol_FrameBg));
+            ImGui::PushStyleColor(ImGuiCol_ButtonHovered,
+                                  i == chosen ? hovered_fill : ImGui::GetColorU32(ImGuiCol_FrameBgHovered));
             if (ImGui::Button(names[i].c_str(), {ImGui::CalcTextSize(names[i].c_str()).x + spare / count, 0}))
                 changed = std::exchange(chosen, i) != i;
-            ImGui::PopStyleColor();
+            ImGui::PopStyleColor(2);
         }
         ImGui::PopStyleVar();
     }
@@ -127,10 +132,23 @@ void draw_series(Area area, std::span<const float> values, bool bars, ImU32 colo
 }
 
 void plate(ImDrawList& list, glm::vec2 corner, const std::string& text, ImU32 color) {
-    const glm::vec2 padding(0.4F * em(), 0.15F * em());
+    const glm::vec2 padding = plate_padding();
     list.AddRectFilled(im(corner), im(corner + vec(ImGui::CalcTextSize(text.c_str())) + 2.0F * padding), colors::shade,
                        0.25F * em());
     list.AddText(im(corner + padding), color, text.c_str());
+}
+
+void outline(ImDrawList& list, glm::vec2 middle, float reach, ImU32 color) {
+    list.AddRect(im(middle - reach), im(middle + reach), IM_COL32_BLACK, 0, 0, em() / 3.5F);
+    list.AddRect(im(middle - reach), im(middle + reach), color, 0, 0, em() / 8);
+}
+
+void plate_clear_of(ImDrawList& list, glm::vec2 middle, glm::vec2 dot, const std::string& text) {
+    const glm::vec2 half = 0.5F * vec(ImGui::CalcTextSize(text.c_str())) + plate_padding();
+    const glm::vec2 clearance = half + dot_radius();
+    if (std::fabs(middle.x - dot.x) < clearance.x && std::fabs(middle.y - dot.y) < clearance.y)
+        middle.y = dot.y + std::copysign(clearance.y, middle.y - dot.y);
+    plate(list, middle - half, text);
 }
 
 std::string number_text(double value, int digits) {

@@ -23,6 +23,7 @@ inline constexpr std::array<ImU32, 4> channels{IM_COL32(255, 128, 120, 255), IM_
 }  // namespace colors
 
 inline float em() { return ImGui::GetFontSize(); }
+inline float dot_radius() { return 0.3F * em(); }
 
 /// A window that stays in its area. End it with ImGui::End().
 void begin_panel(const char* name, Area area, ImGuiWindowFlags more = 0);
@@ -54,6 +55,10 @@ Area chart(float height);
 void draw_series(Area area, std::span<const float> values, bool bars, ImU32 color);
 /// Text on a dark plate, over an image.
 void plate(ImDrawList& list, glm::vec2 corner, const std::string& text, ImU32 color = colors::text);
+/// The same about `middle`, but moved up or down as far as it takes to leave a dot in sight.
+void plate_clear_of(ImDrawList& list, glm::vec2 middle, glm::vec2 dot, const std::string& text);
+/// A square with a black edge, which shows on any colour.
+void outline(ImDrawList& list, glm::vec2 middle, float reach, ImU32 color);
 
 /// Short enough for a texel's square, and exact for an integer.
 std::string number_text(double value, int digits);

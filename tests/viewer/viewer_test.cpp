@@ -94,6 +94,16 @@ CPU_TEST_UNLESS("an endless kernel holds up neither a save nor the end", without
     get_stuck();
 }
 
+TEST_CASE("the figures of a difference are its own") {
+    const auto sheet = [](const std::vector<float>& values) {
+        return Sheet(std::make_shared<HostImage>(image_of({VK_FORMAT_R32_SFLOAT, {4, 1}}, values)), {});
+    };
+    const Statistics found = sheet({-5, 10, NAN, 1}).statistics(Channels::rgb, sheet({-4, 8, NAN, NAN}));
+    CHECK((found.lowest == 0 && found.highest == 2 && found.mean == 1));
+    CHECK((found.nan == 1 && found.negative == 0));
+    CHECK(found.histogram[0][48] == 1);
+}
+
 TEST_CASE("saving a kernel, or a header that it includes, is noticed once") {
     put(output_path("watched.cu"), "#include \"watched.h\"\n");
     put(output_path("watched.h"), "");
