@@ -23,6 +23,7 @@ add_part(core
     src/base/error.cpp
     src/base/explain_text.cpp
     src/base/format.cpp
+    src/base/format_names.cpp
     src/base/host_image.cpp
     src/base/image_desc.cpp
     src/base/minifloat.cpp
@@ -123,6 +124,7 @@ _texelink_embed(texelink_core device cuh ${device_headers})
 
 if(io IN_LIST texelink_parts)
     add_part(io
+        src/io/alpha.cpp
         src/io/blocks.cpp
         src/io/convert.cpp
         src/io/cube.cpp
@@ -131,6 +133,7 @@ if(io IN_LIST texelink_parts)
         src/io/exif.cpp
         src/io/exr.cpp
         src/io/exr_channels.cpp
+        src/io/exr_placement.cpp
         src/io/files.cpp
         src/io/hdr.cpp
         src/io/image_file.cpp
@@ -141,6 +144,7 @@ if(io IN_LIST texelink_parts)
         src/io/pnm.cpp
         src/io/screenshot.cpp
         src/io/stored_format.cpp
+        src/io/texture.cpp
         src/io/unpack.cpp)
     target_link_libraries(texelink_io PUBLIC texelink::core)
     link_privately(io fmt::fmt OpenEXR::OpenEXR PNG::PNG JPEG::JPEG ZLIB::ZLIB texelink::zstd)

@@ -21,6 +21,7 @@ add_executable(texelink-tests
     base/format_test.cpp
     cli/bench_test.cpp
     cli/cli_test.cpp
+    cli/plumbing_test.cpp
     corpus/corpus.cpp
     corpus/imaging_test.cpp
     corpus/language_test.cpp
@@ -38,6 +39,7 @@ add_executable(texelink-tests
     interop/handoff_test.cpp
     interop/memory_test.cpp
     io/cube_test.cpp
+    io/exr_test.cpp
     io/image_file_test.cpp
     io/output_files_test.cpp
     io/pictures_test.cpp

@@ -51,7 +51,7 @@ int describe_file(const Common& common, const Spec& spec) {
         }
     }
     if (!common.json) {
-        fmt::print("{}: {}, {} bytes\n", spec.name, to_string(image.desc()), image.bytes().size());
+        fmt::print("{}: {}, {} bytes\n", escape_controls(spec.name), to_string(image.desc()), image.bytes().size());
         fmt::print("  {}: {}\n", source.type, source.encoding);
         if (!source.loss.empty()) fmt::print("  {}\n", source.loss);
         for (std::size_t c = 0; c < format.channels; ++c)
@@ -107,7 +107,8 @@ int convert(const Common& common, const std::vector<std::string>& images) {
     check_encodable(target.name, {});
     OutputFiles::check(target.name);
     std::vector<HostImage> inputs;
-    for (std::size_t i = 0; i + 1 < images.size(); ++i) inputs.push_back(Spec(images[i], image_keys()).read());
+    for (std::size_t i = 0; i + 1 < images.size(); ++i)
+        inputs.push_back(Spec(images[i], image_keys()).bound_for(target.name).read());
     const ImageDesc desc = write_as(target, inputs.size() == 1 ? std::move(inputs[0]) : stack_images(inputs));
     if (common.json) print(to_json(desc));
     return 0;

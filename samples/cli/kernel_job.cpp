@@ -39,7 +39,7 @@ constexpr auto number_types = std::to_array<NumberType>({
 }  // namespace
 
 gallery::KernelFile kernel_file(const KernelCommand& command) {
-    if (!is_kernel_file(command.file)) usage_error("{}: a kernel file's name ends in .cu or .ptx", command.file);
+    if (!is_kernel_file(command.file)) usage_error("{}: a kernel file's name ends in .cuh, .cu or .ptx", command.file);
     const std::size_t number = command.target.find('_');
     if (number == std::string::npos) usage_error("--arch takes a target such as sm_89, not '{}'", command.target);
     CompileOptions options{{command.include_dirs.begin(), command.include_dirs.end()},

@@ -36,6 +36,18 @@ bool looks_like_key(const std::string& name, const std::string& tail) {
     return equals != std::string::npos && !has_extension && !std::filesystem::exists(name, ignored);
 }
 
+/// With the keys that only an input has.
+ImageLayout input_layout(const Spec& spec) {
+    Spec rest = spec;
+    rest.values.erase("exr_layer");
+    rest.values.erase("alpha");
+    ImageLayout layout = rest.layout();
+    layout.exr_layer = spec.get("exr_layer");
+    if (const auto text = spec.get("alpha"))
+        layout.alpha = static_cast<Alpha>(index_of(*text, {"straight", "premultiplied"}, "kind of alpha"));
+    return layout;
+}
+
 constexpr std::string_view face_mark = "{face}";
 
 /// The files that `pattern` stands for, under whichever of the usual namings fits the most.
@@ -65,9 +77,11 @@ Keys face_files(const std::string& pattern) {
 
 }  // namespace
 
-bool is_kernel_file(const std::string& path) { return extension_of(path) == ".cu" || extension_of(path) == ".ptx"; }
+bool is_kernel_file(const std::string& path) {
+    return std::ranges::count(Keys{".cu", ".cuh", ".ptx"}, extension_of(path)) > 0;
+}
 
-Keys image_keys() { return {"format", "shape", "size", "layers", "levels"}; }
+Keys image_keys() { return {"format", "shape", "size", "layers", "levels", "exr_layer", "alpha"}; }
 Keys sampler_keys() {
     return {"address", "filter", "mip", "coords", "border", "bias", "min_lod", "max_lod", "seamless", "read"};
 }
@@ -101,6 +115,7 @@ std::optional<std::string> Spec::get(std::string_view key) const {
 }
 
 ImageLayout Spec::layout() const {
+    if (get("exr_layer") || get("alpha")) usage_error("{}: exr_layer and alpha are keys for an input image", name);
     ImageLayout layout;
     if (const auto text = get("format")) layout.format = format_info(*text).format;
     if (const auto text = get("shape")) layout.shape = parse_shape(*text);
@@ -112,7 +127,7 @@ ImageLayout Spec::layout() const {
 }
 
 HostImage Spec::read(ImageSource* source) const {
-    ImageLayout wanted = layout();
+    ImageLayout wanted = input_layout(*this);
     const auto read_one = [&](const std::string& path, const ImageLayout& as) {
         ImageSource found;
         HostImage image = read_image(path, as, &found);
@@ -122,7 +137,8 @@ HostImage Spec::read(ImageSource* source) const {
     };
     if (std::error_code ignored; name.find(face_mark) == std::string::npos || std::filesystem::exists(name, ignored))
         return read_one(name, wanted);
-    ImageLayout face{.format = wanted.format, .extent = wanted.extent};
+    ImageLayout face{
+        .format = wanted.format, .extent = wanted.extent, .exr_layer = wanted.exr_layer, .alpha = wanted.alpha};
     if (face.extent) face.extent->height = face.extent->width;
     std::vector<HostImage> faces;
     for (const std::string& file : face_files(name)) faces.push_back(read_one(file, face));
@@ -130,8 +146,15 @@ HostImage Spec::read(ImageSource* source) const {
     return convert_image(stack_images(faces), wanted);
 }
 
+Spec Spec::bound_for(const std::string& output) const {
+    Spec spec = *this;
+    if (const std::optional<Alpha> alpha = alpha_of_output(output))
+        spec.values.try_emplace("alpha", alpha == Alpha::straight ? "straight" : "premultiplied");
+    return spec;
+}
+
 void warn_of_loss(const std::string& path, const std::string& loss) {
-    if (!loss.empty()) fmt::print(stderr, "texelink: warning: {}: {}\n", path, loss);
+    if (!loss.empty()) fmt::print(stderr, "texelink: warning: {}\n", escape_controls(path + ": " + loss));
 }
 
 Sampler Spec::sampler() const {

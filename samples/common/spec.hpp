@@ -29,8 +29,11 @@ struct Spec {
     std::map<std::string, std::string, std::less<>> values;
 
     [[nodiscard]] std::optional<std::string> get(std::string_view key) const;
+    /// Throws for the keys that only read() takes.
     [[nodiscard]] ImageLayout layout() const;
     [[nodiscard]] Sampler sampler() const;
+    /// This input, asking for the kind of alpha that the file `output` stands for, unless it names one itself.
+    [[nodiscard]] Spec bound_for(const std::string& output) const;
     /// A name with {face} in it, which no file has, stands for the six files of a cube. What the image could not keep
     /// goes to `source` if that is given, and is otherwise a warning on stderr.
     [[nodiscard]] HostImage read(ImageSource* source = nullptr) const;

@@ -86,6 +86,12 @@ std::string png_claiming(std::uint32_t width, std::uint32_t height) {
                         big_endian(static_cast<std::uint32_t>(crc32(0, reinterpret_cast<Bytef*>(&file[12]), 17))));
 }
 
+std::string png_chunk(const std::string& type, const std::string& contents) {
+    const std::string body = type + contents;
+    const auto sum = crc32(0, reinterpret_cast<const Bytef*>(body.data()), static_cast<uInt>(body.size()));
+    return big_endian(static_cast<std::uint32_t>(contents.size())) + body + big_endian(static_cast<std::uint32_t>(sum));
+}
+
 std::string jpeg_claiming(const std::string& name, const std::string& marker, std::uint32_t side) {
     std::string file = fixture(name);
     return file.replace(file.find(marker) + 5, 4, big_endian(side << 16 | side));
@@ -130,6 +136,37 @@ TEST_CASE("a PNG's palette and transparent colour become RGBA") {
     CHECK((colour.get({0, 0})[3] == 0 && colour.get({1, 0})[3] == 1));
 }
 
+TEST_CASE("a PNG is turned as its EXIF says, tells of further frames, and is refused if its alpha is damaged") {
+    const std::string file = fixture("grey8.png");
+    const auto with = [&](const std::string& chunk) { return std::string(file).insert(file.size() - 12, chunk); };
+    // 6 is a quarter turn clockwise, which brings the bottom left corner to the top left.
+    const HostImage turned = decoded(with(png_chunk("eXIf", exif_segment(6, true).substr(6))));
+    CHECK(turned.desc().extent == Extent{5, 9});
+    CHECK(turned.get({0, 0})[0] == pattern(0, 4, 0, 8) / 255.0);
+    check_mentions(loss_of(with(png_chunk("fdAT", "frame"))), {"first picture"});
+    std::string keyed = fixture("keyed-rgb8.png");
+    ++keyed[keyed.find("tRNS") + 5];
+    check_refused(keyed, ErrorCode::file, {"tRNS"});
+}
+
+TEST_CASE("a JPEG with a trailer in place of its end marker is read, if its scans are whole") {
+    const std::string trailer = std::string(64, '\0') + "vendor data";
+    for (const std::string name : {"baseline.jpg", "progressive.jpg"}) {
+        INFO(name);
+        const std::string file = fixture(name);
+        ImageSource source;
+        const HostImage image = decoded(file.substr(0, file.size() - 2) + trailer, {}, &source);
+        CHECK(std::ranges::equal(image.bytes(), decoded(file).bytes()));
+        check_mentions(source.loss, {"end marker"});
+        CHECK(loss_of(file + trailer) == "");
+    }
+    const std::string baseline = fixture("baseline.jpg");
+    check_mentions(loss_of(baseline.substr(0, baseline.size() - 2) + trailer + "\xff\xd8"), {"end marker"});
+    check_refused(baseline.substr(0, baseline.size() - 60) + std::string(4096, '\0'), ErrorCode::file, {"too early"});
+    const std::string progressive = fixture("progressive.jpg");
+    check_refused(progressive.substr(0, progressive.rfind("\xff\xc4")) + trailer, ErrorCode::file, {"too early"});
+}
+
 TEST_CASE("JPEG gives what Pillow does") {
     for (const std::string name : {"baseline.jpg", "progressive.jpg", "grey.jpg", "cmyk.jpg", "turned.jpg"}) {
         INFO(name);
@@ -170,7 +207,7 @@ TEST_CASE("EXIF's eight orientations, in either byte order and cut anywhere") {
 }
 
 TEST_CASE("OpenEXR says what it leaves out, and turns luminance and chroma into RGB") {
-    CHECK(loss_of(fixture("tiled-window.exr")) == "");
+    check_mentions(loss_of(fixture("tiled-window.exr")), {"place at -3, 10"});
     check_mentions(loss_of(fixture("mixed.exr")), {"left out: Z"});
     check_mentions(loss_of(fixture("passes.exr")), {"View.AO.R"});
     check_mentions(loss_of(fixture("parts.exr")), {"first part"});
@@ -241,6 +278,38 @@ TEST_CASE("PNM: comments, line ends, odd maxima and bad samples") {
     check_refused("Pf 1 1 0\nabcd", ErrorCode::file, {"byte order"});
 }
 
+TEST_CASE("PNM: samples start after the blanks and comments that end a header, and may themselves look like them") {
+    for (const std::string end : {" \n", "\t \r\n", "#c\n", " # c\n", "\n# c\n# d\n", "\n\n", " "}) {
+        for (const std::string after : {"", "\n"})
+            check_holds(decoded(fmt::format("P5 2 1 255{}ab{}", end, after)), "2x1 r8_unorm 2d", "ab");
+    }
+    check_holds(decoded("Pf\n1 1\n-1.0 \n" + packed({1.5F})), "1x1 r32_float 2d", packed({1.5F}));
+    for (const std::string samples : {"#\na", "\n\na", " \n "}) {
+        for (const std::string after : {"", "\n"})
+            check_holds(decoded(fmt::format("P5 3 1 255\n{}{}", samples, after)), "3x1 r8_unorm 2d", samples);
+    }
+    check_refused("P5 2 1 255 \nabcd", ErrorCode::file, {"in doubt"});
+    check_refused("P2 2 1 255 200 20", ErrorCode::file, {"cut short", "20"});
+}
+
+TEST_CASE("a second image in a file is not dropped in silence") {
+    for (const std::string name :
+         {"binary.pgm", "text.pgm", "rgba.pam", "little.pfm", "runs.hdr", "bool.npy", "rgb.dds"}) {
+        INFO(name);
+        CHECK(loss_of(fixture(name) + "\r\n") == "");
+        check_mentions(loss_of(fixture(name) + fixture(name)), {"only the first image"});
+    }
+}
+
+TEST_CASE("NumPy: three axes are a volume when one is asked for") {
+    const std::string wide = npy_file("'|u1'", "(2, 1, 5)", "abcdefghij");
+    check_holds(decoded(wide, {.shape = Shape::d3}), "5x1x2 r8_unorm 3d", "abcdefghij");
+    check_holds(decoded(wide, {.shape = Shape::d2_array}), "5x1 r8_unorm 2d_array, 2 layers", "abcdefghij");
+    const std::string narrow = npy_file("'|u1'", "(2, 2, 2)", "aecgbfdh", "True");
+    check_holds(decoded(narrow, {.shape = Shape::d3}), "2x2x2 r8_unorm 3d", "abcdefgh");
+    check_holds(decoded(narrow, {.shape = Shape::d3, .extent = Extent{2, 1, 2}}), "2x1x2 rg8_unorm 3d", "abcdefgh");
+}
+
 TEST_CASE("NumPy: layers, narrowing, and what is not an image") {
     const HostImage layers = decoded(fixture("layers-fortran.npy"));
     REQUIRE(to_string(layers.desc()) == "9x2 rg16_sint 2d_array, 3 layers");
@@ -254,7 +323,8 @@ TEST_CASE("NumPy: layers, narrowing, and what is not an image") {
     check_refused(npy_file("'<c8'", "(1,)", "abcdefgh"), refused, {"complex"});
     check_refused(npy_file("'|O'", "(1,)", "abcdefgh"), refused, {"pickled"});
     check_refused(npy_file("[('a', '<f4')]", "(1,)", "abcd"), refused, {"structured"});
-    check_refused(npy_file("'|u1'", "(3, 1, 5)", std::string(15, 'a')), ErrorCode::file, {"(3, 1, 5)", "5 channels"});
+    check_refused(npy_file("'|u1'", "(3, 1, 5)", std::string(15, 'a')), refused,
+                  {"(3, 1, 5)", "5 channels", "shape=3d"});
     check_refused(npy_file("'|u1'", "()", "a"), ErrorCode::file, {"no axes"});
 }
 
@@ -292,6 +362,9 @@ TEST_CASE("headers past the limits, or far beyond their files, are refused") {
         }
         check_refused(exr_claiming(side, side), ErrorCode::file, {});
     }
+    const std::string arithmetic = jpeg_claiming("grey.jpg", "\xff\xc0", 16000);
+    check_refused(std::string(arithmetic).replace(arithmetic.find("\xff\xc0"), 2, "\xff\xc9"), ErrorCode::file,
+                  {"512 a byte"});
     check_refused(png_claiming(32768, 32768), ErrorCode::file, {"4095 MiB"});
     std::string one_tile = fixture("tiled-window.exr");
     one_tile.replace(one_tile.find("dataWindow") + 21, 16, words({0, 0, 15999, 15999}));

@@ -37,6 +37,10 @@ std::vector<Shaped> shaped_files() {
         {dx10_file({2, 1, 4, 3}, {61, 4}, "abcdefghXYZ"), "2x1x4 r8_unorm 3d, 3 levels", "abcdefghXYZ"},
         {dds_file({2, 2, 0, 2, 0xfe00}, grey, faces), "2x2 r8_unorm cube, 2 levels", faces_by_level},
         {dds_file({1, 1, 3, 2, 0x200000}, grey, "abcX"), "1x1x3 r8_unorm 3d, 2 levels", "abcX"},
+        {dds_file({1, 1, 3}, grey, "abc"), "1x1x3 r8_unorm 3d", "abc"},
+        {dx10_file({2}, {61, 0, 0, 0}, "ab"), "2x1 r8_unorm 2d", "ab"},
+        {ktx2_file({.format = r8, .depth = 3, .key = "KTXorientation", .value = "rdo"}, {"abc"}), "1x1x3 r8_unorm 3d",
+         "cba"},
         {ktx2_file({r8, 2, 0}, {"ab", "c"}), "2 r8_unorm 1d, 2 levels", "abc"},
         {ktx2_file({r8, 2, 0, 0, 1}, {"ab"}), "2 r8_unorm 1d_array", "ab"},
         {ktx2_file({r8, 3, 1, 0, 2}, {"abcdef", "XY"}), "3x1 r8_unorm 2d_array, 2 layers, 2 levels", "abcdefXY"},
@@ -90,6 +94,76 @@ TEST_CASE("packed and three-channel texels keep their values") {
         {dds_file({}, dds_masks(0x80000, 16, {0xff, 0xff00, 0, 0}), "a\x90"), "rg8_snorm", "a\x90"},
         {dds_file({}, dds_masks(2, 8, {0, 0, 0, 0xff}), "a"), "r8_unorm", "a"}};
     for (const auto& [file, format, texel] : cases) check_holds(decoded(file), "1x1 " + format + " 2d", texel);
+}
+
+TEST_CASE("plain formats that kernels lack are read into the nearest wider one") {
+    using Shorts = std::initializer_list<std::int16_t>;
+    const auto ktx2 = [](std::uint32_t format, const std::string& texel) { return ktx2_file({format}, {texel}); };
+    const std::string signed_tens = words({1U << 30 | 511 << 20 | 513 << 10});
+    const std::vector<Shaped> cases{
+        {ktx2(VK_FORMAT_B8G8R8A8_SINT, "abcd"), "rgba8_sint", "cbad"},
+        {ktx2(VK_FORMAT_A8B8G8R8_SNORM_PACK32, "abcd"), "rgba8_snorm", "abcd"},
+        {ktx2(VK_FORMAT_R8G8_USCALED, "ab"), "rg8_uint", "ab"},
+        {ktx2(VK_FORMAT_A2R10G10B10_SINT_PACK32, signed_tens), "rgba16_sint", packed(Shorts{511, -511, 0, 1})},
+        {ktx2(VK_FORMAT_A2B10G10R10_SNORM_PACK32, signed_tens), "rgba16_snorm",
+         packed(Shorts{0, -32767, 32767, 32767})},
+        {ktx2(VK_FORMAT_R10X6G10X6_UNORM_2PACK16, words({0xffc0'003f})), "rg16_unorm", words({0xffff'0000})},
+        {ktx2(VK_FORMAT_R12X4_UNORM_PACK16, octets({0x50, 0x55})), "r16_unorm", octets({0x55, 0x55})},
+        {ktx2(1000470001, "a"), "r8_unorm", "a"},  // Alpha alone.
+        {ktx2(VK_FORMAT_S8_UINT, "a"), "r8_uint", "a"},
+        {ktx2(VK_FORMAT_X8_D24_UNORM_PACK32, words({0x333333})), "r32_float", packed({0.2F})},
+        {ktx2(VK_FORMAT_D24_UNORM_S8_UINT, words({0xffffff07})), "rg32_float", packed({1.0F, 7.0F})},
+        {dx10_file({}, {45}, words({0x07ffffff})), "rg32_float", packed({1.0F, 7.0F})},
+        {dx10_file({}, {20}, packed({0.3F}) + words({7})), "rg32_float", packed({0.3F, 7.0F})}};
+    for (const auto& [file, format, texel] : cases) check_holds(decoded(file), "1x1 " + format + " 2d", texel);
+
+    for (std::uint32_t format = VK_FORMAT_R4G4_UNORM_PACK8; format <= VK_FORMAT_BC7_SRGB_BLOCK; ++format) {
+        if (format < VK_FORMAT_R64_UINT || format > VK_FORMAT_R64G64B64A64_SFLOAT)
+            CHECK_NOTHROW(io::stored_format(format));
+    }
+}
+
+TEST_CASE("DDS headers as older programs wrote them") {
+    const std::string red = packed<std::uint16_t>({0xf800, 0, 0, 0});
+    const std::vector<Shaped> cases{
+        {dds_file({}, dds_code("DXT1").replace(0, 4, words({0})), red), "rgba8_unorm", words({0xff0000ff})},
+        // Each has the mask of red where blue is.
+        {dds_file({}, dds_masks(0x41, 32, {0x3ff00000, 0xffc00, 0x3ff, 0xc0000000}), words({0xc00003ff})),
+         "rgb10a2_unorm", words({0xc00003ff})},
+        {dds_file({}, dds_masks(0x41, 32, {0x3ff, 0xffc00, 0x3ff00000, 0xc0000000}), words({0xfff00000})),
+         "rgb10a2_unorm", words({0xc00003ff})},
+        {dds_file({}, dds_masks(0x41, 16, {0xff, 0, 0, 0xff00}), "ab"), "rgba8_unorm", "aaab"},
+        {dds_file({}, dds_masks(0x20001, 8, {0xff, 0, 0, 0xff00}), "ab"), "rgba8_unorm", "aaab"},
+        {dds_file({}, dds_masks(0x40, 32, {~0U, 0, 0, 0}), packed({-7.0F})), "r32_float", packed({-7.0F})},
+        // X8L8V8U8, L6V5U5 and A2W10V10U10.
+        {dds_file({}, dds_masks(0x40000, 32, {0xff, 0xff00, 0xff0000, 0}), octets({0x81, 127, 51, 9})), "rgba32_float",
+         packed({-1.0F, 1.0F, 0.2F, 1.0F})},
+        {dds_file({}, dds_masks(0x40000, 16, {0x1f, 0x3e0, 0xfc00, 0}),
+                  packed<std::uint16_t>({63 << 10 | 3 << 5 | 17})),
+         "rgba32_float", packed({-1.0F, 0.2F, 1.0F, 1.0F})},
+        {dds_file({}, dds_masks(0x80001, 32, {0x3ff00000, 0xffc00, 0x3ff, 0xc0000000}), words({0xc0000201})),
+         "rgba32_float", packed({-1.0F, 0.0F, 0.0F, 1.0F})}};
+    for (const auto& [file, format, texel] : cases) check_holds(decoded(file), "1x1 " + format + " 2d", texel);
+    check_holds(decoded(dds_file({15, 10}, dds_code("BC7L"), fixture("bc7.dds").substr(148))), "15x10 rgba8_unorm 2d",
+                fixture("bc7.dds.bin"));
+    // One level too many is counted, and may or may not be stored.
+    for (const std::string texels : {"abX.cdY.", "abXcdY"})
+        check_holds(decoded(dx10_file({2, 1, 0, 3}, {61, 3, 0, 2}, texels)),
+                    "2x1 r8_unorm 2d_array, 2 layers, 2 levels", "abcdXY");
+}
+
+TEST_CASE("a KTX2 file's swizzle is applied") {
+    const auto with = [](VkFormat format, const std::string& swizzle, const std::string& texel) {
+        return ktx2_file({.format = format, .key = "KTXswizzle", .value = swizzle}, {texel});
+    };
+    const std::vector<Shaped> cases{
+        {with(VK_FORMAT_R8G8_UNORM, "rrrg", "ab"), "rgba8_unorm", "aaab"},
+        {with(VK_FORMAT_R8G8_UNORM, "rg01", "ab"), "rg8_unorm", "ab"},
+        {with(VK_FORMAT_B8G8R8A8_UNORM, "agr1", "bgra"), "rgba8_unorm", "agr\xff"},
+        {with(VK_FORMAT_R32_SFLOAT, "0ra1", packed({7.0F})), "rgba32_float", packed({0.0F, 7.0F, 1.0F, 1.0F})},
+        {with(VK_FORMAT_BC4_UNORM_BLOCK, "rrr1", flat_block('a')), "rgba8_unorm", "aaa\xff"}};
+    for (const auto& [file, format, texel] : cases) check_holds(decoded(file), "1x1 " + format + " 2d", texel);
+    check_refused(with(VK_FORMAT_R8_UNORM, "xyzw", "a"), ErrorCode::file, {"swizzle 'xyzw'"});
 }
 
 TEST_CASE("supercompressed levels are whole and of the right length, or refused") {
@@ -186,7 +260,8 @@ TEST_CASE("what cannot be read is refused by name") {
     const std::vector<std::pair<std::string, std::string>> cases{
         {ktx2_file({.scheme = 1, .colour_model = 163}, {"a"}), "Basis Universal (ETC1S"},
         {ktx2_file({.scheme = 2, .colour_model = 166}, {"a"}), "Basis Universal (UASTC"},
-        {ktx2_file({VK_FORMAT_ASTC_6x6_SRGB_BLOCK}, {"a"}), "ASTC"},
+        {ktx2_file({VK_FORMAT_ASTC_6x6_SRGB_BLOCK}, {"a"}), "ASTC texels (VK_FORMAT_ASTC_6x6_SRGB_BLOCK)"},
+        {ktx2_file({VK_FORMAT_R64_SFLOAT}, {"a"}), "64-bit texels (VK_FORMAT_R64_SFLOAT)"},
         {ktx2_file({VK_FORMAT_ETC2_R8G8B8_UNORM_BLOCK}, {"a"}), "ETC2"},
         {ktx2_file({.format = VK_FORMAT_R8_UNORM, .depth = 1, .layers = 2}, {"ab"}), "array of 3D"},
         {dx10_file({}, {134}, "a"), "ASTC"},
@@ -200,6 +275,8 @@ TEST_CASE("what cannot be read is refused by name") {
         {"version https://git-lfs.github.com/spec/v1\n", "Git LFS"}};
     for (const auto& [file, name] : cases) check_refused(file, ErrorCode::unsupported, {name});
     check_refused(dds_file({}, dds_masks(0x40, 16, {0xf0f, 0, 0, 0}), "ab"), ErrorCode::file, {"f0f"});
+    check_error(ErrorCode::invalid_argument, {"VK_FORMAT_B10G11R11_UFLOAT_PACK32"},
+                [] { format_info(VK_FORMAT_B10G11R11_UFLOAT_PACK32); });
     check_refused(ktx2_file({VK_FORMAT_R8_UNORM}, {"ab"}), ErrorCode::file, {"level 0 has 2 bytes"});
 }
 

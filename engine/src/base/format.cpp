@@ -6,6 +6,7 @@
 
 #include "base/bits.hpp"
 #include "base/fail.hpp"
+#include "base/format_names.hpp"
 #include "base/minifloat.hpp"
 #include "base/texel_codes.hpp"
 
@@ -82,8 +83,8 @@ const FormatInfo& format_info(VkFormat format) {
         if (info.format == format) return info;
     }
     fail(ErrorCode::invalid_argument,
-         "VkFormat {} cannot be shared with kernels; use a colour format of 1, 2 or 4 channels of 8, 16 or 32 bits",
-         static_cast<int>(format));
+         "{} is not one of the library's formats; use a colour format of 1, 2 or 4 channels of 8, 16 or 32 bits",
+         describe_format(format));
 }
 
 const FormatInfo& format_info(std::string_view name) {

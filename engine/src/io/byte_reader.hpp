@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <span>
 #include <string_view>
@@ -82,6 +83,12 @@ public:
     }
 
     [[nodiscard]] std::string_view rest() const { return as_text(rest_); }
+
+    /// For Decoded::loss, once the image has been taken. Empty if only blanks are left.
+    [[nodiscard]] std::string unread() const {
+        if (std::ranges::all_of(rest(), is_space)) return {};
+        return fmt::format("only the first image is read, and {} more bytes follow it", rest_.size());
+    }
 
 private:
     std::span<const std::byte> rest_;

@@ -9,15 +9,19 @@
 
 namespace texelink::io {
 
-Decoded decode_png(std::span<const std::byte> bytes);
-Decoded decode_jpeg(std::span<const std::byte> bytes);
-Decoded decode_exr(std::span<const std::byte> bytes);
-Decoded decode_hdr(std::span<const std::byte> bytes);
+// A reader takes from `layout` only what it needs to understand the file. The caller converts.
+Decoded decode_png(std::span<const std::byte> bytes, const ImageLayout& layout = {});
+Decoded decode_jpeg(std::span<const std::byte> bytes, const ImageLayout& layout = {});
+Decoded decode_exr(std::span<const std::byte> bytes, const ImageLayout& layout = {});
+Decoded decode_hdr(std::span<const std::byte> bytes, const ImageLayout& layout = {});
 /// PBM, PGM, PPM, PAM and PFM.
-Decoded decode_pnm(std::span<const std::byte> bytes);
-Decoded decode_npy(std::span<const std::byte> bytes);
+Decoded decode_pnm(std::span<const std::byte> bytes, const ImageLayout& layout = {});
+Decoded decode_npy(std::span<const std::byte> bytes, const ImageLayout& layout = {});
+Decoded decode_ktx2(std::span<const std::byte> bytes, const ImageLayout& layout = {});
+Decoded decode_dds(std::span<const std::byte> bytes, const ImageLayout& layout = {});
 
-/// From the contents of a JPEG's APP1 segment. Anything but EXIF with a valid orientation leaves the rows as stored.
+/// From the contents of a JPEG's APP1 segment or a PNG's eXIf chunk. Anything but EXIF with a valid orientation leaves
+/// the rows as stored.
 Orientation exif_orientation(std::span<const std::byte> segment);
 
 // The image is 2D with one level.

@@ -28,9 +28,11 @@ struct Dx10Header {
     std::uint32_t format, dimension, flags, layers, alpha_mode;
 };
 
-// PixelFormat::flags.
-constexpr std::uint32_t has_alpha = 1, alpha_only = 2, has_code = 4, has_palette = 0x28, is_yuv = 0x200,
-                        is_luminance = 0x20000, is_signed = 0x80000;
+// PixelFormat::flags. Bump maps have signed channels, after which luminance or alpha is unsigned.
+constexpr std::uint32_t has_alpha = 1, alpha_only = 2, has_code = 4, has_palette = 0x28, is_rgb = 0x40, is_yuv = 0x200,
+                        is_luminance = 0x20000, is_bump_with_luminance = 0x40000, is_bump = 0x80000;
+// Header::flags.
+constexpr std::uint32_t has_depth = 0x800000;
 // Header::caps[1].
 constexpr std::uint32_t is_cube = 0x200, all_faces = 0xfc00, is_volume = 0x200000;
 
@@ -43,14 +45,15 @@ constexpr auto dxgi_formats = std::to_array<std::pair<std::uint32_t, VkFormat>>(
     {10, VK_FORMAT_R16G16B16A16_SFLOAT}, {11, VK_FORMAT_R16G16B16A16_UNORM}, {12, VK_FORMAT_R16G16B16A16_UINT},
     {13, VK_FORMAT_R16G16B16A16_SNORM}, {14, VK_FORMAT_R16G16B16A16_SINT}, {15, VK_FORMAT_R32G32_SFLOAT},
     {16, VK_FORMAT_R32G32_SFLOAT}, {17, VK_FORMAT_R32G32_UINT}, {18, VK_FORMAT_R32G32_SINT},
-    {20, VK_FORMAT_D32_SFLOAT_S8_UINT}, {23, VK_FORMAT_A2B10G10R10_UNORM_PACK32},
+    {19, VK_FORMAT_D32_SFLOAT_S8_UINT}, {20, VK_FORMAT_D32_SFLOAT_S8_UINT}, {21, VK_FORMAT_D32_SFLOAT_S8_UINT},
+    {22, VK_FORMAT_D32_SFLOAT_S8_UINT}, {23, VK_FORMAT_A2B10G10R10_UNORM_PACK32},
     {24, VK_FORMAT_A2B10G10R10_UNORM_PACK32}, {25, VK_FORMAT_A2B10G10R10_UINT_PACK32},
     {26, VK_FORMAT_B10G11R11_UFLOAT_PACK32}, {27, VK_FORMAT_R8G8B8A8_UNORM}, {28, VK_FORMAT_R8G8B8A8_UNORM},
     {29, VK_FORMAT_R8G8B8A8_SRGB}, {30, VK_FORMAT_R8G8B8A8_UINT}, {31, VK_FORMAT_R8G8B8A8_SNORM},
     {32, VK_FORMAT_R8G8B8A8_SINT}, {33, VK_FORMAT_R16G16_SFLOAT}, {34, VK_FORMAT_R16G16_SFLOAT},
     {35, VK_FORMAT_R16G16_UNORM}, {36, VK_FORMAT_R16G16_UINT}, {37, VK_FORMAT_R16G16_SNORM},
     {38, VK_FORMAT_R16G16_SINT}, {39, VK_FORMAT_R32_SFLOAT}, {40, VK_FORMAT_D32_SFLOAT}, {41, VK_FORMAT_R32_SFLOAT},
-    {42, VK_FORMAT_R32_UINT}, {43, VK_FORMAT_R32_SINT}, {45, VK_FORMAT_D24_UNORM_S8_UINT}, {48, VK_FORMAT_R8G8_UNORM},
+    {42, VK_FORMAT_R32_UINT}, {43, VK_FORMAT_R32_SINT}, {48, VK_FORMAT_R8G8_UNORM},
     {49, VK_FORMAT_R8G8_UNORM}, {50, VK_FORMAT_R8G8_UINT}, {51, VK_FORMAT_R8G8_SNORM}, {52, VK_FORMAT_R8G8_SINT},
     {53, VK_FORMAT_R16_UNORM}, {54, VK_FORMAT_R16_SFLOAT}, {55, VK_FORMAT_D16_UNORM}, {56, VK_FORMAT_R16_UNORM},
     {57, VK_FORMAT_R16_UINT}, {58, VK_FORMAT_R16_SNORM}, {59, VK_FORMAT_R16_SINT}, {60, VK_FORMAT_R8_UNORM},
@@ -69,32 +72,57 @@ constexpr auto dxgi_formats = std::to_array<std::pair<std::uint32_t, VkFormat>>(
 });
 
 /// The DXGI numbers of four-character codes.
-constexpr auto lettered_codes = std::to_array<std::pair<std::string_view, std::uint32_t>>({{"DXT1", 71},
-                                                                                           {"DXT2", 74},
-                                                                                           {"DXT3", 74},
-                                                                                           {"DXT4", 77},
-                                                                                           {"DXT5", 77},
-                                                                                           {"ATI1", 80},
-                                                                                           {"BC4U", 80},
-                                                                                           {"BC4S", 81},
-                                                                                           {"ATI2", 83},
-                                                                                           {"BC5U", 83},
-                                                                                           {"BC5S", 84}});
+constexpr auto lettered_codes = std::to_array<std::pair<std::string_view, std::uint32_t>>({
+    // clang-format off
+    {"DXT1", 71}, {"DXT2", 74}, {"DXT3", 74}, {"DXT4", 77}, {"DXT5", 77}, {"ATI1", 80}, {"BC4U", 80}, {"BC4S", 81},
+    {"ATI2", 83}, {"A2XY", 83}, {"BC5U", 83}, {"BC5S", 84}, {"BC6H", 95}, {"BC7L", 98}, {{"BC7\0", 4}, 98},
+    // clang-format on
+});
 /// Those of Direct3D 9's format numbers, which stand in the same place.
-constexpr auto numbered_codes = std::to_array<std::pair<std::uint32_t, std::uint32_t>>(
-    {{36, 11}, {110, 13}, {111, 54}, {112, 34}, {113, 10}, {114, 41}, {115, 16}, {116, 2}});
+constexpr auto numbered_codes = std::to_array<std::pair<std::uint32_t, std::uint32_t>>({{36, 11},
+                                                                                        {80, 55},
+                                                                                        {81, 56},
+                                                                                        {82, 40},
+                                                                                        {110, 13},
+                                                                                        {111, 54},
+                                                                                        {112, 34},
+                                                                                        {113, 10},
+                                                                                        {114, 41},
+                                                                                        {115, 16},
+                                                                                        {116, 2}});
+
+struct RefusedFamily {
+    std::uint32_t first;
+    std::uint32_t last;
+    std::string_view name;
+};
+
+constexpr auto refused_families = std::to_array<RefusedFamily>({
+    {66, 66, "1-bit"},
+    {68, 69, "4:2:2"},
+    {89, 89, "extended-range 10-bit"},
+    {100, 110, "video"},
+    {111, 114, "palette"},
+    {130, 132, "video"},
+    {133, 188, "ASTC"},
+});
 
 StoredFormat from_dxgi(std::uint32_t number) {
     for (const auto& [dxgi, format] : dxgi_formats) {
         if (dxgi == number) return stored_format(format);
     }
+    // Unlike KTX2, Direct3D has the stencil in the top byte.
+    if (number >= 44 && number <= 47)
+        return format_of_fields("D24_UNORM_S8_UINT", 4, {{{0, 24}, {24, 8, ChannelType::uint}}});
     if (number == 88 || number == 92 || number == 93) {
-        return format_of_fields("b8g8r8x8", 4, {{{16, 8}, {8, 8}, {0, 8}}},
-                                number == 93 ? ChannelType::srgb : ChannelType::unorm);
+        const ChannelType type = number == 93 ? ChannelType::srgb : ChannelType::unorm;
+        return format_of_fields("B8G8R8X8", 4, {{{16, 8, type}, {8, 8, type}, {0, 8, type}}});
     }
-    const std::string_view video = number >= 100 && number <= 132 ? "video" : "these";
-    fail(ErrorCode::unsupported, "{} texels (DXGI format {}) cannot be read",
-         number >= 133 && number <= 188 ? "ASTC" : video, number);
+    for (const auto& [first, last, name] : refused_families) {
+        if (number >= first && number <= last)
+            fail(ErrorCode::unsupported, "{} texels (DXGI format {}) cannot be read", name, number);
+    }
+    fail(ErrorCode::unsupported, "DXGI format {} is not known", number);
 }
 
 StoredFormat from_code(std::array<char, 4> code) {
@@ -109,61 +137,92 @@ StoredFormat from_code(std::array<char, 4> code) {
          printable(text), std::bit_cast<std::uint32_t>(code));
 }
 
+/// What the programs that wrote such masks meant by them.
+PixelFormat corrected(PixelFormat format) {
+    const auto has = [&](std::uint32_t flags) { return (format.flags & flags) != 0; };
+    auto& [red, green, blue, alpha] = format.masks;
+    if (!has(has_alpha | alpha_only | is_bump)) alpha = 0;
+    // D3DX exchanged the masks of red and blue in 10:10:10:2, and DirectXTex keeps to that.
+    if (green == 0xffc00 && (red | blue) == 0x3ff003ff) std::swap(red, blue);
+    // NVIDIA's first texture tools called grey with alpha RGB.
+    const bool grey = has(is_luminance) || (has(is_rgb) && red != 0 && (green | blue) == 0 && alpha != 0);
+    if (!grey) return format;
+    // Some programs count the bits of grey alone, and others leave the masks of 32-bit colour in a file of bytes.
+    if (format.bits == 8 && alpha == 0xff00) format.bits = 16;
+    if (red > low_mask(format.bits)) red = 0xff;
+    if (alpha > low_mask(format.bits)) alpha = 0xff00;
+    green = blue = alpha == 0 ? 0 : red;
+    return format;
+}
+
 StoredFormat from_masks(const ByteReader& file, const PixelFormat& format) {
     const auto has = [&](std::uint32_t flags) { return (format.flags & flags) != 0; };
     if (has(has_palette | is_yuv))
         fail(ErrorCode::unsupported, "a DDS file of {} cannot be read", has(is_yuv) ? "YUV" : "palette indices");
     if (format.bits == 0 || format.bits > 32 || format.bits % 8 != 0) file.reject("a texel has {} bits", format.bits);
-    std::array<std::uint32_t, 4> masks = format.masks;
-    if (!has(has_alpha | alpha_only | is_signed)) masks[3] = 0;
-    if (has(alpha_only) && (masks[0] | masks[1] | masks[2]) == 0) masks = {masks[3]};
-    if (has(is_luminance)) {
-        // Some programs leave the masks of 32-bit colour in a file of bytes.
-        const std::uint32_t grey = masks[0] <= low_mask(format.bits) ? masks[0] : 0xff;
-        const std::uint32_t alpha = masks[3] <= low_mask(format.bits) ? masks[3] : 0xff00;
-        masks = alpha == 0 ? std::array{grey, 0U, 0U, 0U} : std::array{grey, grey, grey, alpha};
-    }
+    const std::array<std::uint32_t, 4>& masks = format.masks;
+    if (has(is_rgb) && format.bits == 32 && masks == std::array{~0U, 0U, 0U, 0U})
+        return stored_format(VK_FORMAT_R32_SFLOAT);
     const std::string name =
         fmt::format("{} bits with masks {:x}/{:x}/{:x}/{:x}", format.bits, masks[0], masks[1], masks[2], masks[3]);
+    if (masks == std::array{0U, 0U, 0U, 0U}) file.reject("{} make no format", name);
+
+    std::size_t signed_channels = 0;
+    if (has(is_bump)) signed_channels = has(has_alpha) && masks[3] == 0xc0000000 ? 3 : 4;
+    if (has(is_bump_with_luminance)) signed_channels = 2;
     std::array<Field, 4> fields{};
     for (std::size_t c = 0; c < 4; ++c) {
         if (masks[c] == 0) continue;
-        const auto [shift, bits] = fields[c] = {static_cast<std::uint32_t>(std::countr_zero(masks[c])),
-                                                static_cast<std::uint32_t>(std::popcount(masks[c]))};
-        if (masks[c] != low_mask(bits) << shift || shift + bits > format.bits) file.reject("{} make no format", name);
-        if (bits > 16 || (has(is_signed) && (bits % 8 != 0 || bits != fields[0].bits)))
-            fail(ErrorCode::unsupported, "a DDS file of {} cannot be read", name);
+        const auto shift = static_cast<std::uint32_t>(std::countr_zero(masks[c]));
+        const auto bits = static_cast<std::uint32_t>(std::popcount(masks[c]));
+        const bool is_signed = c < signed_channels;
+        if (masks[c] != low_mask(bits) << shift || shift + bits > format.bits || (is_signed && bits == 1))
+            file.reject("{} make no format", name);
+        if (bits > 24) fail(ErrorCode::unsupported, "a DDS file of {} cannot be read", name);
+        fields[c] = {shift, bits, is_signed ? ChannelType::snorm : ChannelType::unorm};
     }
-    if (masks == decltype(masks){}) file.reject("{} make no format", name);
-    return format_of_fields(name, format.bits / 8, fields, has(is_signed) ? ChannelType::snorm : ChannelType::unorm);
+    return format_of_fields(name, format.bits / 8, fields);
+}
+
+/// Writers set either mark, or both.
+bool has_slices(const Header& header) {
+    return (header.caps[1] & is_volume) != 0 || ((header.flags & has_depth) != 0 && header.depth > 1);
 }
 
 StoredTexture describe_dx10(ByteReader& file, const Header& header) {
+    constexpr std::uint32_t unknown = 0;
+    constexpr std::uint32_t line = 2;
+    constexpr std::uint32_t volume = 4;
     const auto extra = file.read<Dx10Header>();
     StoredTexture texture{from_dxgi(extra.format), {.layers = std::max(extra.layers, 1U)}};
     const bool array = extra.layers > 1;
     const bool cube = (extra.flags & 4) != 0;
-    if (extra.dimension < 2 || extra.dimension > 4) file.reject("dimension {} is not a texture's", extra.dimension);
+    if (extra.dimension == 1 || extra.dimension > volume)
+        file.reject("dimension {} is not a texture's", extra.dimension);
     texture.desc.shape = array ? Shape::d2_array : Shape::d2;
-    if (cube) texture.desc.shape = array ? Shape::cube_array : Shape::cube;
-    if (extra.dimension == 2 && header.height <= 1) texture.desc.shape = array ? Shape::d1_array : Shape::d1;
-    if (extra.dimension == 4) texture.desc.shape = Shape::d3;
-    if ((extra.alpha_mode & 7) == 2) texture.notes = ", premultiplied";
+    if (extra.dimension == volume || (extra.dimension == unknown && has_slices(header))) texture.desc.shape = Shape::d3;
+    if (extra.dimension == line && header.height <= 1) texture.desc.shape = array ? Shape::d1_array : Shape::d1;
+    if (cube && extra.dimension != volume) texture.desc.shape = array ? Shape::cube_array : Shape::cube;
+    if ((extra.alpha_mode & 7) == 1) texture.alpha = Alpha::straight;
+    if ((extra.alpha_mode & 7) == 2) texture.alpha = Alpha::premultiplied;
     return texture;
 }
 
 StoredTexture describe(ByteReader& file, const Header& header) {
-    const bool coded = (header.format.flags & has_code) != 0;
-    const std::string_view code(header.format.code.data(), coded ? 4 : 0);
+    const PixelFormat& format = header.format;
+    // Some programs give a code and forget its flag.
+    const bool has_no_masks = (format.flags & ~has_alpha) == 0 || format.bits == 0;
+    const bool coded = (format.flags & has_code) != 0 || (has_no_masks && format.code != std::array<char, 4>{});
+    const std::string_view code(format.code.data(), coded ? 4 : 0);
     if (code == "DX10") return describe_dx10(file, header);
-    StoredTexture texture{coded ? from_code(header.format.code) : from_masks(file, header.format), {}};
-    if ((header.caps[1] & is_volume) != 0) texture.desc.shape = Shape::d3;
+    StoredTexture texture{coded ? from_code(format.code) : from_masks(file, corrected(format)), {}};
+    if (has_slices(header)) texture.desc.shape = Shape::d3;
     if ((header.caps[1] & is_cube) != 0) {
         if ((header.caps[1] & all_faces) != all_faces)
             fail(ErrorCode::unsupported, "the cube has {} of its 6 faces", std::popcount(header.caps[1] & all_faces));
         texture.desc.shape = Shape::cube;
     }
-    if (code == "DXT2" || code == "DXT4") texture.notes = ", premultiplied";
+    if (code == "DXT2" || code == "DXT4") texture.alpha = Alpha::premultiplied;
     return texture;
 }
 
@@ -189,6 +248,10 @@ StoredTexture parse_dds(std::span<const std::byte> bytes) {
     desc.format = texture.format.result;
     desc.extent = {header.width, line ? 1 : header.height, desc.shape == Shape::d3 ? std::max(header.depth, 1U) : 1};
     desc.levels = std::max(header.levels, 1U);
+    // Some programs count on past the level of one texel, and may store that level again.
+    const std::uint32_t most_levels = std::max(full_mip_count(desc.extent), 1U);
+    const std::uint32_t surplus = desc.levels > most_levels && desc.levels <= 32 ? desc.levels - most_levels : 0;
+    desc.levels -= surplus;
     check_claim(desc);
 
     // The pitch is often wrong, so rows are taken as padded only if the file's length agrees.
@@ -196,6 +259,9 @@ StoredTexture parse_dds(std::span<const std::byte> bytes) {
                         file.rest().size() == stored_size(texture, 4);
     file.require(stored_size(texture, 1));
     texture.bytes.resize(stored_size(texture, 1));
+    const std::size_t spare = file.rest().size() - stored_size(texture, padded ? 4 : 1);
+    std::size_t repeats = std::size_t{surplus} * texture.format.bytes;
+    if (spare < repeats * desc.layer_count()) repeats = 0;
     for (std::uint32_t layer = 0; layer < desc.layer_count(); ++layer) {
         std::size_t level_start = 0;
         for (std::uint32_t level = 0; level < desc.levels; ++level) {
@@ -207,7 +273,10 @@ StoredTexture parse_dds(std::span<const std::byte> bytes) {
             }
             level_start += texture.level_bytes(level);
         }
+        file.take(repeats);
     }
+    // Less than a picture is some program's own trailer.
+    if (file.rest().size() >= texture.format.slice_bytes(desc.extent)) texture.loss = file.unread();
     return texture;
 }
 

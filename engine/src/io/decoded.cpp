@@ -45,7 +45,8 @@ HostImage upright(HostImage image, Orientation orientation) {
         const std::size_t width = desc.level_extent(level).width;
         const std::size_t height = desc.level_extent(level).height;
         for (std::size_t row = 0; row < height * desc.slice_count(level); ++row) {
-            const std::byte* slice = &image.bytes()[desc.level_offset(level) + row / height * height * width * texel];
+            const std::size_t z = orientation.mirror_z ? desc.slice_count(level) - 1 - row / height : row / height;
+            const std::byte* slice = &image.bytes()[desc.level_offset(level) + z * height * width * texel];
             const std::size_t y = orientation.mirror_y ? height - 1 - row % height : row % height;
             for (std::size_t column = 0; column < width; ++column, to += texel) {
                 const std::size_t x = orientation.mirror_x ? width - 1 - column : column;

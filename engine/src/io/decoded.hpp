@@ -4,15 +4,19 @@
 
 #include <string>
 
-#include "texelink/host_image.hpp"
+#include "texelink/io/image_file.hpp"
 
 namespace texelink::io {
 
 struct Decoded {
     HostImage image;
-    std::string encoding{};  ///< How the file holds its texels, in a few words.
-    std::string loss{};      ///< What the image could not keep.
+    std::string encoding{};        ///< How the file holds its texels, in a few words.
+    std::string loss{};            ///< What the image could not keep.
+    std::optional<Alpha> alpha{};  ///< Empty if the file does not say, or its fourth channel is no opacity.
 };
+
+/// Divides or multiplies colour by alpha, if the file has one kind and the other is wanted.
+Decoded with_alpha(Decoded decoded, std::optional<Alpha> wanted);
 
 /// Throws ErrorCode::file unless an image can be as a header claims. Readers call it before they allocate.
 void check_claim(const ImageDesc& desc);
@@ -31,6 +35,7 @@ struct Orientation {
     bool transpose = false;
     bool mirror_x = false;
     bool mirror_y = false;
+    bool mirror_z = false;  ///< For a volume.
 
     bool operator==(const Orientation&) const = default;
 };

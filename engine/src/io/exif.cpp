@@ -17,9 +17,9 @@ Orientation exif_orientation(std::span<const std::byte> segment) {
                                                        {true, true, false},
                                                        {true, true, true},
                                                        {true, false, true}}};
-    if (!as_text(segment).starts_with(magic)) return {};
-    const std::span<const std::byte> tiff = segment.subspan(magic.size());
+    const std::span<const std::byte> tiff = segment.subspan(as_text(segment).starts_with(magic) ? magic.size() : 0);
     const bool big_endian = as_text(tiff).starts_with("MM");
+    if (!big_endian && !as_text(tiff).starts_with("II")) return {};
     // Damaged notes about a picture are no reason to refuse it, so what lies outside reads as 0.
     const auto number = [&](std::size_t at, std::size_t size) {
         std::uint32_t value = 0;

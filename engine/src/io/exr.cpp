@@ -2,9 +2,12 @@
 #include <ImfChannelList.h>
 #include <ImfFrameBuffer.h>
 #include <ImfHeader.h>
-#include <ImfInputFile.h>
+#include <ImfInputPart.h>
+#include <ImfMultiPartInputFile.h>
 #include <ImfOutputFile.h>
+#include <ImfPartType.h>
 #include <ImfRgbaFile.h>
+#include <ImfStandardAttributes.h>
 #include <ImfStdIO.h>
 
 #include <algorithm>
@@ -13,6 +16,7 @@
 #include "io/byte_reader.hpp"
 #include "io/codecs.hpp"
 #include "io/exr_channels.hpp"
+#include "io/exr_placement.hpp"
 
 namespace texelink::io {
 namespace {
@@ -38,14 +42,67 @@ Imf::FrameBuffer frame_buffer(const FormatInfo& format, const std::byte* texels,
     return buffer;
 }
 
-Imf::InputFile opened(Imf::StdISStream& stream) {
+/// A file in memory that notes a read past its end. The library takes that for zeros if a file is not compressed.
+class MemoryStream : public Imf::IStream {
+public:
+    explicit MemoryStream(std::span<const std::byte> bytes) : IStream("image"), bytes_(bytes) {}
+
+    using IStream::read;
+    bool read(char* to, int count) override {
+        const std::string_view rest = as_text(bytes_).substr(std::min<std::size_t>(place_, bytes_.size()));
+        const std::size_t given = rest.copy(to, static_cast<std::size_t>(count));
+        place_ += given;
+        if (given == static_cast<std::size_t>(count)) return place_ < bytes_.size();
+        ran_out = true;
+        throw Iex::InputExc("the file ends too early");
+    }
+    std::uint64_t tellg() override { return place_; }
+    void seekg(std::uint64_t place) override { place_ = place; }
+
+    bool ran_out = false;
+
+private:
+    std::span<const std::byte> bytes_;
+    std::uint64_t place_ = 0;
+};
+
+Imf::MultiPartInputFile opened(Imf::IStream& stream) {
 #if OPENEXR_VERSION_MINOR >= 3
     // By default the library prints each error as well as throwing it.
     const auto quiet = [](exr_const_context_t, exr_result_t, const char*) {};
-    return Imf::InputFile("image", Imf::ContextInitializer().setInputStream(&stream).setErrorHandler(quiet));
+    return Imf::MultiPartInputFile("image", Imf::ContextInitializer().setInputStream(&stream).setErrorHandler(quiet));
 #else
-    return Imf::InputFile(stream);
+    return Imf::MultiPartInputFile(stream);
 #endif
+}
+
+std::vector<std::string> channels_of(const Imf::Header& header) {
+    std::vector<std::string> names;
+    for (auto channel = header.channels().begin(); channel != header.channels().end(); ++channel)
+        names.emplace_back(channel.name());
+    if (names.empty()) fail(ErrorCode::file, "bad OpenEXR: there are no channels");
+    return names;
+}
+
+/// A part of a file, and those of its channels from which the image is to be chosen.
+struct Selection {
+    int part = 0;
+    std::vector<std::string> channels;
+};
+
+Selection find_layer(const Imf::MultiPartInputFile& file, const std::string& wanted) {
+    std::vector<std::string> choices;
+    for (int part = 0; part < file.parts(); ++part) {
+        const Imf::Header& header = file.header(part);
+        const std::vector<std::string> all = channels_of(header);
+        const std::vector<std::string> found = channels_named(all, wanted);
+        if (!found.empty()) return {part, found};
+        if (header.hasName() && header.name() == wanted) return {part, all};
+        if (header.hasName()) choices.push_back(header.name());
+        std::ranges::copy(layer_names(all), std::back_inserter(choices));
+    }
+    fail(ErrorCode::invalid_argument, "there is no layer, channel or part called '{}'; choose from {}", wanted,
+         join(choices));
 }
 
 ImageDesc describe(const Imf::Header& header, const ExrChannels& chosen) {
@@ -79,7 +136,7 @@ void check_chunk(const Imf::Header& header, Extent size, std::size_t file_bytes)
     }
 }
 
-void read_chroma(Imf::StdISStream& stream, HostImage& image) {
+void read_chroma(Imf::IStream& stream, HostImage& image) {
     stream.seekg(0);
     Imf::RgbaInputFile file(stream);
     const Imath::Box2i window = file.dataWindow();
@@ -103,48 +160,71 @@ std::string encoding_of(const Imf::Header& header, const ExrChannels& chosen) {
                        corner == Imath::V2i(0, 0) ? "" : fmt::format("; data window at {}, {}", corner.x, corner.y));
 }
 
-std::string loss_of(const Imf::Header& header, const ExrChannels& chosen, bool multipart) {
-    std::string loss = multipart ? "only the first part is read" : "";
+std::string loss_of(const Imf::Header& header, const ExrChannels& chosen, bool more_parts) {
+    std::string loss = more_parts ? "only the first part is read" : "";
+    if (!chosen.left_out.empty()) add_loss(loss, "these channels are left out: " + join(chosen.left_out, printable));
+    if (!loss.empty()) loss += " (exr_layer=NAME picks another)";
     if (header.hasTileDescription() && header.tileDescription().mode != Imf::ONE_LEVEL)
         add_loss(loss, "only the largest level is read");
-    if (!chosen.left_out.empty()) add_loss(loss, "these channels are left out: " + join(chosen.left_out, printable));
     return loss;
 }
 
+/// Puts the data window's texels where the header says that they belong.
+void place(Decoded& decoded, const Imf::Header& header, const ExrChannels& chosen) {
+    if (Imf::hasEnvmap(header) && Imf::envmap(header) == Imf::ENVMAP_CUBE) {
+        decoded.image = cube_of_envmap(decoded.image);
+        decoded.encoding += "; cube map";
+        return;
+    }
+    const auto window = [](const Imath::Box2i& box) { return ExrWindow{box.min.x, box.min.y, box.max.x, box.max.y}; };
+    const bool opaque = chosen.names.size() == 4 && chosen.names[3].empty();
+    put_in_frame(decoded, window(header.dataWindow()), window(header.displayWindow()), opaque);
+}
+
+[[noreturn]] void refuse_deep() { fail(ErrorCode::unsupported, "deep OpenEXR cannot be read; flatten it"); }
+
 }  // namespace
 
-Decoded decode_exr(std::span<const std::byte> bytes) try {
+Decoded decode_exr(std::span<const std::byte> bytes, const ImageLayout& layout) try {
     constexpr std::uint32_t deep = 0x800;
     constexpr std::uint32_t multipart = 0x1000;
     const std::uint32_t flags = ByteReader(bytes, "OpenEXR").read<std::array<std::uint32_t, 2>>()[1];
-    if ((flags & (deep | multipart)) == deep) fail(ErrorCode::unsupported, "deep OpenEXR cannot be read; flatten it");
-    Imf::StdISStream stream;
-    stream.str(std::string(as_text(bytes)));
-    Imf::InputFile file = opened(stream);
-    const Imf::Header& header = file.header();
+    if ((flags & (deep | multipart)) == deep) refuse_deep();
+    MemoryStream stream(bytes);
+    Imf::MultiPartInputFile parts = opened(stream);
+    const Selection selection =
+        layout.exr_layer ? find_layer(parts, *layout.exr_layer) : Selection{0, channels_of(parts.header(0))};
+    const Imf::Header& header = parts.header(selection.part);
+    if (header.hasType() && Imf::isDeepData(header.type())) refuse_deep();
     const Imath::Box2i window = header.dataWindow();
-    std::vector<std::string> all;
-    for (auto channel = header.channels().begin(); channel != header.channels().end(); ++channel)
-        all.emplace_back(channel.name());
-    if (all.empty()) fail(ErrorCode::file, "bad OpenEXR: there are no channels");
-    const ExrChannels chosen = choose_channels(all);
+    const ExrChannels chosen = choose_channels(selection.channels);
+    if (chosen.chroma && selection.part > 0)
+        fail(ErrorCode::unsupported, "luminance and chroma can be read only from a file's first part");
     const ImageDesc desc = describe(header, chosen);
     check_claim(desc);
     check_chunk(header, desc.extent, bytes.size());
 
+    Imf::InputPart file(parts, selection.part);
     const FormatInfo& format = format_info(desc.format);
     const auto read = [&](std::span<std::byte> texels, const std::vector<std::string>& names, bool one_row) {
+        // Headers are read in pieces of a fixed size, which may well pass the end.
+        stream.ran_out = false;
         file.setFrameBuffer(frame_buffer(format, texels.data(), names, window, one_row));
         file.readPixels(window.min.y, window.max.y);
+        if (stream.ran_out) fail(ErrorCode::file, "bad OpenEXR: the file ends too early");
     };
-    if (is_doubtful(desc, bytes.size())) {
+    if (chosen.chroma || is_doubtful(desc, bytes.size())) {
         std::vector<std::byte> row(desc.packed_size() / desc.extent.height);
         read(row, chosen.chroma ? std::vector<std::string>{"Y"} : chosen.names, true);
     }
     HostImage image(desc);
     chosen.chroma ? read_chroma(stream, image) : read(image.bytes(), chosen.names, false);
     if (chosen.grey) spread_grey(image);
-    return {std::move(image), encoding_of(header, chosen), loss_of(header, chosen, (flags & multipart) != 0)};
+    Decoded decoded{std::move(image), encoding_of(header, chosen),
+                    loss_of(header, chosen, parts.parts() > 1 && !layout.exr_layer)};
+    if (chosen.colour) decoded.alpha = Alpha::premultiplied;
+    place(decoded, header, chosen);
+    return decoded;
 } catch (const Iex::BaseExc& error) {
     fail(ErrorCode::file, "bad OpenEXR, damaged or cut short: {}", error.what());
 }

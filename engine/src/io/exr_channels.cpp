@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <set>
 
 namespace texelink::io {
 namespace {
@@ -13,6 +14,11 @@ using Layer = std::map<std::string, std::string>;
 std::string lower_case(std::string text) {
     for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
     return text;
+}
+
+std::string layer_of(const std::string& channel) {
+    const std::size_t dot = channel.rfind('.');
+    return dot == std::string::npos ? "" : channel.substr(0, dot);
 }
 
 Layer best_layer(const std::vector<std::string>& all) {
@@ -39,11 +45,13 @@ ExrChannels choose_in(const Layer& layer) {
     const auto name = [&](const char* part) { return has(part) ? layer.at(part) : ""; };
     if (layer.size() == 1) return {{layer.begin()->second}};
     if (has("r") && has("g") && !has("b") && !has("a")) return {{name("r"), name("g")}};
-    if (has("r") || has("g") || has("b")) return {{name("r"), name("g"), name("b"), name("a")}};
+    if (has("r") || has("g") || has("b"))
+        return {.names = {name("r"), name("g"), name("b"), name("a")}, .colour = true};
     if (name("y") == "Y" && name("ry") == "RY" && name("by") == "BY")
-        return {{"Y", "RY", "BY", name("a")}, false, true};
-    if (has("y") && !has("x"))
-        return has("a") ? ExrChannels{{name("y"), "", "", name("a")}, true} : ExrChannels{{name("y")}};
+        return {.names = {"Y", "RY", "BY", name("a")}, .chroma = true, .colour = true};
+    if (has("y") && !has("x") && has("a"))
+        return {.names = {name("y"), "", "", name("a")}, .grey = true, .colour = true};
+    if (has("y") && !has("x")) return {{name("y")}};
     if (has("x") && has("y") && has("z")) return {{name("x"), name("y"), name("z"), name(has("w") ? "w" : "a")}};
     ExrChannels chosen;
     for (const auto& [part, full] : layer) chosen.names.push_back(full);
@@ -59,6 +67,19 @@ ExrChannels choose_channels(const std::vector<std::string>& all) {
         if (std::ranges::count(chosen.names, name) == 0) chosen.left_out.push_back(name);
     }
     return chosen;
+}
+
+std::vector<std::string> channels_named(const std::vector<std::string>& all, const std::string& name) {
+    std::vector<std::string> found;
+    std::ranges::copy_if(all, std::back_inserter(found), [&](const std::string& one) { return layer_of(one) == name; });
+    if (found.empty() && std::ranges::count(all, name) > 0) return {name};
+    return found;
+}
+
+std::vector<std::string> layer_names(const std::vector<std::string>& all) {
+    std::set<std::string> names;
+    for (const std::string& channel : all) names.insert(layer_of(channel).empty() ? channel : layer_of(channel));
+    return {names.begin(), names.end()};
 }
 
 }  // namespace texelink::io

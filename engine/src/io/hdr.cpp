@@ -82,7 +82,7 @@ void read_row(ByteReader& file, std::span<Rgbe> row) {
 
 }  // namespace
 
-Decoded decode_hdr(std::span<const std::byte> bytes) {
+Decoded decode_hdr(std::span<const std::byte> bytes, const ImageLayout& /*layout*/) {
     ByteReader file(bytes, "Radiance HDR");
     skip_header(file);
     const Axis slow = read_axis(file);
@@ -112,7 +112,7 @@ Decoded decode_hdr(std::span<const std::byte> bytes) {
     }
     // Y points up.
     const Orientation orientation{slow.is_x, !(slow.is_x ? slow : fast).rising, (slow.is_x ? fast : slow).rising};
-    return {upright(std::move(image), orientation), "RGBE"};
+    return {upright(std::move(image), orientation), "RGBE", file.unread()};
 }
 
 }  // namespace texelink::io

@@ -6,7 +6,6 @@
 #include "io/byte_reader.hpp"
 #include "io/codecs.hpp"
 #include "io/texture.hpp"
-#include "texelink/context.hpp"
 #include "texelink/io/files.hpp"
 
 namespace texelink {
@@ -15,18 +14,10 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
-template <io::StoredTexture (*parse)(std::span<const std::byte>)>
-io::Decoded decode_texture(std::span<const std::byte> bytes) {
-    const io::StoredTexture texture = parse(bytes);
-    HostImage image = texture.format.is_block() ? io::decompressed(texture, {}) : io::unpacked(texture);
-    return {io::upright(std::move(image), texture.orientation),
-            texture.format.name + texture.notes + (texture.orientation == io::Orientation{} ? "" : ", turned upright")};
-}
-
 struct InputType {
     std::string_view name;
     std::string_view magic;
-    io::Decoded (*decode)(std::span<const std::byte>) = nullptr;  ///< Null for a type that is only refused by name.
+    io::Decoded (*decode)(std::span<const std::byte>, const ImageLayout&) = nullptr;  ///< Null if it is refused.
     std::size_t offset = 0;
 };
 
@@ -45,8 +36,8 @@ constexpr auto input_types = std::to_array<InputType>({
     {"PFM", "PF", io::decode_pnm},
     {"PFM", "Pf", io::decode_pnm},
     {"NumPy", "\x93NUMPY", io::decode_npy},
-    {"KTX2", io::ktx2_magic, decode_texture<io::parse_ktx2>},
-    {"DDS", "DDS ", decode_texture<io::parse_dds>},
+    {"KTX2", io::ktx2_magic, io::decode_ktx2},
+    {"DDS", "DDS ", io::decode_dds},
     {"Basis Universal", "sB"},
     {"ASTC", "\x13\xAB\xA1\x5C"},
     {"KTX 1", "\xABKTX 11"},
@@ -110,7 +101,9 @@ HostImage decode_image(std::span<const std::byte> bytes, const ImageLayout& layo
     if (bytes.empty()) fail(ErrorCode::file, "the file is empty");
     if (type == nullptr) fail(ErrorCode::file, "not a {} file; bare texels go in a .bin or .raw file", readable);
     if (type->decode == nullptr) fail(ErrorCode::unsupported, "{} cannot be read; use {}", type->name, readable);
-    auto [image, encoding, loss] = type->decode(bytes);
+    if (layout.exr_layer && type->decode != io::decode_exr)
+        fail(ErrorCode::invalid_argument, "exr_layer is for OpenEXR, and this is {}", type->name);
+    auto [image, encoding, loss, alpha] = io::with_alpha(type->decode(bytes, layout), layout.alpha);
 
     // Few files say whether their codes are sRGB, so they are taken to be what is asked for.
     const FormatInfo& stored = format_info(image.desc().format);

@@ -50,6 +50,11 @@ void refuse_unreadable(const Header& header, ByteReader descriptor) {
         fail(ErrorCode::unsupported, "KTX2 supercompression scheme {} cannot be read", header.scheme);
 }
 
+bool is_premultiplied(const ByteReader& descriptor) {
+    constexpr std::size_t flags = 15;
+    return descriptor.rest().size() > flags && (descriptor.rest()[flags] & 1) != 0;
+}
+
 Shape shape_of(const Header& header) {
     const bool array = header.layers > 0;
     if (header.faces == 6) return array ? Shape::cube_array : Shape::cube;
@@ -68,10 +73,17 @@ void read_pairs(ByteReader pairs, StoredTexture& texture) {
         const std::string_view key = text();
         pair.accept(std::string(1, 0));
         const std::string_view value = text();
-        if (key == "KTXswizzle" && value != "rgba")
-            texture.notes += fmt::format(", swizzle {} not applied", printable(value));
-        if (key == "KTXorientation")
-            texture.orientation = {false, value.starts_with('l'), value.size() > 1 && value[1] == 'u'};
+        if (key == "KTXswizzle") {
+            if (value.size() != 4 || value.find_first_not_of(swizzle_letters) != std::string_view::npos)
+                pair.reject("the swizzle '{}' is not four of the letters {}", printable(value), swizzle_letters);
+            texture.swizzle = value;
+        } else if (key == "KTXorientation") {
+            // The usual directions are right, down and in.
+            const auto runs = [&](std::size_t axis, char way) { return axis < value.size() && value[axis] == way; };
+            texture.orientation = {.mirror_x = runs(0, 'l'),
+                                   .mirror_y = runs(1, 'u'),
+                                   .mirror_z = runs(2, 'o') && texture.desc.shape == Shape::d3};
+        }
     }
 }
 
@@ -163,7 +175,8 @@ std::vector<std::uint32_t> descriptor_of(const FormatInfo& format) {
 StoredTexture parse_ktx2(std::span<const std::byte> bytes) {
     ByteReader file(bytes, "KTX2");
     const auto header = file.read<Header>();
-    refuse_unreadable(header, section(bytes, header.descriptor_offset, header.descriptor_length));
+    const ByteReader descriptor = section(bytes, header.descriptor_offset, header.descriptor_length);
+    refuse_unreadable(header, descriptor);
     if (header.faces != 1 && header.faces != 6) file.reject("there are {} faces, not 1 or 6", header.faces);
     StoredTexture texture{stored_format(header.format), {}};
     // No levels means one, from which the reader may make more.
@@ -173,6 +186,7 @@ StoredTexture parse_ktx2(std::span<const std::byte> bytes) {
                     std::max(header.layers, 1U),
                     std::max(header.levels, 1U)};
     check_claim(texture.desc);
+    if (is_premultiplied(descriptor)) texture.alpha = Alpha::premultiplied;
     if (header.scheme != 0) texture.notes = header.scheme == zstd_scheme ? ", Zstandard" : ", zlib";
     read_pairs(section(bytes, header.pairs_offset, header.pairs_length), texture);
     if (header.scheme == 0) texture.bytes.reserve(bytes.size());

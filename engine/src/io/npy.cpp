@@ -121,6 +121,15 @@ const ElementType& element_type(std::string_view descr) {
          join(element_types, [](const ElementType& type) { return type.name; }));
 }
 
+/// Whether three axes are slices, height and width, and not height, width and channels.
+bool is_stack(const std::vector<std::uint32_t>& axes, const ImageLayout& layout) {
+    if (axes.size() != 3 || !layout.shape) return false;
+    if (axes[2] > 4) return layout.shape != Shape::d1 && layout.shape != Shape::d1_array && layout.shape != Shape::d2;
+    // A picture with channels may be a strip that a size cuts into slices.
+    const Extent volume{axes[2], axes[1], axes[0]};
+    return layout.shape == Shape::d3 && layout.extent.value_or(volume) == volume;
+}
+
 /// A 64-bit element in 32 bits. Counts floats that change, and throws for integers that would.
 std::uint32_t narrowed(std::uint64_t element, ChannelType type, std::size_t& rounded) {
     const auto low = static_cast<std::uint32_t>(element);
@@ -138,24 +147,29 @@ std::uint32_t narrowed(std::uint64_t element, ChannelType type, std::size_t& rou
 
 }  // namespace
 
-Decoded decode_npy(std::span<const std::byte> bytes) {
+Decoded decode_npy(std::span<const std::byte> bytes, const ImageLayout& layout) {
     ByteReader file(bytes, "NumPy file");
     const Header header = read_header(file);
     const ElementType& element = element_type(header.descr);
     std::array<std::uint32_t, 4> sizes{1, 1, 1, 1};
     constexpr std::array first_axis{2, 1, 1, 0};
-    std::ranges::copy(header.shape, sizes.begin() + first_axis.at(header.shape.size() - 1));
+    const bool stack = is_stack(header.shape, layout);
+    std::ranges::copy(header.shape, sizes.begin() + (stack ? 0 : first_axis.at(header.shape.size() - 1)));
     const auto [layers, height, width, channels] = sizes;
     const std::string shape = fmt::format("({})", join(header.shape, [](auto size) { return std::to_string(size); }));
     if (channels < 1 || channels > 4) {
-        file.reject("the shape {} has {} channels; the axes are [layer,] height, width and 1 to 4 channels", shape,
-                    channels);
+        fail(ErrorCode::unsupported, "the shape {} would have {} channels, and an image has 1 to 4; {}", shape,
+             channels,
+             header.shape.size() == 3 ? "if it is (depth, height, width), read it with shape=3d or shape=2d_array"
+                                      : "the axes are (layers, height, width, channels)");
     }
     const std::size_t size = std::min<std::size_t>(element.size, 4);
     const FormatInfo& format =
         format_info(format_with(channels == 3 ? 4 : channels, static_cast<std::uint32_t>(8 * size), element.type));
-    const ImageDesc desc{
-        format.format, {width, height}, header.shape.size() == 4 ? Shape::d2_array : Shape::d2, layers};
+    const bool sliced = stack || header.shape.size() == 4;
+    ImageDesc desc{format.format, {width, height}, sliced ? Shape::d2_array : Shape::d2, layers};
+    // A volume may have more slices than an array has layers.
+    if (sliced && layout.shape == Shape::d3) desc = {format.format, {width, height, layers}, Shape::d3};
     check_claim(desc);
     const std::size_t plane = std::size_t{height} * width;
     const std::span<const std::byte> stored = file.take(plane * layers * channels * element.size);
@@ -186,8 +200,9 @@ Decoded decode_npy(std::span<const std::byte> bytes) {
             }
         }
     }
-    return {std::move(image), fmt::format("{} {}", element.name, shape),
-            rounded == 0 ? "" : fmt::format("{} float64 values were rounded to 32 bits", rounded)};
+    std::string loss = file.unread();
+    if (rounded > 0) add_loss(loss, fmt::format("{} float64 values were rounded to 32 bits", rounded));
+    return {std::move(image), fmt::format("{} {}", element.name, shape), loss};
 }
 
 EncodedImage encode_npy(const HostImage& image) {

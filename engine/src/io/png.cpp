@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/fail.hpp"
+#include "io/byte_reader.hpp"
 #include "io/codecs.hpp"
 
 namespace texelink::io {
@@ -13,7 +14,11 @@ namespace {
 [[noreturn]] void on_error(png_structp /*png*/, png_const_charp message) {
     fail(ErrorCode::file, "bad PNG: {}", message);
 }
-void on_warning(png_structp /*png*/, png_const_charp /*message*/) {}
+
+/// libpng drops a damaged chunk that it can do without, but this one holds the alpha.
+void on_warning(png_structp png, png_const_charp message) {
+    if (std::string_view(message).starts_with("tRNS: CRC")) on_error(png, message);
+}
 
 class Codec {
 public:
@@ -90,14 +95,32 @@ private:
     Codec codec_{false};
 };
 
+/// The contents of the first chunk of a type, in a file that libpng has read to its end.
+std::optional<std::span<const std::byte>> find_chunk(std::span<const std::byte> bytes, std::string_view wanted) {
+    ByteReader file(bytes.subspan(8), "PNG");
+    for (std::string_view type; type != "IEND"; file.take(4)) {
+        const auto digits = file.read<std::array<png_byte, 4>>();
+        const std::size_t length = png_get_uint_32(digits.data());
+        type = as_text(file.take(4));
+        const std::span<const std::byte> contents = file.take(length);
+        if (type == wanted) return contents;
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
-Decoded decode_png(std::span<const std::byte> bytes) {
+Decoded decode_png(std::span<const std::byte> bytes, const ImageLayout& /*layout*/) {
     Reader reader(bytes);
     if (is_doubtful(reader.desc, bytes.size())) Reader(bytes).read(std::vector<png_bytep>(reader.desc.extent.height));
     HostImage image(reader.desc);
     reader.read(row_pointers(image));
-    return {std::move(image), reader.encoding};
+    const std::optional exif = find_chunk(bytes, "eXIf");
+    const Orientation orientation = exif ? exif_orientation(*exif) : Orientation{};
+    return {.image = upright(std::move(image), orientation),
+            .encoding = reader.encoding + (orientation == Orientation{} ? "" : ", turned upright"),
+            .loss = find_chunk(bytes, "fdAT") ? "only the first picture of the animation is read" : "",
+            .alpha = Alpha::straight};
 }
 
 EncodedImage encode_png(const HostImage& image) {

@@ -35,11 +35,43 @@ std::uint32_t whole_number(ByteReader& file, std::string_view what) {
     return file.number<std::uint32_t>(word(file), what);
 }
 
-/// One blank ends a header. A program in text mode writes CR LF, which shows in the length of what follows.
+/// Takes the rest of a line, if it holds nothing but blanks and a comment.
+bool skip_empty_line(ByteReader& file) {
+    file.take_while([](char c) { return c != '\n' && is_space(c); });
+    skip_comment(file);
+    return file.accept("\n") || file.accept("\r\n");
+}
+
+/// By the rules one blank ends a header, and any more are samples. But programs write CR LF, trailing spaces and
+/// comments there, so the samples are taken to start where they then end with the file, or at its next image.
 std::span<const std::byte> raster(ByteReader& file, std::size_t size) {
     skip_comment(file);
-    file.take(file.rest().starts_with("\r\n") && file.rest().size() >= size + 2 ? 2 : 1);
+    file.require(size + 1);
+    const std::size_t final_blanks = file.rest().size() - (file.rest().find_last_not_of(" \t\r\n") + 1);
+    const auto ends_well = [&](const ByteReader& start) {
+        const std::string_view after = start.rest().substr(size);
+        const bool next_image = after.size() > 2 && after[0] == 'P' && (is_space(after[2]) || after.starts_with("PF4"));
+        return after.size() <= final_blanks || next_image;
+    };
+    ByteReader by_the_rules = file;
+    by_the_rules.take(1);
+    bool in_doubt = false;
+    while (skip_empty_line(file) && file.rest().size() >= size) {
+        if (ends_well(file)) return file.take(size);
+        in_doubt = file.rest().size() != by_the_rules.rest().size();
+    }
+    file = by_the_rules;
+    if (in_doubt && !ends_well(file))
+        file.reject("there are blanks after the header and stray bytes after the samples, so their start is in doubt");
     return file.take(size);
+}
+
+/// A sample that ends with the file may have lost digits, unless one more would pass the maximum.
+std::uint32_t text_sample(ByteReader& file, std::uint32_t top) {
+    const std::uint32_t value = whole_number(file, "sample");
+    if (file.rest().empty() && value > 0 && value <= top / 10)
+        file.reject("the file may be cut short inside the sample {}; a whole file ends with a new line", value);
+    return value;
 }
 
 Header read_pam_header(ByteReader& file) {
@@ -109,7 +141,7 @@ Decoded decode_integers(ByteReader& file, char kind) {
             skip_blanks(file);
             return file.number<std::uint32_t>(as_text(file.take(1)), "bit");
         }
-        if (header.text) return whole_number(file, "sample");
+        if (header.text) return text_sample(file, header.top);
         if (header.bitmap) return byte(i / width * bit_pitch + i % width / 8) >> (7 - i % width % 8) & 1;
         return wide ? byte(2 * i) << 8 | byte(2 * i + 1) : byte(i);
     };
@@ -123,7 +155,11 @@ Decoded decode_integers(ByteReader& file, char kind) {
     HostImage image(desc);
     wide ? fill<std::uint16_t>(image, header.channels, 65535, next)
          : fill<std::uint8_t>(image, header.channels, 255, next);
-    return {std::move(image), fmt::format("P{}, maximum value {}", kind, header.top)};
+    if (header.text) skip_blanks(file);
+    return {.image = std::move(image),
+            .encoding = fmt::format("P{}, maximum value {}", kind, header.top),
+            .loss = file.unread(),
+            .alpha = Alpha::straight};
 }
 
 Decoded decode_floats(ByteReader& file, std::uint32_t channels) {
@@ -147,12 +183,13 @@ Decoded decode_floats(ByteReader& file, std::uint32_t channels) {
         return std::bit_cast<std::uint32_t>(code);
     };
     fill(image, channels, std::bit_cast<std::uint32_t>(1.0F), next);
-    return {std::move(image), fmt::format("{}-endian floats, scale {}", scale > 0 ? "big" : "little", std::abs(scale))};
+    return {std::move(image), fmt::format("{}-endian floats, scale {}", scale > 0 ? "big" : "little", std::abs(scale)),
+            file.unread()};
 }
 
 }  // namespace
 
-Decoded decode_pnm(std::span<const std::byte> bytes) {
+Decoded decode_pnm(std::span<const std::byte> bytes, const ImageLayout& /*layout*/) {
     const bool floats = as_text(bytes).starts_with("PF") || as_text(bytes).starts_with("Pf");
     ByteReader file(bytes, floats ? "PFM" : "PNM");
     const std::string_view magic = word(file);

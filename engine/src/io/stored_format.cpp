@@ -1,9 +1,12 @@
 #include "io/stored_format.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "base/bits.hpp"
 #include "base/fail.hpp"
+#include "base/format_names.hpp"
+#include "io/byte_reader.hpp"
 #include "io/decoded.hpp"
 
 namespace texelink::io {
@@ -12,48 +15,34 @@ namespace {
 using enum ChannelType;
 using Packing = StoredFormat::Packing;
 
-struct PackedRow {
+/// The types in Vulkan's names. A scaled format holds whole numbers.
+constexpr auto type_words = std::to_array<std::pair<std::string_view, ChannelType>>({
+    {"UNORM", unorm},
+    {"SNORM", snorm},
+    {"UINT", ChannelType::uint},
+    {"SINT", sint},
+    {"USCALED", ChannelType::uint},
+    {"SSCALED", sint},
+    {"SFLOAT", sfloat},
+    {"UFLOAT", sfloat},
+    {"SRGB", srgb},
+});
+
+struct DepthRow {
     VkFormat format;
-    std::string_view channels;  ///< Each with its bits, lowest first.
-    ChannelType type;
+    std::uint32_t bytes;
+    std::array<Field, 4> fields;
 };
 
-constexpr auto packed_rows = std::to_array<PackedRow>({
-    {VK_FORMAT_R4G4_UNORM_PACK8, "g4r4", unorm},
-    {VK_FORMAT_R4G4B4A4_UNORM_PACK16, "a4b4g4r4", unorm},
-    {VK_FORMAT_B4G4R4A4_UNORM_PACK16, "a4r4g4b4", unorm},
-    {VK_FORMAT_A4R4G4B4_UNORM_PACK16, "b4g4r4a4", unorm},
-    {VK_FORMAT_A4B4G4R4_UNORM_PACK16, "r4g4b4a4", unorm},
-    {VK_FORMAT_R5G6B5_UNORM_PACK16, "b5g6r5", unorm},
-    {VK_FORMAT_B5G6R5_UNORM_PACK16, "r5g6b5", unorm},
-    {VK_FORMAT_R5G5B5A1_UNORM_PACK16, "a1b5g5r5", unorm},
-    {VK_FORMAT_B5G5R5A1_UNORM_PACK16, "a1r5g5b5", unorm},
-    {VK_FORMAT_A1R5G5B5_UNORM_PACK16, "b5g5r5a1", unorm},
-    {VK_FORMAT_R8_SRGB, "r8", srgb},
-    {VK_FORMAT_R8G8_SRGB, "r8g8", srgb},
-    {VK_FORMAT_R8G8B8_UNORM, "r8g8b8", unorm},
-    {VK_FORMAT_R8G8B8_SNORM, "r8g8b8", snorm},
-    {VK_FORMAT_R8G8B8_UINT, "r8g8b8", ChannelType::uint},
-    {VK_FORMAT_R8G8B8_SINT, "r8g8b8", sint},
-    {VK_FORMAT_R8G8B8_SRGB, "r8g8b8", srgb},
-    {VK_FORMAT_B8G8R8_UNORM, "b8g8r8", unorm},
-    {VK_FORMAT_B8G8R8_SRGB, "b8g8r8", srgb},
-    {VK_FORMAT_A8B8G8R8_UNORM_PACK32, "r8g8b8a8", unorm},
-    {VK_FORMAT_A8B8G8R8_SRGB_PACK32, "r8g8b8a8", srgb},
-    {VK_FORMAT_A2R10G10B10_UNORM_PACK32, "b10g10r10a2", unorm},
-    {VK_FORMAT_A2R10G10B10_UINT_PACK32, "b10g10r10a2", ChannelType::uint},
-    {VK_FORMAT_A2B10G10R10_UINT_PACK32, "r10g10b10a2", ChannelType::uint},
-    {VK_FORMAT_R16G16B16_UNORM, "r16g16b16", unorm},
-    {VK_FORMAT_R16G16B16_SNORM, "r16g16b16", snorm},
-    {VK_FORMAT_R16G16B16_UINT, "r16g16b16", ChannelType::uint},
-    {VK_FORMAT_R16G16B16_SINT, "r16g16b16", sint},
-    {VK_FORMAT_R16G16B16_SFLOAT, "r16g16b16", sfloat},
-    {VK_FORMAT_R32G32B32_UINT, "r32g32b32", ChannelType::uint},
-    {VK_FORMAT_R32G32B32_SINT, "r32g32b32", sint},
-    {VK_FORMAT_R32G32B32_SFLOAT, "r32g32b32", sfloat},
-    {VK_FORMAT_B10G11R11_UFLOAT_PACK32, "r11g11b10", sfloat},
-    {VK_FORMAT_D16_UNORM, "r16", unorm},
-    {VK_FORMAT_D32_SFLOAT, "r32", sfloat},
+/// Vulkan leaves the layout of these open, and KTX2 fixes it. Depth comes first, and stencil second.
+constexpr auto depth_rows = std::to_array<DepthRow>({
+    {VK_FORMAT_D16_UNORM, 2, {{{0, 16}}}},
+    {VK_FORMAT_X8_D24_UNORM_PACK32, 4, {{{0, 24}}}},
+    {VK_FORMAT_D32_SFLOAT, 4, {{{0, 32, sfloat}}}},
+    {VK_FORMAT_S8_UINT, 1, {{{0, 8, ChannelType::uint}}}},
+    {VK_FORMAT_D16_UNORM_S8_UINT, 4, {{{0, 16}, {16, 8, ChannelType::uint}}}},
+    {VK_FORMAT_D24_UNORM_S8_UINT, 4, {{{8, 24}, {0, 8, ChannelType::uint}}}},
+    {VK_FORMAT_D32_SFLOAT_S8_UINT, 8, {{{0, 32, sfloat}, {32, 8, ChannelType::uint}}}},
 });
 
 struct BlockRow {
@@ -91,7 +80,6 @@ struct RefusedFamily {
 
 constexpr auto refused_families = std::to_array<RefusedFamily>({
     {VK_FORMAT_R64_UINT, VK_FORMAT_R64G64B64A64_SFLOAT, "64-bit"},
-    {VK_FORMAT_X8_D24_UNORM_PACK32, VK_FORMAT_D32_SFLOAT_S8_UINT, "depth and stencil"},
     {VK_FORMAT_ETC2_R8G8B8_UNORM_BLOCK, VK_FORMAT_ETC2_R8G8B8A8_SRGB_BLOCK, "ETC2"},
     {VK_FORMAT_EAC_R11_UNORM_BLOCK, VK_FORMAT_EAC_R11G11_SNORM_BLOCK, "ETC2 EAC"},
     {VK_FORMAT_ASTC_4x4_UNORM_BLOCK, VK_FORMAT_ASTC_12x12_SRGB_BLOCK, "ASTC"},
@@ -99,24 +87,36 @@ constexpr auto refused_families = std::to_array<RefusedFamily>({
     {1000288000, 1000288029, "ASTC"},  // With 3D blocks, which older headers do not name.
     {VK_FORMAT_PVRTC1_2BPP_UNORM_BLOCK_IMG, VK_FORMAT_PVRTC2_4BPP_SRGB_BLOCK_IMG, "PVRTC"},
     {VK_FORMAT_G8B8G8R8_422_UNORM, VK_FORMAT_G16_B16_R16_3PLANE_444_UNORM, "YCbCr"},
+    {VK_FORMAT_G8_B8R8_2PLANE_444_UNORM, VK_FORMAT_G16_B16R16_2PLANE_444_UNORM, "YCbCr"},
 });
 
-StoredFormat from_row(const PackedRow& row) {
-    constexpr std::array type_names{"unorm", "snorm", "uint", "sint", "float", "srgb"};
+/// A plain colour format's name is its layout: channels with their bits, a type, and perhaps the size of the words into
+/// which they are packed. Channels fill a packed word from its top, and are otherwise in memory order.
+std::optional<StoredFormat> from_name(std::string_view name) {
+    ByteReader text(std::as_bytes(std::span(name)), "format name");
+    const auto word_of = [](ByteReader& from) { return from.take_while([](char c) { return c != '_'; }); };
+    const auto bits_of = [](ByteReader& from) {
+        return from.number<std::uint32_t>(from.take_while([](char c) { return c >= '0' && c <= '9'; }), "size");
+    };
+    const std::string_view channels = word_of(text);
+    text.accept("_");
+    const auto type = std::ranges::find(type_words, word_of(text), &std::pair<std::string_view, ChannelType>::first);
+    if (type == type_words.end() || channels.find_first_not_of("RGBAX0123456789") != std::string_view::npos) return {};
+    text.take_while([](char c) { return c != 'K'; });
+    const std::uint32_t packed_bits = text.accept("K") ? bits_of(text) : 0;
+
     std::array<Field, 4> fields{};
-    Field* field = fields.data();
-    std::uint32_t end = 0;
-    for (const char c : row.channels) {
-        if (c > '9') {
-            end += field->bits;
-            field = &fields.at(std::string_view("rgba").find(c));
-            field->shift = end;
-        } else {
-            field->bits = 10 * field->bits + static_cast<std::uint32_t>(c - '0');
-        }
+    std::uint32_t used = 0;
+    for (ByteReader rest(std::as_bytes(std::span(channels)), "format name"); !rest.rest().empty();) {
+        const std::size_t channel = std::string_view("RGBA").find(rest.read<char>());
+        const std::uint32_t bits = bits_of(rest);
+        if (bits > 32) return {};
+        const std::uint32_t shift =
+            packed_bits == 0 ? used : round_up(used + 1, packed_bits) - used % packed_bits - bits;
+        if (channel < fields.size()) fields.at(channel) = {shift, bits, type->second};
+        used += bits;
     }
-    return format_of_fields(fmt::format("{}_{}", row.channels, type_names.at(static_cast<std::size_t>(row.type))),
-                            (end + field->bits) / 8, fields, row.type);
+    return format_of_fields(std::string(name), used / 8, fields);
 }
 
 }  // namespace
@@ -133,30 +133,41 @@ StoredFormat stored_format(std::uint32_t vk_format) {
     const auto matches = [&](const auto& row) { return static_cast<std::uint32_t>(row.format) == vk_format; };
     if (const auto row = std::ranges::find_if(formats(), matches); row != formats().end())
         return {std::string(row->name), row->format, row->texel_bytes()};
-    if (const auto row = std::ranges::find_if(packed_rows, matches); row != packed_rows.end()) return from_row(*row);
+    if (const auto row = std::ranges::find_if(depth_rows, matches); row != depth_rows.end())
+        return format_of_fields(std::string(vulkan_name(vk_format)), row->bytes, row->fields);
     if (const auto row = std::ranges::find_if(block_rows, matches); row != block_rows.end()) {
         const auto linear = row->result == VK_FORMAT_R8G8B8A8_SRGB ? row - 1 : row;
         return {std::string(row->name), row->result, row->bytes, Packing::blocks, {}, linear->format};
     }
     if (vk_format == VK_FORMAT_E5B9G9R9_UFLOAT_PACK32)
-        return {"r9g9b9e5_float", VK_FORMAT_R16G16B16A16_SFLOAT, 4, Packing::shared_exponent};
+        return {std::string(vulkan_name(vk_format)), VK_FORMAT_R16G16B16A16_SFLOAT, 4, Packing::shared_exponent};
+    if (std::optional<StoredFormat> plain = from_name(vulkan_name(vk_format))) return std::move(*plain);
     for (const auto& [first, last, name] : refused_families) {
         if (vk_format >= first && vk_format <= last)
-            fail(ErrorCode::unsupported, "{} texels (VkFormat {}) cannot be read; use BC1 to BC7, or plain colour",
-                 name, vk_format);
+            fail(ErrorCode::unsupported,
+                 "{} texels ({}) cannot be read; use BC1 to BC7, or plain colour of up to 32 bits", name,
+                 describe_format(vk_format));
     }
-    fail(ErrorCode::unsupported, "VkFormat {} cannot be read", vk_format);
+    fail(ErrorCode::unsupported, "{} cannot be read", describe_format(vk_format));
 }
 
-StoredFormat format_of_fields(std::string name, std::uint32_t bytes, const std::array<Field, 4>& fields,
-                              ChannelType type) {
-    const auto [red, green, blue, alpha] = fields;
-    const std::uint32_t widest = std::max({red.bits, green.bits, blue.bits, alpha.bits});
+StoredFormat format_of_fields(std::string name, std::uint32_t bytes, std::array<Field, 4> fields) {
+    auto& [red, green, blue, alpha] = fields;
+    if (red.bits + green.bits + blue.bits == 0) std::swap(red, alpha);
+    const Field widest = std::ranges::max(fields, {}, &Field::bits);
     std::uint32_t channels = green.bits > 0 ? 2 : 1;
-    if (blue.bits + alpha.bits > 0 || type == srgb) channels = 4;
-    const bool ten = type == unorm && red.bits == 10 && green.bits == 10 && blue.bits == 10 && alpha.bits <= 2;
-    const std::uint32_t bits = ten ? 10 : std::max(std::bit_ceil(widest), 8U);
-    return {std::move(name), format_with(channels, bits, type), bytes, Packing::fields, fields};
+    if (blue.bits + alpha.bits > 0 || widest.type == srgb) channels = 4;
+
+    VkFormat result = VK_FORMAT_A2B10G10R10_UNORM_PACK32;
+    const auto differs = [&](const Field& field) { return field.bits > 0 && field.type != widest.type; };
+    const bool normalized = widest.type == unorm || widest.type == snorm;
+    const bool ten = widest.type == unorm && red.bits == 10 && green.bits == 10 && blue.bits == 10 && alpha.bits <= 2;
+    if (std::ranges::any_of(fields, differs) || (normalized && widest.bits > 16)) {
+        result = format_with(channels, 32, sfloat);
+    } else if (!ten) {
+        result = format_with(channels, std::max(std::bit_ceil(widest.bits), 8U), widest.type);
+    }
+    return {std::move(name), result, bytes, Packing::fields, fields};
 }
 
 }  // namespace texelink::io

@@ -14,6 +14,7 @@ namespace texelink::io {
 struct Field {
     std::uint32_t shift = 0;
     std::uint32_t bits = 0;
+    ChannelType type = ChannelType::unorm;
 };
 
 struct StoredFormat {
@@ -34,8 +35,8 @@ struct StoredFormat {
 /// Throws ErrorCode::unsupported, with the name of its family, for a VkFormat that cannot be read.
 StoredFormat stored_format(std::uint32_t vk_format);
 
-/// With the smallest result that holds the fields.
-StoredFormat format_of_fields(std::string name, std::uint32_t bytes, const std::array<Field, 4>& fields,
-                              ChannelType type);
+/// With the smallest result that holds the fields. That is 32-bit floats if their types differ. Alpha alone is one
+/// channel.
+StoredFormat format_of_fields(std::string name, std::uint32_t bytes, std::array<Field, 4> fields);
 
 }  // namespace texelink::io

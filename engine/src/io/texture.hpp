@@ -14,13 +14,17 @@ struct ContextOptions;
 namespace texelink::io {
 
 inline constexpr std::string_view ktx2_magic = "\xABKTX 20\xBB\r\n\x1A\n";
+inline constexpr std::string_view swizzle_letters = "rgba01";
 
 struct StoredTexture {
     StoredFormat format;
     ImageDesc desc;                  ///< Of the result.
     std::vector<std::byte> bytes{};  ///< By level, then slice, with no padding.
     Orientation orientation{};
+    std::string swizzle = "rgba";  ///< Where each channel comes from, in swizzle_letters.
+    std::optional<Alpha> alpha{};
     std::string notes{};  ///< For Decoded::encoding, each after a comma.
+    std::string loss{};
 
     [[nodiscard]] std::size_t level_bytes(std::uint32_t level) const {
         return format.slice_bytes(desc.level_extent(level)) * desc.slice_count(level);
@@ -32,6 +36,9 @@ StoredTexture parse_dds(std::span<const std::byte> bytes);
 
 /// For any format but blocks.
 HostImage unpacked(const StoredTexture& texture);
+
+/// Moves codes between channels. The result has four, unless nothing moves.
+HostImage swizzled(HostImage image, std::string_view swizzle);
 
 /// Starts a Vulkan device of its own, with the loader, validation and log of `options`.
 HostImage decompressed(const StoredTexture& texture, const ContextOptions& options);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "base/bits.hpp"
@@ -7,12 +8,29 @@
 namespace texelink::io {
 namespace {
 
-/// A code in more bits, with its value.
-std::uint32_t widened(std::uint32_t code, std::uint32_t bits, std::uint32_t wanted, ChannelType type) {
-    if (bits == wanted || type == ChannelType::uint) return code;
+double value_of(std::uint32_t code, Field field) {
+    if (field.type == ChannelType::unorm) return code / static_cast<double>(low_mask(field.bits));
+    if (field.type == ChannelType::uint) return code;
+    const auto whole = static_cast<double>(sign_extend(code, field.bits));
+    if (field.type == ChannelType::sint) return whole;
+    return std::max(whole / static_cast<double>(low_mask(field.bits - 1)), -1.0);
+}
+
+/// The code with the same value in a channel of `bits`, whose type is the field's or else 32-bit float.
+std::uint32_t widened(std::uint32_t code, Field field, std::uint32_t bits, ChannelType type) {
+    if (type != field.type) return std::bit_cast<std::uint32_t>(static_cast<float>(value_of(code, field)));
+    if (bits == field.bits) return code;
+    const auto rounded = [&](double value) {
+        return static_cast<std::uint32_t>(static_cast<std::uint64_t>(std::llround(value)) & low_mask(bits));
+    };
+    switch (type) {
+    case ChannelType::unorm:
+        return static_cast<std::uint32_t>((code * low_mask(bits) + low_mask(field.bits) / 2) / low_mask(field.bits));
+    case ChannelType::snorm: return rounded(value_of(code, field) * static_cast<double>(low_mask(bits - 1)));
     // Floats of 10 and 11 bits are halves with no sign and a shorter mantissa.
-    if (type == ChannelType::sfloat) return code << (15 - bits);
-    return static_cast<std::uint32_t>((code * low_mask(wanted) + low_mask(bits) / 2) / low_mask(bits));
+    case ChannelType::sfloat: return code << (15 - field.bits);
+    default: return rounded(value_of(code, field));
+    }
 }
 
 }  // namespace
@@ -42,11 +60,35 @@ HostImage unpacked(const StoredTexture& texture) {
         Codes codes{0, 0, 0, opaque};
         for (unsigned c = 0; c < result.channels; ++c) {
             const Field field = format.fields[c];
-            if (field.bits > 0) codes[c] = widened(code(field), field.bits, channel_bits(result, c), result.type);
+            if (field.bits > 0) codes[c] = widened(code(field), field, channel_bits(result, c), result.type);
         }
         pack_codes(result, codes, &to[i * result.texel_bytes()]);
     }
     return image;
+}
+
+HostImage swizzled(HostImage image, std::string_view swizzle) {
+    const FormatInfo* from = &format_info(image.desc().format);
+    // A channel that is missing already reads as 0, or as 1 for alpha.
+    const std::string unchanged = std::string("rgba", from->channels) + std::string("0001").substr(from->channels);
+    if (swizzle == "rgba" || swizzle == unchanged) return image;
+    if (from->bits == 10 || from->bgra) {
+        from = &format_info(format_with(4, std::bit_ceil(from->bits), from->type));
+        image = image.converted(from->format);
+    }
+    ImageDesc desc = image.desc();
+    desc.format = format_with(4, from->bits, from->type);
+    const FormatInfo& to = format_info(desc.format);
+    const std::uint32_t one = opaque_code(to);
+    HostImage result(desc);
+    for (std::size_t i = 0; i < image.bytes().size() / from->texel_bytes(); ++i) {
+        const auto [red, green, blue, alpha] = unpack_codes(*from, &image.bytes()[i * from->texel_bytes()]);
+        const std::array sources{red, green, blue, from->channels == 4 ? alpha : one, 0U, one};
+        Codes codes{};
+        for (std::size_t c = 0; c < 4; ++c) codes[c] = sources[swizzle_letters.find(swizzle[c])];
+        pack_codes(to, codes, &result.bytes()[i * to.texel_bytes()]);
+    }
+    return result;
 }
 
 }  // namespace texelink::io

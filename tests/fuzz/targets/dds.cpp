@@ -1,5 +1,6 @@
 // Sources: io/dds.cpp io/stored_format.cpp io/unpack.cpp
 // Sources: io/decoded.cpp base/format.cpp base/host_image.cpp base/image_desc.cpp base/minifloat.cpp
+// Sources: base/error.cpp base/format_names.cpp
 
 #include "fuzz/target.hpp"
 #include "io/layouts.hpp"

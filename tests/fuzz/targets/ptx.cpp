@@ -7,6 +7,7 @@
 // Sources: cpu/lower/warp.cpp cpu/atomics.cpp cpu/barriers.cpp cpu/bindings.cpp cpu/image_ops.cpp cpu/ops.cpp
 // Sources: cpu/printing.cpp cpu/texture_rules.cpp cpu/warp.cpp base/format.cpp base/image_desc.cpp base/minifloat.cpp
 // Sources: base/narrow_names.cpp base/platform.cpp base/sampler_rules.cpp cpu/lower/liveness.cpp
+// Sources: base/error.cpp base/format_names.cpp
 // Libraries: -ldl
 
 #include "cpu/ops.hpp"

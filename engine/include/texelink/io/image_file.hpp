@@ -12,6 +12,9 @@ namespace texelink {
 /// For ImageLayout::levels: down to one texel.
 inline constexpr std::uint32_t all_levels = ~0U;
 
+/// Whether colour has been multiplied by alpha.
+enum class Alpha { straight, premultiplied };
+
 /// What an image is to be. Whatever is left out stays as it is.
 struct ImageLayout {
     std::optional<VkFormat> format{};
@@ -19,6 +22,9 @@ struct ImageLayout {
     std::optional<Extent> extent{};
     std::optional<std::uint32_t> layers{};
     std::optional<std::uint32_t> levels{};
+    // These two count only when a file is read.
+    std::optional<std::string> exr_layer{};  ///< The name of a layer, channel or part of an OpenEXR file.
+    std::optional<Alpha> alpha{};            ///< Colour is divided or multiplied if the file has the other kind.
 
     /// `base` with the members that are given.
     [[nodiscard]] ImageDesc applied_to(ImageDesc base) const;
@@ -48,6 +54,9 @@ HostImage decode_image(std::span<const std::byte> bytes, const ImageLayout& layo
 /// row or a cross, or projected from an equirectangular image, which is the only resampling. Between normalized and
 /// integer formats the codes are kept. Missing levels are made by averaging. `loss` tells of values that did not fit.
 HostImage convert_image(const HostImage& image, const ImageLayout& layout, std::string* loss = nullptr);
+
+/// The kind of alpha that an output's type stands for: straight in PNG, premultiplied in OpenEXR, and else either.
+std::optional<Alpha> alpha_of_output(const std::filesystem::path& path);
 
 /// An array of images that are alike. convert_image() makes six layers a cube, or any number a volume.
 HostImage stack_images(std::span<const HostImage> images);
