@@ -71,7 +71,7 @@ clang_options() {
     clang_host=(--target=x86_64-conda-linux-gnu "--gcc-toolchain=$TEXELINK_ENV" "--sysroot=$TEXELINK_ENV/x86_64-conda-linux-gnu/sysroot")
     clang_cuda=("${clang_host[@]}" -std=c++20 "-I$root/cuda" "-I$root/samples" -xcuda --cuda-device-only --cuda-gpu-arch=sm_75
         -Wno-unknown-cuda-version -Xclang -target-sdk-version=12.8 "--cuda-path=$toolkit" -isystem "$toolkit/include/cccl"
-        -isystem "$root/scripts/env/clang-cuda" -nocudalib)
+        -nocudalib)
 }
 
 # build_target TARGET: in $build, whose last part names the CMake preset. Quiet when there is nothing to do.

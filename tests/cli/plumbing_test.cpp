@@ -58,6 +58,21 @@ TEST_CASE("a .cuh file runs, and nvcc's shell never sees TMPDIR" * Unless{withou
     CHECK(!fs::exists(mark));
 }
 
+TEST_CASE("a kernel may use cuRAND" * Unless{without_nvrtc()}) {
+    const std::string kernel = made("noise.cu", R"(#include <curand_kernel.h>
+        __global__ void k(uint4* to) {
+            curandStatePhilox4_32_10_t state;
+            curand_init(0, 0, 0, &state);
+            *to = curand4(&state);
+        })");
+    const std::string out = made("noise.bin", "");
+    const ProcessResult result =
+        program({"run", kernel, "--executor", "cpu", "--grid", "1", "--block", "1", "out:" + out + ",bytes=16"});
+    CHECK_MESSAGE(result.status == 0, result.errors);
+    // Random123's known answer for Philox4x32-10 with a counter and a key of zero.
+    CHECK(read_text_file(out) == words({0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}));
+}
+
 TEST_CASE("convert gives PNG straight alpha, and OpenEXR premultiplied") {
     const std::string pam =
         made("half.pam", "P7\nWIDTH 1\nHEIGHT 1\nDEPTH 4\nMAXVAL 255\nENDHDR\n" + octets({255, 0, 255, 51}));

@@ -1,1 +1,0 @@
-// Clang's CUDA wrapper includes this header of cuRAND's, which the pinned toolkit leaves out.
