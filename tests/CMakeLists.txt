@@ -23,6 +23,7 @@ add_executable(texelink-tests
     cli/bench_test.cpp
     cli/cli_test.cpp
     cli/outputs_test.cpp
+    cli/plumbing_test.cpp
     cli/run_test.cpp
     corpus/corpus.cpp
     corpus/imaging_test.cpp
@@ -48,7 +49,9 @@ add_executable(texelink-tests
     interop/memory_test.cpp
     io/conversion_test.cpp
     io/cube_test.cpp
+    io/exr_test.cpp
     io/image_file_test.cpp
+    io/output_files_test.cpp
     io/pictures_test.cpp
     io/screenshot_rules_test.cpp
     io/textures_test.cpp

@@ -28,7 +28,7 @@ int describe_file(const Common& common, const Spec& spec) {
         }
     }
     if (!common.json) {
-        fmt::print("{}: {}, {} bytes\n", spec.name, to_string(image.desc()), image.bytes().size());
+        fmt::print("{}: {}, {} bytes\n", escape_controls(spec.name), to_string(image.desc()), image.bytes().size());
         fmt::print("  {}: {}\n", source.type, source.encoding);
         if (!source.loss.empty()) fmt::print("  {}\n", source.loss);
         for (std::size_t c = 0; c < format.channels; ++c)
@@ -86,13 +86,19 @@ int convert(const Common& common, const std::vector<std::string>& images) {
     check_encodable(target.name, {});
     std::vector<Spec> specs;
     for (std::size_t i = 0; i + 1 < images.size(); ++i) specs.emplace_back(images[i], image_keys());
+    // Only OpenEXR's reader knows which way round its panorama is, so it is told of the cube.
+    if (specs.size() == 1 && extension_of(specs[0].name) == ".exr" && target.get("shape") == "cube") {
+        specs[0].values.try_emplace("shape", "cube");
+        if (const std::optional<std::string> size = target.get("size")) specs[0].values.try_emplace("size", *size);
+    }
     const bool in_place = specs.size() == 1 && same_file(specs[0].name, target.name);
     for (const Spec& spec : specs) check_output(target.name, in_place ? Keys() : spec.files());
+    if (in_place && specs[0].get("exr_layer")) check_in_place(target.name, "its other layers are left out");
 
     std::vector<HostImage> inputs;
     for (const Spec& spec : specs) {
         ImageSource source;
-        inputs.push_back(spec.read(&source));
+        inputs.push_back(spec.bound_for(target.name).read(&source));
         if (in_place) check_in_place(target.name, source.loss);
         warn_of_loss(spec.name, source.loss);
     }

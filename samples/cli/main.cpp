@@ -60,7 +60,7 @@ public:
         }
         if (has_display()) return view(common_, kernel_, look_);
         const int status = render(common_, kernel_, look_);
-        fmt::print(stderr, "texelink: there is no display, so the scene went to {}\n", look_.output);
+        fmt::print(stderr, "texelink: there is no display, so the scene went to {}\n", escape_controls(look_.output));
         return status;
     }
 
@@ -123,7 +123,7 @@ private:
     void add_picture_commands() {
         CLI::App& viewer = command("view", "Show a sample, images or a kernel's result in a window",
                                    [this] { return view(common_, kernel_, look_); });
-        viewer.add_option("SUBJECT", kernel_.file, "A sample, an image, or a .cu or .ptx file");
+        viewer.add_option("SUBJECT", kernel_.file, "A sample, an image, or a .cu, .cuh or .ptx file");
         viewer.add_option("MORE", kernel_.arguments, "More images, or the kernel's arguments");
         add_look_options(viewer);
         add_kernel_options(viewer);
@@ -134,7 +134,7 @@ private:
 
         CLI::App& shot = command("render", "Write a sample's picture, with no display",
                                  [this] { return render(common_, kernel_, look_); });
-        shot.add_option("SUBJECT", kernel_.file, "A sample, an image, or a .cu or .ptx file")->required();
+        shot.add_option("SUBJECT", kernel_.file, "A sample, an image, or a .cu, .cuh or .ptx file")->required();
         shot.add_option("MORE", kernel_.arguments, "More images, or the kernel's arguments");
         shot.add_option("-o,--output", look_.output,
                         "A .png, .exr, .ktx2, .npy or .bin file, with any keys, as in out.png,format=rgba8_srgb")
@@ -145,7 +145,7 @@ private:
         add_look_options(shot);
         add_kernel_options(shot);
 
-        CLI::App& job = command("run", "Run a .cu or .ptx kernel on images and buffers",
+        CLI::App& job = command("run", "Run a .cu, .cuh or .ptx kernel on images and buffers",
                                 [this] { return run(common_, kernel_, run_); });
         job.add_option("KERNEL", kernel_.file)->required();
         job.add_option("ARG", kernel_.arguments, "One for each parameter, in order");
@@ -161,7 +161,8 @@ private:
             "  in:FILE   out:FILE,bytes=N   out:FILE,from=FILE   bytes:FILE\n"
             "                                    a .npy file is its elements, and an image file its texels\n"
             "  i32:7   u64:0xff   f32:1/0/0.5    also i8 u8 i16 u16 u32 i64 f64\n"
-            "An IMAGE is FILE[,key=value]..., with the keys format, shape, size, layers and levels.\n\n"
+            "An IMAGE is FILE[,key=value]..., with the keys format, shape, size, layers, levels, alpha and "
+            "exr_layer.\n\n"
             "  texelink run blur.cu tex:photo.png,address=mirror surf:out.png,size=600x400 f32:2.5");
     }
 
@@ -170,8 +171,8 @@ private:
                                       [this] { return convert(common_, names_); });
         converter.add_option("IMAGE", names_, "The input, or several to stack, and then the output")->required();
         converter.footer(
-            "An IMAGE is FILE[,key=value]..., with the keys format, shape, size, layers and levels. The output takes\n"
-            "from the input the keys that it lacks.\n"
+            "An IMAGE is FILE[,key=value]..., with the keys format, shape, size, layers and levels, and on an input\n"
+            "alpha and exr_layer. The output takes from the input the keys that it lacks.\n"
             "Reads PNG, JPEG, OpenEXR, Radiance HDR, PNM, PFM, .npy, KTX2, DDS and raw.\n"
             "Writes .png, .exr, .ktx2, .npy, .bin and .raw.\n\n"
             "  texelink convert albedo.dds albedo.png,levels=1\n"
@@ -250,7 +251,7 @@ private:
 };
 
 int report_failure(const char* message, int status) {
-    static_cast<void>(std::fprintf(stderr, "texelink: %s\n", message));
+    static_cast<void>(std::fprintf(stderr, "texelink: %s\n", escape_controls(message).c_str()));
     return status;
 }
 

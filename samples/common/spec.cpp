@@ -36,6 +36,18 @@ bool looks_like_key(const std::string& name, const std::string& tail) {
     return equals != std::string::npos && !has_extension && !std::filesystem::exists(name, ignored);
 }
 
+/// With the keys that only an input has.
+ImageLayout input_layout(const Spec& spec) {
+    Spec rest = spec;
+    rest.values.erase("exr_layer");
+    rest.values.erase("alpha");
+    ImageLayout layout = rest.layout();
+    layout.exr_layer = spec.get("exr_layer");
+    if (const auto text = spec.get("alpha"))
+        layout.alpha = static_cast<Alpha>(index_of(*text, {"straight", "premultiplied"}, "kind of alpha"));
+    return layout;
+}
+
 constexpr std::string_view face_mark = "{face}";
 
 /// The files that `pattern` stands for, under whichever of the usual namings fits the most.
@@ -65,7 +77,8 @@ Keys face_files(const std::string& pattern) {
 
 /// `source` receives the type of the last file, and the losses of all.
 HostImage read_faces(const Keys& files, ImageLayout layout, ImageSource& source) {
-    ImageLayout face{.format = layout.format, .extent = layout.extent};
+    ImageLayout face{
+        .format = layout.format, .extent = layout.extent, .exr_layer = layout.exr_layer, .alpha = layout.alpha};
     if (face.extent) face.extent->height = face.extent->width;
     std::vector<HostImage> faces;
     std::string losses;
@@ -86,9 +99,11 @@ HostImage read_faces(const Keys& files, ImageLayout layout, ImageSource& source)
 
 }  // namespace
 
-bool is_kernel_file(const std::string& path) { return extension_of(path) == ".cu" || extension_of(path) == ".ptx"; }
+bool is_kernel_file(const std::string& path) {
+    return std::ranges::count(Keys{".cu", ".cuh", ".ptx"}, extension_of(path)) > 0;
+}
 
-Keys image_keys() { return {"format", "shape", "size", "layers", "levels"}; }
+Keys image_keys() { return {"format", "shape", "size", "layers", "levels", "exr_layer", "alpha"}; }
 Keys sampler_keys() {
     return {"address", "filter", "mip", "coords", "border", "bias", "min_lod", "max_lod", "seamless", "read"};
 }
@@ -122,6 +137,7 @@ std::optional<std::string> Spec::get(std::string_view key) const {
 }
 
 ImageLayout Spec::layout() const {
+    if (get("exr_layer") || get("alpha")) usage_error("{}: exr_layer and alpha are keys for an input image", name);
     ImageLayout layout;
     if (const auto text = get("format")) layout.format = format_info(*text).format;
     if (const auto text = get("shape")) layout.shape = parse_shape(*text);
@@ -140,8 +156,9 @@ Keys Spec::files() const {
 
 HostImage Spec::read(ImageSource* source) const {
     const Keys paths = files();
+    const ImageLayout wanted = input_layout(*this);
     ImageSource found;
-    HostImage image = paths.size() == 1 ? read_image(name, layout(), &found) : read_faces(paths, layout(), found);
+    HostImage image = paths.size() == 1 ? read_image(name, wanted, &found) : read_faces(paths, wanted, found);
     if (source == nullptr) warn_of_loss(name, found.loss);
     if (source != nullptr) *source = found;
     return image;
@@ -151,8 +168,15 @@ std::string joined_losses(const std::string& first, const std::string& second) {
     return first + (first.empty() || second.empty() ? "" : "; ") + second;
 }
 
+Spec Spec::bound_for(const std::string& output) const {
+    Spec spec = *this;
+    if (const std::optional<Alpha> alpha = alpha_of_output(output))
+        spec.values.try_emplace("alpha", alpha == Alpha::straight ? "straight" : "premultiplied");
+    return spec;
+}
+
 void warn_of_loss(const std::string& path, const std::string& loss) {
-    if (!loss.empty()) fmt::print(stderr, "texelink: warning: {}: {}\n", path, loss);
+    if (!loss.empty()) fmt::print(stderr, "texelink: warning: {}\n", escape_controls(path + ": " + loss));
 }
 
 Sampler Spec::sampler() const {

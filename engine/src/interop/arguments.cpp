@@ -95,9 +95,10 @@ public:
         if (!module_.parsed->independent_samplers)
             refuse("a separate sampler",
                    "those are for PTX with texmode_independent; here the sampler is part of the texture");
-        const auto index =
-            static_cast<std::size_t>(std::ranges::find(module_.samplers, value) - module_.samplers.begin());
-        if (index == module_.samplers.size()) module_.samplers.push_back(value);
+        // Each parameter and variable has one slot, since a launch takes its own copy of them all.
+        const std::size_t index = module_.sampler_slots.try_emplace(subject_(), module_.samplers.size()).first->second;
+        module_.samplers.resize(module_.sampler_slots.size());
+        module_.samplers[index] = value;
         handle(sampler_handle(index), ptx::Type::Kind::samplerref, [] { return std::string("a sampler"); });
     }
 

@@ -41,7 +41,7 @@ ContextOptions completed(ContextOptions options) {
     // Both are called from destructors and from other threads, where an exception could go nowhere.
     options.log = [log = std::move(options.log)](LogLevel level, std::string_view text) {
         try {
-            log(level, text);
+            log(level, escape_controls(text));
         } catch (...) {  // NOLINT(bugprone-empty-catch): it is the log that has failed.
         }
     };

@@ -111,7 +111,8 @@ struct ModuleState {
     std::string text;
     std::shared_ptr<const ptx::Module> parsed;
     std::unique_ptr<ExecutorModule> side;
-    std::vector<Sampler> samplers{};  ///< The separate samplers that its kernels have been given.
+    std::vector<Sampler> samplers{};                     ///< The separate samplers that its kernels were last given.
+    std::map<std::string, std::size_t> sampler_slots{};  ///< Into those, by the parameter or variable.
     std::set<std::string> warned{};
     std::map<std::string, std::size_t, std::less<>> variables{};  ///< Those that have been looked up by name.
     /// On a GPU, the first contents of each variable that begins with addresses of other variables or of functions.
