@@ -60,6 +60,7 @@ add_compile_options(-fno-fast-math -ffp-contract=off -Wall -Wextra -Wpedantic -W
 
 add_subdirectory(engine)
 if(TEXELINK_BUILD_PROGRAM)
+    add_subdirectory(tools)
     add_subdirectory(samples)
 endif()
 if(TEXELINK_BUILD_PROGRAM AND TEXELINK_BUILD_TESTS)

@@ -34,7 +34,9 @@ if(TEXELINK_BUILD_PROGRAM)
     # The program looks in share/texelink, beside its bin folder.
     install(TARGETS texelink DESTINATION bin)
     install(DIRECTORY assets DESTINATION share/texelink)
-    install(DIRECTORY samples/common samples/embed samples/gallery DESTINATION share/texelink/samples)
+    install(DIRECTORY samples DESTINATION share/texelink)
+    # One of the gallery's kernels includes this, and the viewer compiles them again when they are saved.
+    install(FILES tools/support/quantizer.cuh DESTINATION share/texelink/tools/support)
 endif()
 
 if(TEXELINK_TOOL_PREFIX)

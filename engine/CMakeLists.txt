@@ -21,7 +21,6 @@ endfunction()
 
 add_part(core
     src/base/error.cpp
-    src/base/explain_text.cpp
     src/base/format.cpp
     src/base/format_names.cpp
     src/base/host_image.cpp
@@ -32,16 +31,11 @@ add_part(core
     src/base/platform.cpp
     src/base/sampler_rules.cpp
     src/base/staged_file.cpp
-    src/cpu/atomics.cpp
-    src/cpu/barriers.cpp
-    src/cpu/bindings.cpp
-    src/cpu/checks.cpp
+    src/cpu/checks/checks.cpp
+    src/cpu/checks/garbage.cpp
+    src/cpu/checks/global_check.cpp
+    src/cpu/checks/target_limits.cpp
     src/cpu/executor.cpp
-    src/cpu/explain.cpp
-    src/cpu/garbage.cpp
-    src/cpu/global_check.cpp
-    src/cpu/image_ops.cpp
-    src/cpu/loaded_module.cpp
     src/cpu/lower/builder.cpp
     src/cpu/lower/call_graph.cpp
     src/cpu/lower/calls.cpp
@@ -59,24 +53,30 @@ add_part(core
     src/cpu/lower/packed.cpp
     src/cpu/lower/video.cpp
     src/cpu/lower/warp.cpp
-    src/cpu/machine.cpp
-    src/cpu/ops.cpp
-    src/cpu/printing.cpp
-    src/cpu/replay.cpp
-    src/cpu/scheduler.cpp
+    src/cpu/run/atomics.cpp
+    src/cpu/run/barriers.cpp
+    src/cpu/run/bindings.cpp
+    src/cpu/run/loaded_module.cpp
+    src/cpu/run/machine.cpp
+    src/cpu/run/printing.cpp
+    src/cpu/run/scheduler.cpp
+    src/cpu/run/warp.cpp
     src/cpu/simd/arithmetic.cpp
     src/cpu/simd/memory.cpp
     src/cpu/simd/narrow.cpp
+    src/cpu/simd/ops.cpp
     src/cpu/simd/texture.cpp
-    src/cpu/target_limits.cpp
-    src/cpu/texture_rules.cpp
-    src/cpu/warp.cpp
+    src/cpu/texture/image_ops.cpp
+    src/cpu/texture/texture_rules.cpp
     src/driver/api.cpp
     src/driver/compiler.cpp
     src/driver/connection.cpp
     src/driver/executor.cpp
     src/driver/releases.cpp
     src/driver/resources.cpp
+    src/inspect/explain.cpp
+    src/inspect/explain_text.cpp
+    src/inspect/replay.cpp
     src/interop/arguments.cpp
     src/interop/bridge.cpp
     src/interop/buffer.cpp

@@ -1,30 +1,37 @@
 find_package(doctest REQUIRED)
 include(docs/Examples.cmake)
 
-# The tests of sharing and failure, which need nothing of the program or of image files.
-set(library_tests
-    cpu/program_test.cpp
+# The work is in the libraries, so the tests are built for a quick build, and share one precompiled header.
+add_compile_options(-O0)
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
+
+add_library(texelink_harness OBJECT
     double/arrays.cpp
     double/driver.cpp
     double/exports.cpp
     double/faults.cpp
+    harness/main.cpp
+    harness/rig.cpp)
+target_include_directories(texelink_harness PUBLIC . ${PROJECT_SOURCE_DIR}/engine/src)
+target_include_directories(texelink_harness SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(texelink_harness PUBLIC texelink_system texelink::render doctest::doctest hwy::hwy)
+precompile_headers(texelink_harness <doctest/doctest.h>)
+
+# The tests of sharing and failure, which need nothing of the program or of image files.
+set(library_tests
+    cpu/program_test.cpp
     driver/contract_test.cpp
     driver/failure_test.cpp
     interop/embedding_test.cpp
     interop/endurance_test.cpp
-    interop/order_test.cpp
-    support/main.cpp
-    support/rig.cpp)
+    interop/order_test.cpp)
 add_executable(texelink-library-tests EXCLUDE_FROM_ALL ${library_tests})
 set_target_properties(texelink-library-tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+# All the tests of the engine. Of the tools they link the probes and oracles alone.
 add_executable(texelink-tests
     ${library_tests}
     base/format_test.cpp
-    cli/bench_test.cpp
-    cli/cli_test.cpp
-    cli/outputs_test.cpp
-    cli/plumbing_test.cpp
-    cli/run_test.cpp
     corpus/corpus.cpp
     corpus/imaging_test.cpp
     corpus/language_test.cpp
@@ -58,25 +65,35 @@ add_executable(texelink-tests
     numeric/kernel_test.cpp
     numeric/narrow_test.cpp
     ptx/parser_test.cpp
-    render/renderer_test.cpp
+    render/renderer_test.cpp)
+target_link_libraries(texelink-tests PRIVATE texelink_conformance OpenEXR::OpenEXR ZLIB::ZLIB)
+
+add_executable(texelink-tool-tests
+    cli/bench_test.cpp
+    cli/cli_test.cpp
+    cli/outputs_test.cpp
+    cli/plumbing_test.cpp
+    cli/run_test.cpp
     screenshots/gallery_test.cpp
     screenshots/screenshot_test.cpp
-    viewer/viewer_test.cpp)
+    inspector/viewer_test.cpp)
+target_link_libraries(texelink-tool-tests PRIVATE texelink_cli OpenEXR::OpenEXR ZLIB::ZLIB)
+
+foreach(tests texelink-library-tests texelink-tests texelink-tool-tests)
+    target_link_libraries(${tests} PRIVATE texelink_harness)
+    target_precompile_headers(${tests} REUSE_FROM texelink_harness)
+endforeach()
 foreach(tests texelink-library-tests texelink-tests)
-    target_include_directories(${tests} PRIVATE . ${PROJECT_SOURCE_DIR}/engine/src)
-    target_include_directories(${tests} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-    target_link_libraries(${tests} PRIVATE texelink_system texelink::render doctest::doctest hwy::hwy)
-    # The work is in the libraries, so the tests are built for a quick build.
-    target_compile_options(${tests} PRIVATE -O0)
-    precompile_headers(${tests} <doctest/doctest.h>)
     texelink_add_kernels(${tests} kernels/images.cu kernels/programs.cu)
     texelink_add_shaders(${tests} kernels/paint.frag kernels/placed.vert)
 endforeach()
-target_link_libraries(texelink-tests PRIVATE texelink_program OpenEXR::OpenEXR ZLIB::ZLIB)
-add_dependencies(texelink-tests embed texelink texelink-examples)
-add_test(NAME texelink-tests COMMAND texelink-tests)
+foreach(tests texelink-tests texelink-tool-tests)
+    add_dependencies(${tests} embed texelink)
+    add_test(NAME ${tests} COMMAND ${tests})
+endforeach()
+add_dependencies(texelink-tests texelink-examples)
 compile_apart(-O2 numeric/narrow_test.cpp)
-set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(harness/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 texelink_add_kernels(texelink-tests kernels/builtins.cu kernels/glm.cu kernels/rotate.cu ${examples}/tonemap.cu)
 texelink_add_kernels(texelink-tests kernels/narrow.cu ARCHITECTURES 89 100a)

@@ -67,7 +67,11 @@ report
 # The double and the toolkit's tests learn nothing from a GPU.
 [[ ! -e recording.json ]] || step recording-against-cpu 50 texelink check --executor cpu --replay recording.json
 for source in "$top"/share/texelink/tests/*/*_test.cpp; do
-    step "tests-$(basename "$source" _test.cpp)" 150 texelink-tests "-sf=*/${source##*/}" '-tce=ptxas*,bench checks*,*[cuda double]'
+    case $source in
+    */tests/cli/* | */tests/inspector/* | */tests/screenshots/*) program=texelink-tool-tests ;;
+    *) program=texelink-tests ;;
+    esac
+    step "tests-$(basename "$source" _test.cpp)" 150 "$program" "-sf=*/${source##*/}" '-tce=ptxas*,bench checks*,*[cuda double]'
 done
 report
 
@@ -78,7 +82,8 @@ step bench-one-connection 15 env CUDA_DEVICE_MAX_CONNECTIONS=1 texelink bench wa
 report
 
 if [[ $executor == cuda ]] && command -v compute-sanitizer >/dev/null; then
-    step compute-sanitizer 60 compute-sanitizer --error-exitcode 1 texelink-tests '-tc=the main job*[cuda],typed*[cuda],frames in flight*[cuda]'
+    step sanitized-main-job 60 compute-sanitizer --error-exitcode 1 texelink-tool-tests '-tc=the main job*[cuda]'
+    step sanitized-hand-off 60 compute-sanitizer --error-exitcode 1 texelink-tests '-tc=typed*[cuda],frames in flight*[cuda]'
     report
 fi
 

@@ -69,7 +69,7 @@ use_system() {
 clang_options() {
     local toolkit=$TEXELINK_ENV/targets/x86_64-linux
     clang_host=(--target=x86_64-conda-linux-gnu "--gcc-toolchain=$TEXELINK_ENV" "--sysroot=$TEXELINK_ENV/x86_64-conda-linux-gnu/sysroot")
-    clang_cuda=("${clang_host[@]}" -std=c++20 "-I$root/cuda" "-I$root/samples" -xcuda --cuda-device-only --cuda-gpu-arch=sm_75
+    clang_cuda=("${clang_host[@]}" -std=c++20 "-I$root/cuda" "-I$root/samples" "-I$root/tools" -xcuda --cuda-device-only --cuda-gpu-arch=sm_75
         -Wno-unknown-cuda-version -Xclang -target-sdk-version=12.8 "--cuda-path=$toolkit" -isystem "$toolkit/include/cccl"
         -nocudalib)
 }

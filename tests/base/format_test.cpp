@@ -5,8 +5,8 @@
 
 #include "base/minifloat.hpp"
 #include "base/texel_codes.hpp"
-#include "cli/check/probe.hpp"
-#include "support/rig.hpp"
+#include "conformance/probe.hpp"
+#include "harness/rig.hpp"
 
 namespace texelink::test {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "cli/bench/race.hpp"
+#include "bench/race.hpp"
 #include "double/double.hpp"
-#include "support/rig.hpp"
+#include "harness/rig.hpp"
 
 namespace texelink::test {
 namespace {

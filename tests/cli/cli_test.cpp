@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/shell.hpp"
-#include "common/text.hpp"
-#include "support/lookups.hpp"
+#include "harness/lookups.hpp"
+#include "support/text.hpp"
 #include "texelink/io/files.hpp"
 #include "texelink/io/image_file.hpp"
 

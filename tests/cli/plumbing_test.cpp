@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "common/process.hpp"
-#include "common/quantizer.hpp"
 #include "io/fixtures.hpp"
+#include "support/process.hpp"
+#include "support/quantizer.hpp"
 
 namespace texelink::test {
 namespace {

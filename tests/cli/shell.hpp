@@ -1,8 +1,8 @@
 #pragma once
 
-#include "common/assets.hpp"
-#include "common/process.hpp"
-#include "support/rig.hpp"
+#include "harness/rig.hpp"
+#include "support/assets.hpp"
+#include "support/process.hpp"
 #include "texelink/io/files.hpp"
 
 namespace texelink::test {

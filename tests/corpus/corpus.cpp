@@ -1,9 +1,9 @@
 #include "corpus/corpus.hpp"
 
 #include "base/platform.hpp"
-#include "common/process.hpp"
-#include "common/spec.hpp"
-#include "common/text.hpp"
+#include "support/process.hpp"
+#include "support/spec.hpp"
+#include "support/text.hpp"
 
 namespace texelink::test {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <random>
 
-#include "support/rig.hpp"
+#include "harness/rig.hpp"
 
 namespace texelink::test {
 

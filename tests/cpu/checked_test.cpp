@@ -1,6 +1,6 @@
 // The checked mode: what it reports, and what it lets pass.
 
-#include "support/rig.hpp"
+#include "harness/rig.hpp"
 
 namespace texelink::test {
 namespace {

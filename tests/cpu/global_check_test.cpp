@@ -1,6 +1,6 @@
 // The checked mode between blocks, on surfaces, and against the limits of the PTX's target.
 
-#include "support/rig.hpp"
+#include "harness/rig.hpp"
 
 namespace texelink::test {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <sstream>
 
-#include "common/text.hpp"
+#include "harness/lookups.hpp"
 #include "rotate.ptx.hpp"
-#include "support/lookups.hpp"
+#include "support/text.hpp"
 #include "texelink/io/files.hpp"
 
 namespace texelink::test {

@@ -4,7 +4,7 @@
 #include <map>
 #include <sstream>
 
-#include "support/lookups.hpp"
+#include "harness/lookups.hpp"
 #include "texelink/io/files.hpp"
 
 namespace texelink::test {

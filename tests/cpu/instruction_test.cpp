@@ -10,9 +10,9 @@
 #include <map>
 #include <numbers>
 
-#include "cli/check/probe.hpp"
-#include "common/text.hpp"
-#include "support/rig.hpp"
+#include "conformance/probe.hpp"
+#include "harness/rig.hpp"
+#include "support/text.hpp"
 
 namespace texelink::test {
 namespace {

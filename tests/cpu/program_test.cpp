@@ -5,9 +5,9 @@
 #include <fstream>
 #include <numeric>
 
-#include "cpu/loaded_module.hpp"
+#include "cpu/run/loaded_module.hpp"
+#include "harness/rig.hpp"
 #include "programs.ptx.hpp"
-#include "support/rig.hpp"
 
 namespace texelink::test {
 namespace {

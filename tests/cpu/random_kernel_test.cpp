@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <random>
 
-#include "support/rig.hpp"
+#include "harness/rig.hpp"
 
 namespace texelink::test {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "common/text.hpp"
-#include "support/lookups.hpp"
+#include "harness/lookups.hpp"
+#include "support/text.hpp"
 
 namespace texelink::test {
 namespace {

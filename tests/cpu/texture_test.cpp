@@ -4,13 +4,13 @@
 #include <set>
 
 #include "builtins.ptx.hpp"
-#include "cli/check/oracle.hpp"
-#include "cli/check/recording.hpp"
-#include "common/process.hpp"
-#include "common/text.hpp"
+#include "conformance/oracle.hpp"
+#include "conformance/recording.hpp"
 #include "double/double.hpp"
+#include "harness/lookups.hpp"
 #include "images.ptx.hpp"
-#include "support/lookups.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
 #include "texelink/io/files.hpp"
 #include "texelink/texture.cuh"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cli/check/probe.hpp"
-#include "support/rig.hpp"
+#include "conformance/probe.hpp"
+#include "harness/rig.hpp"
 
 namespace texelink::test {
 namespace {

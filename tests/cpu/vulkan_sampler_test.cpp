@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/lookups.hpp"
 #include "look_up0.comp.spv.hpp"
 #include "look_up1.comp.spv.hpp"
 #include "look_up2.comp.spv.hpp"
@@ -10,7 +11,6 @@
 #include "look_up4.comp.spv.hpp"
 #include "look_up5.comp.spv.hpp"
 #include "look_up6.comp.spv.hpp"
-#include "support/lookups.hpp"
 #include "texelink/render/renderer.hpp"
 
 namespace texelink::test {

@@ -13,8 +13,8 @@
 
 #include "base/bits.hpp"
 #include "base/platform.hpp"
-#include "common/process.hpp"
 #include "driver/api.hpp"
+#include "support/process.hpp"
 
 namespace texelink::test {
 namespace {

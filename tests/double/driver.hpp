@@ -6,8 +6,8 @@
 #include <functional>
 #include <map>
 
-#include "cpu/loaded_module.hpp"
-#include "cpu/machine.hpp"
+#include "cpu/run/loaded_module.hpp"
+#include "cpu/run/machine.hpp"
 #include "double/double.hpp"
 #include "double/exports.hpp"
 #include "ptx/signature.hpp"

@@ -7,13 +7,13 @@
 #include <set>
 #include <thread>
 
-#include "common/text.hpp"
 #include "double/double.hpp"
 #include "driver/api.hpp"
+#include "harness/counting.hpp"
 #include "interop/core.hpp"
 #include "interop/state.hpp"
 #include "programs.ptx.hpp"
-#include "support/counting.hpp"
+#include "support/text.hpp"
 #include "texelink/render/renderer.hpp"
 
 namespace texelink::test {

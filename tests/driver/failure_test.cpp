@@ -6,11 +6,11 @@
 
 #include "double/double.hpp"
 #include "double/faults.hpp"
+#include "harness/counting.hpp"
 #include "interop/core.hpp"
 #include "interop/state.hpp"
 #include "paint.frag.spv.hpp"
 #include "programs.ptx.hpp"
-#include "support/counting.hpp"
 #include "texelink/render/renderer.hpp"
 
 namespace texelink::test {

@@ -4,13 +4,13 @@
 #include <fstream>
 
 #include "base/nvidia_setup.hpp"
-#include "common/process.hpp"
-#include "common/spec.hpp"
-#include "common/text.hpp"
 #include "double/double.hpp"
 #include "double/faults.hpp"
+#include "harness/counting.hpp"
 #include "interop/pairing.hpp"
-#include "support/counting.hpp"
+#include "support/process.hpp"
+#include "support/spec.hpp"
+#include "support/text.hpp"
 
 namespace texelink::test {
 namespace {

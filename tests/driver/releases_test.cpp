@@ -2,10 +2,10 @@
 
 #include "driver/releases.hpp"
 
-#include "common/process.hpp"
-#include "common/text.hpp"
 #include "double/double.hpp"
-#include "support/counting.hpp"
+#include "harness/counting.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
 #include "texelink/io/files.hpp"
 
 namespace texelink::test {

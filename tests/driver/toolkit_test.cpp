@@ -4,9 +4,9 @@
 
 #include <sstream>
 
-#include "common/process.hpp"
-#include "common/text.hpp"
-#include "support/rig.hpp"
+#include "harness/rig.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
 #include "texelink/io/files.hpp"
 
 namespace texelink::test {
@@ -41,7 +41,7 @@ TEST_CASE("ptxas assembles every kernel of the project for sm_75, sm_90 and sm_1
 /// The instructions of one kernel of the benchmarks that begin with `stem`.
 std::vector<std::string> instructions(const std::string& file, const std::string& kernel, const std::string& stem) {
     const std::string text =
-        read_text_file(program_path().parent_path().parent_path() / "samples/texelink_program.embedded" / file);
+        read_text_file(program_path().parent_path().parent_path() / "tools/texelink_bench.embedded" / file);
     const std::size_t start = text.find(fmt::format("entry _Z{}{}", kernel.size(), kernel));
     REQUIRE(start != std::string::npos);
     std::istringstream body(text.substr(start, text.find(".entry", start) - start));

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cli/check/oracle.hpp"
-#include "common/process.hpp"
+#include "conformance/oracle.hpp"
+#include "harness/lookups.hpp"
 #include "images.ptx.hpp"
-#include "support/lookups.hpp"
+#include "support/process.hpp"
 #include "texelink/io/files.hpp"
 #include "texelink/surface.cuh"
 #include "texelink/texture.cuh"

@@ -1,6 +1,6 @@
 // What a parameter or a variable takes, by its type.
 
-#include "support/rig.hpp"
+#include "harness/rig.hpp"
 
 namespace texelink::test {
 namespace {

@@ -5,12 +5,12 @@
 
 #include "double/double.hpp"
 #include "driver/api.hpp"
+#include "harness/counting.hpp"
 #include "interop/core.hpp"
 #include "interop/state.hpp"
 #include "paint.frag.spv.hpp"
 #include "placed.vert.spv.hpp"
 #include "programs.ptx.hpp"
-#include "support/counting.hpp"
 
 #include "texelink/render/camera.hpp"
 #include "texelink/render/mesh.hpp"

@@ -2,8 +2,8 @@
 
 #include "double/double.hpp"
 #include "double/faults.hpp"
+#include "harness/counting.hpp"
 #include "paint.frag.spv.hpp"
-#include "support/counting.hpp"
 #include "texelink/render/renderer.hpp"
 
 namespace texelink::test {

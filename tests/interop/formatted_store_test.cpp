@@ -1,7 +1,7 @@
 // sust.p to a normalized image gives the right codes, or is refused.
 
 #include "double/double.hpp"
-#include "support/rig.hpp"
+#include "harness/rig.hpp"
 
 namespace texelink::test {
 namespace {

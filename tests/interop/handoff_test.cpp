@@ -1,11 +1,11 @@
 #include <algorithm>
 
+#include "harness/counting.hpp"
+#include "harness/lookups.hpp"
 #include "images.ptx.hpp"
 #include "interop/core.hpp"
 #include "interop/state.hpp"
 #include "programs.ptx.hpp"
-#include "support/counting.hpp"
-#include "support/lookups.hpp"
 #include "texelink/render/renderer.hpp"
 
 namespace texelink::test {

@@ -5,9 +5,9 @@
 #include <fstream>
 #include <new>
 
+#include "harness/counting.hpp"
 #include "paint.frag.spv.hpp"
 #include "programs.ptx.hpp"
-#include "support/counting.hpp"
 #include "texelink/render/renderer.hpp"
 
 namespace {

@@ -3,8 +3,8 @@
 #include <span>
 #include <string>
 
+#include "harness/lookups.hpp"
 #include "io/layouts.hpp"
-#include "support/lookups.hpp"
 #include "texelink/io/files.hpp"
 #include "texelink/io/image_file.hpp"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/assets.hpp"
-#include "support/lookups.hpp"
+#include "harness/lookups.hpp"
+#include "support/assets.hpp"
 #include "texelink/io/files.hpp"
 
 namespace texelink::test {

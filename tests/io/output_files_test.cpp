@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "support/rig.hpp"
+#include "harness/rig.hpp"
 #include "texelink/io/files.hpp"
 
 namespace texelink::test {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "common/process.hpp"
-#include "support/rig.hpp"
+#include "harness/rig.hpp"
+#include "support/process.hpp"
 #include "texelink/io/image_file.hpp"
 #include "texelink/io/screenshot.hpp"
 

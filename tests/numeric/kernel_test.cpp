@@ -4,17 +4,17 @@
 #include <cmath>
 #include <numeric>
 
-#include "cli/check/narrow_oracle.hpp"
-#include "cli/check/sweeps.hpp"
-#include "common/process.hpp"
-#include "common/text.hpp"
+#include "conformance/narrow_oracle.hpp"
+#include "conformance/sweeps.hpp"
 #include "double/double.hpp"
+#include "harness/rig.hpp"
 #include "narrow.ptx.hpp"
 #include "narrow_decode.comp.spv.hpp"
 #include "narrow_filter1.comp.spv.hpp"
 #include "narrow_filter2.comp.spv.hpp"
 #include "narrow_filter4.comp.spv.hpp"
-#include "support/rig.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
 #include "texelink/io/files.hpp"
 #include "texelink/render/renderer.hpp"
 

@@ -9,8 +9,8 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "cli/check/narrow_oracle.hpp"
-#include "support/rig.hpp"
+#include "conformance/narrow_oracle.hpp"
+#include "harness/rig.hpp"
 #include "texelink/io/files.hpp"
 
 namespace texelink::narrow {

@@ -1,9 +1,9 @@
-#include "cli/check/probe.hpp"
-#include "cpu/loaded_module.hpp"
+#include "conformance/probe.hpp"
+#include "cpu/run/loaded_module.hpp"
+#include "harness/rig.hpp"
 #include "images.ptx.hpp"
 #include "programs.ptx.hpp"
 #include "ptx/signature.hpp"
-#include "support/rig.hpp"
 
 namespace texelink::test {
 namespace {

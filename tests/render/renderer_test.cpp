@@ -4,10 +4,10 @@
 #include <glm/geometric.hpp>
 
 #include "glm.ptx.hpp"
+#include "harness/lookups.hpp"
 #include "images.ptx.hpp"
 #include "paint.frag.spv.hpp"
 #include "placed.vert.spv.hpp"
-#include "support/lookups.hpp"
 #include "texel_coordinates.frag.spv.hpp"
 #include "texelink/io/image_file.hpp"
 #include "texelink/render/camera.hpp"

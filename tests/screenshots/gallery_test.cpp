@@ -1,12 +1,13 @@
 // Each sample's values, against what its subject says they must be.
 
-#include "support/gallery.hpp"
+#include "harness/gallery.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 
-#include "cli/check/narrow_oracle.hpp"
+#include "conformance/narrow_oracle.hpp"
+#include "gallery/gallery.hpp"
 
 namespace texelink::test {
 namespace {

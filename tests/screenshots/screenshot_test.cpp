@@ -4,9 +4,10 @@
 #include <regex>
 
 #include "base/platform.hpp"
-#include "common/text.hpp"
 #include "double/double.hpp"
-#include "support/gallery.hpp"
+#include "gallery/gallery.hpp"
+#include "harness/gallery.hpp"
+#include "support/text.hpp"
 #include "texelink/io/files.hpp"
 #include "texelink/io/screenshot.hpp"
 
@@ -17,7 +18,7 @@ struct Shot {
     std::string sample;
     std::string variant{};
     std::vector<std::string> settings{};
-    viewer::Screenshot how{.size = {320, 200}};
+    inspector::Screenshot how{.size = {320, 200}};
 
     [[nodiscard]] std::string name() const { return variant.empty() ? sample : sample + "-" + variant; }
 };
@@ -52,9 +53,9 @@ std::vector<Shot> shots() {
 HostImage take(Rig& rig, const Shot& shot, std::string_view other_ptx = {}) {
     gallery::Sample sample = gallery::find_sample(shot.sample);
     if (!other_ptx.empty()) sample.kernels.built = other_ptx;
-    viewer::State state(std::move(sample));
+    inspector::State state(std::move(sample));
     for (const std::string& setting : shot.settings) state.settings.assign(setting);
-    return viewer::screenshot(rig.context(), rig.options, state, shot.how);
+    return inspector::screenshot(rig.context(), rig.options, state, shot.how);
 }
 
 /// Whether Vulkan's driver is the one that drew the committed images.
@@ -68,8 +69,7 @@ ScreenshotResult against_golden(const Shot& shot, const HostImage& picture, cons
     if (!strict) options = across_rasterisers(options);
     // Glints smaller than a pixel, and motion vectors that tie, come and go with the rasteriser.
     if (!strict && (shot.sample == "scene" || shot.sample == "motion")) options.outlier_reach *= 2;
-    return check_screenshot(picture, source_path("screenshots/golden/" + shot.name() + ".png"),
-                            options);
+    return check_screenshot(picture, source_path("screenshots/golden/" + shot.name() + ".png"), options);
 }
 
 /// Empty if the picture matches.

@@ -6,9 +6,9 @@
 #include <map>
 
 #include "base/fail.hpp"
-#include "cpu/loaded_module.hpp"
-#include "cpu/machine.hpp"
-#include "cpu/target_limits.hpp"
+#include "cpu/checks/target_limits.hpp"
+#include "cpu/run/loaded_module.hpp"
+#include "cpu/run/machine.hpp"
 
 namespace texelink::cpu {
 namespace {

@@ -5,7 +5,7 @@
 #include "base/bits.hpp"
 #include "base/fail.hpp"
 #include "base/shapes.hpp"
-#include "cpu/loaded_module.hpp"
+#include "cpu/run/loaded_module.hpp"
 #include "interop/pass.hpp"
 #include "interop/store_proof.hpp"
 

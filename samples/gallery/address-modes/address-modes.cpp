@@ -2,8 +2,8 @@
 
 #include "address-modes.frag.spv.hpp"
 #include "address-modes.ptx.hpp"
-#include "common/text.hpp"
-#include "gallery/sample.hpp"
+#include "gallery/gallery.hpp"
+#include "support/text.hpp"
 
 namespace texelink::gallery {
 namespace {

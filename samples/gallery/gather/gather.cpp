@@ -3,9 +3,9 @@
 #include <glm/ext/matrix_clip_space.hpp>
 #include <glm/ext/matrix_transform.hpp>
 
-#include "common/text.hpp"
 #include "gallery/yard/yard.hpp"
 #include "gather.ptx.hpp"
+#include "support/text.hpp"
 
 namespace texelink::gallery {
 namespace {

@@ -1,8 +1,8 @@
 // Array images: one surface reaches every layer, and so does one texture.
 
-#include "common/text.hpp"
-#include "gallery/sample.hpp"
+#include "gallery/gallery.hpp"
 #include "layers.ptx.hpp"
+#include "support/text.hpp"
 
 namespace texelink::gallery {
 namespace {

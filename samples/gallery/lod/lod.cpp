@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "gallery/sample.hpp"
+#include "gallery/gallery.hpp"
 #include "lod.ptx.hpp"
 
 namespace texelink::gallery {

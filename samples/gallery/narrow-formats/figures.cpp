@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "common/text.hpp"
+#include "support/text.hpp"
 
 namespace texelink::gallery {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/quantizer.hpp"
-#include "gallery/stage.hpp"
+#include "stage/stage.hpp"
+#include "support/quantizer.hpp"
 
 namespace texelink::gallery {
 

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "common/text.hpp"
+#include "gallery/gallery.hpp"
 #include "gallery/narrow-formats/figures.hpp"
-#include "gallery/sample.hpp"
 #include "narrow-formats.ptx.hpp"
+#include "support/text.hpp"
 #include "texelink/narrow.hpp"
 
 namespace texelink::gallery {

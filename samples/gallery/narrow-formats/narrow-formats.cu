@@ -1,7 +1,7 @@
 // An HDR image through a narrow format and back. A block of scaled values is one channel along a row.
 
-#include "common/quantizer.cuh"
 #include "gallery/kit.cuh"
+#include "support/quantizer.cuh"
 
 using namespace texelink;
 using namespace texelink::gallery;

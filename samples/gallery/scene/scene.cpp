@@ -4,7 +4,7 @@
 #include <glm/matrix.hpp>
 #include <glm/trigonometric.hpp>
 
-#include "gallery/sample.hpp"
+#include "gallery/gallery.hpp"
 #include "irradiance.frag.spv.hpp"
 #include "prop.frag.spv.hpp"
 #include "prop.vert.spv.hpp"

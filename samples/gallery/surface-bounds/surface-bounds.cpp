@@ -1,7 +1,7 @@
 // What a surface access does outside the image is part of the instruction, so each mode is a kernel of its own.
 
-#include "common/text.hpp"
-#include "gallery/sample.hpp"
+#include "gallery/gallery.hpp"
+#include "support/text.hpp"
 #include "surface-bounds.ptx.hpp"
 
 namespace texelink::gallery {

@@ -10,7 +10,7 @@
 // Sources: base/error.cpp base/format_names.cpp
 // Libraries: -ldl
 
-#include "cpu/ops.hpp"
+#include "cpu/simd/ops.hpp"
 #include "fuzz/target.hpp"
 #include "ptx/signature.hpp"
 

@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include "cpu/ops.hpp"
+#include "cpu/simd/ops.hpp"
 
 namespace texelink::cpu {
 

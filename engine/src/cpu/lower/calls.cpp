@@ -5,7 +5,7 @@
 #include "base/bits.hpp"
 #include "base/fail.hpp"
 #include "cpu/lower/flow.hpp"
-#include "cpu/printing.hpp"
+#include "cpu/run/printing.hpp"
 #include "ptx/signature.hpp"
 
 namespace texelink::cpu {

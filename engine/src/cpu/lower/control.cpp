@@ -5,10 +5,10 @@
 #include "base/bits.hpp"
 #include "base/fail.hpp"
 #include "base/platform.hpp"
-#include "cpu/barriers.hpp"
 #include "cpu/lower/flow.hpp"
 #include "cpu/lower/liveness.hpp"
-#include "cpu/warp.hpp"
+#include "cpu/run/barriers.hpp"
+#include "cpu/run/warp.hpp"
 #include "ptx/depth_reference.hpp"
 #include "ptx/signature.hpp"
 

@@ -6,7 +6,7 @@
 
 #include "base/bits.hpp"
 #include "base/fail.hpp"
-#include "cpu/target_limits.hpp"
+#include "cpu/checks/target_limits.hpp"
 #include "ptx/declarations.hpp"
 
 namespace texelink::cpu {

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/shapes.hpp"
-#include "cpu/image_ops.hpp"
 #include "cpu/lower/decoder.hpp"
+#include "cpu/texture/image_ops.hpp"
 
 namespace texelink::cpu {
 namespace {

@@ -3,8 +3,8 @@
 #include <atomic>
 
 #include "base/bits.hpp"
-#include "cpu/atomics.hpp"
 #include "cpu/lower/decoder.hpp"
+#include "cpu/run/atomics.hpp"
 
 namespace texelink::cpu {
 namespace {

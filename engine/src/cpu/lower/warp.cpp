@@ -1,6 +1,6 @@
 // Shuffles, votes, matches, reductions and warp barriers.
 
-#include "cpu/warp.hpp"
+#include "cpu/run/warp.hpp"
 
 #include "cpu/lower/decoder.hpp"
 

@@ -11,7 +11,7 @@
 
 #include "base/shapes.hpp"
 #include "cpu/simd/lanes-inl.hpp"
-#include "cpu/texture_rules.hpp"
+#include "cpu/texture/texture_rules.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace texelink::cpu::HWY_NAMESPACE {

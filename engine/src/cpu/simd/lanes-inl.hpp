@@ -9,7 +9,7 @@
 
 #include <hwy/highway.h>
 
-#include "cpu/ops.hpp"
+#include "cpu/simd/ops.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace texelink::cpu::HWY_NAMESPACE {

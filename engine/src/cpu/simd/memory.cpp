@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "base/bits.hpp"
-#include "cpu/atomics.hpp"
-#include "cpu/image_ops.hpp"
+#include "cpu/run/atomics.hpp"
 #include "cpu/simd/targets.hpp"
+#include "cpu/texture/image_ops.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/memory.cpp"

@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "base/bits.hpp"
-#include "cpu/image_ops.hpp"
 #include "cpu/simd/targets.hpp"
+#include "cpu/texture/image_ops.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/texture.cpp"

@@ -1,0 +1,126 @@
+#include "cpu/checks/checks.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "cpu/simd/ops.hpp"
+#include "cpu/texture/image_ops.hpp"
+
+namespace texelink::cpu {
+namespace {
+
+template <class Times>
+void join(Times& into, const Times& other) {
+    for (std::size_t i = 0; i < into.size(); ++i) into[i] = std::max(into[i], other[i]);
+}
+
+template <class Action>
+void for_active_warps(const Block& block, Action action) {
+    std::size_t last = max_lanes;
+    block.for_active([&](std::size_t lane) {
+        if (std::exchange(last, lane / 32) != lane / 32) action(lane / 32);
+    });
+}
+
+}  // namespace
+
+const char* verb(const Op& op, bool past) {
+    constexpr std::array<std::array<const char*, 2>, 3> verbs{
+        {{"reads", "read"}, {"writes", "wrote"}, {"updates", "updated"}}};
+    return verbs[static_cast<std::size_t>(use_of(op)) - static_cast<std::size_t>(MemoryUse::read)][past ? 1 : 0];
+}
+
+void SharedCheck::begin_block(const Block& block) {
+    if (cells_.size() < block.shared.size()) cells_.resize(block.shared.size());
+    floor_ = ++now_;
+}
+
+void SharedCheck::publish(std::size_t warp, Times& to) const {
+    join(to, known_[warp]);
+    to[warp] = now_;
+}
+
+void SharedCheck::arrive(const BasicBlock& code, const Block& block) {
+    block.for_active([&](std::size_t lane) { publish(lane / 32, at_barrier_[block.registers[code.selector][lane]]); });
+}
+
+void SharedCheck::release(const Barriers::Release& barrier) {
+    if (barrier.whole_block) whole_barrier();
+    for (std::size_t warp = 0; warp < known_.size(); ++warp) {
+        if (barrier.waiting.warp(warp) != 0) join(known_[warp], at_barrier_[barrier.number]);
+    }
+}
+
+void SharedCheck::access(const Op& op, const Block& block) {
+    if (op.memory == MemoryUse::none || block.shared.empty()) return;
+    ++now_;
+    if (op.memory == MemoryUse::fence) {
+        for_active_warps(block, [&](std::size_t warp) { publish(warp, fenced_[warp]); });
+        return;
+    }
+    const bool reads = op.memory == MemoryUse::read;
+    if (op.space == ptx::Space::shared || op.space == ptx::Space::generic) {
+        block.for_active([&](std::size_t lane) {
+            if (space_of(op, block.wide(op, 0, lane) + op.offset) != ptx::Space::shared) return;
+            const auto first = static_cast<std::size_t>(locate(op, block, lane, !reads).data - block.shared.data());
+            for (std::size_t byte = 0; byte < op.access_bytes(); ++byte) {
+                const std::size_t element = byte / op.element_bytes;
+                // A compiler widens loads over padding and neighbours that it then ignores.
+                if (reads && (op.wanted >> element & 1) == 0) continue;
+                const std::uint32_t word = op.memory == MemoryUse::write ? block.in(op, 2 + element)[lane] : 0;
+                touch({&op, now_, static_cast<std::uint16_t>(lane),
+                       static_cast<std::uint8_t>(word >> 8 * (byte % op.element_bytes))},
+                      block, first + byte);
+            }
+        });
+    }
+    if (!op.strong) return;
+    for_active_warps(block, [&](std::size_t warp) {
+        if (op.memory != MemoryUse::write) join(known_[warp], flagged_);
+        if (!reads) join(flagged_, fenced_[warp]);
+    });
+}
+
+void SharedCheck::touch(const Touch& now, const Block& block, std::size_t offset) {
+    Cell& cell = cells_[offset];
+    const auto stores = [](const Touch& one) { return one.op->memory == MemoryUse::write; };
+    // Warps that store the same value may do so in any order.
+    if (cell.write.time > floor_ && !(stores(now) && stores(cell.write) && now.value == cell.write.value))
+        require_ordered(cell.write, now, block, offset);
+    if (now.op->memory == MemoryUse::read) {
+        if (cell.reads[0].lane / 32 != now.lane / 32) cell.reads[1] = cell.reads[0];
+        cell.reads[0] = now;
+        return;
+    }
+    for (const Touch& read : cell.reads) require_ordered(read, now, block, offset);
+    cell.write = now;
+}
+
+void SharedCheck::require_ordered(const Touch& earlier, const Touch& now, const Block& block,
+                                  std::size_t offset) const {
+    if (earlier.time <= floor_ || earlier.lane / 32 == now.lane / 32) return;
+    if (earlier.time <= known_[now.lane / 32][earlier.lane / 32] || (earlier.op->strong && now.op->strong)) return;
+    block.fault(
+        now.op->instruction, now.lane,
+        fmt::format(
+            "a race in shared memory: it {} byte {}{}, which {} of another warp {} at {}, with no barrier between them",
+            verb(*now.op, false), offset, block.program->shared_name(offset), block.thread_name(earlier.lane),
+            verb(*earlier.op, true), block.program->module->describe(earlier.op->instruction->location)));
+}
+
+void check_texel_size(const Op& op, Block& block) {
+    if ((op.access != Access::load && op.access != Access::store) || op.formatted) return;
+    for_each_handle(op, block, [&](std::size_t lane, bool /*alone*/) {
+        const ImageMemory& image = *surface_for(op, block, lane, op.access == Access::store).image;
+        if (op.access_bytes() == image.format->texel_bytes()) return;
+        block.fault(op.instruction, lane,
+                    fmt::format("it {} {} bytes at a time, but a texel of {} has {}, as {}. A plain surface converts "
+                                "nothing: use a type of the texel's size, or a typed surface",
+                                verb(op, false), op.access_bytes(), image.name, image.format->texel_bytes(),
+                                image.format->name));
+    });
+}
+
+}  // namespace texelink::cpu

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <list>
+
+#include "cpu/run/loaded_module.hpp"
+#include "cpu/run/machine.hpp"
+#include "texelink/capture.hpp"
+
+namespace texelink::cpu {
+
+/// A capture made ready to run, on copies of all that it may write. The capture must outlive it.
+class Replay {
+public:
+    Replay(const Capture& capture, std::chrono::duration<double> timeout);
+
+    Launch launch;
+    std::list<ImageMemory> views;  ///< The capture's images come first, in order.
+
+    /// The capture with what the launch has changed.
+    Capture result();
+
+private:
+    std::byte* bind_memory(std::span<const std::byte> contents, bool writable);
+
+    const Capture& capture_;
+    std::shared_ptr<const ptx::Module> module_;
+    LoadedModule loaded_;
+    std::list<std::vector<std::byte>> copies_;
+};
+
+}  // namespace texelink::cpu

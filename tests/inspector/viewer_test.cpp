@@ -1,0 +1,301 @@
+// The viewer's parts, with no window.
+
+#include <algorithm>
+#include <cmath>
+#include <thread>
+
+#include "cli/kernel_sample.hpp"
+#include "double/double.hpp"
+#include "gallery/gallery.hpp"
+#include "harness/gallery.hpp"
+#include "harness/lookups.hpp"
+#include "inspector/sheet.hpp"
+#include "inspector/worker.hpp"
+#include "support/assets.hpp"
+#include "texelink/io/files.hpp"
+
+namespace texelink::test {
+namespace {
+
+using namespace viewer;
+
+void put(const std::filesystem::path& path, const std::string& text) {
+    write_file(path, std::as_bytes(std::span(text)));
+}
+
+/// A user's kernel that stores `value`, which may use its parameters.
+class LiveKernel {
+public:
+    explicit LiveKernel(const std::string& value) {
+        save(value);
+        sample = std::make_shared<const gallery::Sample>(
+            cli::kernel_sample({.file = path,
+                                .arguments = {"tex:" + asset_path("chelsea.png").string(),
+                                              "surf:out.bin,size=4x4,format=r32_float", "f32:2", "i32:3/4"}}));
+        request = {sample, {sample->defaults, {4, 4}}};
+    }
+
+    void save(const std::string& value) {
+        put(path,
+            "__global__ void __launch_bounds__(256) k(cudaTextureObject_t photo, cudaSurfaceObject_t out, const float "
+            "gain, int2 pair) {\n"
+            "    surf2Dwrite((float)(" +
+                value + "), out, 4 * threadIdx.x, threadIdx.y, cudaBoundaryModeZero);\n}\n");
+        ++request.revision;
+    }
+
+    std::filesystem::path path = output_path("live.cu");
+    std::shared_ptr<const gallery::Sample> sample;
+    Request request;
+};
+
+double first_value(const Result& result) { return result.read("")->get({})[0]; }
+
+CPU_TEST_UNLESS("a kernel's numbers and samplers are controls, and its last good version outlives errors",
+                without_nvrtc()) {
+    LiveKernel live("gain * pair.y + (tex2D<float4>(photo, -1, 0).w == 0 ? 100 : 0)");
+    Runner runner(rig.context(), rig.options);
+    CHECK(first_value(runner.update(live.request)) == 8);
+    for (const std::string change : {"gain=0.5", "pair.1=6", "photo.u=border"})
+        live.request.view.settings.assign(change);
+    CHECK(first_value(runner.update(live.request)) == 103);
+
+    int gain = 0;
+    for (const auto& [value, part] : {std::pair{"nonsense", "live.cu(2)"}, {"*(volatile int*)8", "live.cu:2"}}) {
+        live.save(value);
+        live.request.view.settings.assign(fmt::format("gain={}", ++gain));
+        const Result result = runner.update(live.request);
+        REQUIRE(result.error);
+        check_mentions(result.error->what(), {part});
+        CHECK(first_value(result) == 100 + 6 * gain);
+    }
+    live.save("-gain");
+    const Result mended = runner.update(live.request);
+    CHECK((!mended.error && first_value(mended) == -2));
+    CHECK(runner.update(live.request).draws == mended.draws);
+}
+
+CPU_TEST_UNLESS("an endless kernel holds up neither a save nor the end", without_nvrtc()) {
+    const std::string endless =
+        "[&] { while (tex2D<float4>(photo, 0, 0).w > 0) asm volatile(\"membar.cta;\"); return 1; }()";
+    LiveKernel live(endless);
+    Worker worker(rig.options, {});
+    const auto get_stuck = [&] {
+        worker.ask(live.request);
+        while (worker.busy_milliseconds() < 700) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    };
+    get_stuck();
+    live.save("7");
+    while (worker.latest()->request != live.request) {
+        worker.ask(live.request);
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    CHECK((!worker.latest()->error && first_value(*worker.latest()) == 7));
+    live.save(endless);
+    get_stuck();
+}
+
+TEST_CASE("the figures of a difference are its own") {
+    const auto sheet = [](const std::vector<float>& values) {
+        return Sheet(std::make_shared<HostImage>(image_of({VK_FORMAT_R32_SFLOAT, {4, 1}}, values)), {});
+    };
+    const Statistics found = sheet({-5, 10, NAN, 1}).statistics(Channels::rgb, sheet({-4, 8, NAN, NAN}));
+    CHECK((found.lowest == 0 && found.highest == 2 && found.mean == 1));
+    CHECK((found.nan == 1 && found.negative == 0));
+    CHECK(found.histogram[0][48] == 1);
+}
+
+TEST_CASE("saving a kernel, or a header that it includes, is noticed once") {
+    put(output_path("watched.cu"), "#include \"watched.h\"\n");
+    put(output_path("watched.h"), "");
+    const gallery::KernelFile file{output_path("watched.cu")};
+    SaveWatcher watcher;
+    unsigned revision = watcher.revision(file);
+    for (const char* name : {"watched.h", "watched.cu"}) {
+        std::filesystem::last_write_time(output_path(name),
+                                         std::filesystem::last_write_time(output_path(name)) + std::chrono::seconds(1));
+        CHECK(watcher.revision(file) == ++revision);
+        CHECK(watcher.revision(file) == revision);
+    }
+}
+
+CPU_TEST_UNLESS("each of the gallery's kernel files compiles when it is saved, to the same picture", without_nvrtc()) {
+    for (const gallery::Sample& sample : gallery::samples()) {
+        Runner runner(rig.context(), rig.options);
+        Request request{std::make_shared<const gallery::Sample>(sample), {sample.defaults, {96, 64}}};
+        const Result built = runner.update(request);
+        request.revision = 1;
+        const Result saved = runner.update(request);
+        CHECK_MESSAGE(!saved.error, std::string(saved.error ? saved.error->what() : ""));
+        CHECK(saved.draws == 2);
+        CHECK_MESSAGE(compare(*built.read(""), *saved.read(""), 0.02).outliers <= 6, sample.name);
+    }
+}
+
+DOUBLE_TEST("after a fault on the GPU the viewer carries on with the cpu executor, and says so") {
+    const State state = state_of("layers");
+    double_settings().failures["cuEventQuery"] = CUDA_ERROR_ILLEGAL_ADDRESS;
+    const Result result = Runner(rig.context(), rig.options).update({state.sample, {state.settings, {64, 64}}});
+    CHECK((!result.error && result.read("") != nullptr && result.machine.executor == ExecutorKind::cpu));
+    check_mentions(result.notice, {"cpu executor", "CUDA_ERROR_ILLEGAL_ADDRESS", "write_sets"});
+}
+
+EXECUTOR_TEST("a picked pixel is traced to the launch that wrote it, among several") {
+    const State state = state_of("scene");
+    Runner runner(rig.context(), rig.options);
+    Request request{state.sample, {state.settings, {128, 64}}, 0, {}, {"bloom"}, Pick{"bloom", {5, 3, 0, 2}}};
+    const Result result = runner.update(request);
+    REQUIRE((result.picked && result.picked->explanation));
+    const Explanation& found = *result.picked->explanation;
+    CHECK(found.kernel == "spread");
+    CHECK(found.thread == Dim3{5, 3, 0});
+    CHECK(std::ranges::count(found.accesses, 3.0, &ImageAccess::level) == 4);
+    CHECK(found.result[0] == doctest::Approx(result.read("bloom")->get({5, 3, 0, 2})[0]).epsilon(0.01));
+    request.pick = {"light", {}};
+    CHECK(!runner.update(request).picked->explanation);
+}
+
+EXECUTOR_TEST("an explanation has the stages of a fetch") {
+    const Module module = rig.context().load_module(R"(.version 8.0 .target sm_75 .address_size 64
+        .visible .entry k(.param .u64 flat, .param .u64 cube, .param .u64 out) { .reg .b32 %r<7>; .reg .b64 %rd<3>;
+            ld.param.u64 %rd0, [flat]; ld.param.u64 %rd1, [cube]; ld.param.u64 %rd2, [out];
+            tex.level.cube.v4.f32.f32 {%r4, %r1, %r2, %r3}, [%rd1, {0.0, -2.0, 1.0, 0.0}], 0.25;
+            tex.2d.v4.f32.f32 {%r0, %r1, %r2, %r3}, [%rd0, {1.0625, 0.125}]; add.f32 %r0, %r0, %r4;
+            mov.u32 %r5, %tid.x; mov.u32 %r6, %ctaid.x; mad.lo.s32 %r5, %r6, 4, %r5; mad.lo.s32 %r5, %r5, -4, 28;
+            sust.b.2d.b32.zero [%rd2, {%r5, 0}], {%r0}; })");
+    const Image flat = rig.context().create_image(
+        image_of({.format = VK_FORMAT_R32_SFLOAT, .extent = {4, 2}}, std::vector<float>{1, 2, 3, 4, 5, 6, 7, 8}));
+    const Image cube = rig.context().create_image(
+        {.format = VK_FORMAT_R32_SFLOAT, .extent = {8, 8}, .shape = Shape::cube, .levels = 2});
+    const Image out = rig.context().create_image({.format = VK_FORMAT_R32_SFLOAT, .extent = {9, 1}});
+    Capture capture;
+    rig.context().compute({reads(flat), reads(cube), writes(out)}, [&](ComputePass& pass) {
+        pass.capture_next(capture);
+        pass.launch(module.kernel(), {{2}, {4}},
+                    flat.texture({.address = {AddressMode::wrap, AddressMode::border}, .border = {16}}), cube.texture(),
+                    out.surface());
+    });
+    CHECK(!explain(capture, 2, {8, 0}));
+    check_error(ErrorCode::invalid_argument, {"9"}, [&] { static_cast<void>(explain(capture, 2, {9, 0})); });
+    const Explanation found = explain(capture, 2, {1, 0}).value();
+    CHECK((found.block == Dim3{1, 0, 0} && found.thread == Dim3{2, 0, 0}));
+    REQUIRE(found.accesses.size() == 3);
+    check_mentions(to_string(found.accesses[0]),
+                   {"face -y, level 0.25", "y  2.000 texels", "(3, 1) -y level 0, weight 48/256", "(1, 1) -y level 1"});
+    // x is 4.25 texels, between the last and the first; y is 0.25, between the border and row 0.
+    check_mentions(
+        to_string(found.accesses[1]),
+        {"x  4.250 texels; wrap: 3 and 0 at 192/256", "border: outside and 0 at 192/256", "border, weight 16/256: 16",
+         "(3, 0), weight 48/256: 4", "(0, 0), weight 144/256: 1", "gives 5.3125"});
+    CHECK(found.accesses[2].coordinates == std::vector{1.0, 0.0});
+    CHECK(found.result[0] == out.download().get({1, 0})[0]);
+}
+
+EXECUTOR_TEST("an explanation has what the thread read from buffers and variables") {
+    const Module module =
+        rig.context().load_module(R"(.version 8.0 .target sm_75 .address_size 64 .const .f32 gain = 0.5;
+        .visible .entry k(.param .u64 in, .param .u64 out) { .reg .b32 %r<4>; .reg .b64 %rd<2>; .local .b32 kept;
+            ld.param.u64 %rd0, [in]; ld.param.u64 %rd1, [out]; mov.u32 %r3, %tid.x; mad.wide.u32 %rd0, %r3, 4, %rd0;
+            ld.v2.s16 {%r0, %r1}, [%rd0]; add.s32 %r0, %r0, %r1; st.local.b32 [kept], %r0; ld.local.b32 %r0, [kept];
+            cvt.rn.f32.s32 %r0, %r0; ld.const.f32 %r2, [gain]; mul.f32 %r0, %r0, %r2; shl.b32 %r3, %r3, 2;
+            sust.b.2d.b32.zero [%rd1, {%r3, 0}], {%r0}; })");
+    const Buffer in = rig.buffer(std::vector<std::int16_t>{1, 2, -3, 260});
+    const Image out = rig.context().create_image({.format = VK_FORMAT_R32_SFLOAT, .extent = {2, 1}});
+    Capture capture;
+    rig.context().compute({reads(in), writes(out)}, [&](ComputePass& pass) {
+        pass.capture_next(capture);
+        pass.launch(module.kernel(), {{1}, {2}}, in.pointer(), out.surface());
+    });
+    const Explanation found = explain(capture, 0, {1, 0}).value();
+    REQUIRE(found.accesses.size() == 3);
+    check_mentions(to_string(found.accesses[0]), {"at (byte 4)", "ld.v2.s16", "gives -3 260, from bytes fd ff 04 01"});
+    check_mentions(to_string(found.accesses[1]), {"read variable 'gain' at (byte 0)", "gives 0.5,"});
+    CHECK(found.result[0] == 128.5);
+}
+
+TEST_CASE("a sheet finds each texel of a cube where it put it") {
+    probes::Random random("sheet");
+    const auto image = std::make_shared<const HostImage>(
+        probes::random_image(random, probes::describe(Shape::cube_array, VK_FORMAT_R16_UINT, {8, 8}, 2)));
+    const Sheet cross(image, {.layer = 2, .level = 1});
+    CHECK(cross.size() == Extent{16, 12});
+    CHECK(!cross.texel_at(0, 0));
+    for (std::uint32_t face = 0; face < 6; ++face) {
+        const TexelIndex texel{1, 2, 12 + face, 1};
+        const auto [x, y] = cross.place_of(texel).value();
+        CHECK(cross.texel_at(x, y) == texel);
+        CHECK(cross.pixels()->get({static_cast<std::uint32_t>(x), static_cast<std::uint32_t>(y)}) == image->get(texel));
+    }
+    for (const auto& [yaw, pitch, face] :
+         {std::tuple{0.0F, 0.0F, 4U}, {90.0F, 0.0F, 0U}, {180.0F, 0.0F, 5U}, {0.0F, 90.0F, 2U}})
+        CHECK(Sheet(image, {.cube = CubeLayout::around, .yaw = yaw, .pitch = pitch}).texel_at(330, 250) ==
+              TexelIndex{4, 4, face});
+}
+
+CPU_TEST("the canvas shows values through the range, marks odd ones, and compares") {
+    const auto file = [](const std::string& name, const std::vector<float>& values) {
+        write_file(output_path(name), std::as_bytes(std::span(values)));
+        return output_path(name).string() + ",format=r32_float,size=4x1";
+    };
+    State state(files_only());
+    state.files = {file("a.bin", {2, 4, NAN, INFINITY}), file("b.bin", {2, 3, 0, 0})};
+    const auto shown = [&](const std::vector<std::string>& look) {
+        State changed = state;
+        for (const std::string& setting : look) changed.look.assign(setting);
+        const HostImage view =
+            screenshot(rig.context(), rig.options, changed, {.size = {160, 160}, .content = Screenshot::Content::view});
+        std::string colors;
+        for (std::uint32_t x = 20; x < 160; x += 40) {
+            const Texel color = view.get({x, 80});
+            colors += fmt::format("{:02x}{:02x}{:02x} ", std::lround(255 * color[0]), std::lround(255 * color[1]),
+                                  std::lround(255 * color[2]));
+        }
+        return colors;
+    };
+    // Half of white is bc in sRGB.
+    CHECK(shown({"high=4"}) == "bcbcbc ffffff ff00ff 00ffff ");
+    CHECK(shown({"fit=on", "exposure=-1"}) == "000000 bcbcbc ff00ff 00ffff ");
+    CHECK(shown({"high=4", "with=" + state.files[1]}) == "bcbcbc ffffff 000000 000000 ");
+    CHECK(shown({"high=2", "with=" + state.files[1], "compare=difference"}) == "000000 bcbcbc ff00ff 00ffff ");
+    CHECK(shown({"high=6", "with=" + state.files[1], "compare=flip", "flipped=on"}).substr(7) ==
+          "bcbcbc 000000 000000 ");
+    check_error(ErrorCode::invalid_argument, {"has no level 1"}, [&] { shown({"level=1"}); });
+    check_error(ErrorCode::invalid_argument, {"unknown image 'c'"}, [&] { shown({"image=c"}); });
+
+    const Statistics found =
+        Sheet(std::make_shared<const HostImage>(image_of({.format = VK_FORMAT_R32_SFLOAT, .extent = {5}},
+                                                         std::vector<float>{-1, 3, 4, NAN, INFINITY})),
+              {})
+            .statistics(Channels::rgb);
+    CHECK(std::tuple(found.lowest, found.highest, found.mean, found.nan, found.infinite, found.negative) ==
+          std::tuple(-1.0, 4.0, 2.0, 1U, 1U, 1U));
+}
+
+TEST_CASE("a dropped file joins the list, and a bad one changes nothing") {
+    State state = state_of("lod", {"bias=1"});
+    check_mentions(state.drop("nowhere.png"), {"nowhere.png"});
+    CHECK(state.files.empty());
+    put(output_path("it's a cat.png"), read_text_file(asset_path("chelsea.png")));
+    check_mentions(state.drop(output_path("it's a cat.png")), {"451x300"});
+    check_mentions(state.render_command({30, 20}),
+                   {"texelink render lod --open '", "it'\\''s a cat.png' --size 30x20 --set bias=1 --show 'image="});
+}
+
+// Text is drawn differently by each version of Dear ImGui, so the panels have no committed image.
+CPU_TEST("the panels stand beside the picture, at any scale") {
+    for (const std::uint32_t scale : {1U, 2U}) {
+        const HostImage window = screenshot(rig.context(), rig.options, state_of("volume"),
+                                            {.size = {700 * scale, 300 * scale},
+                                             .content = Screenshot::Content::window,
+                                             .scale = static_cast<float>(scale)});
+        const std::uint32_t side = scale == 1 ? 320 : 639;
+        const HostImage picture = screenshot(rig.context(), rig.options, state_of("volume"),
+                                             {.size = {700 * scale - side, 300 * scale - (scale == 1 ? 28 : 55)}});
+        const HostImage codes({.extent = picture.desc().extent}, picture.bytes());
+        for (std::uint32_t x = 0; x < codes.desc().extent.width; ++x)
+            REQUIRE(std::fabs(window.get({side + x, 130})[0] - codes.get({x, 130})[0]) < 1.5 / 255);
+    }
+}
+
+}  // namespace
+}  // namespace texelink::test

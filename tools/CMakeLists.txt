@@ -1,0 +1,115 @@
+find_package(CLI11 REQUIRED)
+find_package(ImGui REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# What the tools need of the operating system and of text. The tests under the sanitizers need no more than this.
+add_library(texelink_system STATIC support/process.cpp support/text.cpp)
+target_include_directories(texelink_system PUBLIC .)
+target_link_libraries(texelink_system PUBLIC texelink::core fmt::fmt)
+
+add_library(texelink_support STATIC
+    support/assets.cpp
+    support/nvcc.cpp
+    support/progress.cpp
+    support/quantizer.cpp
+    support/spec.cpp)
+target_link_libraries(texelink_support PUBLIC texelink_system texelink::io PRIVATE nlohmann_json::nlohmann_json)
+precompile_headers(texelink_support <nlohmann/json.hpp>)
+set_source_files_properties(support/nvcc.cpp PROPERTIES COMPILE_DEFINITIONS
+    "TEXELINK_NVCC=\"${CUDAToolkit_NVCC_EXECUTABLE}\";TEXELINK_HOST_COMPILER=\"${CMAKE_CXX_COMPILER}\"")
+
+# One part of the program, texelink_NAME, from the sources that follow.
+function(add_tool name)
+    add_library(texelink_${name} STATIC ${ARGN})
+    target_link_libraries(texelink_${name} PUBLIC texelink_support nlohmann_json::nlohmann_json)
+    target_precompile_headers(texelink_${name} REUSE_FROM texelink_support)
+endfunction()
+
+add_tool(stage
+    stage/sample.cpp
+    stage/settings.cpp
+    stage/stage.cpp)
+target_include_directories(texelink_stage PUBLIC ${PROJECT_SOURCE_DIR}/samples)
+target_link_libraries(texelink_stage PUBLIC texelink::render)
+
+add_tool(inspector
+    inspector/canvas.cpp
+    inspector/explain_panel.cpp
+    inspector/inspector.cpp
+    inspector/look.cpp
+    inspector/readouts.cpp
+    inspector/runner.cpp
+    inspector/screen.cpp
+    inspector/sheet.cpp
+    inspector/shortcuts.cpp
+    inspector/sidebar.cpp
+    inspector/state.cpp
+    inspector/ui.cpp
+    inspector/viewer.cpp
+    inspector/widgets.cpp
+    inspector/worker.cpp)
+target_link_libraries(texelink_inspector PUBLIC texelink_gallery PRIVATE glfw imgui::imgui)
+texelink_add_shaders(texelink_inspector inspector/canvas.frag inspector/ui.frag inspector/ui.vert)
+
+add_tool(conformance
+    conformance/builtin_oracle.cpp
+    conformance/narrow_oracle.cpp
+    conformance/native_texture.cpp
+    conformance/oracle.cpp
+    conformance/probe.cpp
+    conformance/questions.cpp
+    conformance/recording.cpp
+    conformance/sweep_numbers.cpp
+    conformance/sweep_sharing.cpp
+    conformance/sweep_surfaces.cpp
+    conformance/sweep_textures.cpp)
+compile_apart("-frounding-math;-O1" conformance/builtin_oracle.cpp)
+texelink_add_kernels(texelink_conformance conformance/numbers.cu conformance/sharing.cu)
+
+add_tool(bench
+    bench/by_hand.cpp
+    bench/host.cpp
+    bench/interop.cpp
+    bench/jobs.cpp
+    bench/race.cpp)
+target_link_libraries(texelink_bench PUBLIC texelink::render)
+texelink_add_kernels(texelink_bench bench/jobs.cu)
+texelink_add_kernels(texelink_bench bench/overhead.cu ARCHITECTURES 89)
+foreach(job blur cube gather mandelbrot march match nothing tone_map trilinear warp warp_floats)
+    texelink_add_shaders(texelink_bench bench/shaders/${job}.comp)
+endforeach()
+
+set_source_files_properties(bench/by_hand.cpp conformance/native_texture.cpp conformance/sweep_sharing.cpp
+    PROPERTIES INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/engine/src;${CUDAToolkit_INCLUDE_DIRS}")
+
+# All of the command line but its main(), so that the tests can call it.
+add_tool(cli
+    cli/bench.cpp
+    cli/buffer_file.cpp
+    cli/check.cpp
+    cli/diff.cpp
+    cli/files_commands.cpp
+    cli/kernel_job.cpp
+    cli/kernel_sample.cpp
+    cli/outputs.cpp
+    cli/picture_commands.cpp
+    cli/quantize.cpp
+    cli/run.cpp
+    cli/surface_format.cpp
+    cli/viewer_times.cpp)
+target_link_libraries(texelink_cli PUBLIC texelink_bench texelink_conformance texelink_gallery texelink_inspector)
+texelink_add_kernels(texelink_cli cli/quantize.cu)
+set_source_files_properties(cli/check.cpp cli/files_commands.cpp cli/main.cpp PROPERTIES COMPILE_DEFINITIONS
+    "TEXELINK_VERSION=\"${PROJECT_VERSION}\"")
+
+add_executable(texelink cli/main.cpp)
+target_link_libraries(texelink PRIVATE texelink_cli CLI11::CLI11)
+# Optimising the parser's templates takes long and gains nothing.
+compile_apart(-O0 cli/main.cpp)
+
+# The program finds its assets, and the sources of the gallery's kernels, beside its bin folder.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/texelink)
+foreach(folder assets samples tools)
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/texelink/${folder} SYMBOLIC)
+endforeach()
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/cuda ${PROJECT_BINARY_DIR}/include SYMBOLIC)

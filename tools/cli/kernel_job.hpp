@@ -1,0 +1,116 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "cli/buffer_file.hpp"
+#include "stage/sample.hpp"
+#include "support/spec.hpp"
+#include "texelink/io/files.hpp"
+
+namespace texelink::cli {
+
+/// A kernel file and its arguments, as typed.
+struct KernelCommand {
+    std::string file;
+    std::vector<std::string> arguments;
+    std::string kernel;
+    std::string grid;
+    std::string block;
+    std::uint32_t shared_bytes = 0;
+    std::vector<std::string> include_dirs;
+    std::vector<std::string> defines;
+    std::vector<std::string> symbols;
+    std::string target = "sm_75";
+    bool debug = false;
+    bool fast_math = false;
+};
+
+gallery::KernelFile kernel_file(const KernelCommand& command);
+
+/// The source, and every file that an argument reads.
+Keys files_read_by(const KernelCommand& command);
+
+/// A kernel's arguments, with its images and buffers filled from their files.
+class KernelJob {
+public:
+    /// `kernel` decides what the arguments leave open, such as the format of a surface.
+    KernelJob(Context& context, const KernelCommand& command, const Kernel& kernel);
+
+    [[nodiscard]] const std::vector<Use>& uses() const { return uses_; }
+    void set_symbols(ComputePass& pass, const Module& module) const;
+    void launch(ComputePass& pass, const Kernel& kernel) const;
+    /// Throws if an output could not be written, or would replace an input that is not its own from=.
+    void check_outputs(const KernelCommand& command) const;
+    /// Adds the outputs to `files`, and returns their paths.
+    Keys save(OutputFiles& files) const;
+
+    /// The first call notes what kernels may write, and each later one puts that back.
+    void restore();
+    // `index` counts the arguments, then the symbols.
+    void set_number(std::size_t index, const std::string& text) { value(index) = parse(text, {}); }
+    void set_sampler(std::size_t index, const Sampler& sampler);
+
+    [[nodiscard]] const LaunchConfig& config() const { return config_; }
+    [[nodiscard]] const std::deque<Image>& images() const { return images_; }
+    /// Null if there is no surf: argument.
+    [[nodiscard]] const Image* first_surface() const { return first_surface_; }
+    [[nodiscard]] std::uint32_t first_level() const { return first_level_; }
+
+private:
+    struct Plain {
+        std::vector<std::byte> bytes;
+        Argument::Kind kind;
+        std::size_t number_size = 0;
+    };
+    struct SurfaceArray {
+        const Image* image;
+    };
+    using Value = std::variant<Plain, Texture, Surface, SurfaceArray, DevicePointer, Sampler>;
+
+    struct Output {
+        std::string path;
+        Use source;
+        bool in_place = false;  ///< Whether it starts from the file that it replaces.
+        std::string loss_at_start{};
+        BufferForm form{};  ///< Of a buffer.
+    };
+
+    /// The result refers to `value`, or for a SurfaceArray to a new element of `tables`.
+    static Argument argument_of(ComputePass& pass, const Value& value, std::deque<DevicePointer>& tables);
+    Value& value(std::size_t index) {
+        return index < arguments_.size() ? arguments_[index] : symbols_[index - arguments_.size()].second;
+    }
+    Value parse(const std::string& text, const ParameterInfo& parameter);
+    Value texture(const Spec& spec);
+    Value row_texture(Spec spec);
+    Value surface(const Spec& spec, const ParameterInfo& parameter);
+    const Image& blank_surface(const Spec& spec, const ParameterInfo& parameter);
+    const Image& continued_surface(const Spec& spec, const Spec& start, const ParameterInfo& parameter,
+                                   std::string& loss);
+    Value output_buffer(const Spec& spec, const ParameterInfo& parameter);
+    const Buffer& add_buffer(const std::string& name, std::span<const std::byte> bytes, std::size_t size);
+    const Image& add_image(const std::string& name, const HostImage& contents);
+    Image& add_image(const std::string& name, ImageDesc desc);
+    const Image& add_input(const Spec& spec);
+
+    Context& context_;
+    LaunchConfig config_;
+    bool has_grid_ = false;
+    std::deque<Image> images_;
+    std::deque<Buffer> buffers_;
+    std::vector<Use> uses_;
+    std::vector<Value> arguments_;
+    std::vector<std::pair<std::string, Value>> symbols_;
+    std::vector<Output> outputs_;
+    std::vector<VkFormat> input_formats_;
+    std::map<std::uint64_t, const Image*> textured_;  ///< By the handle of each texture.
+    std::vector<std::function<void()>> restorers_;
+    const Image* first_surface_ = nullptr;
+    std::uint32_t first_level_ = 0;
+};
+
+}  // namespace texelink::cli

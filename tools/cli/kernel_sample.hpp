@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/kernel_job.hpp"
+#include "stage/sample.hpp"
+
+namespace texelink::cli {
+
+/// A user's kernel as a sample. Its numbers and samplers become parameters, named as in its source where that can be
+/// told.
+gallery::Sample kernel_sample(const KernelCommand& command);
+
+}  // namespace texelink::cli

@@ -1,0 +1,112 @@
+// view, list and render.
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+#include "cli/kernel_sample.hpp"
+#include "cli/outputs.hpp"
+#include "gallery/gallery.hpp"
+#include "inspector/viewer.hpp"
+#include "support/text.hpp"
+
+namespace texelink::cli {
+namespace {
+
+/// A bare word is a sample's name before it is a file's.
+bool names_file(const std::string& word) {
+    std::error_code ignored;
+    return word.find_first_of("./") != std::string::npos ||
+           (std::filesystem::is_regular_file(word, ignored) &&
+            std::ranges::count(gallery::samples(), word, &gallery::Sample::name) == 0);
+}
+
+inspector::State state_of(const KernelCommand& subject, const RenderCommand& command) {
+    const bool kernel = is_kernel_file(subject.file);
+    const bool files = !kernel && (names_file(subject.file) || !subject.arguments.empty());
+    const auto sample = [&] {
+        return files ? inspector::files_only() : gallery::find_sample(subject.file.empty() ? "scene" : subject.file);
+    };
+    inspector::State state(kernel ? kernel_sample(subject) : sample());
+    state.files = files ? Keys{subject.file} + subject.arguments + command.files : command.files;
+    if (!std::isfinite(command.seconds)) usage_error("--time must be finite");
+    state.seconds = command.seconds;
+    for (const std::string& assignment : command.settings) state.settings.assign(assignment);
+    for (const std::string& assignment : command.look) state.look.assign(assignment);
+    return state;
+}
+
+Extent size_of(const RenderCommand& look) {
+    if (split(look.size, 'x').size() != 2) usage_error("--size takes WxH, as in 1280x720, not '{}'", look.size);
+    const Extent size = parse_extent(look.size, "--size");
+    validate({.extent = size, .name = "--size"});
+    return size;
+}
+
+Json describe(const gallery::Parameter& parameter) {
+    Json entry{{"name", parameter.name}, {"help", parameter.help}};
+    if (!parameter.choices.empty()) {
+        entry.update(Json{{"default", parameter.text()}, {"choices", parameter.choices}});
+        return entry;
+    }
+    entry.update(Json{{"default", parameter.value}, {"min", parameter.low}, {"max", parameter.high}});
+    if (parameter.step > 0) entry["step"] = parameter.step;
+    return entry;
+}
+
+}  // namespace
+
+int view(const Common& common, const KernelCommand& subject, const RenderCommand& look) {
+    inspector::State state = state_of(subject, look);
+    // A file that cannot be read at the start is bad usage, not something to show.
+    for (const std::string& file : state.files) {
+        ImageSource unreported;
+        static_cast<void>(Spec(file, image_keys()).read(&unreported));
+    }
+    inspector::show(common.context, std::move(state), size_of(look), look.scale);
+    return 0;
+}
+
+int list(const Common& common, const std::string& sample) {
+    Json report = Json::array();
+    for (const gallery::Sample& one : sample.empty() ? gallery::samples() : std::vector<gallery::Sample>()) {
+        report.push_back({{"name", one.name}, {"summary", one.summary}});
+        if (!common.json) fmt::print("{:<16}{}\n", one.name, one.summary);
+    }
+    const gallery::Sample named = sample.empty() ? gallery::Sample() : gallery::find_sample(sample);
+    for (const gallery::Parameter& parameter : named.defaults.parameters) {
+        report.push_back(describe(parameter));
+        const std::string range = parameter.choices.empty() ? fmt::format("{} to {}", parameter.low, parameter.high)
+                                                            : fmt::format("{}", fmt::join(parameter.choices, "|"));
+        if (!common.json) fmt::print("{:<13}{:<9}{:<25} {}\n", parameter.name, parameter.text(), range, parameter.help);
+    }
+    if (common.json) print(report);
+    return 0;
+}
+
+int render(const Common& common, const KernelCommand& subject, const RenderCommand& command) {
+    using Content = inspector::Screenshot::Content;
+    const inspector::State state = state_of(subject, command);
+    const Content bare = command.look.empty() ? Content::picture : Content::view;
+    const inspector::Screenshot shot{size_of(command), command.frames, command.ui ? Content::window : bare,
+                                     command.scale > 0 ? command.scale : 1};
+    const Spec target(command.output, image_keys());
+    check_encodable(target.name, {.extent = shot.size});
+    Keys inputs = is_kernel_file(subject.file) ? files_read_by(subject) : Keys();
+    for (const std::string& file : state.files) inputs = inputs + Spec(file, image_keys()).files();
+    check_output(target.name, inputs);
+    Context context = Context::create(common.context);
+    const OutputImage result = encode_as(target, inspector::screenshot(context, common.context, state, shot));
+    OutputFiles files;
+    add_output(files, target.name, result.file);
+    if (common.json)
+        print({{"sample", state.sample->name},
+               {"output", target.name},
+               {"executor", to_string(context.info().executor)},
+               {"image", to_json(result.desc)}});
+    commit_after_report(files);
+    return 0;
+}
+
+}  // namespace texelink::cli

@@ -1,0 +1,129 @@
+#include "cli/viewer_times.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "gallery/gallery.hpp"
+#include "inspector/screen.hpp"
+#include "inspector/worker.hpp"
+#include "support/text.hpp"
+
+namespace texelink::cli {
+namespace {
+
+constexpr Extent window{1280, 720};
+
+/// The viewer's two contexts and two threads, as inspector::show() has them.
+class Rehearsal {
+public:
+    Rehearsal(const ContextOptions& options, gallery::Sample sample)
+        : state(std::move(sample)),
+          worker_(options, {}),
+          display_(Context::create(
+              {.executor = ExecutorKind::cpu, .cpu_threads = 1, .vulkan_device = options.vulkan_device})),
+          renderer_(Renderer::create(display_)),
+          screen_(display_, state, nullptr, 1) {}
+
+    inspector::State state;
+    unsigned revision = 0;
+
+    /// A frame that sees the change, the sample's work, and the frame that shows it.
+    std::shared_ptr<const inspector::Result> show(bool whole = false) {
+        screen_.update(window, *worker_.latest());
+        inspector::Request request = screen_.request();
+        request.revision = revision;
+        worker_.ask(request);
+        draw();
+        std::shared_ptr<const inspector::Result> result = worker_.wait(whole);
+        screen_.update(window, *result);
+        draw();
+        display_.wait();
+        return result;
+    }
+
+private:
+    void draw() {
+        Frame frame = renderer_.begin_frame();
+        screen_.draw(frame);
+    }
+
+    inspector::Worker worker_;
+    Context display_;
+    Renderer renderer_;
+    inspector::Screen screen_;
+};
+
+double median(std::vector<double> times) {
+    std::ranges::sort(times);
+    return times[times.size() / 2];
+}
+
+/// The next choice, or a tenth of the range towards its middle.
+double moved(gallery::Parameter parameter) {
+    if (!parameter.choices.empty()) return parameter.value < parameter.high ? parameter.value + 1 : parameter.low;
+    const double step = std::max((parameter.high - parameter.low) / 10, parameter.step);
+    parameter.set(parameter.value + (2 * parameter.value <= parameter.low + parameter.high ? step : -step));
+    return parameter.value;
+}
+
+Json time_sample(const ContextOptions& options, const gallery::Sample& sample, std::uint32_t rounds) {
+    const Stopwatch opening;
+    Rehearsal viewer(options, sample);
+    // So that the animation's speed counts as a change.
+    viewer.state.seconds = 1;
+    if (const auto result = viewer.show(); result->error) throw Error(*result->error);
+    Json times{{"sample", sample.name},
+               {"open_milliseconds", opening.milliseconds()},
+               {"control_milliseconds", 0},
+               {"refined_milliseconds", 0}};
+    for (gallery::Parameter& parameter : viewer.state.settings.parameters) {
+        const std::array values{moved(parameter), parameter.value};
+        std::vector<double> shown;
+        for (std::uint32_t round = 0; round < rounds; ++round) {
+            parameter.value = values.at(round % 2);
+            const Stopwatch watch;
+            const bool draft = viewer.show()->unfinished;
+            shown.push_back(watch.milliseconds());
+            if (!draft || round > 0) continue;
+            viewer.show(true);
+            times["refined_milliseconds"] = std::max(times["refined_milliseconds"].get<double>(), watch.milliseconds());
+        }
+        parameter.value = values[1];
+        viewer.show(true);
+        if (median(shown) > times["control_milliseconds"])
+            times.update(Json{{"control_milliseconds", median(shown)}, {"slowest_control", parameter.name}});
+    }
+    const std::uint64_t draws = viewer.show()->draws;
+    times["recomputed_unchanged"] = viewer.show()->draws != draws;
+    if (nvrtc_version().empty()) return times;
+    ++viewer.revision;
+    const Stopwatch saving;
+    if (const auto result = viewer.show(); result->error) throw Error(*result->error);
+    times["save_milliseconds"] = saving.milliseconds();
+    return times;
+}
+
+}  // namespace
+
+Json time_viewer(const Common& common, std::uint32_t rounds) {
+    if (!common.json)
+        fmt::print(
+            "\nviewer: milliseconds until it shows, at 1280x720\n  {:<16}{:>6}{:>9}{:>7}{:>9}  slowest control\n  "
+            "{:<16}{:>6}{:>9}{:>7}\n",
+            "", "open", "control", "save", "refined", "(budget)", 2000, 250, 1000);
+    Json report = Json::array();
+    for (const gallery::Sample& sample : gallery::samples()) {
+        const Json& times = report.emplace_back(time_sample(common.context, sample, std::min(rounds, 3U)));
+        const auto text = [&](const char* key) {
+            return times.value(key, 0.0) > 0 ? fmt::format("{:.0f}", times.value(key, 0.0)) : "-";
+        };
+        if (common.json) continue;
+        fmt::print("  {:<16}{:>6}{:>9}{:>7}{:>9}  {}{}\n", sample.name, text("open_milliseconds"),
+                   text("control_milliseconds"), text("save_milliseconds"), text("refined_milliseconds"),
+                   times.value("slowest_control", ""),
+                   times["recomputed_unchanged"] == true ? "; AN UNCHANGED VIEW WAS RECOMPUTED" : "");
+    }
+    return report;
+}
+
+}  // namespace texelink::cli

@@ -1,0 +1,58 @@
+#pragma once
+
+// Generated cases, with their expected values, for every instruction form and every kind of image.
+
+#include <functional>
+#include <optional>
+
+#include "conformance/probe.hpp"
+
+namespace texelink::probes {
+
+struct Case {
+    std::string row;  ///< Where it counts in a table of results; the column is the image's shape.
+    Probe probe;
+    Outcome expected{};
+    bool cpu_only = false;  ///< NVIDIA's driver cannot load or bind it.
+};
+using Visit = std::function<void(const Case&)>;
+
+void sweep_textures(const Visit& visit);
+void sweep_surfaces(const Visit& visit);
+void sweep_queries(const Visit& visit);
+
+/// The result of a case that has no image.
+struct Verdict {
+    std::string row;
+    std::string name;
+    std::string problem;  ///< Empty for a pass; for a skip, the reason.
+    bool skipped = false;
+};
+using Report = std::function<void(const Verdict&)>;
+
+/// `options` are those of the context.
+void sweep_conversions(Context& context, const ContextOptions& options, const Report& report);
+void sweep_builtins(Context& context, const ContextOptions& options, const Report& report);
+
+/// The coordinate operand for a shape: x, y and z are in %i0 to %i2, and the layer in %i3.
+std::string coordinates(const ShapeForm& form);
+
+/// Sends coordinate-coded texels from Vulkan to kernels and back, through every layer and level.
+class SharingCheck {
+public:
+    explicit SharingCheck(Context& context);
+
+    /// The sizes at which a shape is tried.
+    static std::vector<ImageDesc> cases(Shape shape, VkFormat format, Transport transport);
+    /// Empty if all is well, else the first thing wrong. Throws if the image cannot be created.
+    std::string run(const ImageDesc& desc);
+
+private:
+    Context& context_;
+    Module module_;
+};
+
+/// Probes of behaviour that only hardware can settle; docs/verification.md lists the questions.
+std::vector<Probe> open_questions();
+
+}  // namespace texelink::probes

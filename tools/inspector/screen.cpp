@@ -1,0 +1,134 @@
+#include "inspector/screen.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "gallery/gallery.hpp"
+#include "inspector/panels.hpp"
+#include "inspector/widgets.hpp"
+#include "support/text.hpp"
+
+namespace texelink::inspector {
+
+Screen::Screen(Context& context, State& state, GLFWwindow* window, float scale)
+    : context_(context),
+      state_(state),
+      window_(window),
+      ui_(context, window, scale),
+      canvas_(context),
+      inspector_(window == nullptr) {
+    for (gallery::Sample& sample : gallery::samples())
+        samples_.push_back(sample.name == state.sample->name
+                               ? state.sample
+                               : std::make_shared<const gallery::Sample>(std::move(sample)));
+    if (std::ranges::count(samples_, state.sample) == 0) samples_.insert(samples_.begin(), state.sample);
+}
+
+void Screen::sidebar(const Result& result, Area area) {
+    begin_panel("sidebar", area, ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
+    std::vector<std::string> titles;
+    for (const auto& sample : samples_) titles.push_back(sample->name);
+    auto chosen = static_cast<std::size_t>(std::ranges::find(samples_, state_.sample) - samples_.begin());
+    const std::size_t before = chosen;
+    ImGui::SetNextItemWidth(-8.6F * em());
+    if (choose("sample", chosen, titles)) next_sample(static_cast<int>(chosen) - static_cast<int>(before));
+    ImGui::SameLine();
+    Look& look = state_.look;
+    choose_value("panel", look.panel, {"Sample", "Image"});
+    ImGui::Separator();
+
+    ImGui::BeginChild("body", {0, -footer_height_});
+    look.panel == Panel::image ? image_panel(state_, result, inspector_) : sample_panel(state_, result, highlighted_);
+    ImGui::EndChild();
+
+    const float footer_top = ImGui::GetCursorPosY();
+    ImGui::Separator();
+    machine_panel(state_, result);
+    const auto button = [&](const char* text, char32_t key, const char* help) {
+        if (key != 's') ImGui::SameLine(0, 0.25F * em());
+        if (ImGui::Button(text)) press(key, result);
+        if (ImGui::IsItemHovered()) ImGui::SetTooltip("%s", help);
+    };
+    button("Screenshot", 's', "Saves the window as a PNG");
+    button("Raw", 'S', "Saves the image's bytes, with all layers and levels");
+    button("Command", 'c', "Copies the render command for this view");
+    button("Keys", '?', "Lists the shortcuts");
+    footer_height_ = ImGui::GetCursorPosY() - footer_top;
+    ImGui::End();
+}
+
+void Screen::update(Extent size, const Result& given, const Input& input, double busy_milliseconds) {
+    static const Result none;
+    size_ = size;
+    ui_.begin(size);
+    Look& look = state_.look;
+    for (const char32_t key : ImGui::GetIO().WantTextInput ? U"" : input.typed) press(key, given);
+    const Result& result = given.request.sample == state_.sample ? given : none;
+    if (window_ != nullptr) look.flipped = input.flip_held;
+    if (input.flip_held && !look.with.empty()) look.compare = Comparison::flip;
+    if (message_age_.milliseconds() > 4000) message_.clear();
+
+    const glm::vec2 whole = vec(ImGui::GetIO().DisplaySize);
+    const float side = state_.sidebar ? std::round(std::min(21.3F * em(), whole.x / 2)) : 0;
+    const float bottom = state_.sidebar ? std::round(std::max(whole.y - 1.85F * em(), whole.y / 2)) : whole.y;
+    Area view{{side, 0}, {whole.x, bottom}};
+    const glm::vec2 pixels = view.size() * ImGui::GetIO().DisplayFramebufferScale.x;
+    picture_ = {std::max(static_cast<std::uint32_t>(pixels.x), 1U), std::max(static_cast<std::uint32_t>(pixels.y), 1U)};
+    const Area over = view;
+    if (look.picked()) view.max.x -= std::round(std::min(25 * em(), view.size().x / 2));
+
+    std::vector<Pane> panes = inspector_.update(state_, result, view);
+    const auto texel = inspector_.sheet() ? inspector_.sheet()->texel_at(look.pick_x, look.pick_y) : std::nullopt;
+    pick_ = texel ? std::optional(Pick{result.find(look.image)->name, *texel}) : std::nullopt;
+    if (view.max != over.max) {
+        if (std::optional<Pane> source = explain_panel(look, result, pick_, {{view.max.x, 0}, over.max}))
+            panes.push_back(*source);
+    }
+    notices(result, canvas_error_, inspector_.spot(), view);
+    if (state_.sidebar) {
+        sidebar(result, {{0, 0}, {side, whole.y}});
+        status_bar(inspector_, message_, busy_milliseconds, {{side, bottom}, whole});
+    }
+    if (look.panel == Panel::keys) shortcut_overlay(over);
+    Ui::end();
+    try {
+        canvas_.show(std::move(panes));
+        canvas_error_.clear();
+    } catch (const Error& error) {
+        if (window_ == nullptr) throw;
+        canvas_error_ = error.what();
+    }
+}
+
+const Image& Screen::draw(Frame& frame) {
+    if (!image_ || image_.extent() != size_)
+        image_ = context_.create_image({.extent = size_, .transport = Transport::none, .name = "screen"});
+    frame.render({.color = &image_, .clear = {{0.055F, 0.058F, 0.07F, 1}}}, [&](RenderPass& pass) {
+        canvas_.draw(pass, ImGui::GetIO().DisplayFramebufferScale.x);
+        ui_.draw(pass);
+    });
+    return image_;
+}
+
+void Screen::finish() {
+    if (std::exchange(screenshot_wanted_, false)) save(".png", image_.download());
+}
+
+Request Screen::request() const {
+    return {.sample = state_.sample,
+            .view = {state_.settings, picture_, state_.seconds},
+            .files = state_.files,
+            .images = {state_.look.image, state_.look.with},
+            .pick = pick_};
+}
+
+bool Screen::restless() const {
+    return inspector_.working() || !message_.empty() || ImGui::IsAnyMouseDown() || ImGui::GetIO().WantTextInput;
+}
+
+void Screen::say(std::string message) {
+    message_ = std::move(message);
+    message_age_ = {};
+}
+
+}  // namespace texelink::inspector

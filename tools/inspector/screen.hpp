@@ -1,0 +1,75 @@
+#pragma once
+
+#include "inspector/inspector.hpp"
+#include "inspector/ui.hpp"
+#include "support/stopwatch.hpp"
+
+namespace texelink::inspector {
+
+/// Keys with no character, beside those that are typed.
+namespace keys {
+enum : char32_t { escape = 0x110000, tab, up, down, left, right, page_up, page_down };
+}
+
+/// What came from the keyboard since the last frame.
+struct Input {
+    std::u32string typed;
+    bool flip_held = false;
+};
+
+/// The whole interface, with or without a window.
+class Screen {
+public:
+    /// `window` may be null. `scale` is pixels for each pixel of an ordinary display.
+    Screen(Context& context, State& state, GLFWwindow* window, float scale);
+
+    bool quit = false;
+
+    /// Builds a frame of the interface, which may change the state.
+    void update(Extent size, const Result& given, const Input& input = {}, double busy_milliseconds = 0);
+    const Image& draw(Frame& frame);
+    /// After the frame is submitted: saves a screenshot if one was asked for.
+    void finish();
+
+    /// What the state, as of the last update, needs from the sample.
+    [[nodiscard]] Request request() const;
+    /// Whether the next frame may differ even if nothing more happens.
+    [[nodiscard]] bool restless() const;
+    /// Shown in the status bar for a moment.
+    void say(std::string message);
+
+private:
+    struct Shortcut;
+    static std::span<const Shortcut> shortcuts();
+
+    void sidebar(const Result& result, Area area);
+    static void shortcut_overlay(Area area);
+    void press(char32_t key, const Result& result);
+    void move_control(int by);
+    void next_sample(int by);
+    void next_image(const Result& result, int by);
+    void copy_command();
+    void save_raw();
+    /// A failure is only reported.
+    void save(const std::string& extension, const HostImage& image);
+
+    Context& context_;
+    State& state_;
+    GLFWwindow* window_;
+    Ui ui_;
+    Canvas canvas_;
+    Inspector inspector_;
+    std::vector<std::shared_ptr<const gallery::Sample>> samples_;
+    Image image_;
+    Extent size_;
+    Extent picture_;
+    std::optional<Pick> pick_;
+    std::optional<std::size_t> highlighted_;
+    std::string canvas_error_;
+    std::string message_;
+    Stopwatch message_age_;
+    float footer_height_ = 0;
+    bool screenshot_wanted_ = false;
+};
+
+}  // namespace texelink::inspector

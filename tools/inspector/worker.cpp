@@ -1,0 +1,104 @@
+#include "inspector/worker.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "support/process.hpp"
+
+namespace texelink::inspector {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// How long the controls must rest before a draft is drawn in full.
+constexpr std::chrono::milliseconds rest{300};
+/// A run shorter than this ends even if a control has moved, so that a drag shows something.
+constexpr double patience_milliseconds = 1000;
+
+fs::file_time_type time_of(const fs::path& path) {
+    std::error_code missing;
+    return fs::last_write_time(path, missing);
+}
+
+std::map<fs::path, fs::file_time_type> times_of(const gallery::KernelFile& file) {
+    std::map<fs::path, fs::file_time_type> times;
+    for (const fs::path& path : file.sources()) times.emplace(path, time_of(path));
+    return times;
+}
+
+}  // namespace
+
+Worker::Worker(const ContextOptions& options, std::function<void()> finished)
+    : context_(Context::create(options)),
+      runner_(context_, options),
+      finished_(std::move(finished)),
+      thread_([this] { serve(); }) {}
+
+// A sample may queue more launches after an interrupt, so it is repeated.
+Worker::~Worker() {
+    std::unique_lock lock(mutex_);
+    stopping_ = true;
+    changed_.notify_all();
+    while (busy_) {
+        runner_.interrupt();
+        changed_.wait_for(lock, std::chrono::milliseconds(20));
+    }
+}
+
+void Worker::ask(const Request& request) {
+    const std::scoped_lock lock(mutex_);
+    const bool replaced = request.sample != running_.sample || request.revision != running_.revision;
+    const bool refining = latest_->request == running_;
+    if (busy_ &&
+        (replaced || (request.view != running_.view && (refining || busy_->milliseconds() > patience_milliseconds))))
+        runner_.interrupt();
+    if (std::exchange(wanted_, request) != request) changed_.notify_all();
+}
+
+std::shared_ptr<const Result> Worker::latest() const {
+    const std::scoped_lock lock(mutex_);
+    return latest_;
+}
+
+double Worker::busy_milliseconds() const {
+    const std::scoped_lock lock(mutex_);
+    return busy_ ? busy_->milliseconds() : 0;
+}
+
+std::shared_ptr<const Result> Worker::wait(bool whole) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return latest_->request == wanted_ && !(whole && latest_->unfinished); });
+    return latest_;
+}
+
+void Worker::serve() {
+    std::unique_lock lock(mutex_);
+    const auto asked = [&] { return stopping_ || wanted_ != latest_->request; };
+    while (true) {
+        if (!latest_->unfinished) changed_.wait(lock, asked);
+        const bool hurry = changed_.wait_for(lock, rest, asked);
+        if (stopping_) return;
+        const Request request = running_ = wanted_;
+        busy_.emplace();
+        lock.unlock();
+        auto result = std::make_shared<const Result>(runner_.update(request, hurry));
+        lock.lock();
+        latest_ = std::move(result);
+        busy_.reset();
+        changed_.notify_all();
+        if (finished_) finished_();
+    }
+}
+
+unsigned SaveWatcher::revision(const gallery::KernelFile& file) {
+    if (file.path.empty()) return 0;
+    const auto [entry, fresh] = watched_.try_emplace(file.path);
+    Watched& watched = entry->second;
+    const auto saved = [](const auto& known) { return time_of(known.first) != known.second; };
+    if (!fresh && std::ranges::none_of(watched.times, saved)) return watched.revision;
+    watched.times = times_of(file);
+    if (!fresh || time_of(file.path) > time_of(program_path())) ++watched.revision;
+    return watched.revision;
+}
+
+}  // namespace texelink::inspector

@@ -1,0 +1,37 @@
+#include "stage/sample.hpp"
+
+#include <algorithm>
+#include <fstream>
+
+#include "support/nvcc.hpp"
+#include "texelink/io/files.hpp"
+
+namespace texelink::gallery {
+
+std::string KernelFile::ptx() const {
+    const std::string text = read_text_file(path);
+    return extension_of(path) == ".ptx" ? text : compile_kernel_file(text, path, options);
+}
+
+std::vector<std::filesystem::path> KernelFile::sources() const {
+    std::vector<std::filesystem::path> found{path.lexically_normal()};
+    for (std::size_t i = 0; i < found.size(); ++i) {
+        // A pipe can be read only once.
+        if (std::error_code missing; !std::filesystem::is_regular_file(found[i], missing)) continue;
+        std::vector folders{found[i].parent_path()};
+        folders.insert(folders.end(), options.include_dirs.begin(), options.include_dirs.end());
+        std::ifstream text(found[i]);
+        for (std::string line; std::getline(text, line);) {
+            const std::size_t open = line.find_first_of("\"<", line.find("#include"));
+            if (open == std::string::npos) continue;
+            const std::string name = line.substr(open + 1, line.find_first_of("\">", open + 1) - open - 1);
+            for (const std::filesystem::path& folder : folders) {
+                const std::filesystem::path header = (folder / name).lexically_normal();
+                if (std::ranges::count(found, header) == 0) found.push_back(header);
+            }
+        }
+    }
+    return found;
+}
+
+}  // namespace texelink::gallery
