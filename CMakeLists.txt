@@ -60,6 +60,9 @@ add_compile_options(-fno-fast-math -ffp-contract=off -Wall -Wextra -Wpedantic -W
 
 add_subdirectory(engine)
 if(TEXELINK_BUILD_PROGRAM)
+    find_package(CLI11 REQUIRED)
+    find_package(ImGui REQUIRED)
+    find_package(nlohmann_json REQUIRED)
     add_subdirectory(tools)
     add_subdirectory(samples)
 endif()

@@ -167,6 +167,7 @@ endif()
 if(render IN_LIST texelink_parts)
     add_part(render
         src/render/camera.cpp
+        src/render/marks.cpp
         src/render/mesh.cpp
         src/render/pipeline.cpp
         src/render/render_pass.cpp

@@ -1,7 +1,3 @@
-find_package(CLI11 REQUIRED)
-find_package(ImGui REQUIRED)
-find_package(nlohmann_json REQUIRED)
-
 # What the tools need of the operating system and of text. The tests under the sanitizers need no more than this.
 add_library(texelink_system STATIC support/process.cpp support/text.cpp)
 target_include_directories(texelink_system PUBLIC .)

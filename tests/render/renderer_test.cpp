@@ -3,6 +3,7 @@
 #include <cmath>
 #include <glm/geometric.hpp>
 
+#include "double/double.hpp"
 #include "glm.ptx.hpp"
 #include "harness/lookups.hpp"
 #include "images.ptx.hpp"
@@ -153,6 +154,39 @@ EXECUTOR_TEST("a kernel may use glm, and the standard library's constexpr functi
         pass.launch(rig.context().load_module(glm_ptx).kernel(), {}, results.pointer(), 3.F, 4.F);
     });
     CHECK(values_of<float>(results) == std::vector{26.F, 4.F});
+}
+
+DOUBLE_TEST("a frame's marks time its own steps, and an observer sees its passes") {
+    constexpr int kernel_milliseconds = 30;
+    double_settings().kernel_time = std::chrono::milliseconds(kernel_milliseconds);
+    Renderer renderer = Renderer::create(rig.context());
+    const Kernel invert = rig.context().load_module(images_ptx).kernel("invert");
+    const std::array images{rig.context().create_image({.extent = {4, 4}}),
+                            rig.context().create_image({.extent = {4, 4}})};
+    std::vector<Capture> captures;
+    rig.context().observe([&](ComputePass& pass, std::string_view name) {
+        CHECK((name == "post" && pass.may_write(images[1]) && !pass.may_write(images[0])));
+        pass.capture_all(captures);
+    });
+    Frame frame = renderer.begin_frame();
+    frame.mark("clear");
+    frame.render(images[0], [](RenderPass&) {});
+    frame.mark("kernel");
+    frame.compute(
+        {reads(images[0]), writes(images[1])},
+        [&](ComputePass& pass) {
+            pass.launch(invert, covering(images[1]), images[0].texture(), images[1].surface(), 4, 4);
+        },
+        "post");
+    check_error(ErrorCode::invalid_argument, {"has ended"}, [&] { static_cast<void>(renderer.times()); });
+    frame.submit();
+    const std::vector<MarkedTime> times = renderer.times();
+    REQUIRE(times.size() == 2);
+    CHECK((times[0].name == "clear" && times[1].name == "kernel"));
+    CHECK(times[1].milliseconds >= kernel_milliseconds);
+    CHECK(captures.size() == 1);
+    renderer.begin_frame().submit();
+    CHECK(renderer.times().empty());
 }
 
 TEST_CASE("each mesh winds counter-clockwise about its normals") {

@@ -32,6 +32,9 @@ public:
     }
     void launch_list(const Kernel& kernel, const LaunchConfig& config, std::span<const Argument> arguments);
 
+    /// Whether the pass lists the image under writes().
+    [[nodiscard]] bool may_write(const Image& image) const;
+
     /// Makes the next launch wait for the work before it and fill `capture`, which must live until then.
     void capture_next(Capture& capture);
     /// The same for every later launch of the pass, each of which is appended.

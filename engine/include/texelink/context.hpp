@@ -100,6 +100,9 @@ struct ContextInfo {
     std::vector<std::string> problems{};
 };
 
+/// Called as each pass begins, before the pass's own function. It may ask for captures, but launches nothing.
+using PassObserver = std::function<void(ComputePass& pass, std::string_view name)>;
+
 /// A Vulkan device paired with an executor. A context and the objects made from it are for one thread at a time, but
 /// any thread may destroy an Image, Buffer, Module or Kernel. Contexts are independent of each other.
 class Context {
@@ -139,6 +142,9 @@ public:
     void copy(VkCommandBuffer commands, const Image& source, const ApplicationImage& target);
     /// Records a copy of a D32 image, which kernels cannot share, into an R32F image of the same size.
     void copy_depth(VkCommandBuffer commands, const Image& depth, const Image& target);
+
+    /// For tools that look at passes which they did not record. It replaces the last one, and may be empty.
+    void observe(PassObserver observer);
 
     /// Waits for the work submitted so far on both sides, and throws if a device has failed.
     void wait();

@@ -165,6 +165,11 @@ void ComputePass::launch_list(const Kernel& kernel, const LaunchConfig& config, 
     pass_->core.executor->launch({*state->side, config, bytes, offsets, bindings, state->module->samplers});
 }
 
+bool ComputePass::may_write(const Image& image) const {
+    const detail::Pass::Held* held = pass_->find(*Access::state(image));
+    return held != nullptr && held->write;
+}
+
 void ComputePass::capture_next(Capture& capture) { capture_ = &capture; }
 void ComputePass::capture_all(std::vector<Capture>& captures) { captures_ = &captures; }
 

@@ -59,6 +59,8 @@ void Context::compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& 
     after.submit(std::array{handoff.acquire(after.get())});
 }
 
+void Context::observe(PassObserver observer) { core().observer = std::move(observer); }
+
 void Context::wait() {
     core().throw_unheard_fault();
     core_->wait_for_passes();

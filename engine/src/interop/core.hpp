@@ -67,6 +67,7 @@ public:
     /// Those between release and acquire.
     std::vector<const Pass*> open_passes;
     Retirement retired;
+    PassObserver observer;
 
     /// Throws on `cpu`, with `what` and `remedy` in the message.
     DeviceLink& cuda(std::string_view what, std::string_view remedy = "use the cuda executor") const;

@@ -130,6 +130,7 @@ void Pass::compute(const FunctionRef<void(ComputePass&)>& record) {
     stage = Stage::computing;
     try {
         ComputePass pass(*this);
+        if (core.observer) core.observer(pass, name);
         if (DeviceLink* link = core.executor->device_link()) {
             link->with_context([&] { record(pass); });
         } else {

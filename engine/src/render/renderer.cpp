@@ -35,6 +35,11 @@ void FrameState::flush(std::span<const TimelinePoint> signals) {
     forget();
 }
 
+void FrameState::finish() {
+    if (slot.marks.needs_end()) slot.marks.end(core.device, commands());
+    if (recording) flush();
+}
+
 std::string_view FrameState::submit_early() {
     if (rendering) return "it is inside render()";
     if (lent) return "you have its command buffer, from commands()";
@@ -82,11 +87,21 @@ Frame Renderer::begin_frame() {
     for (const auto& pool : slot.pools) core.device.vk.ResetDescriptorPool(core.device.handle(), pool.get(), 0);
     slot.pool = slot.sets_in_pool = 0;
     slot.geometry_used = 0;
+    slot.marks.forget();
     if (slot.geometry.size() > 1) slot.geometry.erase(slot.geometry.begin(), slot.geometry.end() - 1);
     // Those of a size that is no longer drawn. No frame that used them can be in flight.
     std::erase_if(self.attachments,
                   [&](const detail::Attachment& attachment) { return attachment.last_frame + 4 < self.frames; });
     return Frame(self.open.emplace(core.shared_from_this(), Access::state(*this)));
+}
+
+std::vector<MarkedTime> Renderer::times() {
+    detail::RendererState& self = state();
+    if (self.open)
+        fail(ErrorCode::invalid_argument, "times() is for a frame that has ended; submit or present it first");
+    const detail::FrameSlot& slot = self.slots[self.frames % 2];
+    self.core.wait(self.core.submitter.progress(), slot.busy_until);
+    return slot.marks.read(self.core.device);
 }
 
 Frame::Frame(Frame&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {}
@@ -95,7 +110,7 @@ Frame::Frame(Frame&& other) noexcept : state_(std::exchange(other.state_, nullpt
 Frame::~Frame() {
     if (state_ == nullptr) return;
     try {
-        if (state_->recording) state_->flush();
+        state_->finish();
     } catch (const std::exception& error) {
         state_->core.options.log(LogLevel::error, error.what());
     }
@@ -150,8 +165,10 @@ void Frame::present(Swapchain& swapchain, const Image& image) {
     submit();
 }
 
+void Frame::mark(std::string_view name) { state().slot.marks.add(state_->core.device, state_->commands(), name); }
+
 void Frame::submit() {
-    if (state().recording) state_->flush();
+    state().finish();
     const Frame ended(std::move(*this));
 }
 

@@ -7,6 +7,7 @@
 
 #include "interop/core.hpp"
 #include "interop/state.hpp"
+#include "render/marks.hpp"
 #include "texelink/render/renderer.hpp"
 
 namespace texelink::detail {
@@ -61,6 +62,7 @@ struct FrameSlot {
     std::size_t geometry_size = 0;
     std::size_t geometry_used = 0;
     vulkan::Owned<VkSemaphore> image_acquired;
+    Marks marks;
 };
 
 /// The open frame. It lies in its renderer, which it keeps alive.
@@ -78,6 +80,8 @@ struct FrameState final : vulkan::OpenRecording {
     /// Begins a command buffer if none is open.
     VkCommandBuffer commands();
     void flush(std::span<const TimelinePoint> signals = {});
+    /// Submits what is left.
+    void finish();
     std::string_view submit_early() override;
     /// Before each use of a resource is recorded. See Resource::order_use().
     void use(Resource& resource, Effect effect, std::string_view action);

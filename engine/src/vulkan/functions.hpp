@@ -37,7 +37,8 @@
     X(CmdSetViewport) X(CmdSetScissor) X(CmdBindVertexBuffers) X(CmdBindIndexBuffer) X(CmdDraw) X(CmdDrawIndexed)     \
     X(CmdDispatch) X(CreateSwapchainKHR) X(DestroySwapchainKHR) X(GetSwapchainImagesKHR) X(AcquireNextImageKHR)       \
     X(QueuePresentKHR) X(CmdCopyImage) X(CreateEvent) X(DestroyEvent) X(GetEventStatus) X(CmdSetEvent)           \
-    X(ResetEvent)
+    X(ResetEvent) X(CreateQueryPool) X(DestroyQueryPool) X(CmdResetQueryPool) X(CmdWriteTimestamp)                    \
+    X(GetQueryPoolResults)
 // clang-format on
 
 namespace texelink::vulkan {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "texelink/render/render_pass.hpp"
 #include "texelink/render/swapchain.hpp"
@@ -10,6 +12,12 @@ namespace texelink {
 namespace detail {
 struct RendererState;
 }
+
+/// How long the device took from a Frame::mark() to the next, or to the frame's end. Passes of kernels count too.
+struct MarkedTime {
+    std::string name;
+    double milliseconds = 0;
+};
 
 /// One frame's steps, each of which sees the results of those before it. Destroying it submits it.
 class Frame {
@@ -36,6 +44,9 @@ public:
                                         std::string_view name = {});
     void finish_compute(Handoff handoff);
 
+    /// Names the steps that follow, for Renderer::times(). It waits for nothing. A frame may have 255 marks.
+    void mark(std::string_view name);
+
     /// Submits the frame and shows the image's stored values, stretched to the window.
     void present(Swapchain& swapchain, const Image& image);
     /// Ends a frame that is not presented.
@@ -60,6 +71,8 @@ public:
 
     /// Waits for the frame before last, and for nothing else. One frame is open at a time.
     [[nodiscard]] Frame begin_frame();
+    /// Waits for the frame that ended last, and gives the time of each of its marks.
+    [[nodiscard]] std::vector<MarkedTime> times();
 };
 
 }  // namespace texelink
