@@ -14,7 +14,7 @@ add_library(texelink_harness OBJECT
     harness/rig.cpp)
 target_include_directories(texelink_harness PUBLIC . ${PROJECT_SOURCE_DIR}/engine/src)
 target_include_directories(texelink_harness SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(texelink_harness PUBLIC texelink_system texelink::render doctest::doctest hwy::hwy)
+target_link_libraries(texelink_harness PUBLIC texelink_system texelink::render doctest::doctest hwy::hwy Threads::Threads)
 precompile_headers(texelink_harness <doctest/doctest.h>)
 
 # The tests of sharing and failure, which need nothing of the program or of image files.

@@ -69,6 +69,7 @@ add_tool(bench
     bench/jobs.cpp
     bench/race.cpp)
 target_link_libraries(texelink_bench PUBLIC texelink::render)
+target_include_directories(texelink_bench SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 texelink_add_kernels(texelink_bench bench/jobs.cu)
 texelink_add_kernels(texelink_bench bench/overhead.cu ARCHITECTURES 89)
 foreach(job blur cube gather mandelbrot march match nothing tone_map trilinear warp warp_floats)

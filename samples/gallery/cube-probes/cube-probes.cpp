@@ -5,6 +5,7 @@
 
 #include "cube-probes.frag.spv.hpp"
 #include "cube-probes.ptx.hpp"
+#include "gallery/gallery.hpp"
 #include "gallery/yard/yard.hpp"
 
 namespace texelink::gallery {

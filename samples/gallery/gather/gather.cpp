@@ -3,6 +3,7 @@
 #include <glm/ext/matrix_clip_space.hpp>
 #include <glm/ext/matrix_transform.hpp>
 
+#include "gallery/gallery.hpp"
 #include "gallery/yard/yard.hpp"
 #include "gather.ptx.hpp"
 #include "support/text.hpp"

@@ -2,6 +2,7 @@
 
 #include <glm/ext/matrix_transform.hpp>
 
+#include "gallery/gallery.hpp"
 #include "gallery/yard/yard.hpp"
 #include "motion.ptx.hpp"
 

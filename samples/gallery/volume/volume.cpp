@@ -2,6 +2,7 @@
 
 #include <glm/matrix.hpp>
 
+#include "gallery/gallery.hpp"
 #include "gallery/yard/yard.hpp"
 #include "volume.ptx.hpp"
 
