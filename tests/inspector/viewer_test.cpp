@@ -17,7 +17,7 @@
 namespace texelink::test {
 namespace {
 
-using namespace viewer;
+using namespace inspector;
 
 void put(const std::filesystem::path& path, const std::string& text) {
     write_file(path, std::as_bytes(std::span(text)));
