@@ -74,23 +74,30 @@ add_part(core
     src/driver/executor.cpp
     src/driver/releases.cpp
     src/driver/resources.cpp
+    src/inspect/capture.cpp
     src/inspect/explain.cpp
     src/inspect/explain_text.cpp
     src/inspect/replay.cpp
     src/interop/arguments.cpp
     src/interop/bridge.cpp
     src/interop/buffer.cpp
+    src/interop/caches.cpp
     src/interop/compute_pass.cpp
     src/interop/context.cpp
     src/interop/core.cpp
+    src/interop/devices.cpp
     src/interop/handoff.cpp
     src/interop/image.cpp
     src/interop/layout_proof.cpp
+    src/interop/loss.cpp
     src/interop/module.cpp
     src/interop/pairing.cpp
+    src/interop/passes.cpp
+    src/interop/queue.cpp
     src/interop/resource.cpp
     src/interop/retirement.cpp
     src/interop/store_proof.cpp
+    src/interop/transport.cpp
     src/interop/watchdog.cpp
     src/ptx/body.cpp
     src/ptx/constants.cpp

@@ -1,15 +1,17 @@
 # What the tools need of the operating system and of text. The tests under the sanitizers need no more than this.
 add_library(texelink_system STATIC support/process.cpp support/text.cpp)
 target_include_directories(texelink_system PUBLIC .)
-target_link_libraries(texelink_system PUBLIC texelink::core fmt::fmt)
+target_link_libraries(texelink_system PUBLIC texelink::core fmt::fmt PRIVATE ${CMAKE_DL_LIBS})
 
 add_library(texelink_support STATIC
     support/assets.cpp
+    support/bare_cuda.cpp
     support/nvcc.cpp
     support/progress.cpp
     support/quantizer.cpp
     support/spec.cpp)
 target_link_libraries(texelink_support PUBLIC texelink_system texelink::io PRIVATE nlohmann_json::nlohmann_json)
+target_include_directories(texelink_support SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 precompile_headers(texelink_support <nlohmann/json.hpp>)
 set_source_files_properties(support/nvcc.cpp PROPERTIES COMPILE_DEFINITIONS
     "TEXELINK_NVCC=\"${CUDAToolkit_NVCC_EXECUTABLE}\";TEXELINK_HOST_COMPILER=\"${CMAKE_CXX_COMPILER}\"")
@@ -63,21 +65,18 @@ compile_apart("-frounding-math;-O1" conformance/builtin_oracle.cpp)
 texelink_add_kernels(texelink_conformance conformance/numbers.cu conformance/sharing.cu)
 
 add_tool(bench
+    bench/bare_vulkan.cpp
     bench/by_hand.cpp
     bench/host.cpp
     bench/interop.cpp
     bench/jobs.cpp
     bench/race.cpp)
 target_link_libraries(texelink_bench PUBLIC texelink::render)
-target_include_directories(texelink_bench SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 texelink_add_kernels(texelink_bench bench/jobs.cu)
 texelink_add_kernels(texelink_bench bench/overhead.cu ARCHITECTURES 89)
 foreach(job blur cube gather mandelbrot march match nothing tone_map trilinear warp warp_floats)
     texelink_add_shaders(texelink_bench bench/shaders/${job}.comp)
 endforeach()
-
-set_source_files_properties(bench/by_hand.cpp conformance/native_texture.cpp conformance/sweep_sharing.cpp
-    PROPERTIES INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/engine/src;${CUDAToolkit_INCLUDE_DIRS}")
 
 # All of the command line but its main(), so that the tests can call it.
 add_tool(cli

@@ -312,6 +312,23 @@ TEST_CASE("a recording in format version 1 still replays") {
     check_mentions(Shell().succeeds("texelink check --executor cpu --replay " + file), {"3 passed, 0 failed"});
 }
 
+TEST_CASE("check records the probes of a file, whatever outcomes that holds") {
+    const Shell shell;
+    const auto known = nlohmann::json::parse(read_text_file(source_path("cli/recording-v1.json")));
+    auto asked = known;
+    for (auto& probe : asked["probes"]) probe["outcome"] = {{"results", ""}, {"texels", ""}, {"error", "not run"}};
+    shell.put("asked.json", asked.dump());
+    check_mentions(shell.succeeds("texelink check --executor cpu --probes asked.json --record answers.json"),
+                   {"recorded 3 probes"});
+    const auto answers = nlohmann::json::parse(read_text_file(shell / "answers.json"))["probes"];
+    REQUIRE(answers.size() == 3);
+    for (std::size_t i = 0; i < answers.size(); ++i) {
+        CHECK(answers[i]["outcome"]["results"] == known["probes"][i]["outcome"]["results"]);
+        CHECK(answers[i]["outcome"]["texels"] == known["probes"][i]["outcome"]["texels"]);
+    }
+    shell.fails(2, "texelink check --probes asked.json", {"--record"});
+}
+
 TEST_CASE("the window follows a mode, a zoom, a pick, a resize and edits, and quits cleanly" *
           Unless{either(either(without_nvrtc(), without_program("Xvfb")),
                         either(without_program("xdotool"), without_program("xwd")))}) {

@@ -11,7 +11,7 @@
 #include "driver/api.hpp"
 #include "harness/counting.hpp"
 #include "interop/core.hpp"
-#include "interop/state.hpp"
+#include "interop/resource.hpp"
 #include "programs.ptx.hpp"
 #include "support/text.hpp"
 #include "texelink/render/renderer.hpp"
@@ -106,7 +106,7 @@ DOUBLE_TEST("new contexts and images start afresh, though they get the handles o
 /// Whether Vulkan sees the number that a slow pass writes last.
 bool sees_slow_write(Rig& rig, bool waits) {
     Context& context = rig.context();
-    vulkan::Submitter& submitter = detail::Access::core(context)->submitter;
+    vulkan::Submitter& submitter = detail::Access::core(context)->devices.submitter;
     const bool pretend = rig.target == Target::cuda_double;
     const Kernel kernel = adder(context);
     const Image ballast = context.create_image(counts(Transport::shared, pretend ? Extent{} : Extent{8192, 4096}));

@@ -8,7 +8,7 @@
 #include "double/faults.hpp"
 #include "harness/counting.hpp"
 #include "interop/core.hpp"
-#include "interop/state.hpp"
+#include "interop/resource.hpp"
 #include "paint.frag.spv.hpp"
 #include "programs.ptx.hpp"
 #include "texelink/render/renderer.hpp"
@@ -209,7 +209,7 @@ TEST_CASE(
         rig.context().compute(
             {}, [&](ComputePass& pass) { pass.launch(kernel, {}, pass.scratch(4), stall ? 0LL : 99LL); }, "own");
         double_hold(stall);
-        const vulkan::Submitter& queue = detail::Access::core(rig.context())->submitter;
+        const vulkan::Submitter& queue = detail::Access::core(rig.context())->devices.submitter;
         CHECK(queue.progress().wait(queue.last_submitted(), 20s));
         check_error(stall ? ErrorCode::timeout : ErrorCode::kernel_fault, {"pass 'own' (kernel store_at)"},
                     [&] { rig.context().wait(); });

@@ -7,7 +7,7 @@
 #include "driver/api.hpp"
 #include "harness/counting.hpp"
 #include "interop/core.hpp"
-#include "interop/state.hpp"
+#include "interop/resource.hpp"
 #include "paint.frag.spv.hpp"
 #include "placed.vert.spv.hpp"
 #include "programs.ptx.hpp"
@@ -23,7 +23,7 @@ namespace {
 class Application {
 public:
     explicit Application(Rig& rig, const std::function<void(ContextOptions&)>& adjust = {})
-        : options(rig.options), host_(*detail::Access::core(rig.context())) {
+        : options(rig.options), host_(detail::Access::core(rig.context())->devices) {
         options.validation = false;
         options.vulkan_device.clear();
         if (adjust) adjust(options);
@@ -71,7 +71,7 @@ public:
     std::optional<vulkan::Submitter> submitter;
 
 private:
-    detail::Core& host_;
+    detail::Devices& host_;
     float priority_ = 1;
     VkDeviceQueueCreateInfo queue_{
         .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1, .pQueuePriorities = &priority_};
@@ -251,7 +251,7 @@ EXECUTOR_TEST("scratch memory starts as zeros in each pass, is reused, and is th
     });
     for (std::size_t size = 1; size < 100; ++size)
         context.compute({}, [&](ComputePass& pass) { static_cast<void>(pass.scratch(size)); });
-    CHECK(detail::Access::core(context)->scratch.size() <= 17);
+    CHECK(detail::Access::core(context)->caches.scratch_count() <= 17);
 }
 
 CPU_TEST("scratch memory has exact bounds") {

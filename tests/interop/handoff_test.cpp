@@ -4,7 +4,7 @@
 #include "harness/lookups.hpp"
 #include "images.ptx.hpp"
 #include "interop/core.hpp"
-#include "interop/state.hpp"
+#include "interop/resource.hpp"
 #include "programs.ptx.hpp"
 #include "texelink/render/renderer.hpp"
 
@@ -202,7 +202,7 @@ TEST_CASE("the validation layer is really on, with its synchronization checks, a
     const Buffer buffer = context.create_buffer({.size = 64, .name = "twice filled"});
     Frame frame = Renderer::create(context).begin_frame();
     for (int i = 0; i < 2; ++i)
-        detail::Access::core(context)->device.vk.CmdFillBuffer(frame.commands(), buffer.vk_buffer(), 0, 64, 0);
+        detail::Access::core(context)->devices.device.vk.CmdFillBuffer(frame.commands(), buffer.vk_buffer(), 0, 64, 0);
     REQUIRE(log.size() == 1);
     check_mentions(log[0], {"validation:", "WRITE_AFTER_WRITE", "twice filled"});
 }
@@ -224,7 +224,7 @@ EXECUTOR_TEST("a fast kernel never overwrites a frame that Vulkan is still readi
 
 EXECUTOR_TEST("nothing gets ahead of a release that is recorded and not submitted") {
     Context& context = rig.context();
-    const vulkan::Recording dropped(detail::Access::core(context)->submitter);
+    const vulkan::Recording dropped(detail::Access::core(context)->devices.submitter);
     const Handoff first = context.release(dropped.get(), {}, "first");
     check_error(ErrorCode::invalid_argument, {"pass 'first'", "submitted first"},
                 [&] { context.compute({}, [](ComputePass&) {}); });

@@ -6,7 +6,7 @@
 #include "double/faults.hpp"
 #include "harness/counting.hpp"
 #include "interop/core.hpp"
-#include "interop/state.hpp"
+#include "interop/resource.hpp"
 #include "programs.ptx.hpp"
 #include "texelink/render/renderer.hpp"
 
@@ -72,7 +72,7 @@ CPU_TEST("where a frame cannot be submitted early, the call that would pass it t
 
 EXECUTOR_TEST("nothing passes an acquire or a copy that the application has yet to submit") {
     Context& context = rig.context();
-    vulkan::Submitter application(detail::Access::core(context)->device);
+    vulkan::Submitter application(detail::Access::core(context)->devices.device);
     const Kernel kernel = adder(context);
     Image image = context.create_image(counts());
     const auto check_refusals = [&] {

@@ -2,50 +2,43 @@
 
 #include <algorithm>
 #include <cstring>
+#include <thread>
 
-#include "base/fail.hpp"
+#include "bench/bare_vulkan.hpp"
 #include "bench/jobs.hpp"
-#include "driver/connection.hpp"
-#include "interop/core.hpp"
-#include "interop/state.hpp"
+#include "support/bare_cuda.hpp"
+#include "texelink/error.hpp"
 
 namespace texelink::cli {
 namespace {
 
-constexpr VkImageLayout general = VK_IMAGE_LAYOUT_GENERAL;
 constexpr VkImageUsageFlags usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT |
                                     VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_STORAGE_BIT;
 
-void copy_image(const vulkan::Device& device, VkCommandBuffer commands, VkImage from, VkImage to, Extent size) {
-    constexpr VkImageSubresourceLayers color{VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1};
-    const VkImageCopy region{color, {}, color, {}, {size.width, size.height, 1}};
-    device.vk.CmdCopyImage(commands, from, general, to, general, 1, &region);
-}
-
 class LibraryTrip final : public RoundTrip {
 public:
-    LibraryTrip(Context& context, const Image& photo, const Image& shown, Transport transport)
-        : device_(detail::Access::core(context)->device),
+    LibraryTrip(const Track& track, const Image& photo, const Image& shown, Transport transport)
+        : vulkan_(track.context, track.options),
           photo_(photo),
           shown_(shown),
-          source_(context.create_image({.extent = photo.extent(), .transport = transport, .usage = usage})),
-          result_(context.create_image(source_.desc())),
-          kernel_(job_kernel(context, "warp")),
-          renderer_(Renderer::create(context)),
+          source_(track.context.create_image({.extent = photo.extent(), .transport = transport, .usage = usage})),
+          result_(track.context.create_image(source_.desc())),
+          kernel_(job_kernel(track.context, "warp")),
+          renderer_(Renderer::create(track.context)),
           constants_(constants_for(photo.extent())) {}
 
     void frame() override {
         Frame frame = renderer_.begin_frame();
-        copy_image(device_, frame.commands(), photo_.vk_image(), source_.vk_image(), photo_.extent());
+        vulkan_.copy(frame.commands(), photo_.vk_image(), source_.vk_image(), photo_.extent());
         frame.compute({reads(source_), writes(result_)}, [&](ComputePass& pass) {
             pass.launch(kernel_, covering(result_), source_.texture(), result_.surface(), constants_);
         });
-        copy_image(device_, frame.commands(), result_.vk_image(), shown_.vk_image(), photo_.extent());
+        vulkan_.copy(frame.commands(), result_.vk_image(), shown_.vk_image(), photo_.extent());
         frame.submit();
     }
 
 private:
-    const vulkan::Device& device_;
+    BareVulkan vulkan_;
     const Image& photo_;
     const Image& shown_;
     Image source_;
@@ -58,24 +51,22 @@ private:
 class HandTrip final : public RoundTrip {
 public:
     HandTrip(const Track& track, const Image& photo, const Image& shown, bool staged)
-        : context_(track.context),
-          device_(detail::Access::core(context_)->device),
-          vk_(device_.vk),
-          desc_{.extent = photo.extent(), .usage = usage},
+        : track_(track),
+          size_(photo.extent()),
           staged_(staged),
-          timeout_(std::chrono::duration_cast<std::chrono::nanoseconds>(track.options.timeout)),
-          kernel_(job_kernel(context_, "warp")),
+          kernel_(job_kernel(track.context, "warp")),
           function_(static_cast<CUfunction>(kernel_.cuda_function())),
-          constants_(constants_for(photo.extent())),
-          released_(device_, "", true),
-          computed_(device_, "", true),
-          shown_(device_, ""),
-          connection_(driver::Api(track.options.cuda_loader),
-                      {.context = static_cast<CUcontext>(context_.cuda_context())}, track.options.timeout),
-          cu_(connection_.cu),
-          cleanup_(connection_) {
-        const driver::Current current(connection_);
-        for (Side& side : sides_) staged ? stage(side) : share(side);
+          constants_(constants_for(size_)),
+          vulkan_(track.context, track.options),
+          released_(vulkan_.create_timeline(true)),
+          computed_(vulkan_.create_timeline(true)),
+          shown_(vulkan_.create_timeline(false)),
+          cu_(track.context, track.options) {
+        const CurrentContext current(cu_);
+        check_cuda(cu_.cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "cuStreamCreate");
+        destroy_later(cu_.cuStreamDestroy, stream_);
+        source_ = staged ? staged_side() : shared_side();
+        result_ = staged ? staged_side() : shared_side();
         cuda_released_ = import(released_);
         cuda_computed_ = import(computed_);
         create_views();
@@ -85,97 +76,112 @@ public:
     HandTrip& operator=(const HandTrip&) = delete;
 
     ~HandTrip() override {
-        connection_.drain();
         try {
-            context_.wait();
+            track_.context.wait();
+            // Vulkan has seen the stream's last signal, so this is brief.
+            const CurrentContext current(cu_);
+            while (cu_.cuStreamQuery(stream_) == CUDA_ERROR_NOT_READY) std::this_thread::yield();
         } catch (const Error&) {
-            connection_.stuck = true;
+            cuda_objects_.abandon();
+            vulkan_.abandon();
         }
     }
 
     void frame() override {
         const std::uint64_t number = ++frames_;
-        if (number > 2 && !shown_.wait(number - 2, timeout_)) fail(ErrorCode::timeout, "a frame did not end");
-        submit(before_, {}, {released_.handle(), number});
+        if (number > 2) vulkan_.wait({shown_, number - 2}, track_.options.timeout);
+        vulkan_.submit(before_, {}, {released_, number});
 
-        const driver::Current current(connection_);
-        CUstream stream = connection_.stream();
+        const CurrentContext current(cu_);
         CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS wait{};
-        CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS signal{};
-        wait.params.fence.value = signal.params.fence.value = number;
-        cu_.check(cu_.cuWaitExternalSemaphoresAsync(&cuda_released_, &wait, 1, stream),
-                  "cuWaitExternalSemaphoresAsync");
-        if (staged_) copy(sides_[0], true);
-        const auto [grid, block, shared_bytes] = covering(desc_.extent);
+        wait.params.fence.value = number;
+        check_cuda(cu_.cuWaitExternalSemaphoresAsync(&cuda_released_, &wait, 1, stream_),
+                   "cuWaitExternalSemaphoresAsync");
+        if (staged_) copy(source_, CU_MEMORYTYPE_HOST, CU_MEMORYTYPE_ARRAY);
+        const auto [grid, block, shared_bytes] = covering(size_);
         std::array<void*, 3> arguments{&texture_, &surface_, &constants_};
-        cu_.check(
-            cu_.cuLaunchKernel(function_, grid.x, grid.y, 1, block.x, block.y, 1, 0, stream, arguments.data(), nullptr),
-            "cuLaunchKernel");
-        if (staged_) copy(sides_[1], false);
-        cu_.check(cu_.cuSignalExternalSemaphoresAsync(&cuda_computed_, &signal, 1, stream),
-                  "cuSignalExternalSemaphoresAsync");
+        check_cuda(cu_.cuLaunchKernel(function_, grid.x, grid.y, 1, block.x, block.y, 1, 0, stream_, arguments.data(),
+                                      nullptr),
+                   "cuLaunchKernel");
+        if (staged_) copy(result_, CU_MEMORYTYPE_ARRAY, CU_MEMORYTYPE_HOST);
+        CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS signal{};
+        signal.params.fence.value = number;
+        check_cuda(cu_.cuSignalExternalSemaphoresAsync(&cuda_computed_, &signal, 1, stream_),
+                   "cuSignalExternalSemaphoresAsync");
 
-        submit(after_, {computed_.handle(), number}, {shown_.handle(), number});
+        vulkan_.submit(after_, {computed_, number}, {shown_, number});
     }
 
 private:
     /// The kernel's source, or its result.
     struct Side {
-        vulkan::DeviceImage image;
-        vulkan::DeviceBuffer staging;
+        VkImage image = VK_NULL_HANDLE;
+        BareVulkan::MappedBuffer staging{};
         CUarray array = nullptr;
     };
 
+    template <class Destroy, class Object>
+    void destroy_later(Destroy destroy, Object object) {
+        cuda_objects_.add([this, destroy, object] {
+            const CurrentContext current(cu_);
+            destroy(object);
+        });
+    }
+
+    [[nodiscard]] std::size_t row_bytes() const { return std::size_t{4} * size_.width; }
+
     [[nodiscard]] CUDA_ARRAY3D_DESCRIPTOR array_desc() const {
-        return {desc_.extent.width, desc_.extent.height, 0, CU_AD_FORMAT_UNSIGNED_INT8, 4, CUDA_ARRAY3D_SURFACE_LDST};
+        return {.Width = size_.width,
+                .Height = size_.height,
+                .Format = CU_AD_FORMAT_UNSIGNED_INT8,
+                .NumChannels = 4,
+                .Flags = CUDA_ARRAY3D_SURFACE_LDST};
     }
 
-    void keep(Side& side, CUmipmappedArray levels) {
-        cleanup_.add(cu_.cuMipmappedArrayDestroy, levels);
-        cu_.check(cu_.cuMipmappedArrayGetLevel(&side.array, levels, 0), "cuMipmappedArrayGetLevel");
+    CUarray keep_first_level(CUmipmappedArray levels) {
+        destroy_later(cu_.cuMipmappedArrayDestroy, levels);
+        CUarray first = nullptr;
+        check_cuda(cu_.cuMipmappedArrayGetLevel(&first, levels, 0), "cuMipmappedArrayGetLevel");
+        return first;
     }
 
-    void share(Side& side) {
-        side.image = vulkan::create_image(device_, desc_, vulkan::Placement::exported);
-        platform::ExternalHandle exported = side.image.memory.export_handle(device_);
+    Side shared_side() {
+        const auto [image, allocation] = vulkan_.create_image(size_, usage, true);
         CUDA_EXTERNAL_MEMORY_HANDLE_DESC handle{};
         handle.type = CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD;
-        handle.handle.fd = exported.get();
-        handle.size = side.image.memory.size;
+        handle.handle.fd = vulkan_.export_memory(allocation.memory);
+        handle.size = allocation.size;
         handle.flags = CUDA_EXTERNAL_MEMORY_DEDICATED;
         CUexternalMemory memory = nullptr;
-        cu_.check(cu_.cuImportExternalMemory(&memory, &handle), "cuImportExternalMemory");
-        exported.imported();
-        cleanup_.add(cu_.cuDestroyExternalMemory, memory);
-        const CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC mapping{0, array_desc(), 1, {}};
+        check_cuda(cu_.cuImportExternalMemory(&memory, &handle), "cuImportExternalMemory");
+        destroy_later(cu_.cuDestroyExternalMemory, memory);
+        const CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC mapping{.arrayDesc = array_desc(), .numLevels = 1};
         CUmipmappedArray levels = nullptr;
-        cu_.check(cu_.cuExternalMemoryGetMappedMipmappedArray(&levels, memory, &mapping),
-                  "cuExternalMemoryGetMappedMipmappedArray");
-        keep(side, levels);
+        check_cuda(cu_.cuExternalMemoryGetMappedMipmappedArray(&levels, memory, &mapping),
+                   "cuExternalMemoryGetMappedMipmappedArray");
+        return {.image = image, .array = keep_first_level(levels)};
     }
 
-    void stage(Side& side) {
-        side.image = vulkan::create_image(device_, desc_, vulkan::Placement::device);
-        side.staging = vulkan::create_buffer(device_, desc_.packed_size(), 0, vulkan::Placement::mapped);
-        void* mapped = side.staging.memory.mapped;
-        if (cu_.cuMemHostRegister(mapped, desc_.packed_size(), 0) != CUDA_SUCCESS)
-            fail(ErrorCode::unsupported, "CUDA cannot pin Vulkan's mapping");
-        cleanup_.add(cu_.cuMemHostUnregister, mapped);
+    Side staged_side() {
+        const std::size_t bytes = row_bytes() * size_.height;
+        VkImage image = vulkan_.create_image(size_, usage, false).handle;
+        const BareVulkan::MappedBuffer staging = vulkan_.create_buffer(bytes);
+        if (cu_.cuMemHostRegister(staging.bytes, bytes, 0) != CUDA_SUCCESS)
+            throw Error(ErrorCode::unsupported, "CUDA cannot pin Vulkan's mapping");
+        destroy_later(cu_.cuMemHostUnregister, staging.bytes);
         const CUDA_ARRAY3D_DESCRIPTOR array = array_desc();
         CUmipmappedArray levels = nullptr;
-        cu_.check(cu_.cuMipmappedArrayCreate(&levels, &array, 1), "cuMipmappedArrayCreate");
-        keep(side, levels);
+        check_cuda(cu_.cuMipmappedArrayCreate(&levels, &array, 1), "cuMipmappedArrayCreate");
+        return {.image = image, .staging = staging, .array = keep_first_level(levels)};
     }
 
-    CUexternalSemaphore import(const vulkan::Timeline& timeline) {
-        platform::ExternalHandle exported = timeline.export_handle();
+    CUexternalSemaphore import(VkSemaphore timeline) {
         CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC handle{};
         handle.type = CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD;
-        handle.handle.fd = exported.get();
+        handle.handle.fd = vulkan_.export_timeline(timeline);
         CUexternalSemaphore semaphore = nullptr;
-        cu_.check(cu_.cuImportExternalSemaphore(&semaphore, &handle), "cuImportExternalSemaphore");
-        exported.imported();
-        cleanup_.add(cu_.cuDestroyExternalSemaphore, semaphore);
+        check_cuda(cu_.cuImportExternalSemaphore(&semaphore, &handle), "cuImportExternalSemaphore");
+        destroy_later(cu_.cuDestroyExternalSemaphore, semaphore);
         return semaphore;
     }
 
@@ -183,117 +189,86 @@ private:
         CUDA_RESOURCE_DESC resource;
         std::memset(&resource, 0, sizeof resource);
         resource.resType = CU_RESOURCE_TYPE_ARRAY;
-        resource.res.array.hArray = sides_[0].array;
+        resource.res.array.hArray = source_.array;
         CUDA_TEXTURE_DESC sampler{};
         std::ranges::fill(sampler.addressMode, CU_TR_ADDRESS_MODE_CLAMP);
         sampler.filterMode = CU_TR_FILTER_MODE_LINEAR;
         sampler.flags = CU_TRSF_NORMALIZED_COORDINATES | CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION;
-        cu_.check(cu_.cuTexObjectCreate(&texture_, &resource, &sampler, nullptr), "cuTexObjectCreate");
-        cleanup_.add(cu_.cuTexObjectDestroy, texture_);
-        resource.res.array.hArray = sides_[1].array;
-        cu_.check(cu_.cuSurfObjectCreate(&surface_, &resource), "cuSurfObjectCreate");
-        cleanup_.add(cu_.cuSurfObjectDestroy, surface_);
-    }
-
-    template <class Commands>
-    VkCommandBuffer recorded(Commands add) const {
-        const VkCommandBufferAllocateInfo wanted{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, pool_.get(),
-                                                 VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
-        const VkCommandBufferBeginInfo begin{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
-                                             .flags = VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT};
-        VkCommandBuffer commands = VK_NULL_HANDLE;
-        vulkan::check(vk_.AllocateCommandBuffers(device_.handle(), &wanted, &commands), "vkAllocateCommandBuffers");
-        vulkan::check(vk_.BeginCommandBuffer(commands, &begin), "vkBeginCommandBuffer");
-        add(commands);
-        vulkan::check(vk_.EndCommandBuffer(commands), "vkEndCommandBuffer");
-        return commands;
+        check_cuda(cu_.cuTexObjectCreate(&texture_, &resource, &sampler, nullptr), "cuTexObjectCreate");
+        destroy_later(cu_.cuTexObjectDestroy, texture_);
+        resource.res.array.hArray = result_.array;
+        check_cuda(cu_.cuSurfObjectCreate(&surface_, &resource), "cuSurfObjectCreate");
+        destroy_later(cu_.cuSurfObjectDestroy, surface_);
     }
 
     void record(VkImage photo, VkImage shown) {
-        const std::uint32_t family = device_.adapter.queue_family;
-        const VkCommandPoolCreateInfo info{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr, 0, family};
-        pool_ = device_.create(vk_.CreateCommandPool, vk_.DestroyCommandPool, info, "vkCreateCommandPool");
-        const auto change = [&](VkCommandBuffer commands, const vulkan::Transition& how) {
-            for (const Side& side : sides_)
-                vulkan::transition(device_, commands, side.image.handle.get(), vulkan::whole_range(desc_), how);
+        const auto change_owner = [&](VkCommandBuffer commands, std::uint32_t from, std::uint32_t to) {
+            for (VkImage image : {source_.image, result_.image})
+                vulkan_.transition(commands, image, VK_IMAGE_LAYOUT_GENERAL, from, to);
         };
-        const VkBufferImageCopy region = vulkan::packed_regions(desc_).front();
-        submit(recorded([&](VkCommandBuffer commands) { change(commands, {.from = VK_IMAGE_LAYOUT_UNDEFINED}); }), {},
-               {});
-        before_ = recorded([&](VkCommandBuffer commands) {
-            device_.barrier(commands);
-            copy_image(device_, commands, photo, sides_[0].image.handle.get(), desc_.extent);
-            if (!staged_) {
-                change(commands, {.from_family = family, .to_family = VK_QUEUE_FAMILY_EXTERNAL});
-                return;
+        vulkan_.submit(vulkan_.record([&](VkCommandBuffer commands) {
+            for (VkImage image : {source_.image, result_.image}) {
+                vulkan_.transition(commands, image, VK_IMAGE_LAYOUT_UNDEFINED, VK_QUEUE_FAMILY_IGNORED,
+                                   VK_QUEUE_FAMILY_IGNORED);
             }
-            device_.barrier(commands);
-            vk_.CmdCopyImageToBuffer(commands, sides_[0].image.handle.get(), general, sides_[0].staging.handle.get(), 1,
-                                     &region);
-            device_.barrier(commands);
-        });
-        after_ = recorded([&](VkCommandBuffer commands) {
+        }));
+        before_ = vulkan_.record([&](VkCommandBuffer commands) {
+            vulkan_.barrier(commands);
+            vulkan_.copy(commands, photo, source_.image, size_);
             if (staged_) {
-                vk_.CmdCopyBufferToImage(commands, sides_[1].staging.handle.get(), sides_[1].image.handle.get(),
-                                         general, 1, &region);
-                device_.barrier(commands);
+                vulkan_.barrier(commands);
+                vulkan_.copy(commands, source_.image, source_.staging.handle, size_);
+                vulkan_.barrier(commands);
             } else {
-                change(commands, {.from_family = VK_QUEUE_FAMILY_EXTERNAL, .to_family = family});
+                change_owner(commands, vulkan_.queue_family(), VK_QUEUE_FAMILY_EXTERNAL);
             }
-            copy_image(device_, commands, sides_[1].image.handle.get(), shown, desc_.extent);
+        });
+        after_ = vulkan_.record([&](VkCommandBuffer commands) {
+            if (staged_) {
+                vulkan_.copy(commands, result_.staging.handle, result_.image, size_);
+                vulkan_.barrier(commands);
+            } else {
+                change_owner(commands, VK_QUEUE_FAMILY_EXTERNAL, vulkan_.queue_family());
+            }
+            vulkan_.copy(commands, result_.image, shown, size_);
         });
     }
 
-    /// A point of the value 0 is left out.
-    void submit(VkCommandBuffer commands, TimelinePoint wait, TimelinePoint signal) const {
-        const std::uint32_t waits = wait.value != 0 ? 1 : 0;
-        const std::uint32_t signals = signal.value != 0 ? 1 : 0;
-        const VkTimelineSemaphoreSubmitInfo values{
-            VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO, nullptr, waits, &wait.value, signals, &signal.value};
-        const VkPipelineStageFlags stage = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
-        const VkSubmitInfo info{VK_STRUCTURE_TYPE_SUBMIT_INFO,
-                                &values,
-                                waits,
-                                &wait.semaphore,
-                                &stage,
-                                1,
-                                &commands,
-                                signals,
-                                &signal.semaphore};
-        vulkan::check(vk_.QueueSubmit(device_.queue(), 1, &info, VK_NULL_HANDLE), "vkQueueSubmit");
+    /// Between a side's array and its staging buffer.
+    void copy(const Side& side, CUmemorytype from, CUmemorytype to) const {
+        const CUDA_MEMCPY3D region{.srcMemoryType = from,
+                                   .srcHost = side.staging.bytes,
+                                   .srcArray = side.array,
+                                   .srcPitch = row_bytes(),
+                                   .srcHeight = size_.height,
+                                   .dstMemoryType = to,
+                                   .dstHost = side.staging.bytes,
+                                   .dstArray = side.array,
+                                   .dstPitch = row_bytes(),
+                                   .dstHeight = size_.height,
+                                   .WidthInBytes = row_bytes(),
+                                   .Height = size_.height,
+                                   .Depth = 1};
+        check_cuda(cu_.cuMemcpy3DAsync(&region, stream_), "cuMemcpy3DAsync");
     }
 
-    void copy(const Side& side, bool to_array) const {
-        CUDA_MEMCPY3D region{};
-        region.WidthInBytes = region.srcPitch = region.dstPitch = std::size_t{4} * desc_.extent.width;
-        region.Height = region.srcHeight = region.dstHeight = desc_.extent.height;
-        region.Depth = 1;
-        region.srcMemoryType = to_array ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_ARRAY;
-        region.dstMemoryType = to_array ? CU_MEMORYTYPE_ARRAY : CU_MEMORYTYPE_HOST;
-        region.srcHost = region.dstHost = side.staging.memory.mapped;
-        region.srcArray = region.dstArray = side.array;
-        cu_.check(cu_.cuMemcpy3DAsync(&region, connection_.stream()), "cuMemcpy3DAsync");
-    }
-
-    Context& context_;
-    const vulkan::Device& device_;
-    const vulkan::Functions& vk_;
-    ImageDesc desc_;
+    const Track& track_;
+    Extent size_;
     bool staged_;
-    std::chrono::nanoseconds timeout_;
     Kernel kernel_;
     CUfunction function_;
     JobConstants constants_;
-    std::array<Side, 2> sides_;
-    vulkan::Timeline released_;
-    vulkan::Timeline computed_;
-    vulkan::Timeline shown_;
-    vulkan::Owned<VkCommandPool> pool_;
+    BareVulkan vulkan_;
+    VkSemaphore released_;
+    VkSemaphore computed_;
+    VkSemaphore shown_;
     VkCommandBuffer before_ = VK_NULL_HANDLE;
     VkCommandBuffer after_ = VK_NULL_HANDLE;
-    driver::Connection connection_;
-    const driver::Api& cu_;
-    driver::Cleanup cleanup_;
+    BareCuda cu_;
+    Cleanup cuda_objects_;
+    CUstream stream_ = nullptr;
+    Side source_;
+    Side result_;
     CUexternalSemaphore cuda_released_ = nullptr;
     CUexternalSemaphore cuda_computed_ = nullptr;
     CUtexObject texture_ = 0;
@@ -303,19 +278,19 @@ private:
 
 }  // namespace
 
-std::unique_ptr<RoundTrip> trip_by_library(Context& context, const Image& photo, const Image& shown,
+std::unique_ptr<RoundTrip> trip_by_library(const Track& track, const Image& photo, const Image& shown,
                                            Transport transport) {
-    return std::make_unique<LibraryTrip>(context, photo, shown, transport);
+    return std::make_unique<LibraryTrip>(track, photo, shown, transport);
 }
 
 std::unique_ptr<RoundTrip> trip_by_hand(const Track& track, const Image& photo, const Image& shown, bool staged) {
     return std::make_unique<HandTrip>(track, photo, shown, staged);
 }
 
-std::function<void(ComputePass&, const Buffer&, const Buffer&)> device_copier(const ContextOptions& options) {
-    return [cu = driver::Api(options.cuda_loader)](ComputePass& pass, const Buffer& from, const Buffer& to) {
-        cu.check(cu.cuMemcpyDtoDAsync(to.pointer().address(), from.pointer().address(), to.size(), pass.stream()),
-                 "cuMemcpyDtoDAsync");
+std::function<void(ComputePass&, const Buffer&, const Buffer&)> device_copier(const Track& track) {
+    return [cu = BareCuda(track.context, track.options)](ComputePass& pass, const Buffer& from, const Buffer& to) {
+        check_cuda(cu.cuMemcpyDtoDAsync(to.pointer().address(), from.pointer().address(), to.size(), pass.stream()),
+                   "cuMemcpyDtoDAsync");
     };
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-// Work done with bare Vulkan and driver calls, as baselines. It borrows the context's devices, and its helpers for
-// setting up, which is not timed.
+// Work done with bare Vulkan and driver calls on the context's devices, as baselines.
 
 #include <memory>
 
@@ -22,13 +21,13 @@ public:
 };
 
 // `photo` and `shown` are the two ends, and are for Vulkan alone.
-std::unique_ptr<RoundTrip> trip_by_library(Context& context, const Image& photo, const Image& shown,
+std::unique_ptr<RoundTrip> trip_by_library(const Track& track, const Image& photo, const Image& shown,
                                            Transport transport);
 /// With command buffers that are recorded once. `staged` passes the images through host memory that Vulkan maps and
 /// CUDA pins, and throws ErrorCode::unsupported if CUDA cannot.
 std::unique_ptr<RoundTrip> trip_by_hand(const Track& track, const Image& photo, const Image& shown, bool staged);
 
 /// Gives a function that queues the driver's own copy on a pass's stream.
-std::function<void(ComputePass&, const Buffer& from, const Buffer& to)> device_copier(const ContextOptions& options);
+std::function<void(ComputePass&, const Buffer& from, const Buffer& to)> device_copier(const Track& track);
 
 }  // namespace texelink::cli

@@ -24,7 +24,7 @@ struct Ends {
     }
 
     Measurement race(const Track& track, RoundTrip& baseline, std::string name) const {
-        const std::unique_ptr<RoundTrip> job = trip_by_library(track.context, photo, ours, Transport::shared);
+        const std::unique_ptr<RoundTrip> job = trip_by_library(track, photo, ours, Transport::shared);
         return {fmt::format("a round trip with the warp at {}x{}", photo.extent().width, photo.extent().height),
                 std::move(name), track.race([&] { job->frame(); }, [&] { baseline.frame(); }, 10),
                 disagreement(ours.download(), theirs.download())};
@@ -48,7 +48,7 @@ Measurement staging(const Track& track) {
                          "the same by hand, through pinned memory");
     } catch (const Error& error) {
         if (error.code() != ErrorCode::unsupported) throw;
-        return ends.race(track, *trip_by_library(track.context, ends.photo, ends.theirs, Transport::host),
+        return ends.race(track, *trip_by_library(track, ends.photo, ends.theirs, Transport::host),
                          fmt::format("the host transport, which copies once more, since {}", error.what()));
     }
 }
@@ -127,7 +127,7 @@ Measurement encode(const Track& track) {
     // The kernel reads two bytes for each that it writes, so a copy of one and a half moves as many.
     const Buffer copied = context.create_buffer({.size = 3 * halves.size() / 2});
     const Kernel kernel = context.load_module(overhead_ptx, "overhead.cu").kernel("tone_map_to_e4m3");
-    const auto copy = device_copier(track.options);
+    const auto copy = device_copier(track);
     const auto ten_times = [&](const auto& step) {
         return [&, step] {
             context.compute({reads(light), writes(codes), writes(copied)}, [&](ComputePass& pass) {

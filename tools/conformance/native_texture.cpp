@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "driver/connection.hpp"
+#include "support/bare_cuda.hpp"
 
 namespace texelink::probes {
 
@@ -21,16 +21,13 @@ std::shared_ptr<const std::uint64_t> native_texture(Context& context, const Cont
     texture.maxAnisotropy = anisotropy;
     texture.maxMipmapLevelClamp = static_cast<float>(image.desc().levels - 1);
 
-    const driver::Api cu(options.cuda_loader);
-    auto* primary = static_cast<CUcontext>(context.cuda_context());
+    const BareCuda cu(context, options);
+    const CurrentContext current(cu);
     CUtexObject object = 0;
-    const driver::Current current(cu, primary);
-    cu.check(cu.cuTexObjectCreate(&object, &resource, &texture, nullptr), "cuTexObjectCreate");
-    return {new std::uint64_t(object), [cu, primary](const std::uint64_t* handle) {
-                CUcontext popped = nullptr;
-                cu.cuCtxPushCurrent(primary);
+    check_cuda(cu.cuTexObjectCreate(&object, &resource, &texture, nullptr), "cuTexObjectCreate");
+    return {new std::uint64_t(object), [cu](const std::uint64_t* handle) {
+                const CurrentContext while_destroying(cu);
                 cu.cuTexObjectDestroy(*handle);
-                cu.cuCtxPopCurrent(&popped);
                 delete handle;
             }};
 }

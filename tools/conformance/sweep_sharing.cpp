@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/texel_codes.hpp"
 #include "conformance/pattern.cuh"
 #include "conformance/sweeps.hpp"
 #include "sharing.ptx.hpp"
@@ -10,10 +9,22 @@
 namespace texelink::probes {
 namespace {
 
+/// By the layout that image_info.cuh states.
+Format as_kernels_name_it(const FormatInfo& format) {
+    const unsigned blue_first = format.bgra ? 1 : 0;
+    return static_cast<Format>(format.channels | static_cast<unsigned>(format.type) << 3 | format.bits << 6 |
+                               blue_first << 12);
+}
+
+Element element_of(const FormatInfo& format) {
+    if (!format.is_integer()) return Element::f32;
+    return format.type == ChannelType::sint ? Element::s32 : Element::u32;
+}
+
 HostImage patterned(const ImageDesc& desc, unsigned round) {
     HostImage image(desc);
     const std::size_t size = format_info(desc.format).texel_bytes();
-    const Format format = device_format(format_info(desc.format));
+    const Format format = as_kernels_name_it(format_info(desc.format));
     std::byte* to = image.bytes().data();
     for (std::uint32_t level = 0; level < desc.levels; ++level) {
         const Extent extent = desc.level_extent(level);
@@ -49,7 +60,7 @@ std::string SharingCheck::run(const ImageDesc& desc) {
     const Image image = context_.create_image(patterned(desc, 0));
     const Buffer wrong = context_.create_buffer({.size = 2 * sizeof(Results)});
     const Kernel kernel = module_.kernel(fmt::format("exchange<{}, {}>", static_cast<int>(desc.shape),
-                                                     static_cast<int>(element_of(format_info(desc.format), false))));
+                                                     static_cast<int>(element_of(format_info(desc.format)))));
     context_.compute({writes(image), writes(wrong)}, [&](ComputePass& pass) {
         for (const std::uint32_t round : {0U, 1U}) {
             for (std::uint32_t level = 0; level < desc.levels; ++level) {

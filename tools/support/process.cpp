@@ -1,5 +1,6 @@
 #include "support/process.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -17,6 +18,14 @@
 
 namespace texelink {
 namespace {
+
+void* symbol_of_loaded(const char* library, const char* name) {
+    void* handle = dlopen(library, RTLD_NOW | RTLD_NOLOAD);
+    if (handle == nullptr) return nullptr;
+    void* symbol = dlsym(handle, name);
+    dlclose(handle);
+    return symbol;
+}
 
 /// An unnamed file that a child writes to.
 class Spool {
@@ -78,6 +87,13 @@ std::string environment_value(const char* variable) {
 
 bool has_display() { return !environment_value("DISPLAY").empty() || !environment_value("WAYLAND_DISPLAY").empty(); }
 bool errors_go_to_terminal() { return isatty(STDERR_FILENO) != 0 && environment_value("TERM") != "dumb"; }
+
+void* cuda_symbol(const char* name) {
+    const std::string chosen = environment_value("TEXELINK_CUDA_DRIVER");
+    return symbol_of_loaded(chosen.empty() ? "libcuda.so.1" : chosen.c_str(), name);
+}
+
+void* vulkan_symbol(const char* name) { return symbol_of_loaded("libvulkan.so.1", name); }
 
 TemporaryFolder::TemporaryFolder() {
     std::string name = plain_temporary_root() / "texelink-XXXXXX";

@@ -15,6 +15,10 @@ bool errors_go_to_terminal();
 /// The value of an environment variable, or "".
 std::string environment_value(const char* variable);
 
+// An entry point of the NVIDIA driver, or of the Vulkan loader, that a context has loaded. Null if there is none.
+void* cuda_symbol(const char* name);
+void* vulkan_symbol(const char* name);
+
 /// A new, private folder that is removed with all that is in it. Its path is safe to hand to a shell: it is under /tmp
 /// if TMPDIR's is not.
 class TemporaryFolder {

@@ -118,8 +118,6 @@ public:
     /// From any thread: the error that has ended the work of the passes, if one has.
     [[nodiscard]] virtual std::optional<Error> fault() const = 0;
 
-    /// Calls `action` with the CUDA context current.
-    virtual void with_context(const std::function<void()>& action) = 0;
     [[nodiscard]] virtual CUstream_st* stream() const = 0;
     [[nodiscard]] virtual void* context() const = 0;
 };
@@ -132,6 +130,7 @@ struct ExecutorTraits {
     bool traps_stores_to_reads = false;    ///< A store to a resource that its pass lists under reads() is a fault.
     bool has_separate_samplers = false;    ///< As independent-mode PTX needs.
     bool scales_formatted_stores = false;  ///< sust.p is known to turn floats into a normalized format's codes.
+    bool has_addresses_of_replay = false;  ///< Variables and functions lie where a replay of a capture puts them.
     std::optional<int> capability{};       ///< 10 * major + minor. Empty if PTX for any target runs.
 };
 
@@ -152,6 +151,8 @@ public:
 
     /// The work until end_pass() belongs to a new pass. Passes may nest.
     virtual void begin_pass() {}
+    /// Calls the application's part of a pass, with what its own calls to the driver need: the CUDA context, current.
+    virtual void with_context(const std::function<void()>& action) { action(); }
     virtual void launch(const LaunchRequest& request) = 0;
     /// Marks the end of a pass, and returns its number.
     virtual std::uint64_t end_pass() = 0;
@@ -164,7 +165,7 @@ public:
     /// Called before teardown: stops what can be stopped, and waits for the rest, within bounds. False if it is stuck.
     virtual bool drain() noexcept = 0;
 
-    /// Null unless the executor is CUDA.
+    /// Null for an executor that has no stream.
     virtual DeviceLink* device_link() { return nullptr; }
 };
 

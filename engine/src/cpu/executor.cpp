@@ -193,7 +193,8 @@ public:
         return {.works_in_mapped_memory = true,
                 .traps_stores_to_reads = true,
                 .has_separate_samplers = true,
-                .scales_formatted_stores = true};
+                .scales_formatted_stores = true,
+                .has_addresses_of_replay = true};
     }
 
     std::unique_ptr<ExecutorResource> attach(const ImageDesc& desc, Backing backing) override {

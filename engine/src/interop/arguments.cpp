@@ -8,7 +8,7 @@
 #include "base/sampler_rules.hpp"
 #include "base/shapes.hpp"
 #include "base/texel_codes.hpp"
-#include "interop/pass.hpp"
+#include "interop/handoff.hpp"
 
 namespace texelink::detail {
 namespace {
@@ -55,7 +55,7 @@ public:
 
     template <bool IsSurface>
     void image(const ImageView<IsSurface>& view) const {
-        const Pass::Held& held = require_held(Access::resource(view));
+        const Held& held = require_held(Access::resource(view));
         const ImageHandle& data = Access::data(view);
         const HandleSignature given = signature_of(data, IsSurface);
         const auto got = [&] { return fmt::format("{}, from {}", describe(given), held.resource->label); };
@@ -82,7 +82,7 @@ public:
     }
 
     void pointer(const DevicePointer& value) const {
-        const Pass::Held& held = require_held(Access::resource(value));
+        const Held& held = require_held(Access::resource(value));
         const bool fits = parameter_.addressed || (holds_opaque_value(parameter_) && !parameter_.type.is_reference());
         if (to_.size() != 8 || !fits || !parameter_.uses.empty()) refuse("a pointer to " + held.resource->label);
         write_bytes(to_.data(), value.address());
@@ -90,7 +90,7 @@ public:
 
     void sampler(const Sampler& value) const {
         validate(value, Geometry::d2);
-        if (!pass_.core.traits.has_separate_samplers)
+        if (!pass_.core.traits().has_separate_samplers)
             refuse("a separate sampler", "CUDA has no sampler objects, so those need the cpu executor");
         if (!module_.parsed->independent_samplers)
             refuse("a separate sampler",
@@ -126,9 +126,9 @@ private:
         fail(ErrorCode::invalid_argument, "{} cannot take {}{}{}", subject_(), got, why.empty() ? "" : ": ", why);
     }
 
-    const Pass::Held& require_held(const std::shared_ptr<Resource>& resource) const {
+    const Held& require_held(const std::shared_ptr<Resource>& resource) const {
         if (!resource) refuse("a handle to something that has been destroyed");
-        const Pass::Held* held = pass_.find(*resource);
+        const Held* held = pass_.find(*resource);
         if (held == nullptr && resource->transport == Transport::none)
             refuse(resource->label, "it belongs to another pass");
         if (held == nullptr) refuse(resource->label, "Vulkan owns it. List it under reads() or writes() for this pass");

@@ -3,7 +3,7 @@
 #include "base/fail.hpp"
 #include "base/shapes.hpp"
 #include "interop/core.hpp"
-#include "interop/state.hpp"
+#include "interop/resource.hpp"
 
 namespace texelink {
 namespace {
@@ -29,8 +29,8 @@ void in_layout(const vulkan::Device& device, VkCommandBuffer commands, const App
 
 /// Lets later calls tell whether the application has submitted a use of the image.
 void mark_use(detail::ImageState& image, VkCommandBuffer commands) {
-    if (image.core.submitter.recording_number(commands) == 0)
-        image.application_use = image.core.markers.place(commands);
+    if (image.core.devices.submitter.recording_number(commands) == 0)
+        image.application_use = image.core.devices.markers.place(commands);
 }
 
 void require_match(const ApplicationImage& plain, const detail::ImageState& shared, VkFormat wanted) {
@@ -52,7 +52,7 @@ std::vector<VkImageCopy> whole_levels(const ImageDesc& desc) {
 
 void Context::copy(VkCommandBuffer commands, const ApplicationImage& source, const Image& target) {
     constexpr VkImageLayout reading = VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
-    const vulkan::Device& device = core().device;
+    const vulkan::Device& device = core().devices.device;
     detail::ImageState& to = *Access::state(target);
     to.require_vulkan_owns(*core_, "copied to");
     const bool depth = source.desc.format == VK_FORMAT_D32_SFLOAT && to.desc.format == VK_FORMAT_R32_SFLOAT;
@@ -72,7 +72,7 @@ void Context::copy(VkCommandBuffer commands, const ApplicationImage& source, con
         device.vk.CmdCopyImageToBuffer(commands, source.image, reading, to.depth_bounce.handle.get(), to.desc.levels,
                                        vulkan::packed_regions(source.desc).data());
         device.barrier(commands);
-        to.record_copy(commands, to.depth_bounce.handle.get(), false);
+        to.record_copy_from(commands, to.depth_bounce.handle.get());
     });
     mark_use(to, commands);
 }
@@ -83,8 +83,8 @@ void Context::copy(VkCommandBuffer commands, const Image& source, const Applicat
     from.require_vulkan_owns(core(), "copied");
     require_match(target, from, target.desc.format);
     from.order_use(commands, detail::Effect::reads, "copied");
-    in_layout(core_->device, commands, target, writing, [&] {
-        core_->device.vk.CmdCopyImage(commands, from.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, target.image, writing,
+    in_layout(core_->devices.device, commands, target, writing, [&] {
+        core_->devices.device.vk.CmdCopyImage(commands, from.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, target.image, writing,
                                       from.desc.levels, whole_levels(from.desc).data());
     });
     mark_use(from, commands);

@@ -4,7 +4,7 @@
 #include "base/shapes.hpp"
 #include "base/texel_codes.hpp"
 #include "interop/core.hpp"
-#include "interop/state.hpp"
+#include "interop/transport.hpp"
 
 namespace texelink {
 namespace {
@@ -24,23 +24,18 @@ Sampler linear_sampler(bool read_element) {
 
 namespace detail {
 
-void BufferState::record_copy(VkCommandBuffer commands, VkBuffer other, bool to_other) const {
-    const VkBufferCopy region{0, 0, desc.size};
-    core.device.vk.CmdCopyBuffer(commands, to_other ? buffer.handle.get() : other,
-                                 to_other ? other : buffer.handle.get(), 1, &region);
+void BufferState::record_copy_to(VkCommandBuffer commands, VkBuffer target) const {
+    const VkBufferCopy region{.size = desc.size};
+    core.devices.device.vk.CmdCopyBuffer(commands, buffer.handle.get(), target, 1, &region);
 }
 
-void BufferState::record_transfer(VkCommandBuffer commands, const vulkan::Transition& change) const {
-    if (transport == Transport::shared && buffer.memory.mapped == nullptr)
-        vulkan::transition(core.device, commands, buffer.handle.get(), change);
+void BufferState::record_copy_from(VkCommandBuffer commands, VkBuffer source) const {
+    const VkBufferCopy region{.size = desc.size};
+    core.devices.device.vk.CmdCopyBuffer(commands, source, buffer.handle.get(), 1, &region);
 }
 
-void BufferState::capture(Capture& into, bool writable) const {
-    Capture::BufferEntry& entry = into.buffers.emplace_back(
-        Capture::BufferEntry{label, std::vector<std::byte>(desc.size), writable, side->address()});
-    side->read(entry.contents);
-    for (const auto& texture : textures.entries())
-        entry.textures.push_back({texture.object.handle, texture.format, texture.sampler.read_element});
+void BufferState::record_transition(VkCommandBuffer commands, const vulkan::Transition& change) const {
+    vulkan::transition(core.devices.device, commands, buffer.handle.get(), change);
 }
 
 }  // namespace detail
@@ -54,20 +49,19 @@ Buffer Context::create_buffer(const BufferDesc& desc) {
              desc.size);
     state->desc = desc;
     if (desc.usage == 0) state->desc.usage = default_usage;
-    choose_transport(*state, desc.transport, false, [&](const detail::Route& route) {
-        state->buffer = vulkan::create_buffer(core_->device, desc.size, state->desc.usage, route.own);
+    choose_transport(*state, desc.transport, [&](const detail::Route& route) {
+        state->buffer = vulkan::create_buffer(core_->devices.device, desc.size, state->desc.usage, route.own);
         if (route.transport == Transport::none) return;
         state->side = core_->executor->attach(BufferDesc{.size = desc.size, .name = state->label},
                                               back(*state, route, state->buffer.memory, desc.size));
     });
     state->desc.transport = state->transport;
 
-    core_->device.name(VK_OBJECT_TYPE_BUFFER, state->buffer.handle.get(), desc.name);
-    vulkan::Recording recording(core_->submitter);
-    core_->device.vk.CmdFillBuffer(recording.get(), state->buffer.handle.get(), 0, VK_WHOLE_SIZE, 0);
-    core_->device.barrier(recording.get());
+    core_->devices.device.name(VK_OBJECT_TYPE_BUFFER, state->buffer.handle.get(), desc.name);
+    vulkan::Recording recording(core_->devices.submitter);
+    core_->devices.device.vk.CmdFillBuffer(recording.get(), state->buffer.handle.get(), 0, VK_WHOLE_SIZE, 0);
+    core_->devices.device.barrier(recording.get());
     recording.submit();
-    core_->retired.note_owned(state.get());
     return Access::make<Buffer>(core_, std::move(state));
 }
 
@@ -79,7 +73,7 @@ DevicePointer Buffer::pointer(std::size_t offset) const {
     if (offset > size())
         fail(ErrorCode::invalid_argument, "offset {} is past the {} bytes of {}", offset, size(), state().label);
     state().is_storable = true;
-    return Access::pointer(state(), address + offset);
+    return Access::pointer(state().weak_from_this(), address + offset);
 }
 
 Texture Buffer::texture(VkFormat format, bool read_element) const {
@@ -90,8 +84,10 @@ Texture Buffer::texture(VkFormat format, bool read_element) const {
              state().label, count, texels.name);
     }
     const std::uint64_t handle = state().texture_object(linear_sampler(read_element), format, Geometry::buffer).handle;
-    return Access::view<Texture>(state(), {handle, static_cast<std::uint32_t>(count), 1, 1, 1, 1, Geometry::buffer,
-                                           device_format(texels), element_of(texels, read_element), false, 0});
+    return Access::view<Texture>(state().weak_from_this(), {.handle = handle,
+            .width = static_cast<std::uint32_t>(count), .height = 1, .depth = 1, .layers = 1, .levels = 1,
+            .geometry = Geometry::buffer, .format = device_format(texels), .element = element_of(texels, read_element),
+            .normalized = false});
 }
 
 void Buffer::upload(std::span<const std::byte> source, std::size_t offset) {
@@ -102,7 +98,7 @@ void Buffer::upload(std::span<const std::byte> source, std::size_t offset) {
     if (source.empty()) return;
     stage_upload(state(), source, [&](VkCommandBuffer commands, VkBuffer bytes) {
         const VkBufferCopy region{0, offset, source.size()};
-        state().core.device.vk.CmdCopyBuffer(commands, bytes, vk_buffer(), 1, &region);
+        state().core.devices.device.vk.CmdCopyBuffer(commands, bytes, vk_buffer(), 1, &region);
     });
 }
 

@@ -5,8 +5,7 @@
 #include "base/bits.hpp"
 #include "base/fail.hpp"
 #include "base/shapes.hpp"
-#include "cpu/run/loaded_module.hpp"
-#include "interop/pass.hpp"
+#include "interop/handoff.hpp"
 #include "interop/store_proof.hpp"
 
 namespace texelink {
@@ -27,30 +26,6 @@ std::string describe_type(const ptx::Parameter& parameter) {
     if (!parameter.uses.empty()) return parameter.uses[0].surface ? "surface" : "texture";
     return parameter.size == parameter.type.bytes() ? std::string(to_string(parameter.type))
                                                     : fmt::format("{} bytes", parameter.size);
-}
-
-Capture capture_of(const detail::Pass& pass, const detail::KernelState& kernel, const LaunchConfig& config,
-                   std::span<const std::byte> arguments) {
-    const detail::ModuleState& module = *kernel.module;
-    Capture capture{.ptx = module.text,
-                    .module = module.parsed->name,
-                    .kernel = kernel.function.name,
-                    .config = config,
-                    .arguments = {arguments.begin(), arguments.end()}};
-    for (const auto& [resource, write] : pass.held) resource->capture(capture, write);
-    for (std::size_t i = 0; i < module.samplers.size(); ++i)
-        capture.samplers.push_back({sampler_handle(i), module.samplers[i]});
-    std::optional<cpu::LoadedModule> replayed;
-    if (!module.as_loaded.empty()) replayed.emplace(module.parsed);
-    for (std::size_t i = 0; i < module.parsed->variables.size(); ++i) {
-        const ptx::Variable& variable = module.parsed->variables[i];
-        std::optional<std::vector<std::byte>> contents = module.read_variable(i);
-        if (!contents) continue;
-        const auto loaded = module.as_loaded.find(i);
-        if (replayed && loaded != module.as_loaded.end()) replayed->translate_pointers(i, loaded->second, *contents);
-        capture.variables.push_back({variable.name, std::move(*contents)});
-    }
-    return capture;
 }
 
 void require_in_pass(const detail::Pass& pass, const std::shared_ptr<detail::Resource>& resource, bool surface) {
@@ -85,7 +60,7 @@ void set_variable(detail::Pass& pass, const std::shared_ptr<detail::ModuleState>
              "variable '{0}' has {1} bytes, but got {2}; to leave the rest as it is, use set_part() or --symbol {0}+0=",
              name, declared.size, given);
     }
-    std::pmr::vector<std::byte> bytes(parameter.size, &pass.core.pool);
+    std::pmr::vector<std::byte> bytes(parameter.size, pass.core.passes.pool());
     const auto subject = [&] { return fmt::format("variable '{}' ({})", name, describe_type(parameter)); };
     pack_argument(pass, *module, parameter, value, subject, bytes);
     pass.modules.push_back(module);
@@ -101,37 +76,15 @@ void ComputePass::require_held(const Surface& surface) const {
     require_in_pass(*pass_, Access::resource(surface), true);
 }
 
-// Buffers are kept for passes that ask for the same size, which keeps the cpu executor's bounds exact.
 DevicePointer ComputePass::scratch(std::size_t bytes) {
-    constexpr std::uint64_t passes_kept = 64;
-    constexpr std::size_t most_spare = 16;
     pass_->expect(detail::Pass::Stage::computing, "scratch()");
     if (bytes == 0 || bytes > max_resource_bytes)
         fail(ErrorCode::invalid_argument, "scratch() was asked for {} bytes; it gives from 1 byte to 4095 MiB", bytes);
-    detail::Core& core = pass_->core;
-    auto found = std::ranges::find_if(core.scratch, [&](const auto& entry) {
-        return entry.first->holder == nullptr && entry.first->desc.size == bytes;
-    });
-    if (found == core.scratch.end()) {
-        std::size_t count = core.scratch.size();
-        std::erase_if(core.scratch, [&](const auto& entry) {
-            const bool spare = entry.first->holder == nullptr &&
-                               (count-- > most_spare || entry.second + passes_kept < core.last_release);
-            if (spare) core.retired.retire(entry.first);
-            return spare;
-        });
-        auto fresh = std::make_shared<detail::BufferState>(core);
-        fresh->label = fmt::format("the {}-byte scratch buffer", bytes);
-        fresh->desc = {.size = bytes, .transport = Transport::none, .name = fresh->label};
-        fresh->side = core.executor->attach(fresh->desc, {.transport = Transport::none});
-        found = core.scratch.insert(core.scratch.end(), {std::move(fresh), 0});
-    }
-    detail::BufferState& buffer = *found->first;
-    found->second = core.last_release;
-    buffer.holder = pass_;
-    pass_->held.push_back({found->first, true});
-    buffer.side->clear();
-    return Access::pointer(buffer, buffer.side->address());
+    const std::shared_ptr<detail::BufferState> buffer = pass_->core.caches.scratch(bytes);
+    buffer->holder = pass_;
+    pass_->held.push_back({buffer, true});
+    buffer->side->clear();
+    return Access::pointer(buffer, buffer->side->address());
 }
 
 void ComputePass::launch_list(const Kernel& kernel, const LaunchConfig& config, std::span<const Argument> arguments) {
@@ -143,8 +96,8 @@ void ComputePass::launch_list(const Kernel& kernel, const LaunchConfig& config, 
         fail(ErrorCode::invalid_argument, "kernel '{}' takes {} argument{} ({}), but got {}", state->signature.name,
              parameters.size(), parameters.size() == 1 ? "" : "s", join(parameters, describe_type), arguments.size());
     }
-    std::pmr::vector<std::byte> bytes(state->signature.size, &pass_->core.pool);
-    std::pmr::vector<std::size_t> offsets(&pass_->core.pool);
+    std::pmr::vector<std::byte> bytes(state->signature.size, pass_->core.passes.pool());
+    std::pmr::vector<std::size_t> offsets(pass_->core.passes.pool());
     for (std::size_t i = 0; i < parameters.size(); ++i) {
         const auto subject = [&] {
             return fmt::format("parameter {} of kernel '{}' ({})", i + 1, state->signature.name,
@@ -155,23 +108,18 @@ void ComputePass::launch_list(const Kernel& kernel, const LaunchConfig& config, 
         offsets.push_back(parameters[i].offset);
     }
     prove_formatted_stores(*pass_, *state, arguments);
-    if (capture_ != nullptr) *std::exchange(capture_, nullptr) = capture_of(*pass_, *state, config, bytes);
+    for (const auto& observer : pass_->launch_observers) observer({pass_->held, *state, config, bytes});
 
-    if (captures_ != nullptr) captures_->push_back(capture_of(*pass_, *state, config, bytes));
-
-    std::pmr::vector<Binding> bindings(&pass_->core.pool);
+    std::pmr::vector<Binding> bindings(pass_->core.passes.pool());
     for (const auto& [resource, write] : pass_->held) bindings.push_back({resource->side.get(), write});
     if (std::ranges::find(pass_->kernels, state) == pass_->kernels.end()) pass_->kernels.push_back(state);
     pass_->core.executor->launch({*state->side, config, bytes, offsets, bindings, state->module->samplers});
 }
 
 bool ComputePass::may_write(const Image& image) const {
-    const detail::Pass::Held* held = pass_->find(*Access::state(image));
+    const detail::Held* held = pass_->find(*Access::state(image));
     return held != nullptr && held->write;
 }
-
-void ComputePass::capture_next(Capture& capture) { capture_ = &capture; }
-void ComputePass::capture_all(std::vector<Capture>& captures) { captures_ = &captures; }
 
 void ComputePass::set(const Module& module, std::string_view variable, const Argument& value) {
     set_variable(*pass_, Access::state(module), variable, std::nullopt, value);
@@ -188,7 +136,7 @@ DevicePointer ComputePass::surfaces(const Image& image) {
         fail(ErrorCode::invalid_argument, "{} must list {} under writes() to use it as an array of surfaces",
              pass_->describe(), state.label);
     }
-    std::pmr::vector<std::uint64_t> handles(&pass_->core.pool);
+    std::pmr::vector<std::uint64_t> handles(pass_->core.passes.pool());
     for (std::uint32_t level = 0; level < state.desc.levels; ++level) handles.push_back(image.surface(level).handle());
     const std::span<const std::byte> bytes = std::as_bytes(std::span(handles));
     const DevicePointer table = scratch(bytes.size());

@@ -2,7 +2,7 @@
 
 #include "base/fail.hpp"
 #include "base/sampler_rules.hpp"
-#include "interop/pass.hpp"
+#include "interop/core.hpp"
 
 namespace texelink {
 
@@ -38,56 +38,33 @@ Context Context::adopt(const ApplicationDevice& device, const ContextOptions& op
 
 detail::Core& Context::core() const { return *detail::Access::core(*this); }
 
-Handoff Context::release(VkCommandBuffer commands, ListRef<Use> uses, std::string_view name) {
-    if (commands == VK_NULL_HANDLE) fail(ErrorCode::invalid_argument, "release() needs a command buffer");
-    core().throw_unheard_fault();
-    core_->make_room();
-    auto pass = std::allocate_shared<detail::Pass>(std::pmr::polymorphic_allocator<>(&core_->pool), *core_, uses, name);
-    pass->release(commands);
-    return {core_, std::move(pass)};
-}
-
-void Context::compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& record, std::string_view name) {
-    core().require_alive();
-    core_->require_releases_submitted();
-    vulkan::Recording before(core_->submitter);
-    Handoff handoff = release(before.get(), uses, name);
-    before.submit({}, std::array{handoff.release_signal()});
-    handoff.submitted();
-    handoff.compute(record);
-    vulkan::Recording after(core_->submitter);
-    after.submit(std::array{handoff.acquire(after.get())});
-}
-
 void Context::observe(PassObserver observer) { core().observer = std::move(observer); }
 
 void Context::wait() {
-    core().throw_unheard_fault();
-    core_->wait_for_passes();
+    core().passes.throw_unheard_fault();
+    core_->passes.wait_for_all();
     core_->collect();
-
-    core_->wait_for_queue();
+    core_->queue().wait_for_submits();
     core_->collect();
 }
 
 void Context::interrupt() const {
-    ++core().interrupts;
-    core_->executor->interrupt();
+    core().passes.interrupt();
 }
 
 std::optional<double> Context::progress() const { return core().executor->progress(); }
 
-const ContextInfo& Context::info() const { return core().info; }
+const ContextInfo& Context::info() const { return core().info(); }
 
 VulkanHandles Context::vulkan() const {
-    const vulkan::Device& device = core().device;
-    return {core_->instance.handle(), device.adapter.handle, device.handle(), device.queue(),
+    const vulkan::Device& device = core().devices.device;
+    return {core_->devices.instance.handle(), device.adapter.handle, device.handle(), device.queue(),
             device.adapter.queue_family};
 }
 
 VkSampler Context::vk_sampler(const Sampler& sampler, VkFormat format) const {
     validate(sampler, Geometry::d2);
-    return core().sampler(sampler, format);
+    return core().caches.sampler(sampler, format);
 }
 
 void* Context::cuda_context() const { return core().cuda("cuda_context()").context(); }

@@ -1,15 +1,16 @@
-#include "texelink/handoff.hpp"
+// The steps of a hand-off, in the order in which they happen.
+
+#include "interop/handoff.hpp"
 
 #include <algorithm>
 
 #include "base/fail.hpp"
-#include "interop/pass.hpp"
 
 namespace texelink {
 namespace detail {
 
-Pass::Pass(Core& owner, ListRef<Use> uses, std::string_view given_name) : core(owner), name(given_name, &owner.pool) {
-    core.require_alive();
+Pass::Pass(Core& owner, ListRef<Use> uses, std::string_view given_name) : core(owner), name(given_name, owner.passes.pool()) {
+    core.loss.require_alive();
     for (const Use& use : uses) {
         if ((use.image == nullptr) == (use.buffer == nullptr))
             fail(ErrorCode::invalid_argument, "a Use names one image or one buffer");
@@ -24,23 +25,18 @@ Pass::Pass(Core& owner, ListRef<Use> uses, std::string_view given_name) : core(o
             twin->write |= use.write;
         }
     }
-    on_device = core.info.wait == WaitMode::stream && std::ranges::none_of(held, [](const Held& entry) {
+    on_device = core.info().wait == WaitMode::stream && std::ranges::none_of(held, [](const Held& entry) {
                     return entry.resource->transport == Transport::host;
                 });
 }
 
 Pass::~Pass() {
-    const auto pass_on = [&]<class T>(std::shared_ptr<T>& object) {
-        if (object.use_count() == 1)
-            core.retired.retire(std::const_pointer_cast<std::remove_const_t<T>>(std::move(object)));
-        object.reset();
-    };
-    for (Held& entry : held) pass_on(entry.resource);
-    std::ranges::for_each(kernels, pass_on);
-    std::ranges::for_each(modules, pass_on);
+    for (Held& entry : held) core.retired.retire_if_ownerless(std::move(entry.resource));
+    for (auto& kernel : kernels) core.retired.retire_if_ownerless(std::move(kernel));
+    for (auto& module : modules) core.retired.retire_if_ownerless(std::move(module));
 }
 
-const Pass::Held* Pass::find(const Resource& resource) const {
+const Held* Pass::find(const Resource& resource) const {
     const auto found = std::ranges::find_if(held, [&](const Held& entry) { return entry.resource.get() == &resource; });
     return found == held.end() ? nullptr : &*found;
 }
@@ -61,81 +57,71 @@ void Pass::expect(Stage wanted, std::string_view step) const {
 
 void Pass::release(VkCommandBuffer commands) {
     // A change of owner must not pass any use, so it counts as a write. The library submits its own releases at once.
-    const bool own_commands = core.submitter.recording_number(commands) != 0;
+    const bool own_commands = core.devices.submitter.recording_number(commands) != 0;
     for (const auto& [resource, write] : held) {
         if (own_commands) resource->require_application_submitted("released");
         resource->order_use(commands, Effect::writes, "released");
     }
 
-    core.device.barrier(commands);
-    bool copied = false;
-    for (const auto& [resource, write] : held) {
-        if (resource->staging.handle) resource->record_copy(commands, resource->staging.handle.get(), true);
-        copied |= static_cast<bool>(resource->staging.handle);
+    record_release(core.devices.device, commands, held);
+    for (const auto& [resource, write] : held) resource->holder = this;
+    released = core.timelines.next_release();
+    core.passes.note_open(*this);
+}
+
+void Pass::submitted() {
+    expect(Stage::recorded, "submitted()");
+    if (released.value < core.timelines.released().value) {
+        fail(ErrorCode::invalid_argument, "{} was submitted after a release that was recorded later; keep them in order",
+             describe());
     }
-    if (copied) core.device.barrier(commands);
-    for (const auto& [resource, write] : held) {
-        resource->record_transfer(
-            commands, {.from_family = core.device.adapter.queue_family, .to_family = VK_QUEUE_FAMILY_EXTERNAL});
-        resource->holder = this;
-    }
-    release_value = ++core.last_release;
-    core.open_passes.push_back(this);
+    core.timelines.note_submitted(released.value);
+    stage = Stage::submitted;
+    core.collect();
 }
 
 void Pass::begin_work() {
-    if (!on_device) core.wait(core.released, release_value);
-    interrupts_before = core.interrupts;
+    if (!on_device) core.passes.wait(core.timelines.released().timeline, released.value);
+    interrupts_before = core.passes.interrupts();
     core.executor->begin_pass();
     try {
-        if (on_device) core.executor->device_link()->wait_released(release_value);
-        for (const auto& [resource, write] : held) {
-            if (resource->staging.handle) resource->side->copy_in();
-        }
+        if (on_device) core.cuda("waiting on the stream").wait_released(released.value);
+        queue_copies_in(held);
     } catch (const Error& error) {
         // Some of the copies may be queued, and kernels would find stale contents where others are not.
-        core.track(shared_from_this());
-        core.lose(error);
-        core.require_alive();
+        core.passes.note_running(shared_from_this());
+        core.loss.raise(error);
     }
 }
 
 // If this fails the signal may never come, and nothing more can be queued behind it.
 void Pass::end_work() {
     stage = Stage::computed;
-    core.track(shared_from_this());
+    core.passes.note_running(shared_from_this());
+    // Where nothing stops a store to what is listed under reads(), it lands with every transport.
+    for (auto& [resource, write] : held) write |= resource->is_storable && !core.traits().traps_stores_to_reads;
     try {
-        for (auto& [resource, write] : held) {
-            // Where nothing stops a store to what is listed under reads(), it lands with every transport.
-            write |= resource->is_storable && !core.traits.traps_stores_to_reads;
-            if (write && resource->staging.handle) resource->side->copy_out();
-        }
+        queue_copies_out(held);
         if (on_device) {
-            core.executor->device_link()->signal_computed(core.last_device_signal + 1);
-            done = {core.computed_by_device.handle(), ++core.last_device_signal};
+            done = core.timelines.signal_on_stream(core.cuda("signalling on the stream"));
         } else {
-            done = {core.computed_by_host.handle(), ++core.last_host_signal};
+            done = core.timelines.next_host_signal();
         }
         number = core.executor->end_pass();
     } catch (const Error& error) {
-        core.lose(error);
-        core.require_alive();
+        core.loss.raise(error);
     }
 }
 
 void Pass::compute(const FunctionRef<void(ComputePass&)>& record) {
     expect(Stage::submitted, "compute()");
-    core.require_alive();
+    core.loss.require_alive();
     begin_work();
     stage = Stage::computing;
     try {
         ComputePass pass(*this);
         if (core.observer) core.observer(pass, name);
-        if (DeviceLink* link = core.executor->device_link()) {
-            link->with_context([&] { record(pass); });
-        } else {
-            record(pass);
-        }
+        core.executor->with_context([&] { record(pass); });
     } catch (...) {
         end_work();
         throw;
@@ -145,8 +131,7 @@ void Pass::compute(const FunctionRef<void(ComputePass&)>& record) {
 
 void Pass::let_go() noexcept {
     stage = Stage::acquired;
-    std::erase(core.open_passes, this);
-
+    core.passes.note_closed(*this);
     for (const auto& [resource, write] : held) resource->holder = nullptr;
 }
 
@@ -154,35 +139,23 @@ TimelinePoint Pass::acquire(VkCommandBuffer commands) {
     expect(Stage::computed, "acquire()");
     if (commands == VK_NULL_HANDLE) fail(ErrorCode::invalid_argument, "acquire() needs a command buffer");
 
-    if (!on_device) core.wait_for(*this);
+    if (!on_device) core.passes.wait_for(*this);
     let_go();
-    core.require_alive();
+    core.loss.require_alive();
     if (fault) std::rethrow_exception(fault);
-    if (!on_device) core.computed_by_host.signal(done.value);
+    if (!on_device) core.timelines.signal_on_host(done.value);
 
-    for (const auto& [resource, write] : held) {
-        resource->order_use(commands, Effect::writes, "acquired");
-        resource->record_transfer(
-            commands, {.from_family = VK_QUEUE_FAMILY_EXTERNAL, .to_family = core.device.adapter.queue_family});
-    }
-    core.device.barrier(commands);
-    bool copied = false;
-    for (const auto& [resource, write] : held) {
-        if (!write || !resource->staging.handle) continue;
-        resource->side->settle();
-        resource->record_copy(commands, resource->staging.handle.get(), false);
-        copied = true;
-    }
-    if (copied) core.device.barrier(commands);
+    for (const auto& [resource, write] : held) resource->order_use(commands, Effect::writes, "acquired");
+    record_acquire(core.devices.device, commands, held);
     mark_acquire(commands);
     return done;
 }
 
 void Pass::mark_acquire(VkCommandBuffer commands) {
-    const bool own_commands = core.submitter.recording_number(commands) != 0;
+    const bool own_commands = core.devices.submitter.recording_number(commands) != 0;
     std::optional<vulkan::Markers::Marker> marker = vulkan::Markers::Marker{};
     try {
-        if (!own_commands) marker = core.markers.place(commands);
+        if (!own_commands) marker = core.devices.markers.place(commands);
     } catch (const Error& error) {
         marker.reset();
         core.options.log(LogLevel::warning, fmt::format("{} cannot be followed past its acquire, so what it alone "
@@ -193,7 +166,7 @@ void Pass::mark_acquire(VkCommandBuffer commands) {
     for (const auto& [resource, write] : held) {
         if (resource->transport == Transport::none) continue;
         if (!own_commands && marker) resource->application_use = *marker;
-        if (!core.retired.is_owned(dynamic_cast<void*>(resource.get()))) ownerless.push_back(resource);
+        if (!core.retired.is_owned(resource.get())) ownerless.push_back(resource);
     }
     if (!ownerless.empty()) core.retired.retire_after(marker, std::move(ownerless));
 }
@@ -202,14 +175,14 @@ void Pass::abandon() noexcept {
     try {
         if (stage == Stage::submitted) compute([](ComputePass&) {});
         if (stage == Stage::computed) {
-            vulkan::Recording recording(core.submitter);
+            vulkan::Recording recording(core.devices.submitter);
             recording.submit(std::array{acquire(recording.get())});
         }
     } catch (const Error& error) {
         // A lost context throws by itself, and an interrupt is the caller's own doing.
-        const bool interrupted = error.code() == ErrorCode::timeout && core.interrupts != interrupts_before;
-        if (!core.is_lost() && !interrupted)
-            core.keep_unheard(Error(error.code(), fmt::format("{} was dropped: {}", describe(), error.what())));
+        const bool interrupted = error.code() == ErrorCode::timeout && core.passes.interrupts() != interrupts_before;
+        if (!core.loss.is_lost() && !interrupted)
+            core.passes.keep_unheard(Error(error.code(), fmt::format("{} was dropped: {}", describe(), error.what())));
     } catch (const std::exception& error) {
         core.options.log(LogLevel::error, fmt::format("{} was dropped: {}", describe(), error.what()));
     }
@@ -217,6 +190,27 @@ void Pass::abandon() noexcept {
 }
 
 }  // namespace detail
+
+Handoff Context::release(VkCommandBuffer commands, ListRef<Use> uses, std::string_view name) {
+    if (commands == VK_NULL_HANDLE) fail(ErrorCode::invalid_argument, "release() needs a command buffer");
+    core().passes.throw_unheard_fault();
+    core_->passes.make_room();
+    auto pass = std::allocate_shared<detail::Pass>(std::pmr::polymorphic_allocator<>(core_->passes.pool()), *core_, uses, name);
+    pass->release(commands);
+    return {core_, std::move(pass)};
+}
+
+void Context::compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& record, std::string_view name) {
+    core().loss.require_alive();
+    core_->passes.require_releases_submitted();
+    vulkan::Recording before(core_->devices.submitter);
+    Handoff handoff = release(before.get(), uses, name);
+    before.submit({}, std::array{handoff.release_signal()});
+    handoff.submitted();
+    handoff.compute(record);
+    vulkan::Recording after(core_->devices.submitter);
+    after.submit(std::array{handoff.acquire(after.get())});
+}
 
 Handoff::Handoff(std::shared_ptr<detail::Core> core, std::shared_ptr<detail::Pass> pass)
     : core_(std::move(core)), pass_(std::move(pass)) {}
@@ -241,25 +235,16 @@ detail::Pass& Handoff::pass() const {
     return *pass_;
 }
 
-TimelinePoint Handoff::release_signal() const { return {pass().core.released.handle(), pass_->release_value}; }
+TimelinePoint Handoff::release_signal() const { return pass().released; }
 
-void Handoff::submitted() {
-    pass().expect(detail::Pass::Stage::recorded, "submitted()");
-    if (pass_->release_value < core_->last_submitted_release) {
-        fail(ErrorCode::invalid_argument,
-             "{} was submitted after a release that was recorded later; keep them in order", pass_->describe());
-    }
-    core_->last_submitted_release = pass_->release_value;
-    pass_->stage = detail::Pass::Stage::submitted;
-    core_->collect();
-}
+void Handoff::submitted() { pass().submitted(); }
 
 void Handoff::compute(const FunctionRef<void(ComputePass&)>& record) { pass().compute(record); }
 
 bool Handoff::ready() const {
     pass().expect(detail::Pass::Stage::computed, "ready()");
-    core_->poll();
-    return pass_->on_device || pass_->ended || core_->is_lost();
+    core_->passes.poll();
+    return pass_->on_device || pass_->ended || core_->loss.is_lost();
 }
 
 TimelinePoint Handoff::acquire(VkCommandBuffer commands) { return pass().acquire(commands); }

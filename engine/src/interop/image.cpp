@@ -4,7 +4,8 @@
 #include "base/shapes.hpp"
 #include "base/texel_codes.hpp"
 #include "interop/core.hpp"
-#include "interop/state.hpp"
+#include "interop/layout_proof.hpp"
+#include "interop/transport.hpp"
 
 namespace texelink {
 namespace {
@@ -15,31 +16,30 @@ ImageHandle handle_of(const ImageDesc& desc, std::uint64_t handle, std::uint32_t
                       const Sampler& sampler) {
     const Extent size = desc.level_extent(level);
     const FormatInfo& format = format_info(desc.format);
-    return {handle,
-            size.width,
-            size.height,
-            size.depth,
-            static_cast<std::uint16_t>(desc.layers),
-            static_cast<std::uint8_t>(levels),
-            geometry_of(desc.shape),
-            device_format(format),
-            element_of(format, sampler.read_element),
-            sampler.normalized,
-            0};
+    return {.handle = handle,
+            .width = size.width,
+            .height = size.height,
+            .depth = size.depth,
+            .layers = static_cast<std::uint16_t>(desc.layers),
+            .levels = static_cast<std::uint8_t>(levels),
+            .geometry = geometry_of(desc.shape),
+            .format = device_format(format),
+            .element = element_of(format, sampler.read_element),
+            .normalized = sampler.normalized};
 }
 
 /// Creates both sides of an image that was asked for as `desc`.
 void place_image(detail::ImageState& state, const ImageDesc& desc, const detail::Route& route) {
     detail::Core& core = state.core;
     const bool linear = route.own == vulkan::Placement::mapped;
-    if (linear && !route.demanded) vulkan::require_linear_loses_nothing(core.device, desc);
-    state.desc.usage = vulkan::image_usage(core.device, desc, route.own);
-    state.image = vulkan::create_image(core.device, state.desc, route.own);
+    if (linear && !route.demanded) vulkan::require_linear_loses_nothing(core.devices.device, desc);
+    state.desc.usage = vulkan::image_usage(core.devices.device, desc, route.own);
+    state.image = vulkan::create_image(core.devices.device, state.desc, route.own);
     if (route.transport == Transport::none) return;
 
     Backing backing = back(state, route, state.image.memory, desc.packed_size());
     backing.layouts =
-        linear ? vulkan::linear_layouts(core.device, desc, state.image.handle.get()) : packed_layouts(desc);
+        linear ? vulkan::linear_layouts(core.devices.device, desc, state.image.handle.get()) : packed_layouts(desc);
     ImageDesc labelled = state.desc;
     labelled.name = state.label;
     state.side = core.executor->attach(labelled, std::move(backing));
@@ -47,9 +47,9 @@ void place_image(detail::ImageState& state, const ImageDesc& desc, const detail:
 }
 
 void clear_new_image(const detail::ImageState& state) {
-    const vulkan::Device& device = state.core.device;
+    const vulkan::Device& device = state.core.devices.device;
     const VkImageSubresourceRange range = vulkan::whole_range(state.desc);
-    vulkan::Recording recording(state.core.submitter);
+    vulkan::Recording recording(state.core.devices.submitter);
     vulkan::transition(device, recording.get(), state.image.handle.get(), range, {.from = VK_IMAGE_LAYOUT_UNDEFINED});
     const VkClearValue zero{};
     if (is_depth(state.desc.format)) {
@@ -72,39 +72,29 @@ bool copies_in_place(const detail::ImageState& state) {
 std::vector<LevelLayout> settle(detail::ImageState& state, detail::Effect effect, std::string_view action) {
     detail::Core& core = state.core;
     state.order_use_now(effect, action);
-    core.require_alive();
-    vulkan::Recording recording(core.submitter);
-    core.device.barrier(recording.get());
-    core.wait(core.submitter.progress(), recording.submit());
-    return vulkan::linear_layouts(core.device, state.desc, state.image.handle.get());
+    core.loss.require_alive();
+    vulkan::Recording recording(core.devices.submitter);
+    core.devices.device.barrier(recording.get());
+    core.queue().wait(recording.submit());
+    return vulkan::linear_layouts(core.devices.device, state.desc, state.image.handle.get());
 }
 
 }  // namespace
 
 namespace detail {
 
-void ImageState::record_copy(VkCommandBuffer commands, VkBuffer other, bool to_other) const {
-    if (to_other) {
-        core.device.vk.CmdCopyImageToBuffer(commands, image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, other, desc.levels,
-                                            regions.data());
-    } else {
-        core.device.vk.CmdCopyBufferToImage(commands, other, image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, desc.levels,
-                                            regions.data());
-    }
+void ImageState::record_copy_to(VkCommandBuffer commands, VkBuffer target) const {
+    core.devices.device.vk.CmdCopyImageToBuffer(commands, image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, target, desc.levels,
+                                        regions.data());
 }
 
-void ImageState::record_transfer(VkCommandBuffer commands, const vulkan::Transition& change) const {
-    if (transport == Transport::buffer) vulkan::transition(core.device, commands, staging.handle.get(), change);
-    if (transport == Transport::shared && image.memory.mapped == nullptr) {
-        vulkan::transition(core.device, commands, image.handle.get(), vulkan::whole_range(desc), change);
-    }
+void ImageState::record_copy_from(VkCommandBuffer commands, VkBuffer source) const {
+    core.devices.device.vk.CmdCopyBufferToImage(commands, source, image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, desc.levels,
+                                        regions.data());
 }
 
-void ImageState::capture(Capture& into, bool writable) const {
-    Capture::ImageEntry& entry = into.images.emplace_back(Capture::ImageEntry{HostImage(desc), writable});
-    side->read(entry.contents.bytes());
-    for (const auto& texture : textures.entries()) entry.textures.push_back({texture.object.handle, texture.sampler});
-    for (const auto& [level, handle] : surfaces) entry.surfaces.push_back({handle, level});
+void ImageState::record_transition(VkCommandBuffer commands, const vulkan::Transition& change) const {
+    vulkan::transition(core.devices.device, commands, image.handle.get(), vulkan::whole_range(desc), change);
 }
 
 }  // namespace detail
@@ -121,14 +111,12 @@ Image Context::create_image(const ImageDesc& desc) {
     }
     state->desc = desc;
     state->regions = vulkan::packed_regions(desc);
-    choose_transport(*state, is_depth(desc.format) ? Transport::none : desc.transport, true,
+    choose_transport(*state, is_depth(desc.format) ? Transport::none : desc.transport,
                      [&](const detail::Route& route) { place_image(*state, desc, route); });
     if (state->side && !state->side->warning().empty()) core_->options.log(LogLevel::warning, state->side->warning());
     state->desc.transport = state->transport;
-    core_->device.name(VK_OBJECT_TYPE_IMAGE, state->image.handle.get(), desc.name);
+    core_->devices.device.name(VK_OBJECT_TYPE_IMAGE, state->image.handle.get(), desc.name);
     clear_new_image(*state);
-    core_->retired.note_owned(state.get());
-
     return Access::make<Image>(core_, std::move(state));
 }
 
@@ -144,7 +132,7 @@ const std::string& Image::transport_reason() const { return state().reason; }
 Texture Image::texture(const Sampler& sampler) const {
     auto [handle, lease] = state().texture_object(sampler, desc().format, geometry_of(desc().shape));
     const bool all_levels = sampler.normalized || info_of(desc().shape).cube;
-    return Access::view<Texture>(state(), handle_of(desc(), handle, 0, all_levels ? desc().levels : 1, sampler),
+    return Access::view<Texture>(state().weak_from_this(), handle_of(desc(), handle, 0, all_levels ? desc().levels : 1, sampler),
                                  std::move(lease));
 }
 
@@ -156,7 +144,7 @@ Surface Image::surface(std::uint32_t level) const {
     self.is_storable = true;
     if (!self.surfaces.contains(level))
         self.surfaces.emplace(level, self.core.on_executor([&] { return self.executor_side().create_surface(level); }));
-    return Access::view<Surface>(self, handle_of(self.desc, self.surfaces[level], level, 1, {}));
+    return Access::view<Surface>(self.weak_from_this(), handle_of(self.desc, self.surfaces[level], level, 1, {}));
 }
 
 void Image::upload(const HostImage& source) {
@@ -170,7 +158,7 @@ void Image::upload(const HostImage& source) {
         return;
     }
     stage_upload(state(), source.bytes(),
-                 [&](VkCommandBuffer commands, VkBuffer bytes) { state().record_copy(commands, bytes, false); });
+                 [&](VkCommandBuffer commands, VkBuffer bytes) { state().record_copy_from(commands, bytes); });
 }
 
 HostImage Image::download() const {
@@ -195,7 +183,7 @@ HostImage Image::download() const {
 VkImage Image::vk_image() const { return state().image.handle.get(); }
 
 VkImageView Image::vk_view() const {
-    if (!state().view) state().view = vulkan::create_view(state().core.device, desc(), vk_image());
+    if (!state().view) state().view = vulkan::create_view(state().core.devices.device, desc(), vk_image());
     return state().view.get();
 }
 
@@ -209,7 +197,7 @@ VkImageView Image::vk_slice_view(std::uint32_t level, std::uint32_t slice) const
              "to render into {}, create it with VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT in its usage", state().label);
     }
     vulkan::Owned<VkImageView>& view = state().slice_views[{level, slice}];
-    if (!view) view = vulkan::create_slice_view(state().core.device, desc(), vk_image(), level, slice);
+    if (!view) view = vulkan::create_slice_view(state().core.devices.device, desc(), vk_image(), level, slice);
     return view.get();
 }
 

@@ -1,5 +1,7 @@
 // An import that succeeds says nothing of whether both sides find each texel in the same place. This does.
 
+#include "interop/layout_proof.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -7,25 +9,19 @@
 #include "base/fail.hpp"
 #include "base/level_layout.hpp"
 #include "interop/core.hpp"
-#include "interop/state.hpp"
+#include "interop/transport.hpp"
 
 namespace texelink::detail {
 namespace {
 
 /// Tile shapes, level offsets and layer strides depend on the exact size. Only a tall, plain image always has the
 /// largest tiles, so a window's sizes can share a proof.
-std::vector<std::uint32_t> kind_of(const ImageDesc& desc) {
+LayoutKind kind_of(const ImageDesc& desc) {
     const bool plain = desc.shape == Shape::d2 && desc.levels == 1 && desc.extent.height > 128;
     const auto side = [&](std::uint32_t size) { return plain ? std::bit_ceil(size) : size; };
-    return {static_cast<std::uint32_t>(desc.format),
-            static_cast<std::uint32_t>(desc.shape),
-            desc.usage,
-            desc.gather ? 1U : 0U,
-            desc.levels,
-            desc.layers,
-            side(desc.extent.width),
-            side(desc.extent.height),
-            desc.extent.depth};
+    return {.format = desc.format, .shape = desc.shape, .usage = desc.usage, .gather = desc.gather,
+            .levels = desc.levels, .layers = desc.layers, .width = side(desc.extent.width),
+            .height = side(desc.extent.height), .depth = desc.extent.depth};
 }
 
 /// A hash of each word's place, so that no shift or swap of tiles maps the pattern onto itself.
@@ -77,7 +73,7 @@ public:
         constexpr std::uint64_t outward = 1;
         constexpr std::uint64_t back = 3;
         fill(bytes_, outward);
-        write_and_release([&](VkCommandBuffer commands) { image_.record_copy(commands, buffer_, false); });
+        write_and_release([&](VkCommandBuffer commands) { image_.record_copy_from(commands, buffer_); });
         if (std::string stray = first_stray(image_.desc, seen_, outward, "CUDA", "Vulkan"); !stray.empty())
             return stray;
         fill(seen_, back);
@@ -91,7 +87,7 @@ public:
                                             ? VkClearColorValue{.uint32 = {1, 0, 1, 1}}
                                             : VkClearColorValue{.float32 = {1, 0, 1, 1}};
         write_and_release([&](VkCommandBuffer commands) {
-            core_.device.vk.CmdClearColorImage(commands, image_.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, &color, 1,
+            core_.devices.device.vk.CmdClearColorImage(commands, image_.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, &color, 1,
                                                &range);
         });
         acquire_and_read();
@@ -103,25 +99,23 @@ public:
 private:
     /// CUDA then reads it.
     void write_and_release(const std::function<void(VkCommandBuffer)>& write) {
-        vulkan::Recording commands(core_.submitter);
-        vulkan::transition(core_.device, commands.get(), image_.image.handle.get(), vulkan::whole_range(image_.desc),
+        vulkan::Recording commands(core_.devices.submitter);
+        vulkan::transition(core_.devices.device, commands.get(), image_.image.handle.get(), vulkan::whole_range(image_.desc),
                            {.from = VK_IMAGE_LAYOUT_UNDEFINED});
         write(commands.get());
-        image_.record_transfer(
-            commands.get(), {.from_family = core_.device.adapter.queue_family, .to_family = VK_QUEUE_FAMILY_EXTERNAL});
-        released_ = {core_.submitter.progress().handle(), commands.submit()};
-        core_.wait(core_.submitter.progress(), released_.value);
+        image_.record_transition(commands.get(), to_executor(core_.devices.device));
+        released_ = {core_.devices.submitter.progress().handle(), commands.submit()};
+        core_.queue().wait(released_.value);
         core_.on_executor([&] { image_.side->read(seen_); });
     }
 
     void acquire_and_read() {
-        vulkan::Recording commands(core_.submitter);
-        image_.record_transfer(
-            commands.get(), {.from_family = VK_QUEUE_FAMILY_EXTERNAL, .to_family = core_.device.adapter.queue_family});
-        core_.device.barrier(commands.get());
-        image_.record_copy(commands.get(), buffer_, true);
-        core_.device.barrier(commands.get());
-        core_.wait(core_.submitter.progress(), commands.submit(std::array{released_}));
+        vulkan::Recording commands(core_.devices.submitter);
+        image_.record_transition(commands.get(), from_executor(core_.devices.device));
+        core_.devices.device.barrier(commands.get());
+        image_.record_copy_to(commands.get(), buffer_);
+        core_.devices.device.barrier(commands.get());
+        core_.queue().wait(commands.submit(std::array{released_}));
     }
 
     ImageState& image_;
@@ -137,20 +131,20 @@ private:
 void prove_layout(ImageState& image) {
     constexpr std::size_t most_kinds = 4096;
     Core& core = image.core;
-    const std::vector<std::uint32_t> kind = kind_of(image.desc);
-    if (!core.layout_verdicts.contains(kind)) {
+    const LayoutKind kind = kind_of(image.desc);
+    if (!core.caches.layout_verdicts.contains(kind)) {
         const auto buffer = std::make_shared<vulkan::DeviceBuffer>(
-            vulkan::create_buffer(core.device, image.desc.packed_size(), 0, vulkan::Placement::mapped));
+            vulkan::create_buffer(core.devices.device, image.desc.packed_size(), 0, vulkan::Placement::mapped));
         try {
             std::string verdict = Trial(image, *buffer).run();
-            if (core.layout_verdicts.size() >= most_kinds) core.layout_verdicts.clear();
-            core.layout_verdicts[kind] = std::move(verdict);
+            if (core.caches.layout_verdicts.size() >= most_kinds) core.caches.layout_verdicts.clear();
+            core.caches.layout_verdicts[kind] = std::move(verdict);
         } catch (...) {
             core.retired.retire(buffer);
             throw;
         }
     }
-    if (!core.layout_verdicts[kind].empty()) throw Error(ErrorCode::unsupported, core.layout_verdicts[kind]);
+    if (!core.caches.layout_verdicts[kind].empty()) throw Error(ErrorCode::unsupported, core.caches.layout_verdicts[kind]);
 }
 
 }  // namespace texelink::detail

@@ -1,4 +1,4 @@
-#include "texelink/module.hpp"
+#include "interop/module.hpp"
 
 #include <algorithm>
 #include <map>
@@ -59,13 +59,13 @@ Module Context::load_module(std::string_view ptx, std::string_view name) {
     auto state = std::make_shared<detail::ModuleState>(detail::ModuleState{
         *core_, std::string(ptx), std::make_shared<const ptx::Module>(ptx::parse(ptx, name)), nullptr});
     state->side = core_->on_executor([&] { return core_->executor->load(state->parsed, state->text); });
-    if (core_->executor->device_link() != nullptr) core_->on_executor([&] { state->note_initial_pointers(); });
+    if (!core_->traits().has_addresses_of_replay) core_->on_executor([&] { state->note_initial_pointers(); });
     return Access::make<Module>(core_, std::move(state));
 }
 
 Module Context::load_module(std::span<const std::string_view> variants, std::string_view name) {
     if (variants.empty()) fail(ErrorCode::invalid_argument, "module '{}' has no variants", name);
-    const std::optional<int> gpu = core().traits.capability;
+    const std::optional<int> gpu = core().traits().capability;
     if (!gpu) return load_module(variants[0], name);
     std::vector<std::string> targets;
     std::map<int, std::string_view, std::greater<>> by_rank;
@@ -90,7 +90,7 @@ Module Context::load_module(std::span<const std::string_view> variants, std::str
 bool Context::can_run(std::string_view target) const {
     const std::optional<ptx::Target> named = ptx::target_named(target);
     if (!named) fail(ErrorCode::invalid_argument, "'{}' is not a target such as sm_89 or sm_100a", target);
-    const std::optional<int> gpu = core().traits.capability;
+    const std::optional<int> gpu = core().traits().capability;
     return !gpu || named->runs_on(*gpu);
 }
 

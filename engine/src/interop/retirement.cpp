@@ -2,7 +2,7 @@
 
 namespace texelink::detail {
 
-void Retirement::retire(std::shared_ptr<void> object) {
+void Retirement::retire(std::shared_ptr<const void> object) {
     const std::scoped_lock lock(mutex_);
     owned_.erase(object.get());
     fresh_.push_back(std::move(object));
@@ -18,7 +18,14 @@ bool Retirement::is_owned(const void* object) const {
     return owned_.contains(object);
 }
 
-void Retirement::retire_submitted(std::shared_ptr<void> object) {
+void Retirement::retire_if_ownerless(std::shared_ptr<const void> object) {
+    const std::scoped_lock lock(mutex_);
+    if (!owned_.contains(object.get())) fresh_.push_back(std::move(object));
+    // Under the lock, so that an owner which goes on another thread cannot leave this as the last reference.
+    object.reset();
+}
+
+void Retirement::retire_submitted(std::shared_ptr<const void> object) {
     submitted_.push_back({submitter_.last_submitted(), {std::move(object)}});
 }
 
@@ -29,7 +36,8 @@ void Retirement::retire_after(std::optional<vulkan::Markers::Marker> marker, Obj
 bool Retirement::advance() {
     for (auto& [marker, objects] : marked_) {
         if (!marker || !markers_.is_reached(*marker)) continue;
-        for (std::shared_ptr<void>& object : std::exchange(objects, {})) retire(std::move(object));
+        for (std::shared_ptr<const void>& object : objects) retire(std::move(object));
+        objects.clear();
     }
     std::erase_if(marked_, [](const auto& entry) { return entry.second.empty(); });
     if (const std::scoped_lock lock(mutex_); !fresh_.empty())
@@ -59,7 +67,10 @@ void Retirement::clear() {
     recorded_.clear();
     submitted_.clear();
     // Freeing a pass retires what it held.
-    while (!fresh_.empty()) std::exchange(fresh_, {}).clear();
+    while (!fresh_.empty()) {
+        Objects freed;
+        freed.swap(fresh_);
+    }
 }
 
 }  // namespace texelink::detail

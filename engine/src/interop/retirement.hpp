@@ -13,19 +13,21 @@ namespace texelink::detail {
 /// Keeps objects whose owners are gone until the queue is past the work that may use them.
 class Retirement {
 public:
-    using Objects = std::vector<std::shared_ptr<void>>;
+    using Objects = std::vector<std::shared_ptr<const void>>;
 
     Retirement(vulkan::Submitter& submitter, const vulkan::Markers& markers)
         : submitter_(submitter), markers_(markers) {}
 
-    // These three may be called from any thread.
-    void retire(std::shared_ptr<void> object);
+    // These may be called from any thread.
+    void retire(std::shared_ptr<const void> object);
     /// Notes that an object has an owner, until it is retired.
     void note_owned(const void* object);
     [[nodiscard]] bool is_owned(const void* object) const;
+    /// For one that a pass has kept alive. If its owner has gone meanwhile, it waits for the queue once more.
+    void retire_if_ownerless(std::shared_ptr<const void> object);
 
     /// For an object that only the work submitted so far uses.
-    void retire_submitted(std::shared_ptr<void> object);
+    void retire_submitted(std::shared_ptr<const void> object);
     /// For objects that someone else's commands use: retires them once the queue has reached the marker in those.
     /// Without one they last until teardown.
     void retire_after(std::optional<vulkan::Markers::Marker> marker, Objects objects);

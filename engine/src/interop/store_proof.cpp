@@ -73,14 +73,14 @@ void prove(const Pass& pass, const KernelState& kernel, const ImageState& image)
     const FormatInfo& format = format_info(image.desc.format);
     if (format.is_integer() || format.type == ChannelType::sfloat) return;
     constexpr std::string_view remedy = "convert in the kernel and use sust.b, as the typed surfaces do";
-    if (core.traits.scales_formatted_stores) {
+    if (core.traits().scales_formatted_stores) {
         kernel.module->warn(fmt::format("kernel '{}' may write {} with sust.p, which a GPU is likely to refuse; {}",
                                         kernel.signature.name, format.name, remedy));
         return;
     }
-    if (!core.store_verdicts.contains(format.format))
-        core.store_verdicts[format.format] = core.on_executor([&] { return try_format(*core.executor, format); });
-    const std::string& verdict = core.store_verdicts[format.format];
+    if (!core.caches.store_verdicts.contains(format.format))
+        core.caches.store_verdicts[format.format] = core.on_executor([&] { return try_format(*core.executor, format); });
+    const std::string& verdict = core.caches.store_verdicts[format.format];
     if (verdict.empty()) return;
     fail(ErrorCode::unsupported, "kernel '{}' may write {} with sust.p, and {}; {}", kernel.signature.name, image.label,
          verdict, remedy);

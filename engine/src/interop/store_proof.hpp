@@ -3,7 +3,7 @@
 // PTX says that sust.p turns floats into a normalized format's codes. But CUDA sees such an image as integers, and a
 // GPU may then store something else with no error. So on a GPU each format is tried by value, once.
 
-#include "interop/pass.hpp"
+#include "interop/handoff.hpp"
 
 namespace texelink::detail {
 

@@ -4,10 +4,10 @@
 
 namespace texelink::detail {
 
-Watchdog::Watchdog(const DeviceLink& cuda, Promise released, Promise computed, std::chrono::duration<double> timeout)
+Watchdog::Watchdog(const DeviceLink& cuda, const Timelines& timelines, std::chrono::duration<double> timeout)
     : cuda_(cuda),
-      released_(released),
-      computed_(computed),
+      released_(timelines.released()),
+      computed_(timelines.computed_by_stream()),
       timeout_(timeout),
       thread_([this](const std::stop_token& stop) {
           while (true) {
@@ -38,7 +38,8 @@ void Watchdog::look() {
         return;
     }
     const auto now = std::chrono::steady_clock::now();
-    const bool moved = std::exchange(last_reached_, *reached) != *reached;
+    const bool moved = *reached != last_reached_;
+    last_reached_ = *reached;
     if (*reached >= owed) {
         behind_since_.reset();
     } else if (moved || !behind_since_) {

@@ -6,8 +6,7 @@
 #include <optional>
 #include <thread>
 
-#include "base/executor.hpp"
-#include "vulkan/device.hpp"
+#include "interop/timelines.hpp"
 
 namespace texelink::detail {
 
@@ -15,13 +14,7 @@ namespace texelink::detail {
 /// blocked in Vulkan behind that very signal.
 class Watchdog {
 public:
-    /// A timeline, and the highest signal that has been queued on it.
-    struct Promise {
-        const vulkan::Timeline& timeline;
-        const std::atomic<std::uint64_t>& value;
-    };
-
-    Watchdog(const DeviceLink& cuda, Promise released, Promise computed, std::chrono::duration<double> timeout);
+    Watchdog(const DeviceLink& cuda, const Timelines& timelines, std::chrono::duration<double> timeout);
 
     /// Why it has stepped in, if it has. This is set before any signal is given.
     [[nodiscard]] std::optional<Error> verdict() const;
@@ -32,8 +25,8 @@ private:
     void look();
 
     const DeviceLink& cuda_;
-    Promise released_;
-    Promise computed_;
+    Timelines::Promise released_;
+    Timelines::Promise computed_;
     std::chrono::duration<double> timeout_;
     std::uint64_t last_reached_ = 0;
     std::optional<std::chrono::steady_clock::time_point> behind_since_;

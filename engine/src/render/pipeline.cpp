@@ -90,7 +90,7 @@ VkPipeline graphics_pipeline(const PipelineState& state, const detail::TargetKey
                                             &dynamic,
                                             layout};
     VkPipeline pipeline = VK_NULL_HANDLE;
-    const vulkan::Device& device = state.core.device;
+    const vulkan::Device& device = state.queue.device();
     vulkan::check(device.vk.CreateGraphicsPipelines(device.handle(), VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
                   "vkCreateGraphicsPipelines");
     return pipeline;
@@ -100,7 +100,7 @@ VkPipeline compute_pipeline(const PipelineState& state, VkPipelineLayout layout)
     const VkComputePipelineCreateInfo info{VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, nullptr, 0,
                                            stage(VK_SHADER_STAGE_COMPUTE_BIT, state.compute), layout};
     VkPipeline pipeline = VK_NULL_HANDLE;
-    const vulkan::Device& device = state.core.device;
+    const vulkan::Device& device = state.queue.device();
     vulkan::check(device.vk.CreateComputePipelines(device.handle(), VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
                   "vkCreateComputePipelines");
     return pipeline;
@@ -121,7 +121,7 @@ const PipelineState::Variant& PipelineState::variant(const TargetKey* target, Li
     std::vector<VkDescriptorSetLayoutBinding> entries;
     for (const ShaderBinding& binding : bindings)
         entries.push_back({static_cast<std::uint32_t>(entries.size()), binding.type, 1, VK_SHADER_STAGE_ALL, nullptr});
-    const vulkan::Device& device = core.device;
+    const vulkan::Device& device = queue.device();
     Variant made;
     const VkDescriptorSetLayoutCreateInfo set{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr, 0,
                                               static_cast<std::uint32_t>(entries.size()), entries.data()};
@@ -142,14 +142,14 @@ Pipeline Pipeline::create(Context& context, const PipelineDesc& desc) {
     if (desc.compute.empty() == (desc.vertex.empty() && desc.fragment.empty())) {
         fail(ErrorCode::invalid_argument, "a pipeline has either a compute shader, or a vertex or fragment shader");
     }
-    const std::shared_ptr<detail::Core>& core = detail::Access::core(context);
-    auto state = std::make_shared<PipelineState>(PipelineState{*core, desc});
+    const detail::Queue queue(context);
+    auto state = std::make_shared<PipelineState>(PipelineState{queue, desc});
     state->desc.vertex = state->desc.fragment = state->desc.compute = {};
     state->vertex =
-        shader_module(core->device, desc.vertex.empty() && desc.compute.empty() ? fullscreen_vert_spv : desc.vertex);
-    state->fragment = shader_module(core->device, desc.fragment);
-    state->compute = shader_module(core->device, desc.compute);
-    return detail::Access::make<Pipeline>(core, std::move(state));
+        shader_module(queue.device(), desc.vertex.empty() && desc.compute.empty() ? fullscreen_vert_spv : desc.vertex);
+    state->fragment = shader_module(queue.device(), desc.fragment);
+    state->compute = shader_module(queue.device(), desc.compute);
+    return detail::Access::make<Pipeline>(detail::Access::core(context), std::move(state));
 }
 
 }  // namespace texelink

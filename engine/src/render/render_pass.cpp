@@ -21,7 +21,7 @@ using detail::max_bindings;
 constexpr std::uint32_t sets_per_pool = 64;
 
 VkDescriptorSet allocate_set(FrameState& frame, VkDescriptorSetLayout layout) {
-    const vulkan::Device& device = frame.core.device;
+    const vulkan::Device& device = frame.queue.device();
     detail::FrameSlot& slot = frame.slot;
     if (slot.sets_in_pool == sets_per_pool) {
         ++slot.pool;
@@ -33,12 +33,11 @@ VkDescriptorSet allocate_set(FrameState& frame, VkDescriptorSetLayout layout) {
                                                              {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, count},
                                                              {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, count}}};
         const VkDescriptorPoolCreateInfo info{
-            VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, sets_per_pool, sizes.size(), sizes.data()};
+            .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, .maxSets = sets_per_pool, .poolSizeCount = sizes.size(), .pPoolSizes = sizes.data()};
         slot.pools.push_back(device.create(device.vk.CreateDescriptorPool, device.vk.DestroyDescriptorPool, info,
                                            "vkCreateDescriptorPool"));
     }
-    const VkDescriptorSetAllocateInfo info{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr,
-                                           slot.pools[slot.pool].get(), 1, &layout};
+    const VkDescriptorSetAllocateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, .descriptorPool = slot.pools[slot.pool].get(), .descriptorSetCount = 1, .pSetLayouts = &layout};
     VkDescriptorSet set = VK_NULL_HANDLE;
     vulkan::check(device.vk.AllocateDescriptorSets(device.handle(), &info, &set), "vkAllocateDescriptorSets");
     ++slot.sets_in_pool;
@@ -46,11 +45,10 @@ VkDescriptorSet allocate_set(FrameState& frame, VkDescriptorSetLayout layout) {
 }
 
 void use_image(FrameState& frame, const Image& image, VkImageUsageFlags usage, std::string_view action) {
-    detail::ImageState& state = *Access::state(image);
-    if ((state.desc.usage & usage) == 0)
-        fail(ErrorCode::invalid_argument, "{} cannot be {}: its usage or format does not allow that", state.label,
-             action);
-    frame.use(state, usage == VK_IMAGE_USAGE_SAMPLED_BIT ? Effect::reads : Effect::writes, action);
+    if ((image.desc().usage & usage) == 0)
+        fail(ErrorCode::invalid_argument, "{} cannot be {}: its usage or format does not allow that",
+             detail::label_of(image), action);
+    frame.use(image, usage == VK_IMAGE_USAGE_SAMPLED_BIT ? Effect::reads : Effect::writes, action);
 }
 
 /// Vulkan takes texel coordinates only on a view of one level of a plain 1D or 2D image.
@@ -58,14 +56,14 @@ VkImageView sampled_view(const Image& image, const Sampler& sampler) {
     if (sampler.normalized) return image.vk_view();
     if (image.desc().shape == Shape::d1 || image.desc().shape == Shape::d2) return image.vk_slice_view(0, 0);
     fail(ErrorCode::invalid_argument, "{} is {}, and shaders have texel coordinates on 1D and 2D images alone",
-         Access::state(image)->label, to_string(image.desc().shape));
+         detail::label_of(image), to_string(image.desc().shape));
 }
 
 void write_binding(FrameState& frame, VkDescriptorSet set, std::uint32_t index, const ShaderBinding& binding) {
     VkDescriptorImageInfo image{.imageLayout = VK_IMAGE_LAYOUT_GENERAL};
     VkDescriptorBufferInfo buffer{.range = VK_WHOLE_SIZE};
     if (binding.type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER && binding.buffer != nullptr) {
-        frame.use(*Access::state(*binding.buffer), Effect::writes, "bound");
+        frame.use(*binding.buffer, Effect::writes, "bound");
         buffer.buffer = binding.buffer->vk_buffer();
     } else if (binding.type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE && binding.image != nullptr) {
         use_image(frame, *binding.image, VK_IMAGE_USAGE_STORAGE_BIT, "bound as storage");
@@ -78,13 +76,13 @@ void write_binding(FrameState& frame, VkDescriptorSet set, std::uint32_t index, 
         fail(ErrorCode::invalid_argument, "binding {} was not made by sampled() or storage()", index);
     }
     const VkWriteDescriptorSet write{
-        VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, set, index, 0, 1, binding.type, &image, &buffer, nullptr};
-    frame.core.device.vk.UpdateDescriptorSets(frame.core.device.handle(), 1, &write, 0, nullptr);
+        .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, .dstSet = set, .dstBinding = index, .descriptorCount = 1, .descriptorType = binding.type, .pImageInfo = &image, .pBufferInfo = &buffer};
+    frame.queue.device().vk.UpdateDescriptorSets(frame.queue.device().handle(), 1, &write, 0, nullptr);
 }
 
 /// Its contents are discarded.
 VkImageView temporary_attachment(FrameState& frame, VkFormat format, const detail::TargetKey& key) {
-    const vulkan::Device& device = frame.core.device;
+    const vulkan::Device& device = frame.queue.device();
     const ImageDesc desc{.format = format, .extent = key.extent};
     std::vector<detail::Attachment>& attachments = frame.renderer->attachments;
     auto found = std::ranges::find_if(attachments, [&](const auto& one) {
@@ -173,19 +171,10 @@ void begin_rendering(FrameState& frame, const RenderTarget& target, const detail
         depth.storeOp = VK_ATTACHMENT_STORE_OP_DONT_CARE;
     }
     const VkRect2D area{{}, {key.extent.width, key.extent.height}};
-    const VkRenderingInfo info{VK_STRUCTURE_TYPE_RENDERING_INFO,
-                               nullptr,
-                               0,
-                               area,
-                               1,
-                               0,
-                               target.color != nullptr ? 1U : 0U,
-                               &color,
-                               depth.imageView != VK_NULL_HANDLE ? &depth : nullptr,
-                               nullptr};
+    const VkRenderingInfo info{.sType = VK_STRUCTURE_TYPE_RENDERING_INFO, .renderArea = area, .layerCount = 1, .colorAttachmentCount = target.color != nullptr ? 1U : 0U, .pColorAttachments = &color, .pDepthAttachment = depth.imageView != VK_NULL_HANDLE ? &depth : nullptr};
     const VkViewport viewport{0, 0, static_cast<float>(area.extent.width), static_cast<float>(area.extent.height),
                               0, 1};
-    const vulkan::Functions& vk = frame.core.device.vk;
+    const vulkan::Functions& vk = frame.queue.device().vk;
     vk.CmdBeginRendering(frame.commands(), &info);
     vk.CmdSetViewport(frame.commands(), 0, 1, &viewport);
     vk.CmdSetScissor(frame.commands(), 0, 1, &area);
@@ -195,7 +184,7 @@ void begin_rendering(FrameState& frame, const RenderTarget& target, const detail
 
 VkPipelineLayout FrameState::bind(const Pipeline& pipeline, const TargetKey* target, ListRef<ShaderBinding> bindings) {
     PipelineState& state = *Access::state(pipeline);
-    if (&state.core != &core) fail(ErrorCode::invalid_argument, "the pipeline belongs to another context");
+    if (state.queue != queue) fail(ErrorCode::invalid_argument, "the pipeline belongs to another context");
     if (bindings.size() > max_bindings)
         fail(ErrorCode::invalid_argument, "{} bindings are more than the {} that a pipeline may have", bindings.size(),
              max_bindings);
@@ -205,9 +194,9 @@ VkPipelineLayout FrameState::bind(const Pipeline& pipeline, const TargetKey* tar
     if (!bindings.empty()) {
         VkDescriptorSet set = allocate_set(*this, variant.set_layout.get());
         for (std::uint32_t i = 0; i < bindings.size(); ++i) write_binding(*this, set, i, bindings[i]);
-        core.device.vk.CmdBindDescriptorSets(commands(), point, variant.layout.get(), 0, 1, &set, 0, nullptr);
+        queue.device().vk.CmdBindDescriptorSets(commands(), point, variant.layout.get(), 0, 1, &set, 0, nullptr);
     }
-    core.device.vk.CmdBindPipeline(commands(), point, variant.pipeline.get());
+    queue.device().vk.CmdBindPipeline(commands(), point, variant.pipeline.get());
     return variant.layout.get();
 }
 
@@ -217,7 +206,7 @@ void FrameState::push(VkPipelineLayout layout, std::span<const std::byte> consta
              constants.size());
     }
     if (constants.empty()) return;
-    core.device.vk.CmdPushConstants(commands(), layout, VK_SHADER_STAGE_ALL, 0,
+    queue.device().vk.CmdPushConstants(commands(), layout, VK_SHADER_STAGE_ALL, 0,
                                     static_cast<std::uint32_t>(constants.size()), constants.data());
 }
 
@@ -228,8 +217,8 @@ void Frame::render(const RenderTarget& target, const FunctionRef<void(RenderPass
     frame.rendering = true;
     const auto end = [&] {
         frame.rendering = false;
-        frame.core.device.vk.CmdEndRendering(frame.commands());
-        frame.core.device.barrier(frame.commands());
+        frame.queue.device().vk.CmdEndRendering(frame.commands());
+        frame.queue.device().barrier(frame.commands());
     };
     try {
         RenderPass pass(frame, key);
@@ -255,21 +244,21 @@ void RenderPass::push(std::span<const std::byte> constants) {
     frame_->push(layout_, constants);
 }
 
-void RenderPass::scissor(VkRect2D area) { frame_->core.device.vk.CmdSetScissor(commands(), 0, 1, &area); }
+void RenderPass::scissor(VkRect2D area) { frame_->queue.device().vk.CmdSetScissor(commands(), 0, 1, &area); }
 
 void RenderPass::draw(const Mesh& mesh) {
     for (const Buffer* buffer : {&mesh.vertices, &mesh.indices})
-        frame_->use(*Access::state(*buffer), Effect::reads, "drawn");
+        frame_->use(*buffer, Effect::reads, "drawn");
     const VkDeviceSize start = 0;
     VkBuffer vertices = mesh.vertices.vk_buffer();
-    frame_->core.device.vk.CmdBindVertexBuffers(commands(), 0, 1, &vertices, &start);
-    frame_->core.device.vk.CmdBindIndexBuffer(commands(), mesh.indices.vk_buffer(), 0, VK_INDEX_TYPE_UINT32);
+    frame_->queue.device().vk.CmdBindVertexBuffers(commands(), 0, 1, &vertices, &start);
+    frame_->queue.device().vk.CmdBindIndexBuffer(commands(), mesh.indices.vk_buffer(), 0, VK_INDEX_TYPE_UINT32);
     draw_indexed(static_cast<std::uint32_t>(mesh.indices.size() / 4));
 }
 
 void RenderPass::draw(std::uint32_t vertex_count) {
     require_pipeline();
-    frame_->core.device.vk.CmdDraw(commands(), vertex_count, 1, 0, 0);
+    frame_->queue.device().vk.CmdDraw(commands(), vertex_count, 1, 0, 0);
 }
 
 void RenderPass::set_geometry(std::span<const std::byte> vertices, std::span<const std::uint16_t> indices) {
@@ -279,7 +268,7 @@ void RenderPass::set_geometry(std::span<const std::byte> vertices, std::span<con
     if (slot.geometry_used + size > slot.geometry_size) {
         const auto grown = std::max<std::size_t>(2 * (slot.geometry_size + size), 1U << 16);
         slot.geometry.push_back(vulkan::create_buffer(
-            frame_->core.device, grown, VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT,
+            frame_->queue.device(), grown, VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT,
             vulkan::Placement::mapped));
         slot.geometry_size = grown;
         slot.geometry_used = 0;
@@ -288,14 +277,14 @@ void RenderPass::set_geometry(std::span<const std::byte> vertices, std::span<con
     const VkDeviceSize start = std::exchange(slot.geometry_used, slot.geometry_used + size);
     std::ranges::copy(vertices, buffer.memory.mapped + start);
     std::ranges::copy(std::as_bytes(indices), buffer.memory.mapped + start + vertex_bytes);
-    frame_->core.device.vk.CmdBindVertexBuffers(commands(), 0, 1, buffer.handle.address(), &start);
-    frame_->core.device.vk.CmdBindIndexBuffer(commands(), buffer.handle.get(), start + vertex_bytes,
+    frame_->queue.device().vk.CmdBindVertexBuffers(commands(), 0, 1, buffer.handle.address(), &start);
+    frame_->queue.device().vk.CmdBindIndexBuffer(commands(), buffer.handle.get(), start + vertex_bytes,
                                               VK_INDEX_TYPE_UINT16);
 }
 
 void RenderPass::draw_indexed(std::uint32_t count, std::uint32_t first_index, std::int32_t first_vertex) {
     require_pipeline();
-    frame_->core.device.vk.CmdDrawIndexed(commands(), count, 1, first_index, first_vertex, 0);
+    frame_->queue.device().vk.CmdDrawIndexed(commands(), count, 1, first_index, first_vertex, 0);
 }
 
 Extent RenderPass::extent() const { return target_->extent; }

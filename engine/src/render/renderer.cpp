@@ -8,14 +8,17 @@ namespace texelink {
 using detail::Access;
 using detail::FrameState;
 
-FrameState::FrameState(std::shared_ptr<Core> owner, std::shared_ptr<RendererState> state)
-    : context(Access::context(std::move(owner))),
-      core(state->core),
+FrameState::FrameState(std::shared_ptr<RendererState> state)
+    : context(state->queue.context()),
+      queue(state->queue),
       renderer(std::move(state)),
       slot(renderer->slots[renderer->frames % 2]) {}
 
 VkCommandBuffer FrameState::commands() {
-    if (!recording) core.device.barrier(recording.emplace(core.submitter, this).get());
+    if (!recording) {
+        recording.emplace(queue.submitter(), this);
+        queue.device().barrier(recording->get());
+    }
     return recording->get();
 }
 
@@ -36,7 +39,7 @@ void FrameState::flush(std::span<const TimelinePoint> signals) {
 }
 
 void FrameState::finish() {
-    if (slot.marks.needs_end()) slot.marks.end(core.device, commands());
+    if (slot.marks.needs_end()) slot.marks.end(queue.device(), commands());
     if (recording) flush();
 }
 
@@ -47,52 +50,46 @@ std::string_view FrameState::submit_early() {
     return {};
 }
 
-void FrameState::use(Resource& resource, Effect effect, std::string_view action) {
-    resource.require_vulkan_owns(core, action);
-    resource.order_use(commands(), effect, action);
-}
-
 detail::RendererState::~RendererState() {
     try {
         const std::uint64_t last = std::max(slots[0].busy_until, slots[1].busy_until);
-        if (!core.device.abandoned && core.submitter.progress().value() < last)
-            core.wait(core.submitter.progress(), last);
+        if (!queue.device().abandoned && queue.submitter().progress().value() < last)
+            queue.wait(last);
     } catch (const std::exception& error) {
-        core.options.log(LogLevel::info, error.what());
+        queue.log(LogLevel::info, error.what());
     }
 }
 
 Renderer Renderer::create(Context& context) {
-    const std::shared_ptr<detail::Core>& core = Access::core(context);
-    if (core->device.adapter.properties.apiVersion < VK_API_VERSION_1_3) {
+    const detail::Queue queue(context);
+    if (queue.device().adapter.properties.apiVersion < VK_API_VERSION_1_3) {
         fail(ErrorCode::device_missing, "the renderer needs Vulkan 1.3, which {} or its instance lacks",
-             core->device.adapter.name);
+             queue.device().adapter.name);
     }
-    if (!core->device.enabled.dynamic_rendering)
+    if (!queue.device().enabled.dynamic_rendering)
         fail(ErrorCode::invalid_argument,
              "the renderer needs a device that was created with the feature dynamicRendering");
-    return Access::make<Renderer>(core, std::make_shared<detail::RendererState>(*core));
+    return Access::make<Renderer>(Access::core(context), std::make_shared<detail::RendererState>(queue));
 }
 
 Frame Renderer::begin_frame() {
     detail::RendererState& self = state();
     if (self.open) fail(ErrorCode::invalid_argument, "the last frame is still open; submit or present it first");
-    detail::Core& core = self.core;
-    core.throw_unheard_fault();
+    const vulkan::Device& device = self.queue.device();
     detail::FrameSlot& slot = self.slots[(self.frames + 1) % 2];
-    core.wait(core.submitter.progress(), slot.busy_until);
+    self.queue.make_room_for_frame(slot.busy_until);
     ++self.frames;
-    core.collect();
 
-    for (const auto& pool : slot.pools) core.device.vk.ResetDescriptorPool(core.device.handle(), pool.get(), 0);
-    slot.pool = slot.sets_in_pool = 0;
+    for (const auto& pool : slot.pools) device.vk.ResetDescriptorPool(device.handle(), pool.get(), 0);
+    slot.pool = 0;
+    slot.sets_in_pool = 0;
     slot.geometry_used = 0;
     slot.marks.forget();
     if (slot.geometry.size() > 1) slot.geometry.erase(slot.geometry.begin(), slot.geometry.end() - 1);
     // Those of a size that is no longer drawn. No frame that used them can be in flight.
     std::erase_if(self.attachments,
                   [&](const detail::Attachment& attachment) { return attachment.last_frame + 4 < self.frames; });
-    return Frame(self.open.emplace(core.shared_from_this(), Access::state(*this)));
+    return Frame(self.open.emplace(Access::state(*this)));
 }
 
 std::vector<MarkedTime> Renderer::times() {
@@ -100,8 +97,8 @@ std::vector<MarkedTime> Renderer::times() {
     if (self.open)
         fail(ErrorCode::invalid_argument, "times() is for a frame that has ended; submit or present it first");
     const detail::FrameSlot& slot = self.slots[self.frames % 2];
-    self.core.wait(self.core.submitter.progress(), slot.busy_until);
-    return slot.marks.read(self.core.device);
+    self.queue.wait(slot.busy_until);
+    return slot.marks.read(self.queue.device());
 }
 
 Frame::Frame(Frame&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {}
@@ -112,7 +109,7 @@ Frame::~Frame() {
     try {
         state_->finish();
     } catch (const std::exception& error) {
-        state_->core.options.log(LogLevel::error, error.what());
+        state_->queue.log(LogLevel::error, error.what());
     }
     const Context context = std::move(state_->context);
     const std::shared_ptr<detail::RendererState> renderer = std::move(state_->renderer);
@@ -133,8 +130,8 @@ void Frame::dispatch(const Pipeline& pipeline, ListRef<ShaderBinding> bindings, 
                      std::span<const std::byte> constants) {
     FrameState& frame = state();
     frame.push(frame.bind(pipeline, nullptr, bindings), constants);
-    frame.core.device.vk.CmdDispatch(frame.commands(), groups.x, groups.y, groups.z);
-    frame.core.device.barrier(frame.commands());
+    frame.queue.device().vk.CmdDispatch(frame.commands(), groups.x, groups.y, groups.z);
+    frame.queue.device().barrier(frame.commands());
 }
 
 void Frame::copy_depth(const Image& depth, const Image& target) {
@@ -142,7 +139,7 @@ void Frame::copy_depth(const Image& depth, const Image& target) {
 }
 
 Handoff Frame::start_compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& record, std::string_view name) {
-    state().core.require_releases_submitted();
+    state().queue.require_releases_submitted();
     Handoff handoff = state_->context.release(state_->commands(), uses, name);
     state_->flush(std::array{handoff.release_signal()});
     handoff.submitted();
@@ -161,11 +158,11 @@ void Frame::compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& re
 }
 
 void Frame::present(Swapchain& swapchain, const Image& image) {
-    detail::present(state(), *Access::state(swapchain), *Access::state(image));
+    detail::present(state(), *Access::state(swapchain), image);
     submit();
 }
 
-void Frame::mark(std::string_view name) { state().slot.marks.add(state_->core.device, state_->commands(), name); }
+void Frame::mark(std::string_view name) { state().slot.marks.add(state_->queue.device(), state_->commands(), name); }
 
 void Frame::submit() {
     state().finish();

@@ -5,10 +5,10 @@
 #include <optional>
 #include <vector>
 
-#include "interop/core.hpp"
-#include "interop/state.hpp"
+#include "interop/queue.hpp"
 #include "render/marks.hpp"
 #include "texelink/render/renderer.hpp"
+#include "vulkan/resources.hpp"
 
 namespace texelink::detail {
 
@@ -30,7 +30,7 @@ struct PipelineState {
         vulkan::Owned<VkPipeline> pipeline;
     };
 
-    Core& core;
+    Queue queue;
     PipelineDesc desc;  ///< Without its code.
     vulkan::Owned<VkShaderModule> vertex{};
     vulkan::Owned<VkShaderModule> fragment{};
@@ -67,10 +67,10 @@ struct FrameSlot {
 
 /// The open frame. It lies in its renderer, which it keeps alive.
 struct FrameState final : vulkan::OpenRecording {
-    FrameState(std::shared_ptr<Core> owner, std::shared_ptr<RendererState> state);
+    explicit FrameState(std::shared_ptr<RendererState> state);
 
     Context context;
-    Core& core;
+    Queue queue;
     std::shared_ptr<RendererState> renderer;
     FrameSlot& slot;
     std::optional<vulkan::Recording> recording;
@@ -83,21 +83,24 @@ struct FrameState final : vulkan::OpenRecording {
     /// Submits what is left.
     void finish();
     std::string_view submit_early() override;
-    /// Before each use of a resource is recorded. See Resource::order_use().
-    void use(Resource& resource, Effect effect, std::string_view action);
+    /// Before each use of an image or a buffer is recorded. See Queue::use().
+    template <class Used>
+    void use(const Used& used, Effect effect, std::string_view action) {
+        queue.use(used, commands(), effect, action);
+    }
     /// Binds a pipeline and a fresh descriptor set, and returns the layout.
     VkPipelineLayout bind(const Pipeline& pipeline, const TargetKey* target, ListRef<ShaderBinding> bindings);
     void push(VkPipelineLayout layout, std::span<const std::byte> constants);
 };
 
 struct RendererState {
-    explicit RendererState(Core& owner) : core(owner) {}
+    explicit RendererState(Queue owner) : queue(owner) {}
     RendererState(const RendererState&) = delete;
     RendererState& operator=(const RendererState&) = delete;
     /// A frame may outlive its renderer's owner, so this waits for the frames in flight.
     ~RendererState();
 
-    Core& core;
+    Queue queue;
     std::array<FrameSlot, 2> slots{};
     std::vector<Attachment> attachments{};
     std::uint64_t frames = 0;
@@ -106,6 +109,6 @@ struct RendererState {
 };
 
 /// Records the copy to the screen, submits the frame's commands, and presents.
-void present(FrameState& frame, SwapchainState& swapchain, ImageState& image);
+void present(FrameState& frame, SwapchainState& swapchain, const Image& image);
 
 }  // namespace texelink::detail

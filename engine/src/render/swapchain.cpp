@@ -23,19 +23,19 @@ void check_window(const vulkan::Device& device, VkResult result, std::string_vie
 }  // namespace
 
 struct SwapchainState {
-    explicit SwapchainState(Core& owner) : core(owner) {}
+    explicit SwapchainState(Queue owner) : queue(owner) {}
     SwapchainState(const SwapchainState&) = delete;
     SwapchainState& operator=(const SwapchainState&) = delete;
     // Vulkan has no other way to learn that a present is done with its semaphore.
     ~SwapchainState() {
         try {
-            core.wait_for_presents();
+            queue.wait_for_presents();
         } catch (const std::exception& error) {
-            core.options.log(LogLevel::info, error.what());
+            queue.log(LogLevel::info, error.what());
         }
     }
 
-    Core& core;
+    Queue queue;
     vulkan::Owned<VkSurfaceKHR> surface;
     vulkan::Owned<VkSwapchainKHR> swapchain;
     std::vector<VkImage> images;
@@ -52,7 +52,7 @@ struct SwapchainState {
 
 // A blit converts values, so it keeps an image's codes only if both sides, or neither, are sRGB.
 VkSurfaceFormatKHR SwapchainState::choose_format() const {
-    const vulkan::Device& device = core.device;
+    const vulkan::Device& device = queue.device();
     for (const auto& offer : vulkan::enumerate<VkSurfaceFormatKHR>("vkGetPhysicalDeviceSurfaceFormatsKHR",
                                                                    device.vk.GetPhysicalDeviceSurfaceFormatsKHR,
                                                                    device.adapter.handle, surface.get())) {
@@ -64,14 +64,14 @@ VkSurfaceFormatKHR SwapchainState::choose_format() const {
 }
 
 bool SwapchainState::recreate() {
-    const vulkan::Device& device = core.device;
+    const vulkan::Device& device = queue.device();
     VkSurfaceCapabilitiesKHR can{};
     vulkan::check(device.vk.GetPhysicalDeviceSurfaceCapabilitiesKHR(device.adapter.handle, surface.get(), &can),
                   "vkGetPhysicalDeviceSurfaceCapabilitiesKHR");
     extent = {std::clamp(wanted.width, can.minImageExtent.width, can.maxImageExtent.width),
               std::clamp(wanted.height, can.minImageExtent.height, can.maxImageExtent.height)};
     if (std::min({wanted.width, wanted.height, extent.width, extent.height}) == 0) return false;
-    if (swapchain) core.wait_for_presents();
+    if (swapchain) queue.wait_for_presents();
     const VkSurfaceFormatKHR format = choose_format();
     // It is retired even if no new one can be made.
     const vulkan::Owned<VkSwapchainKHR> old = std::move(swapchain);
@@ -99,16 +99,16 @@ bool SwapchainState::recreate() {
     return true;
 }
 
-void present(FrameState& frame, SwapchainState& swapchain, ImageState& image) {
-    Core& core = frame.core;
-    const vulkan::Device& device = core.device;
+void present(FrameState& frame, SwapchainState& swapchain, const Image& image) {
+    const vulkan::Device& device = frame.queue.device();
     frame.use(image, Effect::reads, "presented");
-    if (&swapchain.core != &core) fail(ErrorCode::invalid_argument, "the swapchain belongs to another context");
-    const FormatInfo& format = format_info(image.desc.format);
-    if (format.is_integer() || image.desc.shape != Shape::d2)
-        fail(ErrorCode::invalid_argument, "{} cannot be presented: it must be 2D, and not of integers", image.label);
+    if (swapchain.queue != frame.queue) fail(ErrorCode::invalid_argument, "the swapchain belongs to another context");
+    const FormatInfo& format = format_info(image.desc().format);
+    if (format.is_integer() || image.desc().shape != Shape::d2)
+        fail(ErrorCode::invalid_argument, "{} cannot be presented: it must be 2D, and not of integers", label_of(image));
     const bool srgb = format.type == ChannelType::srgb;
-    swapchain.stale |= std::exchange(swapchain.srgb, srgb) != srgb;
+    swapchain.stale |= swapchain.srgb != srgb;
+    swapchain.srgb = srgb;
     if (!frame.slot.image_acquired) frame.slot.image_acquired = binary_semaphore(device);
 
     std::uint32_t index = 0;
@@ -129,22 +129,25 @@ void present(FrameState& frame, SwapchainState& swapchain, ImageState& image) {
     };
     const VkImageSubresourceLayers first{VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1};
     const VkImageBlit blit{first,
-                           {{}, corner(image.desc.extent.width, image.desc.extent.height)},
+                           {{}, corner(image.desc().extent.width, image.desc().extent.height)},
                            first,
                            {{}, corner(swapchain.extent.width, swapchain.extent.height)}};
     const VkImageSubresourceRange whole = vulkan::whole_range({});
     VkImage target = swapchain.images[index];
     device.barrier(frame.commands());
     vulkan::transition(device, frame.commands(), target, whole, {.from = VK_IMAGE_LAYOUT_UNDEFINED});
-    device.vk.CmdBlitImage(frame.commands(), image.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, target,
+    device.vk.CmdBlitImage(frame.commands(), image.vk_image(), VK_IMAGE_LAYOUT_GENERAL, target,
                            VK_IMAGE_LAYOUT_GENERAL, 1, &blit, VK_FILTER_NEAREST);
     vulkan::transition(device, frame.commands(), target, whole, {.to = VK_IMAGE_LAYOUT_PRESENT_SRC_KHR});
     frame.renderer->waits.push_back({frame.slot.image_acquired.get()});
     frame.flush(std::array{TimelinePoint{swapchain.drawn[index].get()}});
 
-    const VkPresentInfoKHR info{
-        VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, nullptr, 1,      swapchain.drawn[index].address(), 1,
-        swapchain.swapchain.address(),      &index,  nullptr};
+    const VkPresentInfoKHR info{.sType = VK_STRUCTURE_TYPE_PRESENT_INFO_KHR,
+                                .waitSemaphoreCount = 1,
+                                .pWaitSemaphores = swapchain.drawn[index].address(),
+                                .swapchainCount = 1,
+                                .pSwapchains = swapchain.swapchain.address(),
+                                .pImageIndices = &index};
     result = device.with_queue([&](VkQueue queue) { return device.vk.QueuePresentKHR(queue, &info); });
     swapchain.stale |= result == VK_ERROR_OUT_OF_DATE_KHR || result == VK_SUBOPTIMAL_KHR;
     if (result != VK_ERROR_OUT_OF_DATE_KHR) check_window(device, result, "vkQueuePresentKHR");
@@ -153,15 +156,15 @@ void present(FrameState& frame, SwapchainState& swapchain, ImageState& image) {
 }  // namespace detail
 
 Swapchain Swapchain::create(Context& context, VkSurfaceKHR surface, Extent size) {
-    const std::shared_ptr<detail::Core>& core = detail::Access::core(context);
-    const vulkan::Device& device = core->device;
-    if (!device.enabled.has(VK_KHR_SWAPCHAIN_EXTENSION_NAME) && !core->instance.presents()) {
+    const detail::Queue queue(context);
+    const vulkan::Device& device = queue.device();
+    if (!device.enabled.has(VK_KHR_SWAPCHAIN_EXTENSION_NAME) && !queue.instance().presents()) {
         fail(ErrorCode::invalid_argument,
              "a swapchain needs the window's extensions in ContextOptions::instance_extensions, or an adopted device "
              "with VK_KHR_swapchain");
     }
-    auto state = std::make_shared<detail::SwapchainState>(*core);
-    state->surface = {surface, [&device, instance = core->instance.handle()](VkSurfaceKHR held) {
+    auto state = std::make_shared<detail::SwapchainState>(queue);
+    state->surface = {surface, [&device, instance = queue.instance().handle()](VkSurfaceKHR held) {
                           if (!device.abandoned) device.vk.DestroySurfaceKHR(instance, held, nullptr);
                       }};
     state->wanted = size;
@@ -170,9 +173,12 @@ Swapchain Swapchain::create(Context& context, VkSurfaceKHR surface, Extent size)
                                                  &supported);
     if (supported == VK_FALSE || !device.adapter.has(VK_KHR_SWAPCHAIN_EXTENSION_NAME))
         fail(ErrorCode::device_missing, "{} cannot present to this window", device.adapter.name);
-    return detail::Access::make<Swapchain>(core, std::move(state));
+    return detail::Access::make<Swapchain>(detail::Access::core(context), std::move(state));
 }
 
-void Swapchain::resize(Extent size) { state().stale |= std::exchange(state().wanted, size) != size; }
+void Swapchain::resize(Extent size) {
+    state().stale |= state().wanted != size;
+    state().wanted = size;
+}
 
 }  // namespace texelink

@@ -16,11 +16,8 @@ std::uint32_t memory_type(const Device& device, std::uint32_t allowed, Placement
     // Reading uncached host memory is hundreds of times slower, so cached memory comes first.
     constexpr VkMemoryPropertyFlags coherent =
         VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-    const std::array<VkMemoryPropertyFlags, 2> choices =
-        placement == Placement::mapped
-            ? std::array<VkMemoryPropertyFlags, 2>{coherent | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, coherent}
-            : std::array<VkMemoryPropertyFlags, 2>{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,
-                                                   VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT};
+    std::vector<VkMemoryPropertyFlags> choices{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT};
+    if (placement == Placement::mapped) choices = {coherent | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, coherent};
     for (const VkMemoryPropertyFlags wanted : choices) {
         for (std::uint32_t type = 0; type < device.memory().memoryTypeCount; ++type) {
             if ((allowed >> type & 1) != 0 && (device.memory().memoryTypes[type].propertyFlags & wanted) == wanted)
@@ -33,13 +30,9 @@ std::uint32_t memory_type(const Device& device, std::uint32_t allowed, Placement
 
 Memory allocate(const Device& device, const VkMemoryRequirements& needs, Placement placement, VkImage image,
                 VkBuffer buffer) {
-    const VkExportMemoryAllocateInfo exported{VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO, nullptr,
-                                              platform::memory_handle_type};
-    const VkMemoryDedicatedAllocateInfo dedicated{VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO,
-                                                  placement == Placement::exported ? &exported : nullptr, image,
-                                                  buffer};
-    const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &dedicated, needs.size,
-                                    memory_type(device, needs.memoryTypeBits, placement)};
+    const VkExportMemoryAllocateInfo exported{.sType = VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO, .handleTypes = platform::memory_handle_type};
+    const VkMemoryDedicatedAllocateInfo dedicated{.sType = VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO, .pNext = placement == Placement::exported ? &exported : nullptr, .image = image, .buffer = buffer};
+    const VkMemoryAllocateInfo info{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .pNext = &dedicated, .allocationSize = needs.size, .memoryTypeIndex = memory_type(device, needs.memoryTypeBits, placement)};
     const VkDeviceSize heap =
         device.memory().memoryHeaps[device.memory().memoryTypes[info.memoryTypeIndex].heapIndex].size;
     if (needs.size > heap)
@@ -61,15 +54,8 @@ void require_exportable(const VkExternalMemoryProperties& properties) {
 
 void require_support(const Device& device, const VkImageCreateInfo& image, Placement placement) {
     const bool exported = placement == Placement::exported;
-    const VkPhysicalDeviceExternalImageFormatInfo external{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_IMAGE_FORMAT_INFO,
-                                                           nullptr, platform::memory_handle_type};
-    const VkPhysicalDeviceImageFormatInfo2 info{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_FORMAT_INFO_2,
-                                                exported ? &external : nullptr,
-                                                image.format,
-                                                image.imageType,
-                                                image.tiling,
-                                                image.usage,
-                                                image.flags};
+    const VkPhysicalDeviceExternalImageFormatInfo external{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_IMAGE_FORMAT_INFO, .handleType = platform::memory_handle_type};
+    const VkPhysicalDeviceImageFormatInfo2 info{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_FORMAT_INFO_2, .pNext = exported ? &external : nullptr, .format = image.format, .type = image.imageType, .tiling = image.tiling, .usage = image.usage, .flags = image.flags};
     VkExternalImageFormatProperties external_properties{.sType = VK_STRUCTURE_TYPE_EXTERNAL_IMAGE_FORMAT_PROPERTIES};
     VkImageFormatProperties2 properties{.sType = VK_STRUCTURE_TYPE_IMAGE_FORMAT_PROPERTIES_2,
                                         .pNext = exported ? &external_properties : nullptr};
@@ -126,8 +112,7 @@ constexpr auto usage_features = std::to_array<UsageFeatures>({
 }  // namespace
 
 platform::ExternalHandle Memory::export_handle(const Device& device) const {
-    const VkMemoryGetFdInfoKHR info{VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR, nullptr, handle.get(),
-                                    platform::memory_handle_type};
+    const VkMemoryGetFdInfoKHR info{.sType = VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR, .memory = handle.get(), .handleType = platform::memory_handle_type};
     int fd = -1;
     check(device.vk.GetMemoryFdKHR(device.handle(), &info, &fd), "vkGetMemoryFdKHR");
     return platform::ExternalHandle(fd);
@@ -136,14 +121,12 @@ platform::ExternalHandle Memory::export_handle(const Device& device) const {
 DeviceBuffer create_buffer(const Device& device, std::size_t size, VkBufferUsageFlags usage, Placement placement) {
     usage |= VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
     if (placement == Placement::exported) {
-        const VkPhysicalDeviceExternalBufferInfo query{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO, nullptr,
-                                                       0, usage, platform::memory_handle_type};
+        const VkPhysicalDeviceExternalBufferInfo query{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO, .usage = usage, .handleType = platform::memory_handle_type};
         VkExternalBufferProperties properties{.sType = VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
         device.vk.GetPhysicalDeviceExternalBufferProperties(device.adapter.handle, &query, &properties);
         require_exportable(properties.externalMemoryProperties);
     }
-    const VkExternalMemoryBufferCreateInfo external{VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, nullptr,
-                                                    platform::memory_handle_type};
+    const VkExternalMemoryBufferCreateInfo external{.sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, .handleTypes = platform::memory_handle_type};
     const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                   .pNext = placement == Placement::exported ? &external : nullptr,
                                   .size = round_up<std::size_t>(size, 4),
@@ -164,8 +147,7 @@ DeviceImage create_image(const Device& device, const ImageDesc& desc, Placement 
     VkImageCreateFlags flags = info_of(desc.shape).cube ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0;
     if (desc.shape == Shape::d3 && (desc.usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) != 0)
         flags = VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT;
-    const VkExternalMemoryImageCreateInfo external{VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO, nullptr,
-                                                   platform::memory_handle_type};
+    const VkExternalMemoryImageCreateInfo external{.sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO, .handleTypes = platform::memory_handle_type};
     const VkImageCreateInfo info{
         .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
         .pNext = placement == Placement::exported ? &external : nullptr,
@@ -308,30 +290,13 @@ Owned<VkSampler> create_sampler(const Device& device, const Sampler& sampler, Vk
 
 void transition(const Device& device, VkCommandBuffer commands, VkImage image, const VkImageSubresourceRange& range,
                 const Transition& change) {
-    const VkImageMemoryBarrier barrier{VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-                                       nullptr,
-                                       VK_ACCESS_MEMORY_WRITE_BIT,
-                                       any_access,
-                                       change.from,
-                                       change.to,
-                                       change.from_family,
-                                       change.to_family,
-                                       image,
-                                       range};
+    const VkImageMemoryBarrier barrier{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT, .dstAccessMask = any_access, .oldLayout = change.from, .newLayout = change.to, .srcQueueFamilyIndex = change.from_family, .dstQueueFamilyIndex = change.to_family, .image = image, .subresourceRange = range};
     device.vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0,
                                  nullptr, 0, nullptr, 1, &barrier);
 }
 
 void transition(const Device& device, VkCommandBuffer commands, VkBuffer buffer, const Transition& change) {
-    const VkBufferMemoryBarrier barrier{VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER,
-                                        nullptr,
-                                        VK_ACCESS_MEMORY_WRITE_BIT,
-                                        any_access,
-                                        change.from_family,
-                                        change.to_family,
-                                        buffer,
-                                        0,
-                                        VK_WHOLE_SIZE};
+    const VkBufferMemoryBarrier barrier{.sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER, .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT, .dstAccessMask = any_access, .srcQueueFamilyIndex = change.from_family, .dstQueueFamilyIndex = change.to_family, .buffer = buffer, .size = VK_WHOLE_SIZE};
     device.vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0,
                                  nullptr, 1, &barrier, 0, nullptr);
 }

@@ -1,46 +1,54 @@
 #pragma once
 
 #include <exception>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "interop/core.hpp"
-#include "interop/state.hpp"
+#include "interop/module.hpp"
+#include "interop/transport.hpp"
 
 namespace texelink::detail {
+
+/// A launch that has passed its checks, and is about to be queued.
+struct Launch {
+    std::span<const Held> held;
+    const KernelState& kernel;
+    const LaunchConfig& config;
+    std::span<const std::byte> arguments;  ///< Laid out as the kernel's parameters.
+};
 
 /// The state of one hand-off. It keeps what its kernels use alive until the executor is done.
 struct Pass : std::enable_shared_from_this<Pass> {
     enum class Stage : std::uint8_t { recorded, submitted, computing, computed, acquired };
 
-    struct Held {
-        std::shared_ptr<Resource> resource;
-        bool write;
-    };
-
     Pass(Core& owner, ListRef<Use> uses, std::string_view given_name);
     Pass(const Pass&) = delete;
     Pass& operator=(const Pass&) = delete;
-    /// Retires what it alone still holds.
+    /// Retires what it holds that has lost its owner.
     ~Pass();
 
     Core& core;
     std::pmr::string name;
-    std::pmr::vector<Held> held{&core.pool};
+    std::pmr::vector<Held> held{core.passes.pool()};
     /// Whether the executor waits and signals by itself, so that the host never blocks.
     bool on_device = false;
     Stage stage = Stage::recorded;
-    std::uint64_t release_value = 0;
+    TimelinePoint released{};
     TimelinePoint done{};
     std::uint64_t number = 0;  ///< The executor's.
     std::uint64_t interrupts_before = 0;
     bool ended = false;
     std::exception_ptr fault;
-    std::pmr::vector<std::shared_ptr<const KernelState>> kernels{&core.pool};
-    std::pmr::vector<std::shared_ptr<const ModuleState>> modules{&core.pool};
+    std::pmr::vector<std::shared_ptr<const KernelState>> kernels{core.passes.pool()};
+    std::pmr::vector<std::shared_ptr<const ModuleState>> modules{core.passes.pool()};
+    std::vector<std::function<void(const Launch&)>> launch_observers;
 
+    // The steps, in order.
     void release(VkCommandBuffer commands);
+    void submitted();
     void compute(const FunctionRef<void(ComputePass&)>& record);
     TimelinePoint acquire(VkCommandBuffer commands);
     /// Finishes a hand-off that its owner dropped.

@@ -1,0 +1,83 @@
+// Captures are taken by observing a pass's launches, so the hand-off knows nothing of them.
+
+#include "texelink/capture.hpp"
+
+#include <optional>
+
+#include "cpu/run/loaded_module.hpp"
+#include "interop/handoff.hpp"
+
+namespace texelink {
+namespace {
+
+Capture::ImageEntry entry_of(const detail::ImageState& image, bool writable) {
+    Capture::ImageEntry entry{.contents = HostImage(image.desc), .writable = writable};
+    image.side->read(entry.contents.bytes());
+    for (const auto& texture : image.textures.entries())
+        entry.textures.push_back({texture.object.handle, texture.sampler});
+    for (const auto& [level, handle] : image.surfaces) entry.surfaces.push_back({handle, level});
+    return entry;
+}
+
+Capture::BufferEntry entry_of(const detail::BufferState& buffer, bool writable) {
+    Capture::BufferEntry entry{.name = buffer.label,
+                               .contents = std::vector<std::byte>(buffer.desc.size),
+                               .writable = writable,
+                               .address = buffer.side->address()};
+    buffer.side->read(entry.contents);
+    for (const auto& texture : buffer.textures.entries())
+        entry.textures.push_back({texture.object.handle, texture.format, texture.sampler.read_element});
+    return entry;
+}
+
+/// Addresses of variables and functions that a variable was initialised with become those of a replay.
+std::vector<Capture::VariableEntry> variables_of(const detail::ModuleState& module) {
+    std::optional<cpu::LoadedModule> replayed;
+    if (!module.as_loaded.empty()) replayed.emplace(module.parsed);
+    std::vector<Capture::VariableEntry> entries;
+    for (std::size_t i = 0; i < module.parsed->variables.size(); ++i) {
+        std::optional<std::vector<std::byte>> contents = module.read_variable(i);
+        if (!contents) continue;
+        const auto loaded = module.as_loaded.find(i);
+        if (replayed && loaded != module.as_loaded.end()) replayed->translate_pointers(i, loaded->second, *contents);
+        entries.push_back({module.parsed->variables[i].name, std::move(*contents)});
+    }
+    return entries;
+}
+
+Capture capture_of(const detail::Launch& launch) {
+    const detail::ModuleState& module = *launch.kernel.module;
+    Capture capture{.ptx = module.text,
+                    .module = module.parsed->name,
+                    .kernel = launch.kernel.function.name,
+                    .config = launch.config,
+                    .arguments = {launch.arguments.begin(), launch.arguments.end()}};
+    for (const auto& [resource, write] : launch.held) {
+        if (const auto* image = dynamic_cast<const detail::ImageState*>(resource.get())) {
+            capture.images.push_back(entry_of(*image, write));
+        } else {
+            capture.buffers.push_back(entry_of(dynamic_cast<const detail::BufferState&>(*resource), write));
+        }
+    }
+    for (std::size_t i = 0; i < module.samplers.size(); ++i)
+        capture.samplers.push_back({sampler_handle(i), module.samplers[i]});
+    capture.variables = variables_of(module);
+    return capture;
+}
+
+}  // namespace
+
+void ComputePass::capture_next(Capture& capture) {
+    pass_->launch_observers.emplace_back([&capture, done = false](const detail::Launch& launch) mutable {
+        if (done) return;
+        done = true;
+        capture = capture_of(launch);
+    });
+}
+
+void ComputePass::capture_all(std::vector<Capture>& captures) {
+    pass_->launch_observers.emplace_back(
+        [&captures](const detail::Launch& launch) { captures.push_back(capture_of(launch)); });
+}
+
+}  // namespace texelink

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "interop/sampler_cache.hpp"
+#include "texelink/image_desc.hpp"
+#include "vulkan/device.hpp"
+
+namespace texelink::detail {
+
+class Core;
+struct BufferState;
+
+/// All that the layout of an image in memory may depend on.
+struct LayoutKind {
+    VkFormat format;
+    Shape shape;
+    VkImageUsageFlags usage;
+    bool gather;
+    std::uint32_t levels;
+    std::uint32_t layers;
+    std::uint32_t width;
+    std::uint32_t height;
+    std::uint32_t depth;
+
+    auto operator<=>(const LayoutKind&) const = default;
+};
+
+/// What a context keeps so as not to make it, prove it or say it twice. Each part is bounded.
+class Caches {
+public:
+    explicit Caches(Core& core) : core_(core) {}
+
+    VkSampler sampler(const Sampler& sampler, VkFormat format);
+    /// A buffer of the executor's alone that no pass holds, for ComputePass::scratch().
+    std::shared_ptr<BufferState> scratch(std::size_t bytes);
+    [[nodiscard]] std::size_t scratch_count() const { return scratch_.size(); }
+
+    /// For each kind of image that has been tried, what was wrong with its layout, or nothing.
+    std::map<LayoutKind, std::string> layout_verdicts;
+    /// For each normalized format that has been tried, what was wrong with sust.p to it, or nothing.
+    std::map<VkFormat, std::string> store_verdicts;
+    bool fallback_reported = false;
+
+private:
+    struct Scratch {
+        std::shared_ptr<BufferState> buffer;
+        std::uint64_t last_release;  ///< The newest when it was last taken.
+    };
+
+    void drop_spare_scratch();
+
+    Core& core_;
+    SamplerCache<vulkan::Owned<VkSampler>> samplers_;
+    std::vector<Scratch> scratch_;
+};
+
+}  // namespace texelink::detail

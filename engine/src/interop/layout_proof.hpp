@@ -1,0 +1,11 @@
+#pragma once
+
+#include "interop/resource.hpp"
+
+namespace texelink::detail {
+
+/// Throws ErrorCode::unsupported unless CUDA and Vulkan agree on where a shared image's texels are. The first image of
+/// each kind is tested, which leaves its contents undefined.
+void prove_layout(ImageState& image);
+
+}  // namespace texelink::detail

@@ -1,0 +1,52 @@
+#include "interop/queue.hpp"
+
+#include "interop/core.hpp"
+#include "interop/resource.hpp"
+
+namespace texelink::detail {
+namespace {
+
+void use_resource(const Core& core, Resource& resource, VkCommandBuffer commands, Effect effect,
+                  std::string_view action) {
+    resource.require_vulkan_owns(core, action);
+    resource.order_use(commands, effect, action);
+}
+
+}  // namespace
+
+Context Queue::context() const { return Access::context(core_->shared_from_this()); }
+const vulkan::Instance& Queue::instance() const { return core_->devices.instance; }
+const vulkan::Device& Queue::device() const { return core_->devices.device; }
+vulkan::Submitter& Queue::submitter() const { return core_->devices.submitter; }
+void Queue::log(LogLevel level, std::string_view text) const { core_->options.log(level, text); }
+
+void Queue::wait(std::uint64_t submit) const { core_->passes.wait(submitter().progress(), submit); }
+
+void Queue::wait_for_submits() const { wait(submitter().submit(VK_NULL_HANDLE)); }
+
+// vkQueueWaitIdle has no time-out, so it is left nothing but presents to wait for.
+void Queue::wait_for_presents() const {
+    if (device().abandoned) return;
+    wait_for_submits();
+    device().check_progress(device().with_queue(device().vk.QueueWaitIdle), "vkQueueWaitIdle");
+}
+
+void Queue::make_room_for_frame(std::uint64_t submit) const {
+    core_->passes.throw_unheard_fault();
+    wait(submit);
+    core_->collect();
+}
+
+void Queue::require_releases_submitted() const { core_->passes.require_releases_submitted(); }
+
+void Queue::use(const Image& image, VkCommandBuffer commands, Effect effect, std::string_view action) const {
+    use_resource(*core_, *Access::state(image), commands, effect, action);
+}
+
+void Queue::use(const Buffer& buffer, VkCommandBuffer commands, Effect effect, std::string_view action) const {
+    use_resource(*core_, *Access::state(buffer), commands, effect, action);
+}
+
+const std::string& label_of(const Image& image) { return Access::state(image)->label; }
+
+}  // namespace texelink::detail

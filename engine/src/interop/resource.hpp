@@ -1,0 +1,110 @@
+#pragma once
+
+// What stands behind an Image and a Buffer.
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/executor.hpp"
+#include "interop/sampler_cache.hpp"
+#include "interop/queue.hpp"
+#include "vulkan/markers.hpp"
+#include "vulkan/resources.hpp"
+
+namespace texelink::detail {
+
+struct Pass;
+
+struct TextureObject {
+    std::uint64_t handle;
+    std::weak_ptr<const void> lease{};  ///< Lives while a Texture needs the object.
+};
+
+struct LeasedTexture {
+    std::uint64_t handle;
+    std::shared_ptr<const void> lease;
+};
+
+/// What a command buffer of the library's, which may still be open, does with a resource.
+struct RecordedUse {
+    std::uint64_t recording;
+    Effect effect;
+};
+
+/// An image or a buffer. `side` comes last, so the executor lets go before Vulkan's memory is freed.
+struct Resource : std::enable_shared_from_this<Resource> {
+    explicit Resource(Core& owner) : core(owner) {}
+    Resource(const Resource&) = delete;
+    Resource& operator=(const Resource&) = delete;
+    virtual ~Resource() = default;
+
+    Core& core;
+    std::string label;  ///< For messages: "image 'scene'".
+    Transport transport = Transport::none;
+    std::string reason;
+    const Pass* holder = nullptr;  ///< The pass that has it, from release to acquire.
+    std::vector<RecordedUse> recorded_uses;
+    /// Follows its last use in a command buffer of the application's.
+    vulkan::Markers::Marker application_use;
+    /// Whether a handle that kernels can store through has been given out.
+    bool is_storable = false;
+    SamplerCache<TextureObject> textures;
+    vulkan::DeviceImage image;
+    vulkan::DeviceBuffer buffer;
+    vulkan::DeviceBuffer staging;
+    std::unique_ptr<ExecutorResource> side;
+
+    /// Throws if a pass has it, or if it was made by another context.
+    void require_vulkan_owns(const Core& user, std::string_view action) const;
+    /// Before a use is recorded into `commands`: submits the open frames whose work on it must come first, or throws if
+    /// one cannot be. `action` goes into the message, as in "downloaded".
+    void order_use(VkCommandBuffer commands, Effect effect, std::string_view action);
+    /// The same for work that is submitted at once, which also throws if it would pass the application's commands.
+    void order_use_now(Effect effect, std::string_view action);
+    void require_application_submitted(std::string_view action) const;
+    /// Throws if it has the transport none.
+    ExecutorResource& executor_side() const;
+    /// The cached texture object for this state.
+    LeasedTexture texture_object(const Sampler& sampler, VkFormat format, Geometry geometry);
+
+    // These record a copy of all of it, to or from packed bytes.
+    virtual void record_copy_to(VkCommandBuffer commands, VkBuffer target) const = 0;
+    virtual void record_copy_from(VkCommandBuffer commands, VkBuffer source) const = 0;
+    /// Records a change of owner for its own memory.
+    virtual void record_transition(VkCommandBuffer commands, const vulkan::Transition& change) const = 0;
+};
+
+struct ImageState final : Resource {
+    using Resource::Resource;
+
+    ImageDesc desc;
+    std::vector<VkBufferImageCopy> regions;  ///< For a copy to or from packed bytes.
+    std::map<std::uint32_t, std::uint64_t> surfaces;
+    vulkan::DeviceBuffer depth_bounce;
+
+    vulkan::Owned<VkImageView> view;
+    std::map<std::pair<std::uint32_t, std::uint32_t>, vulkan::Owned<VkImageView>> slice_views;
+
+    void record_copy_to(VkCommandBuffer commands, VkBuffer target) const override;
+    void record_copy_from(VkCommandBuffer commands, VkBuffer source) const override;
+    void record_transition(VkCommandBuffer commands, const vulkan::Transition& change) const override;
+};
+
+struct BufferState final : Resource {
+    using Resource::Resource;
+
+    BufferDesc desc;
+
+    void record_copy_to(VkCommandBuffer commands, VkBuffer target) const override;
+    void record_copy_from(VkCommandBuffer commands, VkBuffer source) const override;
+    void record_transition(VkCommandBuffer commands, const vulkan::Transition& change) const override;
+};
+
+/// Queues a copy of `bytes` into a new buffer, which `record` takes on from there.
+void stage_upload(Resource& resource, std::span<const std::byte> bytes,
+                  const std::function<void(VkCommandBuffer, VkBuffer)>& record);
+void download(Resource& resource, std::span<std::byte> to);
+
+}  // namespace texelink::detail
