@@ -24,8 +24,13 @@ std::size_t texel_bytes(VkFormat format) {
 std::string_view to_string(Shape shape) { return info_of(shape).name; }
 
 std::string_view to_string(Transport transport) {
-    constexpr std::array<std::string_view, 5> names{"auto", "shared", "buffer", "host", "none"};
-    return names.at(static_cast<std::size_t>(transport));
+    switch (transport) {
+    case Transport::shared: return "shared";
+    case Transport::buffer: return "buffer";
+    case Transport::host: return "host";
+    case Transport::none: return "none";
+    default: return "auto";
+    }
 }
 
 Extent ImageDesc::level_extent(std::uint32_t level) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -9,22 +10,24 @@
 namespace texelink {
 
 struct GeometryInfo {
+    Geometry geometry;
     std::string_view name;
     unsigned axes;  ///< Of one layer or face.
-    bool array;
-    bool cube;
+    bool array = false;
+    bool cube = false;
 };
 
-inline constexpr std::array<GeometryInfo, 8> geometries{{
-    {"1d", 1, false, false},
-    {"2d", 2, false, false},
-    {"3d", 3, false, false},
-    {"1d_array", 1, true, false},
-    {"2d_array", 2, true, false},
-    {"cube", 2, false, true},
-    {"cube_array", 2, true, true},
-    {"buffer", 1, false, false},
-}};
+inline constexpr auto geometries = std::to_array<GeometryInfo>({
+    {.geometry = Geometry::d1, .name = "1d", .axes = 1},
+    {.geometry = Geometry::d2, .name = "2d", .axes = 2},
+    {.geometry = Geometry::d3, .name = "3d", .axes = 3},
+    {.geometry = Geometry::d1_array, .name = "1d_array", .axes = 1, .array = true},
+    {.geometry = Geometry::d2_array, .name = "2d_array", .axes = 2, .array = true},
+    {.geometry = Geometry::cube, .name = "cube", .axes = 2, .cube = true},
+    {.geometry = Geometry::cube_array, .name = "cube_array", .axes = 2, .array = true, .cube = true},
+    {.geometry = Geometry::buffer, .name = "buffer", .axes = 1},
+});
+static_assert(std::ranges::is_sorted(geometries, {}, &GeometryInfo::geometry), "info_of() finds a row by its index");
 
 constexpr Geometry geometry_of(Shape shape) { return static_cast<Geometry>(shape); }
 constexpr const GeometryInfo& info_of(Geometry geometry) { return geometries[static_cast<std::size_t>(geometry)]; }

@@ -91,9 +91,9 @@ void describe_fetch(const Op& op, Block& block, std::size_t lane, ImageAccess& a
         const double size = texture.sampler.normalized ? image.size[axis][stages.level] : 1;
         access.axes.push_back({stages.coordinate[axis] * size, first, second, fraction / 256.0});
     }
-    const Texel border = decode_texel(*image.format, std::as_bytes(std::span(texture.border)).data());
+    const Texel border = whole ? Texel{} : decode_texel(*image.format, std::as_bytes(std::span(texture.border)).data());
     for (const auto& [offset, weight] : stages.taps) {
-        access.taps.push_back(offset == no_offset ? Tap{{}, 1, whole ? Texel{} : border} : tap_at(image, offset));
+        access.taps.push_back(offset == no_offset ? Tap{{}, 1, border} : tap_at(image, offset));
         if (access.kind == Kind::sample) access.taps.back().weight = weight / 256.0;
     }
     // Hardware gives a 1D texture a second row, which matters only where it has weight.

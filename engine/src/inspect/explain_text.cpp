@@ -9,14 +9,33 @@ namespace {
 
 constexpr auto face_names = std::to_array<std::string_view>({"+x", "-x", "+y", "-y", "+z", "-z"});
 
+std::string_view name_of(AddressMode mode) {
+    switch (mode) {
+    case AddressMode::wrap: return "wrap";
+    case AddressMode::mirror: return "mirror";
+    case AddressMode::border: return "border";
+    default: return "clamp";
+    }
+}
+
+std::string_view name_of(ImageAccess::Kind kind) {
+    switch (kind) {
+    case ImageAccess::Kind::fetch: return "fetch";
+    case ImageAccess::Kind::gather: return "gather";
+    case ImageAccess::Kind::load: return "load";
+    case ImageAccess::Kind::store: return "store";
+    case ImageAccess::Kind::read: return "read";
+    default: return "sample";
+    }
+}
+
 std::string axis_line(const ImageAccess& access, std::size_t index) {
-    constexpr auto modes = std::to_array<std::string_view>({"clamp", "wrap", "mirror", "border"});
     const ImageAccess::Axis& axis = access.axes[index];
     const bool seamless = access.face && access.sampler->seamless;
     const auto name = [&](int texel) { return texel >= 0 || seamless ? std::to_string(texel) : "outside"; };
-    const std::string start = fmt::format(
-        "  {}  {:.3f} texels; {}: {}", "xyz"[index], axis.position,
-        seamless ? "seamless" : modes[static_cast<std::size_t>(access.sampler->address[index])], name(axis.first));
+    const std::string start =
+        fmt::format("  {}  {:.3f} texels; {}: {}", "xyz"[index], axis.position,
+                    seamless ? "seamless" : name_of(access.sampler->address[index]), name(axis.first));
     if (access.kind == ImageAccess::Kind::sample && access.sampler->filter == Filter::point) return start + "\n";
     return fmt::format("{} and {} at {:g}/256\n", start, name(axis.second), 256 * axis.fraction);
 }
@@ -41,9 +60,8 @@ std::string place_text(const ImageAccess& access, const Tap& tap) {
 
 std::string to_string(const ImageAccess& access) {
     if (access.read) return read_text(access, *access.read);
-    constexpr auto kinds = std::to_array<std::string_view>({"sample", "fetch", "gather", "load", "store"});
-    std::string text = fmt::format("{} {} at ({:.7g})", kinds[static_cast<std::size_t>(access.kind)], access.image_name,
-                                   fmt::join(access.coordinates, ", "));
+    std::string text =
+        fmt::format("{} {} at ({:.7g})", name_of(access.kind), access.image_name, fmt::join(access.coordinates, ", "));
     if (access.layer) text += fmt::format(", layer {}", *access.layer);
     if (access.face) text += fmt::format(", face {}", face_names[*access.face]);
     text += fmt::format(", level {:g}\n  {}, {}\n", access.level, access.source, access.instruction);

@@ -32,7 +32,8 @@ struct Access {
     }
 
     template <class View>
-    static View view(std::weak_ptr<Resource> resource, const ImageHandle& data, std::shared_ptr<const void> lease = {}) {
+    static View view(std::weak_ptr<Resource> resource, const ImageHandle& data,
+                     std::shared_ptr<const void> lease = {}) {
         View made;
         made.lease_ = std::move(lease);
         made.data_ = data;

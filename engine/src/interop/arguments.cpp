@@ -15,12 +15,16 @@ namespace {
 
 using Kind = ptx::Parameter::Kind;
 
+std::string_view describe(Element element) {
+    if (element == Element::f32) return "floats";
+    return element == Element::u32 ? "unsigned integers" : "signed integers";
+}
+
 std::string describe(const HandleSignature& signature) {
-    constexpr std::array elements{"floats", "unsigned integers", "signed integers"};
     const std::string format =
         signature.format == Format::any ? "" : fmt::format(" in {}", format_info(signature.format).name);
     return fmt::format("a {} {} of {}{}", info_of(signature.geometry).name, signature.surface ? "surface" : "texture",
-                       elements[static_cast<std::size_t>(signature.element)], format);
+                       describe(signature.element), format);
 }
 
 HandleSignature signature_of(const ImageHandle& handle, bool surface) {

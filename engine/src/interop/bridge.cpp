@@ -84,8 +84,8 @@ void Context::copy(VkCommandBuffer commands, const Image& source, const Applicat
     require_match(target, from, target.desc.format);
     from.order_use(commands, detail::Effect::reads, "copied");
     in_layout(core_->devices.device, commands, target, writing, [&] {
-        core_->devices.device.vk.CmdCopyImage(commands, from.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, target.image, writing,
-                                      from.desc.levels, whole_levels(from.desc).data());
+        core_->devices.device.vk.CmdCopyImage(commands, from.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, target.image,
+                                              writing, from.desc.levels, whole_levels(from.desc).data());
     });
     mark_use(from, commands);
 }

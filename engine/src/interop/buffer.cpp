@@ -85,9 +85,15 @@ Texture Buffer::texture(VkFormat format, bool read_element) const {
     }
     const std::uint64_t handle = state().texture_object(linear_sampler(read_element), format, Geometry::buffer).handle;
     return Access::view<Texture>(state().weak_from_this(), {.handle = handle,
-            .width = static_cast<std::uint32_t>(count), .height = 1, .depth = 1, .layers = 1, .levels = 1,
-            .geometry = Geometry::buffer, .format = device_format(texels), .element = element_of(texels, read_element),
-            .normalized = false});
+                                                            .width = static_cast<std::uint32_t>(count),
+                                                            .height = 1,
+                                                            .depth = 1,
+                                                            .layers = 1,
+                                                            .levels = 1,
+                                                            .geometry = Geometry::buffer,
+                                                            .format = device_format(texels),
+                                                            .element = element_of(texels, read_element),
+                                                            .normalized = false});
 }
 
 void Buffer::upload(std::span<const std::byte> source, std::size_t offset) {

@@ -7,13 +7,19 @@
 namespace texelink {
 
 std::string_view to_string(ExecutorKind executor) {
-    constexpr std::array<std::string_view, 3> names{"auto", "cuda", "cpu"};
-    return names.at(static_cast<std::size_t>(executor));
+    switch (executor) {
+    case ExecutorKind::cuda: return "cuda";
+    case ExecutorKind::cpu: return "cpu";
+    default: return "auto";
+    }
 }
 
 std::string_view to_string(WaitMode mode) {
-    constexpr std::array<std::string_view, 3> names{"auto", "stream", "host"};
-    return names.at(static_cast<std::size_t>(mode));
+    switch (mode) {
+    case WaitMode::stream: return "stream";
+    case WaitMode::host: return "host";
+    default: return "auto";
+    }
 }
 
 Context Context::create(const ContextOptions& options) {
@@ -48,9 +54,7 @@ void Context::wait() {
     core_->collect();
 }
 
-void Context::interrupt() const {
-    core().passes.interrupt();
-}
+void Context::interrupt() const { core().passes.interrupt(); }
 
 std::optional<double> Context::progress() const { return core().executor->progress(); }
 

@@ -28,7 +28,8 @@ std::string Devices::semaphore_obstacle() const { return pairing_->semaphore_obs
 
 void Devices::abandon_gpu() noexcept {
     if (pairing_->primary) pairing_->primary->abandoned = true;
-    options_.log(LogLevel::error, "the GPU was still busy at teardown, so CUDA's objects are left to the process's exit");
+    options_.log(LogLevel::error,
+                 "the GPU was still busy at teardown, so CUDA's objects are left to the process's exit");
 }
 
 void Devices::finish_queue() noexcept {

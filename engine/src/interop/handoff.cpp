@@ -9,7 +9,8 @@
 namespace texelink {
 namespace detail {
 
-Pass::Pass(Core& owner, ListRef<Use> uses, std::string_view given_name) : core(owner), name(given_name, owner.passes.pool()) {
+Pass::Pass(Core& owner, ListRef<Use> uses, std::string_view given_name)
+    : core(owner), name(given_name, owner.passes.pool()) {
     core.loss.require_alive();
     for (const Use& use : uses) {
         if ((use.image == nullptr) == (use.buffer == nullptr))
@@ -72,8 +73,8 @@ void Pass::release(VkCommandBuffer commands) {
 void Pass::submitted() {
     expect(Stage::recorded, "submitted()");
     if (released.value < core.timelines.released().value) {
-        fail(ErrorCode::invalid_argument, "{} was submitted after a release that was recorded later; keep them in order",
-             describe());
+        fail(ErrorCode::invalid_argument,
+             "{} was submitted after a release that was recorded later; keep them in order", describe());
     }
     core.timelines.note_submitted(released.value);
     stage = Stage::submitted;
@@ -195,7 +196,8 @@ Handoff Context::release(VkCommandBuffer commands, ListRef<Use> uses, std::strin
     if (commands == VK_NULL_HANDLE) fail(ErrorCode::invalid_argument, "release() needs a command buffer");
     core().passes.throw_unheard_fault();
     core_->passes.make_room();
-    auto pass = std::allocate_shared<detail::Pass>(std::pmr::polymorphic_allocator<>(core_->passes.pool()), *core_, uses, name);
+    auto pass =
+        std::allocate_shared<detail::Pass>(std::pmr::polymorphic_allocator<>(core_->passes.pool()), *core_, uses, name);
     pass->release(commands);
     return {core_, std::move(pass)};
 }

@@ -84,13 +84,13 @@ std::vector<LevelLayout> settle(detail::ImageState& state, detail::Effect effect
 namespace detail {
 
 void ImageState::record_copy_to(VkCommandBuffer commands, VkBuffer target) const {
-    core.devices.device.vk.CmdCopyImageToBuffer(commands, image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, target, desc.levels,
-                                        regions.data());
+    core.devices.device.vk.CmdCopyImageToBuffer(commands, image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, target,
+                                                desc.levels, regions.data());
 }
 
 void ImageState::record_copy_from(VkCommandBuffer commands, VkBuffer source) const {
-    core.devices.device.vk.CmdCopyBufferToImage(commands, source, image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, desc.levels,
-                                        regions.data());
+    core.devices.device.vk.CmdCopyBufferToImage(commands, source, image.handle.get(), VK_IMAGE_LAYOUT_GENERAL,
+                                                desc.levels, regions.data());
 }
 
 void ImageState::record_transition(VkCommandBuffer commands, const vulkan::Transition& change) const {
@@ -132,7 +132,8 @@ const std::string& Image::transport_reason() const { return state().reason; }
 Texture Image::texture(const Sampler& sampler) const {
     auto [handle, lease] = state().texture_object(sampler, desc().format, geometry_of(desc().shape));
     const bool all_levels = sampler.normalized || info_of(desc().shape).cube;
-    return Access::view<Texture>(state().weak_from_this(), handle_of(desc(), handle, 0, all_levels ? desc().levels : 1, sampler),
+    return Access::view<Texture>(state().weak_from_this(),
+                                 handle_of(desc(), handle, 0, all_levels ? desc().levels : 1, sampler),
                                  std::move(lease));
 }
 

@@ -19,9 +19,15 @@ namespace {
 LayoutKind kind_of(const ImageDesc& desc) {
     const bool plain = desc.shape == Shape::d2 && desc.levels == 1 && desc.extent.height > 128;
     const auto side = [&](std::uint32_t size) { return plain ? std::bit_ceil(size) : size; };
-    return {.format = desc.format, .shape = desc.shape, .usage = desc.usage, .gather = desc.gather,
-            .levels = desc.levels, .layers = desc.layers, .width = side(desc.extent.width),
-            .height = side(desc.extent.height), .depth = desc.extent.depth};
+    return {.format = desc.format,
+            .shape = desc.shape,
+            .usage = desc.usage,
+            .gather = desc.gather,
+            .levels = desc.levels,
+            .layers = desc.layers,
+            .width = side(desc.extent.width),
+            .height = side(desc.extent.height),
+            .depth = desc.extent.depth};
 }
 
 /// A hash of each word's place, so that no shift or swap of tiles maps the pattern onto itself.
@@ -87,8 +93,8 @@ public:
                                             ? VkClearColorValue{.uint32 = {1, 0, 1, 1}}
                                             : VkClearColorValue{.float32 = {1, 0, 1, 1}};
         write_and_release([&](VkCommandBuffer commands) {
-            core_.devices.device.vk.CmdClearColorImage(commands, image_.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, &color, 1,
-                                               &range);
+            core_.devices.device.vk.CmdClearColorImage(commands, image_.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL,
+                                                       &color, 1, &range);
         });
         acquire_and_read();
         return std::memcmp(seen_.data(), bytes_.data(), seen_.size()) == 0
@@ -100,8 +106,8 @@ private:
     /// CUDA then reads it.
     void write_and_release(const std::function<void(VkCommandBuffer)>& write) {
         vulkan::Recording commands(core_.devices.submitter);
-        vulkan::transition(core_.devices.device, commands.get(), image_.image.handle.get(), vulkan::whole_range(image_.desc),
-                           {.from = VK_IMAGE_LAYOUT_UNDEFINED});
+        vulkan::transition(core_.devices.device, commands.get(), image_.image.handle.get(),
+                           vulkan::whole_range(image_.desc), {.from = VK_IMAGE_LAYOUT_UNDEFINED});
         write(commands.get());
         image_.record_transition(commands.get(), to_executor(core_.devices.device));
         released_ = {core_.devices.submitter.progress().handle(), commands.submit()};
@@ -144,7 +150,8 @@ void prove_layout(ImageState& image) {
             throw;
         }
     }
-    if (!core.caches.layout_verdicts[kind].empty()) throw Error(ErrorCode::unsupported, core.caches.layout_verdicts[kind]);
+    if (!core.caches.layout_verdicts[kind].empty())
+        throw Error(ErrorCode::unsupported, core.caches.layout_verdicts[kind]);
 }
 
 }  // namespace texelink::detail

@@ -15,6 +15,11 @@ namespace {
 
 using detail::Access;
 
+NumberType::Kind kind_of(Element element) {
+    if (element == Element::f32) return NumberType::Kind::floating;
+    return element == Element::u32 ? NumberType::Kind::unsigned_integer : NumberType::Kind::signed_integer;
+}
+
 /// The widest of the stores, and of those one whose kind is known.
 NumberType widest_store(std::span<const ptx::HandleUse> uses) {
     const auto rank = [](NumberType type) {
@@ -138,9 +143,7 @@ ParameterInfo Kernel::parameter(std::size_t index) const {
     const ptx::Parameter& parameter = signature.parameters[index];
     ParameterInfo info{.type = parameter.source_type, .pointee = ptx::pointee_named(parameter.source_type)};
     if (parameter.handle) {
-        using Kind = NumberType::Kind;
-        constexpr std::array kinds{Kind::floating, Kind::unsigned_integer, Kind::signed_integer};
-        info.stored.kind = kinds.at(static_cast<std::size_t>(parameter.handle->element));
+        info.stored.kind = kind_of(parameter.handle->element);
         if (parameter.handle->format != Format::any) info.format = format_info(parameter.handle->format).format;
         return info;
     }

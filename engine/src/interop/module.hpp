@@ -24,7 +24,8 @@ struct ModuleState {
     std::map<std::string, std::size_t> sampler_slots{};  ///< Into those, by the parameter or variable.
     std::set<std::string> warned{};
     std::map<std::string, std::size_t, std::less<>> variables{};  ///< Those that have been looked up by name.
-    /// Unless the executor has the addresses of a replay: the first contents of each variable that begins with addresses of other variables or of functions.
+    /// Unless the executor has the addresses of a replay: the first contents of each variable that begins with
+    /// addresses of other variables or of functions.
     std::map<std::size_t, std::vector<std::byte>> as_loaded{};
 
     /// Empty for a variable that the executor does not hold.

@@ -47,7 +47,8 @@ void Resource::order_use(VkCommandBuffer commands, Effect effect, std::string_vi
         fail(ErrorCode::invalid_argument, "{} cannot be {} until the frame that uses it is submitted: {}", label,
              action, obstacle);
     }
-    std::erase_if(recorded_uses, [&](const RecordedUse& use) { return !core.devices.submitter.is_open(use.recording); });
+    std::erase_if(recorded_uses,
+                  [&](const RecordedUse& use) { return !core.devices.submitter.is_open(use.recording); });
     if (recording == 0) return;
     const auto own = std::ranges::find(recorded_uses, recording, &RecordedUse::recording);
     if (own == recorded_uses.end()) {
@@ -109,8 +110,8 @@ void stage_upload(Resource& resource, std::span<const std::byte> bytes,
     Core& core = resource.core;
     resource.order_use_now(Effect::writes, "uploaded to");
     core.collect();
-    auto source =
-        std::make_shared<vulkan::DeviceBuffer>(vulkan::create_buffer(core.devices.device, bytes.size(), 0, vulkan::Placement::mapped));
+    auto source = std::make_shared<vulkan::DeviceBuffer>(
+        vulkan::create_buffer(core.devices.device, bytes.size(), 0, vulkan::Placement::mapped));
     std::ranges::copy(bytes, source->memory.mapped);
     vulkan::Recording recording(core.devices.submitter);
     core.devices.device.barrier(recording.get());
@@ -124,8 +125,8 @@ void download(Resource& resource, std::span<std::byte> to) {
     Core& core = resource.core;
     resource.order_use_now(Effect::reads, "downloaded");
     core.loss.require_alive();
-    auto target =
-        std::make_shared<vulkan::DeviceBuffer>(vulkan::create_buffer(core.devices.device, to.size(), 0, vulkan::Placement::mapped));
+    auto target = std::make_shared<vulkan::DeviceBuffer>(
+        vulkan::create_buffer(core.devices.device, to.size(), 0, vulkan::Placement::mapped));
     vulkan::Recording recording(core.devices.submitter);
     core.devices.device.barrier(recording.get());
     resource.record_copy_to(recording.get(), target->handle.get());

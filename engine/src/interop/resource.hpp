@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "base/executor.hpp"
-#include "interop/sampler_cache.hpp"
 #include "interop/queue.hpp"
+#include "interop/sampler_cache.hpp"
 #include "vulkan/markers.hpp"
 #include "vulkan/resources.hpp"
 

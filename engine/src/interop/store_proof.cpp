@@ -79,7 +79,8 @@ void prove(const Pass& pass, const KernelState& kernel, const ImageState& image)
         return;
     }
     if (!core.caches.store_verdicts.contains(format.format))
-        core.caches.store_verdicts[format.format] = core.on_executor([&] { return try_format(*core.executor, format); });
+        core.caches.store_verdicts[format.format] =
+            core.on_executor([&] { return try_format(*core.executor, format); });
     const std::string& verdict = core.caches.store_verdicts[format.format];
     if (verdict.empty()) return;
     fail(ErrorCode::unsupported, "kernel '{}' may write {} with sust.p, and {}; {}", kernel.signature.name, image.label,

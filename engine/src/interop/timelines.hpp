@@ -40,8 +40,8 @@ public:
         return {computed_by_stream_.handle(), ++last_stream_signal_};
     }
     [[nodiscard]] Promise computed_by_stream() const { return {computed_by_stream_, last_stream_signal_}; }
-    /// Gives all the signals that the stream owes. If it is done this changes nothing, and if it is stuck or has faulted
-    /// Vulkan must not wait for it.
+    /// Gives all the signals that the stream owes. If it is done this changes nothing, and if it is stuck or has
+    /// faulted Vulkan must not wait for it.
     void stop_waiting_for_stream() const noexcept { computed_by_stream_.try_signal(last_stream_signal_); }
 
     TimelinePoint next_host_signal() { return {computed_by_host_.handle(), ++last_host_signal_}; }

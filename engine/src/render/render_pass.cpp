@@ -32,12 +32,17 @@ VkDescriptorSet allocate_set(FrameState& frame, VkDescriptorSetLayout layout) {
         constexpr std::array<VkDescriptorPoolSize, 3> sizes{{{VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, count},
                                                              {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, count},
                                                              {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, count}}};
-        const VkDescriptorPoolCreateInfo info{
-            .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, .maxSets = sets_per_pool, .poolSizeCount = sizes.size(), .pPoolSizes = sizes.data()};
+        const VkDescriptorPoolCreateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+                                              .maxSets = sets_per_pool,
+                                              .poolSizeCount = sizes.size(),
+                                              .pPoolSizes = sizes.data()};
         slot.pools.push_back(device.create(device.vk.CreateDescriptorPool, device.vk.DestroyDescriptorPool, info,
                                            "vkCreateDescriptorPool"));
     }
-    const VkDescriptorSetAllocateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, .descriptorPool = slot.pools[slot.pool].get(), .descriptorSetCount = 1, .pSetLayouts = &layout};
+    const VkDescriptorSetAllocateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
+                                           .descriptorPool = slot.pools[slot.pool].get(),
+                                           .descriptorSetCount = 1,
+                                           .pSetLayouts = &layout};
     VkDescriptorSet set = VK_NULL_HANDLE;
     vulkan::check(device.vk.AllocateDescriptorSets(device.handle(), &info, &set), "vkAllocateDescriptorSets");
     ++slot.sets_in_pool;
@@ -75,8 +80,13 @@ void write_binding(FrameState& frame, VkDescriptorSet set, std::uint32_t index, 
     } else {
         fail(ErrorCode::invalid_argument, "binding {} was not made by sampled() or storage()", index);
     }
-    const VkWriteDescriptorSet write{
-        .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, .dstSet = set, .dstBinding = index, .descriptorCount = 1, .descriptorType = binding.type, .pImageInfo = &image, .pBufferInfo = &buffer};
+    const VkWriteDescriptorSet write{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                     .dstSet = set,
+                                     .dstBinding = index,
+                                     .descriptorCount = 1,
+                                     .descriptorType = binding.type,
+                                     .pImageInfo = &image,
+                                     .pBufferInfo = &buffer};
     frame.queue.device().vk.UpdateDescriptorSets(frame.queue.device().handle(), 1, &write, 0, nullptr);
 }
 
@@ -158,7 +168,8 @@ void begin_rendering(FrameState& frame, const RenderTarget& target, const detail
     if (target.samples > 1) {
         color.resolveMode =
             format_info(key.color).is_integer() ? VK_RESOLVE_MODE_SAMPLE_ZERO_BIT : VK_RESOLVE_MODE_AVERAGE_BIT;
-        color.resolveImageView = std::exchange(color.imageView, temporary_attachment(frame, key.color, key));
+        color.resolveImageView = color.imageView;
+        color.imageView = temporary_attachment(frame, key.color, key);
         color.resolveImageLayout = VK_IMAGE_LAYOUT_GENERAL;
         color.storeOp = VK_ATTACHMENT_STORE_OP_DONT_CARE;
     }
@@ -171,7 +182,12 @@ void begin_rendering(FrameState& frame, const RenderTarget& target, const detail
         depth.storeOp = VK_ATTACHMENT_STORE_OP_DONT_CARE;
     }
     const VkRect2D area{{}, {key.extent.width, key.extent.height}};
-    const VkRenderingInfo info{.sType = VK_STRUCTURE_TYPE_RENDERING_INFO, .renderArea = area, .layerCount = 1, .colorAttachmentCount = target.color != nullptr ? 1U : 0U, .pColorAttachments = &color, .pDepthAttachment = depth.imageView != VK_NULL_HANDLE ? &depth : nullptr};
+    const VkRenderingInfo info{.sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
+                               .renderArea = area,
+                               .layerCount = 1,
+                               .colorAttachmentCount = target.color != nullptr ? 1U : 0U,
+                               .pColorAttachments = &color,
+                               .pDepthAttachment = depth.imageView != VK_NULL_HANDLE ? &depth : nullptr};
     const VkViewport viewport{0, 0, static_cast<float>(area.extent.width), static_cast<float>(area.extent.height),
                               0, 1};
     const vulkan::Functions& vk = frame.queue.device().vk;
@@ -207,7 +223,7 @@ void FrameState::push(VkPipelineLayout layout, std::span<const std::byte> consta
     }
     if (constants.empty()) return;
     queue.device().vk.CmdPushConstants(commands(), layout, VK_SHADER_STAGE_ALL, 0,
-                                    static_cast<std::uint32_t>(constants.size()), constants.data());
+                                       static_cast<std::uint32_t>(constants.size()), constants.data());
 }
 
 void Frame::render(const RenderTarget& target, const FunctionRef<void(RenderPass&)>& draw) {
@@ -247,8 +263,7 @@ void RenderPass::push(std::span<const std::byte> constants) {
 void RenderPass::scissor(VkRect2D area) { frame_->queue.device().vk.CmdSetScissor(commands(), 0, 1, &area); }
 
 void RenderPass::draw(const Mesh& mesh) {
-    for (const Buffer* buffer : {&mesh.vertices, &mesh.indices})
-        frame_->use(*buffer, Effect::reads, "drawn");
+    for (const Buffer* buffer : {&mesh.vertices, &mesh.indices}) frame_->use(*buffer, Effect::reads, "drawn");
     const VkDeviceSize start = 0;
     VkBuffer vertices = mesh.vertices.vk_buffer();
     frame_->queue.device().vk.CmdBindVertexBuffers(commands(), 0, 1, &vertices, &start);
@@ -274,12 +289,13 @@ void RenderPass::set_geometry(std::span<const std::byte> vertices, std::span<con
         slot.geometry_used = 0;
     }
     const vulkan::DeviceBuffer& buffer = slot.geometry.back();
-    const VkDeviceSize start = std::exchange(slot.geometry_used, slot.geometry_used + size);
+    const VkDeviceSize start = slot.geometry_used;
+    slot.geometry_used += size;
     std::ranges::copy(vertices, buffer.memory.mapped + start);
     std::ranges::copy(std::as_bytes(indices), buffer.memory.mapped + start + vertex_bytes);
     frame_->queue.device().vk.CmdBindVertexBuffers(commands(), 0, 1, buffer.handle.address(), &start);
     frame_->queue.device().vk.CmdBindIndexBuffer(commands(), buffer.handle.get(), start + vertex_bytes,
-                                              VK_INDEX_TYPE_UINT16);
+                                                 VK_INDEX_TYPE_UINT16);
 }
 
 void RenderPass::draw_indexed(std::uint32_t count, std::uint32_t first_index, std::int32_t first_vertex) {

@@ -53,8 +53,7 @@ std::string_view FrameState::submit_early() {
 detail::RendererState::~RendererState() {
     try {
         const std::uint64_t last = std::max(slots[0].busy_until, slots[1].busy_until);
-        if (!queue.device().abandoned && queue.submitter().progress().value() < last)
-            queue.wait(last);
+        if (!queue.device().abandoned && queue.submitter().progress().value() < last) queue.wait(last);
     } catch (const std::exception& error) {
         queue.log(LogLevel::info, error.what());
     }

@@ -105,7 +105,8 @@ void present(FrameState& frame, SwapchainState& swapchain, const Image& image) {
     if (swapchain.queue != frame.queue) fail(ErrorCode::invalid_argument, "the swapchain belongs to another context");
     const FormatInfo& format = format_info(image.desc().format);
     if (format.is_integer() || image.desc().shape != Shape::d2)
-        fail(ErrorCode::invalid_argument, "{} cannot be presented: it must be 2D, and not of integers", label_of(image));
+        fail(ErrorCode::invalid_argument, "{} cannot be presented: it must be 2D, and not of integers",
+             label_of(image));
     const bool srgb = format.type == ChannelType::srgb;
     swapchain.stale |= swapchain.srgb != srgb;
     swapchain.srgb = srgb;
@@ -136,8 +137,8 @@ void present(FrameState& frame, SwapchainState& swapchain, const Image& image) {
     VkImage target = swapchain.images[index];
     device.barrier(frame.commands());
     vulkan::transition(device, frame.commands(), target, whole, {.from = VK_IMAGE_LAYOUT_UNDEFINED});
-    device.vk.CmdBlitImage(frame.commands(), image.vk_image(), VK_IMAGE_LAYOUT_GENERAL, target,
-                           VK_IMAGE_LAYOUT_GENERAL, 1, &blit, VK_FILTER_NEAREST);
+    device.vk.CmdBlitImage(frame.commands(), image.vk_image(), VK_IMAGE_LAYOUT_GENERAL, target, VK_IMAGE_LAYOUT_GENERAL,
+                           1, &blit, VK_FILTER_NEAREST);
     vulkan::transition(device, frame.commands(), target, whole, {.to = VK_IMAGE_LAYOUT_PRESENT_SRC_KHR});
     frame.renderer->waits.push_back({frame.slot.image_acquired.get()});
     frame.flush(std::array{TimelinePoint{swapchain.drawn[index].get()}});

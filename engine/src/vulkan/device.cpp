@@ -46,15 +46,19 @@ bool Device::exports_timelines() const {
     if (!enabled.has(platform::external_semaphore_extension)) return false;
     const VkSemaphoreTypeCreateInfo type{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
                                          .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
-    const VkPhysicalDeviceExternalSemaphoreInfo info{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_SEMAPHORE_INFO, .pNext = &type, .handleType = platform::semaphore_handle_type};
+    const VkPhysicalDeviceExternalSemaphoreInfo info{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_SEMAPHORE_INFO,
+                                                     .pNext = &type,
+                                                     .handleType = platform::semaphore_handle_type};
     VkExternalSemaphoreProperties properties{.sType = VK_STRUCTURE_TYPE_EXTERNAL_SEMAPHORE_PROPERTIES};
     vk.GetPhysicalDeviceExternalSemaphoreProperties(adapter.handle, &info, &properties);
     return (properties.externalSemaphoreFeatures & VK_EXTERNAL_SEMAPHORE_FEATURE_EXPORTABLE_BIT) != 0;
 }
 
 void Device::barrier(VkCommandBuffer commands) const {
-    const VkMemoryBarrier all{
-        .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER, .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT, .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT | VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT};
+    const VkMemoryBarrier all{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+                              .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
+                              .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT |
+                                               VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT};
     vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
                           VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &all, 0, nullptr, 0,
                           nullptr);
@@ -63,7 +67,9 @@ void Device::barrier(VkCommandBuffer commands) const {
 Timeline::Timeline(const Device& device, const std::string& name, bool exportable) : device_(device) {
     const VkSemaphoreTypeCreateInfo type{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
                                          .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
-    const VkExportSemaphoreCreateInfo exported{.sType = VK_STRUCTURE_TYPE_EXPORT_SEMAPHORE_CREATE_INFO, .pNext = &type, .handleTypes = platform::semaphore_handle_type};
+    const VkExportSemaphoreCreateInfo exported{.sType = VK_STRUCTURE_TYPE_EXPORT_SEMAPHORE_CREATE_INFO,
+                                               .pNext = &type,
+                                               .handleTypes = platform::semaphore_handle_type};
     const VkSemaphoreCreateInfo info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO,
                                      .pNext = exportable ? static_cast<const void*>(&exported) : &type};
     semaphore_ = device.create(device.vk.CreateSemaphore, device.vk.DestroySemaphore, info, "vkCreateSemaphore");
@@ -71,7 +77,9 @@ Timeline::Timeline(const Device& device, const std::string& name, bool exportabl
 }
 
 platform::ExternalHandle Timeline::export_handle() const {
-    const VkSemaphoreGetFdInfoKHR info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_GET_FD_INFO_KHR, .semaphore = handle(), .handleType = platform::semaphore_handle_type};
+    const VkSemaphoreGetFdInfoKHR info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_GET_FD_INFO_KHR,
+                                       .semaphore = handle(),
+                                       .handleType = platform::semaphore_handle_type};
     int fd = -1;
     check(device_.vk.GetSemaphoreFdKHR(device_.handle(), &info, &fd), "vkGetSemaphoreFdKHR");
     return platform::ExternalHandle(fd);
@@ -106,12 +114,15 @@ std::optional<std::uint64_t> Timeline::peek() const noexcept {
 
 VkResult Timeline::try_signal(std::uint64_t wanted) const noexcept {
     const std::scoped_lock lock(signalling_);
-    const VkSemaphoreSignalInfo info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, .semaphore = handle(), .value = wanted};
+    const VkSemaphoreSignalInfo info{
+        .sType = VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, .semaphore = handle(), .value = wanted};
     return peek().value_or(0) < wanted ? device_.vk.SignalSemaphore(device_.handle(), &info) : VK_SUCCESS;
 }
 
 Submitter::Submitter(const Device& device) : device_(device), progress_(device, "progress") {
-    const VkCommandPoolCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT, .queueFamilyIndex = device.adapter.queue_family};
+    const VkCommandPoolCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                       .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+                                       .queueFamilyIndex = device.adapter.queue_family};
     pool_ = device.create(device.vk.CreateCommandPool, device.vk.DestroyCommandPool, info, "vkCreateCommandPool");
 }
 
@@ -119,7 +130,10 @@ VkCommandBuffer Submitter::begin(OpenRecording* owner) {
     const std::uint64_t done = progress_.value();
     auto entry = std::ranges::find_if(entries_, [&](const Entry& candidate) { return candidate.busy_until <= done; });
     if (entry == entries_.end()) {
-        const VkCommandBufferAllocateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = pool_.get(), .level = VK_COMMAND_BUFFER_LEVEL_PRIMARY, .commandBufferCount = 1};
+        const VkCommandBufferAllocateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+                                               .commandPool = pool_.get(),
+                                               .level = VK_COMMAND_BUFFER_LEVEL_PRIMARY,
+                                               .commandBufferCount = 1};
         VkCommandBuffer commands = VK_NULL_HANDLE;
         check(device_.vk.AllocateCommandBuffers(device_.handle(), &info, &commands), "vkAllocateCommandBuffers");
         entry = entries_.insert(entries_.end(), {commands, 0});
@@ -165,9 +179,20 @@ std::uint64_t Submitter::submit(VkCommandBuffer commands, std::span<const Timeli
     };
     if (commands != VK_NULL_HANDLE) require(device_.vk.EndCommandBuffer(commands), "vkEndCommandBuffer");
 
-    const VkTimelineSemaphoreSubmitInfo values{.sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO, .waitSemaphoreValueCount = before.count, .pWaitSemaphoreValues = before.values.data(), .signalSemaphoreValueCount = after.count, .pSignalSemaphoreValues = after.values.data()};
-    const VkSubmitInfo info{
-        .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .pNext = &values, .waitSemaphoreCount = before.count, .pWaitSemaphores = before.semaphores.data(), .pWaitDstStageMask = stages.data(), .commandBufferCount = commands != VK_NULL_HANDLE ? 1U : 0U, .pCommandBuffers = &commands, .signalSemaphoreCount = after.count, .pSignalSemaphores = after.semaphores.data()};
+    const VkTimelineSemaphoreSubmitInfo values{.sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+                                               .waitSemaphoreValueCount = before.count,
+                                               .pWaitSemaphoreValues = before.values.data(),
+                                               .signalSemaphoreValueCount = after.count,
+                                               .pSignalSemaphoreValues = after.values.data()};
+    const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                            .pNext = &values,
+                            .waitSemaphoreCount = before.count,
+                            .pWaitSemaphores = before.semaphores.data(),
+                            .pWaitDstStageMask = stages.data(),
+                            .commandBufferCount = commands != VK_NULL_HANDLE ? 1U : 0U,
+                            .pCommandBuffers = &commands,
+                            .signalSemaphoreCount = after.count,
+                            .pSignalSemaphores = after.semaphores.data()};
     require(device_.with_queue([&](VkQueue queue) { return device_.vk.QueueSubmit(queue, 1, &info, VK_NULL_HANDLE); }),
             "vkQueueSubmit");
     ++submitted_;

@@ -49,7 +49,10 @@ public:
     template <class T>
     void name(VkObjectType type, T object, const std::string& text) const {
         if (vk.SetDebugUtilsObjectNameEXT == nullptr || object == VK_NULL_HANDLE || text.empty()) return;
-        const VkDebugUtilsObjectNameInfoEXT info{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, .objectType = type, .objectHandle = reinterpret_cast<std::uint64_t>(object), .pObjectName = text.c_str()};
+        const VkDebugUtilsObjectNameInfoEXT info{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT,
+                                                 .objectType = type,
+                                                 .objectHandle = reinterpret_cast<std::uint64_t>(object),
+                                                 .pObjectName = text.c_str()};
         vk.SetDebugUtilsObjectNameEXT(handle(), &info);
     }
 

@@ -66,7 +66,10 @@ DeviceRecipe::DeviceRecipe(const Instance& instance, const Adapter& adapter) {
     if (instance.presents()) want(VK_KHR_SWAPCHAIN_EXTENSION_NAME);
 
     // The structures for extensions are enabled with all that they report.
-    const auto chain = [&](auto& structure) { structure.pNext = std::exchange(features_.pNext, &structure); };
+    const auto chain = [&](auto& structure) {
+        structure.pNext = features_.pNext;
+        features_.pNext = &structure;
+    };
     chain(timeline_);
     if (adapter.properties.apiVersion >= VK_API_VERSION_1_3) chain(rendering_);
     if (want(VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME)) chain(border_);

@@ -30,9 +30,16 @@ std::uint32_t memory_type(const Device& device, std::uint32_t allowed, Placement
 
 Memory allocate(const Device& device, const VkMemoryRequirements& needs, Placement placement, VkImage image,
                 VkBuffer buffer) {
-    const VkExportMemoryAllocateInfo exported{.sType = VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO, .handleTypes = platform::memory_handle_type};
-    const VkMemoryDedicatedAllocateInfo dedicated{.sType = VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO, .pNext = placement == Placement::exported ? &exported : nullptr, .image = image, .buffer = buffer};
-    const VkMemoryAllocateInfo info{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .pNext = &dedicated, .allocationSize = needs.size, .memoryTypeIndex = memory_type(device, needs.memoryTypeBits, placement)};
+    const VkExportMemoryAllocateInfo exported{.sType = VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO,
+                                              .handleTypes = platform::memory_handle_type};
+    const VkMemoryDedicatedAllocateInfo dedicated{.sType = VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO,
+                                                  .pNext = placement == Placement::exported ? &exported : nullptr,
+                                                  .image = image,
+                                                  .buffer = buffer};
+    const VkMemoryAllocateInfo info{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                    .pNext = &dedicated,
+                                    .allocationSize = needs.size,
+                                    .memoryTypeIndex = memory_type(device, needs.memoryTypeBits, placement)};
     const VkDeviceSize heap =
         device.memory().memoryHeaps[device.memory().memoryTypes[info.memoryTypeIndex].heapIndex].size;
     if (needs.size > heap)
@@ -54,8 +61,16 @@ void require_exportable(const VkExternalMemoryProperties& properties) {
 
 void require_support(const Device& device, const VkImageCreateInfo& image, Placement placement) {
     const bool exported = placement == Placement::exported;
-    const VkPhysicalDeviceExternalImageFormatInfo external{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_IMAGE_FORMAT_INFO, .handleType = platform::memory_handle_type};
-    const VkPhysicalDeviceImageFormatInfo2 info{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_FORMAT_INFO_2, .pNext = exported ? &external : nullptr, .format = image.format, .type = image.imageType, .tiling = image.tiling, .usage = image.usage, .flags = image.flags};
+    const VkPhysicalDeviceExternalImageFormatInfo external{
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_IMAGE_FORMAT_INFO,
+        .handleType = platform::memory_handle_type};
+    const VkPhysicalDeviceImageFormatInfo2 info{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_FORMAT_INFO_2,
+                                                .pNext = exported ? &external : nullptr,
+                                                .format = image.format,
+                                                .type = image.imageType,
+                                                .tiling = image.tiling,
+                                                .usage = image.usage,
+                                                .flags = image.flags};
     VkExternalImageFormatProperties external_properties{.sType = VK_STRUCTURE_TYPE_EXTERNAL_IMAGE_FORMAT_PROPERTIES};
     VkImageFormatProperties2 properties{.sType = VK_STRUCTURE_TYPE_IMAGE_FORMAT_PROPERTIES_2,
                                         .pNext = exported ? &external_properties : nullptr};
@@ -109,10 +124,33 @@ constexpr auto usage_features = std::to_array<UsageFeatures>({
     {VK_IMAGE_USAGE_TRANSFER_SRC_BIT, VK_FORMAT_FEATURE_TRANSFER_SRC_BIT, VK_FORMAT_FEATURE_BLIT_SRC_BIT, "present"},
 });
 
+VkImageViewType view_type(Shape shape) {
+    switch (shape) {
+    case Shape::d1: return VK_IMAGE_VIEW_TYPE_1D;
+    case Shape::d3: return VK_IMAGE_VIEW_TYPE_3D;
+    case Shape::d1_array: return VK_IMAGE_VIEW_TYPE_1D_ARRAY;
+    case Shape::d2_array: return VK_IMAGE_VIEW_TYPE_2D_ARRAY;
+    case Shape::cube: return VK_IMAGE_VIEW_TYPE_CUBE;
+    case Shape::cube_array: return VK_IMAGE_VIEW_TYPE_CUBE_ARRAY;
+    default: return VK_IMAGE_VIEW_TYPE_2D;
+    }
+}
+
+VkSamplerAddressMode address_mode(AddressMode mode) {
+    switch (mode) {
+    case AddressMode::wrap: return VK_SAMPLER_ADDRESS_MODE_REPEAT;
+    case AddressMode::mirror: return VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT;
+    case AddressMode::border: return VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER;
+    default: return VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
+    }
+}
+
 }  // namespace
 
 platform::ExternalHandle Memory::export_handle(const Device& device) const {
-    const VkMemoryGetFdInfoKHR info{.sType = VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR, .memory = handle.get(), .handleType = platform::memory_handle_type};
+    const VkMemoryGetFdInfoKHR info{.sType = VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR,
+                                    .memory = handle.get(),
+                                    .handleType = platform::memory_handle_type};
     int fd = -1;
     check(device.vk.GetMemoryFdKHR(device.handle(), &info, &fd), "vkGetMemoryFdKHR");
     return platform::ExternalHandle(fd);
@@ -121,12 +159,15 @@ platform::ExternalHandle Memory::export_handle(const Device& device) const {
 DeviceBuffer create_buffer(const Device& device, std::size_t size, VkBufferUsageFlags usage, Placement placement) {
     usage |= VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
     if (placement == Placement::exported) {
-        const VkPhysicalDeviceExternalBufferInfo query{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO, .usage = usage, .handleType = platform::memory_handle_type};
+        const VkPhysicalDeviceExternalBufferInfo query{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO,
+                                                       .usage = usage,
+                                                       .handleType = platform::memory_handle_type};
         VkExternalBufferProperties properties{.sType = VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
         device.vk.GetPhysicalDeviceExternalBufferProperties(device.adapter.handle, &query, &properties);
         require_exportable(properties.externalMemoryProperties);
     }
-    const VkExternalMemoryBufferCreateInfo external{.sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, .handleTypes = platform::memory_handle_type};
+    const VkExternalMemoryBufferCreateInfo external{.sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO,
+                                                    .handleTypes = platform::memory_handle_type};
     const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                   .pNext = placement == Placement::exported ? &external : nullptr,
                                   .size = round_up<std::size_t>(size, 4),
@@ -147,7 +188,8 @@ DeviceImage create_image(const Device& device, const ImageDesc& desc, Placement 
     VkImageCreateFlags flags = info_of(desc.shape).cube ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0;
     if (desc.shape == Shape::d3 && (desc.usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) != 0)
         flags = VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT;
-    const VkExternalMemoryImageCreateInfo external{.sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO, .handleTypes = platform::memory_handle_type};
+    const VkExternalMemoryImageCreateInfo external{.sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO,
+                                                   .handleTypes = platform::memory_handle_type};
     const VkImageCreateInfo info{
         .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
         .pNext = placement == Placement::exported ? &external : nullptr,
@@ -228,10 +270,7 @@ std::vector<VkBufferImageCopy> packed_regions(const ImageDesc& desc) {
 }
 
 Owned<VkImageView> create_view(const Device& device, const ImageDesc& desc, VkImage image) {
-    constexpr std::array types{VK_IMAGE_VIEW_TYPE_1D,        VK_IMAGE_VIEW_TYPE_2D,       VK_IMAGE_VIEW_TYPE_3D,
-                               VK_IMAGE_VIEW_TYPE_1D_ARRAY,  VK_IMAGE_VIEW_TYPE_2D_ARRAY, VK_IMAGE_VIEW_TYPE_CUBE,
-                               VK_IMAGE_VIEW_TYPE_CUBE_ARRAY};
-    return make_view(device, desc, image, types[static_cast<std::size_t>(desc.shape)], whole_range(desc));
+    return make_view(device, desc, image, view_type(desc.shape), whole_range(desc));
 }
 
 Owned<VkImageView> create_slice_view(const Device& device, const ImageDesc& desc, VkImage image, std::uint32_t level,
@@ -241,9 +280,7 @@ Owned<VkImageView> create_slice_view(const Device& device, const ImageDesc& desc
 }
 
 Owned<VkSampler> create_sampler(const Device& device, const Sampler& sampler, VkFormat format) {
-    constexpr std::array modes{VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE, VK_SAMPLER_ADDRESS_MODE_REPEAT,
-                               VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT, VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER};
-    const auto mode = [&](std::size_t axis) { return modes[static_cast<std::size_t>(sampler.address[axis])]; };
+    const auto mode = [&](std::size_t axis) { return address_mode(sampler.address[axis]); };
     const bool integer = !is_depth(format) && format_info(format).is_integer();
     const VkFilter filter = sampler.filter == Filter::linear && !integer ? VK_FILTER_LINEAR : VK_FILTER_NEAREST;
     const bool blends_levels = sampler.mip_filter == Filter::linear && !integer && sampler.normalized;
@@ -290,13 +327,27 @@ Owned<VkSampler> create_sampler(const Device& device, const Sampler& sampler, Vk
 
 void transition(const Device& device, VkCommandBuffer commands, VkImage image, const VkImageSubresourceRange& range,
                 const Transition& change) {
-    const VkImageMemoryBarrier barrier{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT, .dstAccessMask = any_access, .oldLayout = change.from, .newLayout = change.to, .srcQueueFamilyIndex = change.from_family, .dstQueueFamilyIndex = change.to_family, .image = image, .subresourceRange = range};
+    const VkImageMemoryBarrier barrier{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+                                       .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
+                                       .dstAccessMask = any_access,
+                                       .oldLayout = change.from,
+                                       .newLayout = change.to,
+                                       .srcQueueFamilyIndex = change.from_family,
+                                       .dstQueueFamilyIndex = change.to_family,
+                                       .image = image,
+                                       .subresourceRange = range};
     device.vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0,
                                  nullptr, 0, nullptr, 1, &barrier);
 }
 
 void transition(const Device& device, VkCommandBuffer commands, VkBuffer buffer, const Transition& change) {
-    const VkBufferMemoryBarrier barrier{.sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER, .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT, .dstAccessMask = any_access, .srcQueueFamilyIndex = change.from_family, .dstQueueFamilyIndex = change.to_family, .buffer = buffer, .size = VK_WHOLE_SIZE};
+    const VkBufferMemoryBarrier barrier{.sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER,
+                                        .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
+                                        .dstAccessMask = any_access,
+                                        .srcQueueFamilyIndex = change.from_family,
+                                        .dstQueueFamilyIndex = change.to_family,
+                                        .buffer = buffer,
+                                        .size = VK_WHOLE_SIZE};
     device.vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0,
                                  nullptr, 1, &barrier, 0, nullptr);
 }
