@@ -31,14 +31,15 @@ extern VkImage my_target;
 extern Context context;
 extern Image scene;
 extern Image result;
+extern Image albedo;
 extern Buffer buffer;
 extern Module module;
 extern Kernel kernel;
 extern ComputePass& pass;
 extern Renderer renderer;
-extern Pipeline pipeline;
-extern Mesh mesh;
 extern Swapchain swapchain;
+extern std::span<const std::uint32_t> mesh_vert_spv;
+extern std::span<const std::uint32_t> mesh_frag_spv;
 
 VkDevice my_create_device(const std::vector<const char*>& extensions, VkDeviceCreateInfo& used);
 void my_submit(VkCommandBuffer recorded, TimelinePoint wait, TimelinePoint signal);

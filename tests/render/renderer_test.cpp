@@ -13,7 +13,6 @@
 #include "texelink/io/image_file.hpp"
 #include "texelink/render/camera.hpp"
 #include "texelink/render/mesh.hpp"
-#include "tonemap.ptx.hpp"
 
 namespace texelink::test {
 namespace {
@@ -198,16 +197,6 @@ TEST_CASE("each mesh winds counter-clockwise about its normals") {
                          corner(0).normal) > -1e-6);
         }
     }
-}
-
-TEST_CASE("the README's round trip compiles and runs") {
-    const auto draw_scene = [](RenderPass& pass) { CHECK(pass.extent() == Extent{1280, 720}); };
-    const std::filesystem::path before = std::filesystem::current_path();
-    std::filesystem::current_path(output_path("readme/result.png").parent_path());
-    std::filesystem::remove("result.png");
-#include "readme.inc"
-    CHECK(read_image("result.png").get({1279, 719}) == Texel{0, 0, 0, 1});
-    std::filesystem::current_path(before);
 }
 
 }  // namespace
