@@ -4,5 +4,9 @@
 s| : public detail::Owner<[^>]*> \{| { public: /** False when default-constructed or moved from. Anything else on such an object throws. It can be moved, but not copied. */ explicit operator bool() const;|
 
 s/typename detail::.*;/unspecified;/
+s/typename detail::[^ ]*/unspecified/
 s/detail::ElementOf<T>::value/unspecified/
-s/, Element E = [^,>]*detail::[^,]*>::value//
+s/^ *friend .*;//
+
+# Doxygen takes a member called `module` for a C++20 module, unless its value is in braces.
+s/ module = (.*);/ module{\1};/
