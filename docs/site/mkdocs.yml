@@ -9,6 +9,8 @@ theme:
   font: false
   features: [content.code.copy, navigation.footer, navigation.sections, search.highlight]
 
+extra_css: [manual.css]
+
 plugins:
   - search:
       # So that "adopt" finds Context::adopt().
