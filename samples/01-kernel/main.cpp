@@ -21,7 +21,7 @@ texelink::HostImage checkerboard() {
 
 texelink::HostImage draw(bool testing) {
     auto context = texelink::Context::create({.checked = testing});
-    std::cout << "kernels run on " << context.info().executor_device << '\n';
+    std::cout << "kernels run on the " << to_string(context.info().executor) << " executor\n";
 
     const texelink::Image source = context.create_image(checkerboard());
     const texelink::Image result = context.create_image({.format = VK_FORMAT_R8G8B8A8_UNORM, .extent = {256, 256}});
