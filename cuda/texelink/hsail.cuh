@@ -1,7 +1,8 @@
 #pragma once
 
-// HSAIL's builtins for nvcc and NVRTC: __builtin_hsail_NAME becomes hsail::NAME, with the same arguments.
-// A last `l` is the 64-bit form, and a last `f` is f32. Lane 0 is the least significant, and integers wrap.
+/// @file
+/// HSAIL's builtins for nvcc and NVRTC: __builtin_hsail_NAME becomes hsail::NAME, with the same arguments. A last `l`
+/// is the 64-bit form, and a last `f` is f32. Lane 0 is the least significant, and integers wrap.
 
 #include "texelink/sad.cuh"
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// What the host and kernels agree on about an image. Plain C++ with no includes, for nvcc, NVRTC and host compilers.
+/// @file
+/// What the host and kernels agree on about an image. Plain C++ with no includes, for nvcc, NVRTC and host compilers.
 
 #ifdef __CUDACC__
 #define TEXELINK_HD __host__ __device__ __forceinline__

@@ -1,8 +1,9 @@
 #pragma once
 
-// Images of narrow codes, one a channel, in an r, rg or rgba format of 8-bit uints (16-bit for f16 and bf16).
-// No texture unit filters such codes, so sample() decodes each tap and blends them itself. <texelink/narrow.glsl> does
-// the same for Vulkan shaders.
+/// @file
+/// Images of narrow codes, one a channel, in an r, rg or rgba format of 8-bit uints (16-bit for f16 and bf16). No
+/// texture unit filters such codes, so sample() decodes each tap and blends them itself. `<texelink/narrow.glsl>` does
+/// the same for Vulkan shaders.
 
 #include "texelink/narrow.cuh"
 #include "texelink/surface.cuh"

@@ -1,7 +1,8 @@
 #pragma once
 
-// Sums of absolute differences, for nvcc, NVRTC and host compilers. Each is one PTX instruction in a kernel.
-// Only the comparison knows about signs: results are unsigned, and wrap.
+/// @file
+/// Sums of absolute differences, for nvcc, NVRTC and host compilers. Each is one PTX instruction in a kernel. Only the
+/// comparison knows about signs: results are unsigned, and wrap.
 
 #include "texelink/image_info.cuh"
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// Typed surfaces, for nvcc and NVRTC. Host code may include this too, to fill a struct of arguments.
+/// @file
+/// Typed surfaces, for nvcc and NVRTC. Host code may include this too, to fill a struct of arguments.
 
 #include "texelink/texel.cuh"
 
@@ -48,10 +49,12 @@ struct TypedSurface {
         F == Format::any || element_of(F) == E,
         "the format does not hold this type: uint formats take unsigned, sint formats int, and all others float");
 
+    /// What the host filled in.
     ImageHandle info;
 
     TEXELINK_HD static constexpr HandleSignature signature() { return {true, G, E, F}; }
 
+    /// The size of the surface's level, in texels.
     TEXELINK_HD int width() const { return static_cast<int>(info.width); }
     TEXELINK_HD int height() const { return static_cast<int>(info.height); }
     TEXELINK_HD int depth() const { return static_cast<int>(info.depth); }
@@ -59,8 +62,10 @@ struct TypedSurface {
     TEXELINK_HD Format format() const { return F == Format::any ? info.format : F; }
 
 #ifdef __CUDACC__
+    /// float4, uint4 or int4.
     using Value = typename detail::Channels<E>::Vector;
 
+    /// Reads a texel as red, green, blue and alpha. `at` is an integer for each axis, and then the layer or face.
     template <Bounds B = Bounds::zero, class... Index>
     TEXELINK_DEVICE Value load(Index... at) const {
         const int3 c = place(at...);
@@ -69,6 +74,7 @@ struct TypedSurface {
         return unpack<void, E>(format(), r);
     }
 
+    /// Converts a value to the image's format, and writes it. `at` is as for load().
     template <Bounds B = Bounds::zero, class... Index>
     TEXELINK_DEVICE void store(Value value, Index... at) const {
         const int3 c = place(at...);
@@ -95,19 +101,25 @@ private:
 #undef TEXELINK_BOUNDS
 #undef TEXELINK_SHAPES
 
-// T is the type of a channel: float, unsigned or int.
+/// The TypedSurface of a 1D image. T is the type of a channel: float, unsigned or int.
 template <class T = float, Format F = Format::any>
 using Surface1D = TypedSurface<Geometry::d1, detail::ElementOf<T>::value, F>;
+/// The TypedSurface of a 2D image.
 template <class T = float, Format F = Format::any>
 using Surface2D = TypedSurface<Geometry::d2, detail::ElementOf<T>::value, F>;
+/// The TypedSurface of a 3D image.
 template <class T = float, Format F = Format::any>
 using Surface3D = TypedSurface<Geometry::d3, detail::ElementOf<T>::value, F>;
+/// The TypedSurface of a 1D array.
 template <class T = float, Format F = Format::any>
 using Surface1DArray = TypedSurface<Geometry::d1_array, detail::ElementOf<T>::value, F>;
+/// The TypedSurface of a 2D array.
 template <class T = float, Format F = Format::any>
 using Surface2DArray = TypedSurface<Geometry::d2_array, detail::ElementOf<T>::value, F>;
+/// The TypedSurface of a cube.
 template <class T = float, Format F = Format::any>
 using SurfaceCube = TypedSurface<Geometry::cube, detail::ElementOf<T>::value, F>;
+/// The TypedSurface of a cube array.
 template <class T = float, Format F = Format::any>
 using SurfaceCubeArray = TypedSurface<Geometry::cube_array, detail::ElementOf<T>::value, F>;
 

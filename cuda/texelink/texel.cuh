@@ -1,7 +1,8 @@
 #pragma once
 
-// Conversions between a texel's stored bits and its value. Surfaces move raw bytes, so a kernel does this itself.
-// With a constant format, everything but that format's arithmetic folds away.
+/// @file
+/// Conversions between a texel's stored bits and its value. Surfaces move raw bytes, so a kernel does this itself. With
+/// a constant format, everything but that format's arithmetic folds away.
 
 #include "texelink/image_info.cuh"
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// Typed textures, for nvcc and NVRTC. Host code may include this too, to fill a struct of arguments.
+/// @file
+/// Typed textures, for nvcc and NVRTC. Host code may include this too, to fill a struct of arguments.
 
 #include "texelink/texel.cuh"
 
@@ -46,6 +47,7 @@ TEXELINK_DEVICE float split(float texels, float& share) {
 }  // namespace detail
 #endif
 
+/// Which channel TypedTexture::gather() reads.
 enum class Channel : unsigned char { r, g, b, a };
 
 // Each instruction carries a comment that tells texelink the handle's type, so a launch can be checked even where
@@ -74,24 +76,29 @@ enum class Channel : unsigned char { r, g, b, a };
 /// For arrays, and only for them, each function takes the layer (or cube) as a last argument.
 template <Geometry G, Element E>
 struct TypedTexture {
+    /// What the host filled in.
     ImageHandle info;
 
     TEXELINK_HD static constexpr HandleSignature signature() { return {false, G, E, Format::any}; }
 
+    /// The size of a level, in texels.
     TEXELINK_HD int width(int level = 0) const { return shrink(info.width, level); }
     TEXELINK_HD int height(int level = 0) const { return shrink(info.height, level); }
     TEXELINK_HD int depth(int level = 0) const { return shrink(info.depth, level); }
+    /// For a cube array, the number of cubes.
     TEXELINK_HD int layers() const { return info.layers; }
     TEXELINK_HD int levels() const { return info.levels; }
     TEXELINK_HD Format format() const { return info.format; }
 
 #ifdef __CUDACC__
+    /// float4, uint4 or int4.
     using Value = typename detail::Channels<E>::Vector;
     /// float, float2 or float3; for a cube, a direction.
     using Position = typename detail::Coordinates<detail::is_cube(G) ? 3 : detail::axes(G)>::Float;
+    /// int, int2 or int3.
     using Index = typename detail::Coordinates<detail::axes(G)>::Int;
 
-    /// From the first level that the sampler allows: kernels have no implicit derivatives.
+    /// Filters at a point. It reads the first level that the sampler allows: kernels have no implicit derivatives.
     template <class... Layer>
     TEXELINK_DEVICE Value sample(Position at, Layer... layer) const {
         static_assert(G != Geometry::buffer, "a buffer has only fetch()");
@@ -104,6 +111,7 @@ struct TypedTexture {
         return detail::as_rgba<E>(info.format, r);
     }
 
+    /// Filters at a level of detail.
     template <class... Layer>
     TEXELINK_DEVICE Value sample_level(Position at, float level, Layer... layer) const {
         static_assert(G != Geometry::buffer, "a buffer has only fetch()");
@@ -116,6 +124,7 @@ struct TypedTexture {
         return detail::as_rgba<E>(info.format, r);
     }
 
+    /// Filters at the level of detail that the two gradients of `at` give.
     template <class... Layer>
     TEXELINK_DEVICE Value sample_gradient(Position at, Position dx, Position dy, Layer... layer) const {
         static_assert(G != Geometry::buffer, "a buffer has only fetch()");
@@ -142,6 +151,7 @@ struct TypedTexture {
         return detail::as_rgba<E>(info.format, r);
     }
 
+    /// One texel of a level, whatever the sampler.
     template <class... Layer>
     TEXELINK_DEVICE Value fetch_level(Index at, int level, Layer... layer) const {
         static_assert(!detail::is_cube(G) && G != Geometry::buffer, "cubes and buffers have no fetch_level()");
@@ -234,21 +244,28 @@ private:
 #undef TEXELINK_CUBES
 #undef TEXELINK_GATHER
 
-// T is the type of a channel: float, unsigned or int.
+/// The TypedTexture of a 1D image. T is the type of a channel: float, unsigned or int.
 template <class T = float>
 using Texture1D = TypedTexture<Geometry::d1, detail::ElementOf<T>::value>;
+/// The TypedTexture of a 2D image.
 template <class T = float>
 using Texture2D = TypedTexture<Geometry::d2, detail::ElementOf<T>::value>;
+/// The TypedTexture of a 3D image.
 template <class T = float>
 using Texture3D = TypedTexture<Geometry::d3, detail::ElementOf<T>::value>;
+/// The TypedTexture of a 1D array.
 template <class T = float>
 using Texture1DArray = TypedTexture<Geometry::d1_array, detail::ElementOf<T>::value>;
+/// The TypedTexture of a 2D array.
 template <class T = float>
 using Texture2DArray = TypedTexture<Geometry::d2_array, detail::ElementOf<T>::value>;
+/// The TypedTexture of a cube.
 template <class T = float>
 using TextureCube = TypedTexture<Geometry::cube, detail::ElementOf<T>::value>;
+/// The TypedTexture of a cube array.
 template <class T = float>
 using TextureCubeArray = TypedTexture<Geometry::cube_array, detail::ElementOf<T>::value>;
+/// The TypedTexture of a buffer.
 template <class T = float>
 using TextureBuffer = TypedTexture<Geometry::buffer, detail::ElementOf<T>::value>;
 

@@ -1,7 +1,8 @@
 #pragma once
 
-// Part of <texelink/narrow.cuh>: MX and NVFP4 block scaling. `amax` is the block's largest magnitude, which
-// larger_magnitude() finds.
+/// @file
+/// Part of `<texelink/narrow.cuh>`: MX and NVFP4 block scaling. `amax` is the block's largest magnitude, which
+/// larger_magnitude() finds.
 
 #include "texelink/narrow/values.cuh"
 

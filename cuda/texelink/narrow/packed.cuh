@@ -1,6 +1,8 @@
 #pragma once
 
-// Part of <texelink/narrow.cuh>: pairs and quads, by cvt where the target has it.
+/// @file
+/// Part of `<texelink/narrow.cuh>`: pairs and quads, by cvt where the target has it. For little-endian memory order,
+/// pass the later element first.
 
 #include "texelink/narrow/values.cuh"
 
@@ -197,7 +199,7 @@ TEXELINK_HD unsigned bits_of(float value) { return same_bits<unsigned>(value); }
 
 }  // namespace detail
 
-// Pairs and quads. For little-endian memory order, pass the later element first.
+// Pairs and quads.
 
 template <Format F, Mode M = Mode{}>
 TEXELINK_HD unsigned encode2(float a, float b) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// Part of <texelink/narrow.cuh>: the formats, and one value at a time.
+/// @file
+/// Part of `<texelink/narrow.cuh>`: the formats, and one value at a time.
 
 #include "texelink/image_info.cuh"
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// What an application tells the library about a Vulkan device, and images, of its own.
+/// @file
+/// What an application tells the library about a Vulkan device, and images, of its own.
 
 #include <vulkan/vulkan_core.h>
 
@@ -13,6 +14,7 @@
 
 namespace texelink {
 
+/// A Vulkan device, and the one queue that a context submits to.
 struct VulkanHandles {
     VkInstance instance = VK_NULL_HANDLE;
     VkPhysicalDevice physical_device = VK_NULL_HANDLE;

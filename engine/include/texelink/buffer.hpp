@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Buffers that Vulkan and kernels share.
+
 #include <cstddef>
 #include <span>
 #include <string>
@@ -15,6 +18,7 @@ namespace detail {
 struct BufferState;
 }
 
+/// What Context::create_buffer() is to make.
 struct BufferDesc {
     std::size_t size = 0;  ///< In bytes.
     Transport transport = Transport::automatic;
@@ -28,18 +32,22 @@ public:
     /// With the transport and usage that were chosen.
     [[nodiscard]] const BufferDesc& desc() const;
     [[nodiscard]] std::size_t size() const { return desc().size; }
+    /// How the contents reach the executor.
     [[nodiscard]] Transport transport() const { return desc().transport; }
+    /// Why it has that transport, in words.
     [[nodiscard]] const std::string& transport_reason() const;
 
+    /// The argument for a kernel's pointer parameter, `offset` bytes into the buffer.
     [[nodiscard]] DevicePointer pointer(std::size_t offset = 0) const;
     /// The buffer as a row of texels, for tex1Dfetch. See Sampler::read_element.
     [[nodiscard]] Texture texture(VkFormat format, bool read_element = false) const;
 
-    /// Queues a copy behind the work submitted so far.
+    /// Copies bytes from the host, to `offset` bytes into the buffer. Queues a copy behind the work submitted so far.
     void upload(std::span<const std::byte> source, std::size_t offset = 0);
-    /// Waits for the work submitted so far.
+    /// Copies the contents to the host. Waits for the work submitted so far.
     [[nodiscard]] std::vector<std::byte> download() const;
 
+    /// For your own Vulkan commands.
     [[nodiscard]] VkBuffer vk_buffer() const;
 };
 

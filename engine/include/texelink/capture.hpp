@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// A record of one launch, which can be run again or explained.
+
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -15,25 +18,30 @@ namespace texelink {
 /// A launch with all that it could reach, as it was just before. It needs no context, and outlives the one it came
 /// from.
 struct Capture {
+    /// A texture object, by the handle that the kernel was given.
     struct TextureEntry {
         std::uint64_t handle = 0;
         Sampler sampler{};
     };
+    /// A surface object, by the handle that the kernel was given.
     struct SurfaceEntry {
         std::uint64_t handle = 0;
         std::uint32_t level = 0;
     };
+    /// A buffer's texture object.
     struct LinearTextureEntry {
         std::uint64_t handle = 0;
         VkFormat format = VK_FORMAT_UNDEFINED;
         bool read_element = false;
     };
+    /// An image of the pass, with all its handles.
     struct ImageEntry {
         HostImage contents;
         bool writable = false;
         std::vector<TextureEntry> textures{};
         std::vector<SurfaceEntry> surfaces{};
     };
+    /// A buffer of the pass, and the address at which kernels saw it.
     struct BufferEntry {
         std::string name;
         std::vector<std::byte> contents;
@@ -41,6 +49,7 @@ struct Capture {
         std::uint64_t address = 0;
         std::vector<LinearTextureEntry> textures{};
     };
+    /// One of the module's `__constant__` or `__device__` variables.
     struct VariableEntry {
         std::string name;
         std::vector<std::byte> contents;

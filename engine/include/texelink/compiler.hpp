@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Compiling CUDA C++ while the program runs.
+
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -7,6 +10,7 @@
 
 namespace texelink {
 
+/// Options for compile_cuda().
 struct CompileOptions {
     std::vector<std::filesystem::path> include_dirs{};  ///< The toolkit's headers and texelink's need no entry.
     std::vector<std::string> defines{};                 ///< NAME or NAME=VALUE.

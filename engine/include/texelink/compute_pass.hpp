@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Launching kernels.
+
 #include <array>
 #include <span>
 #include <string_view>
@@ -30,6 +33,7 @@ public:
         const std::array<Argument, sizeof...(Arguments)> list{Argument(arguments)...};
         launch_list(kernel, config, list);
     }
+    /// launch(), for arguments that are known only at run time.
     void launch_list(const Kernel& kernel, const LaunchConfig& config, std::span<const Argument> arguments);
 
     /// Whether the pass lists the image under writes().

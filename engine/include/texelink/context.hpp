@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// The context, from which everything else is made, and its options.
+
 #include <vulkan/vulkan_core.h>
 
 #include <chrono>
@@ -20,6 +23,7 @@
 
 namespace texelink {
 
+/// What runs kernels: NVIDIA's driver, or the library's own executor on the CPU.
 enum class ExecutorKind { automatic, cuda, cpu };
 std::string_view to_string(ExecutorKind executor);
 
@@ -31,6 +35,7 @@ enum class WaitMode {
 };
 std::string_view to_string(WaitMode mode);
 
+/// How much a message to ContextOptions::log matters.
 enum class LogLevel { info, warning, error };
 
 /// A cudaStream_t, or nothing. The null stream is something: CUDA's default stream, which a plain `<<<>>>` uses.
@@ -47,21 +52,27 @@ private:
     bool given_ = false;
 };
 
+/// Options for Context::create() and Context::adopt(). An executor, transport or wait mode other than `automatic` is a
+/// demand: if it cannot be had, that is an error, and there is no fallback.
 struct ContextOptions {
     ExecutorKind executor = ExecutorKind::automatic;  ///< `cuda` where there is a GPU and a driver, else `cpu`.
     Transport transport = Transport::automatic;       ///< For resources that do not name one.
     std::chrono::duration<double> timeout = std::chrono::seconds(60);  ///< Bounds every wait, and a `cpu` launch.
     std::uint32_t cpu_threads = 0;                                     ///< 0: one a core.
-    /// Part of a device's name. By default, the best one that the executor can share with.
+    /// Part of a device's name. By default, the GPU that runs CUDA, or else the best device.
     std::string vulkan_device{};
 
-    bool validation = false;  ///< The Khronos layer with synchronization checks. Its messages go to `log`.
-    std::vector<std::string> instance_extensions{};  ///< With VK_KHR_surface among them, swapchains are enabled too.
+    /// Turns on the Khronos layer, with synchronization checks, in an instance of the context's own. Its messages go to
+    /// `log`.
+    bool validation = false;
+    /// For an instance of the context's own. With VK_KHR_surface among them, swapchains are enabled too.
+    std::vector<std::string> instance_extensions{};
     /// May be called from any thread. By default warnings and errors go to stderr. What it throws is dropped.
     std::function<void(LogLevel, std::string_view)> log{};
 
-    /// Where driver entry points come from, in place of the system's Vulkan loader and libcuda.
+    /// Where Vulkan's entry points come from, in place of the system's loader.
     PFN_vkGetInstanceProcAddr vulkan_loader = nullptr;
+    /// Where CUDA's entry points come from, in place of libcuda.
     std::function<void*(const char* symbol)> cuda_loader{};
 
     /// The application's stream, in place of one of the context's own. It chooses the GPU and the CUDA context, and
@@ -107,6 +118,7 @@ using PassObserver = std::function<void(ComputePass& pass, std::string_view name
 /// any thread may destroy an Image, Buffer, Module or Kernel. Contexts are independent of each other.
 class Context {
 public:
+    /// Makes a context with a Vulkan instance and device of its own.
     static Context create(const ContextOptions& options = {});
     /// What to create a device with, for adopt() with the same options.
     [[nodiscard]] static DeviceRequirements requirements(VkInstance instance, VkPhysicalDevice physical_device,
@@ -120,17 +132,20 @@ public:
     Context& operator=(Context&&) noexcept = default;
     ~Context() = default;
 
+    /// Makes an image of zeros.
     [[nodiscard]] Image create_image(const ImageDesc& desc);
+    /// Makes an image like `contents`, and uploads them.
     [[nodiscard]] Image create_image(const HostImage& contents);
+    /// Makes a buffer of zeros.
     [[nodiscard]] Buffer create_buffer(const BufferDesc& desc);
-    /// `name` stands for the PTX in messages.
+    /// Loads PTX, as texelink_add_kernels() or compile_cuda() gives it. `name` stands for the PTX in messages.
     [[nodiscard]] Module load_module(std::string_view ptx, std::string_view name = "ptx");
     /// The same source built for several targets. A GPU gets the closest one that it can run, and `cpu` the first.
     [[nodiscard]] Module load_module(std::span<const std::string_view> variants, std::string_view name = "ptx");
     /// Whether PTX for a target such as "sm_89" or "sm_100a" runs here. On `cpu` any does.
     [[nodiscard]] bool can_run(std::string_view target) const;
 
-    /// Records the release of `uses` into `commands`, outside any render pass.
+    /// Begins a hand-off in a command buffer of your own: records the release of `uses`, outside any render pass.
     [[nodiscard]] Handoff release(VkCommandBuffer commands, ListRef<Use> uses, std::string_view name = {});
 
     /// A whole hand-off in command buffers of the library's own, behind the work recorded so far on its resources.
@@ -139,6 +154,7 @@ public:
     /// Records a copy from or to an image that is not shared, with its barriers. Formats and sizes must match, except
     /// that D32 may go into R32F.
     void copy(VkCommandBuffer commands, const ApplicationImage& source, const Image& target);
+    /// The same, into the application's image.
     void copy(VkCommandBuffer commands, const Image& source, const ApplicationImage& target);
     /// Records a copy of a D32 image, which kernels cannot share, into an R32F image of the same size.
     void copy_depth(VkCommandBuffer commands, const Image& depth, const Image& target);
@@ -153,7 +169,9 @@ public:
     /// From any thread: how far the running or last launch has come, from 0 to 1. Empty on a GPU.
     [[nodiscard]] std::optional<double> progress() const;
 
+    /// The executor, devices and wait mode that were chosen, and why.
     [[nodiscard]] const ContextInfo& info() const;
+    /// For your own Vulkan calls.
     [[nodiscard]] VulkanHandles vulkan() const;
     /// The nearest Vulkan equivalent, owned by the context. The first 256 that differ last as long as it does. A later
     /// one lasts until 256 more have been asked for, and the work submitted by then has ended.

@@ -1,11 +1,15 @@
 #pragma once
 
+/// @file
+/// How the library reports a failure.
+
 #include <stdexcept>
 #include <string>
 #include <string_view>
 
 namespace texelink {
 
+/// The kinds of failure.
 enum class ErrorCode {
     invalid_argument,  ///< A call broke a documented rule.
     file,              ///< A file is missing, unreadable, corrupt or cannot be written.
@@ -15,7 +19,7 @@ enum class ErrorCode {
     timeout,           ///< Work did not finish within ContextOptions::timeout.
     device_missing,    ///< No suitable Vulkan device, CUDA driver or compiler.
     device_lost,       ///< A driver failed; the context cannot go on.
-    out_of_memory,
+    out_of_memory,     ///< The host or a device has no memory left.
 };
 
 /// Text that a terminal will show and not obey. Control characters, and bytes that are not UTF-8, are spelled as in

@@ -1,6 +1,7 @@
 #pragma once
 
-// What one thread of a captured launch did with images and buffers, stage by stage, on the `cpu` executor.
+/// @file
+/// What one thread of a captured launch did with images and buffers, stage by stage, on the `cpu` executor.
 
 #include <array>
 #include <cstddef>
@@ -26,6 +27,7 @@ struct BufferRead {
     std::vector<double> values{};  ///< The bytes as the instruction's type.
 };
 
+/// One instruction's access to an image or a buffer, with the result of each stage.
 struct ImageAccess {
     /// `load` and `store` are a surface's, and `read` is by pointer.
     enum class Kind { sample, fetch, gather, load, store, read };
@@ -55,6 +57,7 @@ struct ImageAccess {
     std::optional<BufferRead> read{};  ///< For Kind::read, which has no coordinates, taps or value.
 };
 
+/// The thread that wrote a texel, and all its accesses in order.
 struct Explanation {
     std::string kernel;
     Dim3 block;

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// The formats of images, and the conversion of single texels on the host.
+
 #include <vulkan/vulkan_core.h>
 
 #include <array>
@@ -26,10 +29,12 @@ struct FormatInfo {
     [[nodiscard]] constexpr bool is_integer() const { return type == ChannelType::uint || type == ChannelType::sint; }
 };
 
+/// Every format that an image for kernels may have.
 std::span<const FormatInfo> formats();
 
-/// Both throw for a format that is not in formats().
+/// Describes a format. Throws for one that is not in formats().
 const FormatInfo& format_info(VkFormat format);
+/// The same by its name.
 const FormatInfo& format_info(std::string_view name);
 
 /// Red, green, blue, alpha. Doubles hold every value of every format exactly.

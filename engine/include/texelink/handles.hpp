@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// The arguments through which kernels reach images and buffers.
+
 #include <cstdint>
 #include <memory>
 
@@ -22,7 +25,7 @@ public:
     /// The cudaTextureObject_t or cudaSurfaceObject_t.
     [[nodiscard]] std::uint64_t handle() const { return data_.handle; }
 
-    /// The typed handle of <texelink/texture.cuh> or <texelink/surface.cuh>, for `<<<>>>` or for a struct of
+    /// The typed handle of texture.cuh or surface.cuh, for `<<<>>>` or for a struct of
     /// arguments. Throws if its shape, type or format does not suit the image.
     template <class Typed>
     [[nodiscard]] Typed as() const {
@@ -39,7 +42,9 @@ private:
     std::shared_ptr<const void> lease_;  ///< Keeps a texture object that its image would otherwise let go.
 };
 
+/// An image with a sampler, to read from. Image::texture() and Buffer::texture() make one.
 using Texture = ImageView<false>;
+/// One level of an image, to load from and store to. Image::surface() makes one.
 using Surface = ImageView<true>;
 
 /// What a kernel needs to reach a buffer. Cheap to copy, and valid while the buffer lives.

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Lending resources to kernels, from command buffers of your own.
+
 #include <vulkan/vulkan_core.h>
 
 #include <cstdint>
@@ -19,12 +22,16 @@ struct Use {
     bool write = false;
 };
 
+/// Lists an image that a pass's kernels only read.
 inline Use reads(const Image& image) { return {.image = &image}; }
+/// Lists a buffer that a pass's kernels only read.
 inline Use reads(const Buffer& buffer) { return {.buffer = &buffer}; }
-/// Kernels may read it too, and what they do not write keeps its value.
+/// Lists an image that a pass's kernels write. Kernels may read it too, and what they do not write keeps its value.
 inline Use writes(const Image& image) { return {.image = &image, .write = true}; }
+/// The same for a buffer.
 inline Use writes(const Buffer& buffer) { return {.buffer = &buffer, .write = true}; }
 
+/// A value of a timeline semaphore. Signal it, and wait for it, at VK_PIPELINE_STAGE_ALL_COMMANDS_BIT.
 struct TimelinePoint {
     VkSemaphore semaphore = VK_NULL_HANDLE;
     std::uint64_t value = 0;
@@ -47,7 +54,8 @@ public:
     /// Says that it has been submitted. Releases are submitted in the order in which they were recorded.
     void submitted();
 
-    /// Calls `record` at once. If it throws, the work queued so far still runs and acquire() remains valid.
+    /// Runs the pass, whose launches `record` makes. Calls `record` at once. If it throws, the work queued so far still
+    /// runs and acquire() remains valid.
     void compute(const FunctionRef<void(ComputePass&)>& record);
 
     /// Whether acquire() would return without blocking.

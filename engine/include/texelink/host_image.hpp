@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Images in ordinary memory, and their comparison.
+
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -10,6 +13,7 @@
 
 namespace texelink {
 
+/// The place of one texel in an image of any shape.
 struct TexelIndex {
     std::uint32_t x = 0;
     std::uint32_t y = 0;
@@ -41,7 +45,9 @@ public:
         return bytes_;
     }
 
+    /// One texel's value, as decode_texel() gives it.
     [[nodiscard]] Texel get(TexelIndex index) const;
+    /// Stores one texel, as encode_texel() does.
     void set(TexelIndex index, const Texel& value);
 
     /// The same values in another format, rounded and clamped as by encode_texel(); convert_image() also checks that
@@ -66,6 +72,7 @@ private:
     bool alpha_is_filler_ = false;
 };
 
+/// What compare() found.
 struct Difference {
     std::size_t texels = 0;    ///< Compared.
     std::size_t outliers = 0;  ///< Texels with a channel that differs by more than the tolerance.

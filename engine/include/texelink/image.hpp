@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Images that Vulkan and kernels share.
+
 #include <cstdint>
 #include <string>
 
@@ -22,20 +25,25 @@ public:
     /// With the transport and usage that were chosen.
     [[nodiscard]] const ImageDesc& desc() const;
     [[nodiscard]] Extent extent() const { return desc().extent; }
+    /// How the contents reach the executor.
     [[nodiscard]] Transport transport() const { return desc().transport; }
+    /// Why it has that transport, in words.
     [[nodiscard]] const std::string& transport_reason() const;
 
-    /// Both make their object on first use, and it is valid while the image lives. Past an image's first 256 samplers,
-    /// a bare handle() is valid only while its Texture is kept, or until 256 more samplers have been used.
+    /// The argument through which a kernel samples the image. It is made on first use, and is valid while the image
+    /// lives. Past an image's first 256 samplers, a bare handle() is valid only while its Texture is kept, or until 256
+    /// more samplers have been used.
     [[nodiscard]] Texture texture(const Sampler& sampler = {}) const;
+    /// The argument through which a kernel loads and stores texels of one level. It is valid while the image lives.
     [[nodiscard]] Surface surface(std::uint32_t level = 0) const;
 
-    /// Queues a copy behind the work submitted so far; on `cpu`, one of over 16 MiB waits for that work. Format and
-    /// size must match.
+    /// Copies an image from the host. Queues a copy behind the work submitted so far; on `cpu`, one of over 16 MiB
+    /// waits for that work. Format and size must match.
     void upload(const HostImage& source);
-    /// Waits for the work submitted so far.
+    /// Copies the image, with all its layers and levels, to the host. Waits for the work submitted so far.
     [[nodiscard]] HostImage download() const;
 
+    /// For your own Vulkan commands.
     [[nodiscard]] VkImage vk_image() const;
     /// The whole image, as its shape.
     [[nodiscard]] VkImageView vk_view() const;

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// A launch's grid and arguments.
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -14,6 +17,7 @@ namespace texelink {
 
 class Image;
 
+/// Counts along three axes, like CUDA's dim3.
 struct Dim3 {
     std::uint32_t x = 1;
     std::uint32_t y = 1;
@@ -22,9 +26,10 @@ struct Dim3 {
     bool operator==(const Dim3&) const = default;
 };
 
+/// What a CUDA launch has between `<<<` and `>>>`, but for the stream.
 struct LaunchConfig {
-    Dim3 grid{};  ///< In blocks.
-    Dim3 block{};
+    Dim3 grid{};                     ///< In blocks.
+    Dim3 block{};                    ///< In threads.
     std::uint32_t shared_bytes = 0;  ///< Dynamic shared memory.
 };
 

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Loaded PTX, and the kernels in it.
+
 #include <vulkan/vulkan_core.h>
 
 #include <cstddef>
@@ -35,6 +38,7 @@ public:
     /// As written in the source, such as "blur<3>".
     [[nodiscard]] const std::string& name() const;
     [[nodiscard]] std::size_t parameter_count() const;
+    /// What is known of a parameter, counting from 0.
     [[nodiscard]] ParameterInfo parameter(std::size_t index) const;
     /// The CUfunction. Throws on `cpu`.
     [[nodiscard]] void* cuda_function() const;
@@ -46,6 +50,7 @@ public:
     /// Finds a kernel by its name in the source or in the PTX; with no name, the only one. On `cpu`, a kernel that
     /// uses an unsupported instruction is refused here, by name and line.
     [[nodiscard]] Kernel kernel(std::string_view name = {}) const;
+    /// Of all its kernels.
     [[nodiscard]] std::vector<std::string> kernel_names() const;
     /// Such as "sm_75".
     [[nodiscard]] const std::string& target() const;

@@ -1,6 +1,7 @@
 #pragma once
 
-// Narrow floats on the host: names, and whole arrays at a time. <texelink/narrow.cuh> converts single values.
+/// @file
+/// Narrow floats on the host: names, and whole arrays at a time. `<texelink/narrow.cuh>` converts single values.
 
 #include <array>
 #include <cstddef>
@@ -13,6 +14,7 @@
 
 namespace texelink::narrow {
 
+/// Every narrow format.
 inline constexpr std::array<Format, format_count> formats{ue5m3, e4m3, e5m2, ue8m0, e2m3, e3m2, e2m1, f16, bf16};
 
 /// Throws for an unknown name, and lists the known ones.
@@ -28,9 +30,10 @@ void require_support(Format format, Mode mode, bool scaled = false);
 /// In an array, a code takes one byte, in its low bits; an f16 or bf16 code takes two, little-endian.
 constexpr std::size_t code_bytes(Format format) { return info(format).bits() > 8 ? 2 : 1; }
 
-/// Vectorised, on the calling thread. Both throw unless there is one code a value. rs is refused, as it needs random
-/// bits.
+/// Converts an array of floats to codes. Vectorised, on the calling thread. This and decode() throw unless there is
+/// one code a value. rs is refused, as it needs random bits.
 void encode(Format format, std::span<const float> values, std::span<std::byte> codes, Mode mode = {});
+/// Converts an array of codes to floats.
 void decode(Format format, std::span<const std::byte> codes, std::span<float> values);
 
 }  // namespace texelink::narrow

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Types of number, for programs that learn them at run time.
+
 #include <cstdint>
 
 namespace texelink {

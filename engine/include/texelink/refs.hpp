@@ -1,6 +1,7 @@
 #pragma once
 
-// Parameters that refer to what the caller wrote, as a string_view does, so that a call allocates nothing.
+/// @file
+/// Parameters that refer to what the caller wrote, as a string_view does, so that a call allocates nothing.
 
 #include <functional>
 #include <initializer_list>
@@ -9,7 +10,7 @@
 
 namespace texelink {
 
-/// A list in braces, a vector, an array or a span.
+/// A list in braces, a vector, an array or a span. It refers to the list, so do not keep it.
 template <class T>
 class ListRef : public std::span<const T> {
 public:
@@ -22,7 +23,7 @@ public:
 template <class Signature>
 class FunctionRef;
 
-/// A lambda, or anything else that can be called.
+/// A lambda, or anything else that can be called. It refers to that, so do not keep it.
 template <class Result, class... Arguments>
 class FunctionRef<Result(Arguments...)> {
 public:

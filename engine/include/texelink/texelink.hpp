@@ -1,6 +1,7 @@
 #pragma once
 
-// All of texelink::core.
+/// @file
+/// Includes all of the core library.
 
 #include "texelink/compiler.hpp"
 #include "texelink/context.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
-// NumPy's .npy files as plain arrays, for buffers. read_image() takes them as images.
+/// @file
+/// NumPy's .npy files as plain arrays, for buffers. read_image() takes them as images.
 
 #include <cstddef>
 #include <span>
@@ -10,6 +11,7 @@
 
 namespace texelink {
 
+/// An array of numbers in ordinary memory.
 struct HostArray {
     NumberType element{};  ///< Its count is 1.
     std::vector<std::size_t> shape{};

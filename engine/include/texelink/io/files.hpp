@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Reading and writing whole files.
+
 #include <cstddef>
 #include <filesystem>
 #include <memory>
@@ -13,10 +16,12 @@ namespace platform {
 class StagedFile;
 }
 
-/// With its dot, in lower case.
+/// A path's extension, with its dot, in lower case.
 std::string extension_of(const std::filesystem::path& path);
 
+/// All of a file's bytes.
 std::vector<std::byte> read_file(const std::filesystem::path& path);
+/// All of a file's text.
 std::string read_text_file(const std::filesystem::path& path);
 
 /// Writes several files so that a failure leaves all the old ones as they were. A file keeps its links, owner and
@@ -41,7 +46,7 @@ private:
     std::vector<std::unique_ptr<platform::StagedFile>> pending_;
 };
 
-/// Whole or not at all.
+/// Writes a file, whole or not at all.
 void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes);
 
 }  // namespace texelink

@@ -1,7 +1,9 @@
 #pragma once
 
-// No value is lost in silence. A call that would clamp values, turn NaN into a number, or leave out channels, levels or
-// frames throws, unless it is given a place for an account of the loss. Ordinary rounding never throws.
+/// @file
+/// Reading, converting and writing image files. No value is lost in silence. A call that would clamp values, turn NaN
+/// into a number, or leave out channels, levels or frames throws, unless it is given a place for an account of the
+/// loss. Ordinary rounding never throws.
 
 #include <filesystem>
 #include <optional>
@@ -25,9 +27,10 @@ struct ImageLayout {
     std::optional<Extent> extent{};
     std::optional<std::uint32_t> layers{};
     std::optional<std::uint32_t> levels{};
-    // These two count only when a file is read.
-    std::optional<std::string> exr_layer{};  ///< The name of a layer, channel or part of an OpenEXR file.
-    std::optional<Alpha> alpha{};            ///< Colour is divided or multiplied if the file has the other kind.
+    /// The name of a layer, channel or part of an OpenEXR file. It counts only when a file is read.
+    std::optional<std::string> exr_layer{};
+    /// When a file is read, colour is divided or multiplied if the file has the other kind.
+    std::optional<Alpha> alpha{};
 
     /// `base` with the members that are given. With no shape, a depth makes it 3D, and several layers an array.
     [[nodiscard]] ImageDesc applied_to(ImageDesc base) const;
@@ -66,6 +69,7 @@ std::optional<Alpha> alpha_of_output(const std::filesystem::path& path);
 /// An array of images that are alike. convert_image() makes six layers a cube, or any number a volume.
 HostImage stack_images(std::span<const HostImage> images);
 
+/// What encode_image() gives.
 struct EncodedImage {
     std::vector<std::byte> bytes;
     std::string loss{};  ///< What the file type could not keep, if anything.
@@ -76,8 +80,8 @@ EncodedImage encode_image(const std::filesystem::path& path, const HostImage& im
 /// Throws if encode_image() would refuse such an image.
 void check_encodable(const std::filesystem::path& path, const ImageDesc& desc);
 
-/// Whole or not at all. Throws if the file type cannot keep the values, unless `loss` is given, which then receives
-/// EncodedImage::loss.
+/// Writes a file of the type that its extension names, whole or not at all. Throws if the file type cannot keep the
+/// values, unless `loss` is given, which then receives EncodedImage::loss.
 void write_image(const std::filesystem::path& path, const HostImage& image, std::string* loss = nullptr);
 
 }  // namespace texelink

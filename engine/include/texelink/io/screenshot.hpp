@@ -1,6 +1,7 @@
 #pragma once
 
-// Headless screenshot tests, for any test framework.
+/// @file
+/// Headless screenshot tests, for any test framework.
 
 #include <filesystem>
 #include <limits>
@@ -10,9 +11,10 @@
 
 namespace texelink {
 
-/// The defaults are for a golden image that the same rasteriser drew. Amounts are in a channel's values, where 1 is
-/// white. Floats are also compared through the sRGB curve, so that dark ones count as they look. Integers must be
-/// equal. Whatever the options, a NaN or an infinity on one side alone is a mismatch.
+/// How much a picture may differ from its golden image. The defaults are for a golden image that the same rasteriser
+/// drew. Amounts are in a channel's values, where 1 is white. Floats are also compared through the sRGB curve, so that
+/// dark ones count as they look. Integers must be equal. Whatever the options, a NaN or an infinity on one side alone
+/// is a mismatch.
 struct ScreenshotOptions {
     double tolerance = 1.001 / 255;  ///< One 8-bit code. A texel that differs by more is an outlier.
     double outlier_share = 0;        ///< Of all texels.
@@ -34,6 +36,7 @@ struct ScreenshotOptions {
 /// of mip levels.
 [[nodiscard]] ScreenshotOptions across_rasterisers(ScreenshotOptions options = {});
 
+/// The verdict of check_screenshot(). It is true if the picture matches.
 struct ScreenshotResult {
     bool matches = false;
     std::string message{};  ///< Why not, and where the evidence is.

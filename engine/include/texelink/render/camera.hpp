@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// A camera that circles a point.
+
 #include <glm/mat4x4.hpp>
 #include <glm/vec3.hpp>
 
@@ -17,10 +20,11 @@ struct OrbitCamera {
     float near_plane = 0.1F;
     float far_plane = 100;
 
-    /// Stops just short of the poles.
+    /// Turns the camera about its target. Stops just short of the poles.
     void orbit(float by_yaw, float by_pitch);
 
     [[nodiscard]] glm::vec3 position() const;
+    /// From the world, which is right-handed, to the camera's space.
     [[nodiscard]] glm::mat4 view() const;
     /// For Vulkan's clip space: y down, and depth from 0 to 1.
     [[nodiscard]] glm::mat4 projection(Extent viewport) const;

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Shaders, their fixed state and their bindings.
+
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -12,14 +15,15 @@ namespace detail {
 struct PipelineState;
 }
 
-/// Attribute k is at `location = k`. With none, the vertex shader makes its own vertices.
+/// Where a vertex shader finds its inputs in a vertex. Attribute k is at `location = k`. With none, the vertex shader
+/// makes its own vertices.
 struct VertexLayout {
     struct Attribute {
         VkFormat format = VK_FORMAT_UNDEFINED;
         std::uint32_t offset = 0;
     };
 
-    std::uint32_t stride = 0;
+    std::uint32_t stride = 0;  ///< The bytes from one vertex to the next.
     std::vector<Attribute> attributes{};
 };
 
@@ -43,10 +47,13 @@ struct ShaderBinding {
     Sampler sampler{};
 };
 
+/// Binds an image as a `sampler2D`, or as the sampler type of its shape.
 inline ShaderBinding sampled(const Image& image, const Sampler& sampler = {}) {
     return {.image = &image, .sampler = sampler};
 }
+/// Binds an image as an `image2D`, or as the image type of its shape.
 inline ShaderBinding storage(const Image& image) { return {.image = &image, .type = VK_DESCRIPTOR_TYPE_STORAGE_IMAGE}; }
+/// Binds a buffer as a `buffer` block.
 inline ShaderBinding storage(const Buffer& buffer) {
     return {.buffer = &buffer, .type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER};
 }

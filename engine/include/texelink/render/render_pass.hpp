@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Targets, and drawing into them.
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -18,6 +21,7 @@ struct FrameState;
 struct TargetKey;
 }  // namespace detail
 
+/// What Frame::render() draws into. It needs a colour image, a depth image or both.
 struct RenderTarget {
     const Image* color = nullptr;
     const Image* depth = nullptr;  ///< A depth image to keep. Without one, `depth_buffer` asks for a temporary one.
@@ -38,18 +42,25 @@ std::span<const std::byte> bytes_of(const T& value) {
 /// Draws into one target, during Frame::render().
 class RenderPass {
 public:
+    /// Chooses the pipeline, and what its shaders read, for the draws that follow.
     void bind(const Pipeline& pipeline, ListRef<ShaderBinding> bindings = {});
+    /// Sets the push constants, after bind(). See bytes_of().
     void push(std::span<const std::byte> constants);
+    /// Limits the draws that follow to a rectangle of the target.
     void scissor(VkRect2D area);
 
+    /// Draws a mesh. The pipeline needs Vertex::layout().
     void draw(const Mesh& mesh);
-    /// With no vertex buffer. The default is the triangle over the whole target.
+    /// Draws with no vertex buffer. The default is the triangle over the whole target.
     void draw(std::uint32_t vertex_count = 3);
     /// Geometry that lasts one frame, such as a user interface, for draw_indexed().
     void set_geometry(std::span<const std::byte> vertices, std::span<const std::uint16_t> indices);
+    /// Draws `count` indices of what set_geometry() was last given.
     void draw_indexed(std::uint32_t count, std::uint32_t first_index = 0, std::int32_t first_vertex = 0);
 
+    /// The target's size.
     [[nodiscard]] Extent extent() const;
+    /// For commands of your own.
     [[nodiscard]] VkCommandBuffer commands() const;
 
 private:

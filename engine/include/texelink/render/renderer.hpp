@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Frames, for programs that have no engine of their own.
+
 #include <memory>
 #include <string>
 #include <vector>
@@ -28,10 +31,11 @@ public:
     Frame& operator=(Frame&&) = delete;
     ~Frame();
 
+    /// Begins drawing into a target, calls `draw` at once, and ends.
     void render(const RenderTarget& target, const FunctionRef<void(RenderPass&)>& draw);
-    /// Cleared to zero, with a temporary depth buffer.
+    /// The same for an image that is cleared to zero, with a temporary depth buffer.
     void render(const Image& color, const FunctionRef<void(RenderPass&)>& draw);
-    /// A Vulkan compute shader.
+    /// Runs a Vulkan compute shader. `constants` are its push constants.
     void dispatch(const Pipeline& pipeline, ListRef<ShaderBinding> bindings, Dim3 groups,
                   std::span<const std::byte> constants = {});
     /// See Context::copy_depth().
@@ -39,9 +43,10 @@ public:
 
     /// Hands the resources to the executor, calls `record`, and takes them back.
     void compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& record, std::string_view name = {});
-    /// The two halves of compute(). The second may come in a later frame, once the hand-off is ready().
+    /// The first half of compute(). The second may come in a later frame, once the hand-off is ready().
     [[nodiscard]] Handoff start_compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& record,
                                         std::string_view name = {});
+    /// The second half of compute(), which takes the resources back. It blocks as Handoff::acquire() does.
     void finish_compute(Handoff handoff);
 
     /// Names the steps that follow, for Renderer::times(). It waits for nothing. A frame may have 255 marks.
@@ -64,12 +69,12 @@ private:
     detail::FrameState* state_;
 };
 
-/// Keeps two frames in flight. It needs Vulkan 1.3.
+/// Makes frames. Keeps two frames in flight. It needs Vulkan 1.3.
 class Renderer : public detail::Owner<detail::RendererState> {
 public:
     static Renderer create(Context& context);
 
-    /// Waits for the frame before last, and for nothing else. One frame is open at a time.
+    /// Opens the next frame. Waits for the frame before last, and for nothing else. One frame is open at a time.
     [[nodiscard]] Frame begin_frame();
     /// Waits for the frame that ended last, and gives the time of each of its marks.
     [[nodiscard]] std::vector<MarkedTime> times();

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Showing images on a Vulkan surface.
+
 #include "texelink/context.hpp"
 
 namespace texelink {
@@ -14,7 +17,8 @@ public:
     /// Takes ownership of `surface`.
     static Swapchain create(Context& context, VkSurfaceKHR surface, Extent size);
 
-    /// Takes effect at the next present. While a side is 0, presenting does nothing.
+    /// Says that the window's size has changed. Takes effect at the next present. While a side is 0, presenting does
+    /// nothing.
     void resize(Extent size);
 };
 

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// A window to show frames in.
+
 #include <memory>
 #include <string>
 #include <vector>
@@ -18,12 +21,14 @@ public:
 
     /// For ContextOptions::instance_extensions.
     [[nodiscard]] std::vector<std::string> vulkan_extensions() const;
+    /// What Frame::present() needs to show images in this window.
     [[nodiscard]] Swapchain create_swapchain(Context& context) const;
 
     /// Handles events, waiting up to `seconds` for the first. Returns false once the window has been closed.
     [[nodiscard]] bool poll(double seconds = 0) const;
-    /// In pixels.
+    /// The present size, in pixels.
     [[nodiscard]] Extent size() const;
+    /// For your own calls to GLFW, such as for keys and the mouse.
     [[nodiscard]] GLFWwindow* glfw() const { return window_.get(); }
 
 private:
