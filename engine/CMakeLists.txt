@@ -20,6 +20,7 @@ function(link_privately part)
 endfunction()
 
 add_part(core
+    src/base/engine_format.cpp
     src/base/error.cpp
     src/base/format.cpp
     src/base/format_names.cpp

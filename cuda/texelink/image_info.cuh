@@ -37,6 +37,8 @@ enum class Format : unsigned short {
     bgra8_unorm = rgba8_unorm | 1 << 12,
     bgra8_srgb = rgba8_srgb | 1 << 12,
     rgb10a2_unorm = 4 | 10 << 6,
+    rg11b10_float = 3 | 4 << 3 | 11 << 6,
+    rgb9e5_float = 3 | 4 << 3 | 9 << 6,
 };
 
 /// A texture or surface object with the facts that hardware queries cannot give.
@@ -49,7 +51,8 @@ struct ImageHandle {
     Format format;
     Element element;
     bool normalized;  ///< Whether a texture's coordinates run from 0 to 1.
-    unsigned reserved;
+    /// Not 0 if the object holds rgba16_float in place of `format`, which is then a packed one.
+    unsigned widened;
 };
 
 /// What a typed handle asks of its image.

@@ -4,7 +4,9 @@
 /// Images that Vulkan and kernels share.
 
 #include <cstdint>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "texelink/handles.hpp"
 #include "texelink/host_image.hpp"
@@ -26,7 +28,7 @@ public:
     [[nodiscard]] const ImageDesc& desc() const;
     [[nodiscard]] Extent extent() const { return desc().extent; }
     /// How the contents reach the executor.
-    [[nodiscard]] Transport transport() const { return desc().transport; }
+    [[nodiscard]] Transport transport() const ;
     /// Why it has that transport, in words.
     [[nodiscard]] const std::string& transport_reason() const;
 
@@ -40,6 +42,10 @@ public:
     /// Copies an image from the host. Queues a copy behind the work submitted so far; on `cpu`, one of over 16 MiB
     /// waits for that work. Format and size must match.
     void upload(const HostImage& source);
+    /// The same for the bytes of any format, packed as ImageDesc::level_offset() says.
+    void upload_bytes(std::span<const std::byte> source);
+    /// What upload_bytes() takes. Waits for the work submitted so far.
+    [[nodiscard]] std::vector<std::byte> download_bytes() const;
     /// Copies the image, with all its layers and levels, to the host. Waits for the work submitted so far.
     [[nodiscard]] HostImage download() const;
 

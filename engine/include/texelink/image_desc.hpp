@@ -17,11 +17,12 @@ enum class Shape { d1, d2, d3, d1_array, d2_array, cube, cube_array };
 
 /// How a resource's contents get between Vulkan and the executor.
 enum class Transport {
-    automatic,  ///< The first of the next three that works.
+    automatic,  ///< The cheapest that works.
     shared,     ///< Both sides use the same memory.
     buffer,     ///< Device copies through a shared buffer; `cuda` only.
     host,       ///< Copies through host memory.
-    none,       ///< For Vulkan alone, such as a depth buffer. Kernels cannot use it.
+    none,       ///< For Vulkan alone. It cannot be handed off.
+    stand_in,   ///< One device copy into shared memory of the library's, converted or resolved on the way.
 };
 
 std::string_view to_string(Shape shape);

@@ -5,6 +5,7 @@
 
 #include "texelink/compiler.hpp"
 #include "texelink/context.hpp"
+#include "texelink/engine_format.hpp"
 #include "texelink/error.hpp"
 #include "texelink/explain.hpp"
 #include "texelink/narrow.hpp"

@@ -14,11 +14,6 @@ namespace {
 constexpr std::uint32_t max_size = 32768;
 constexpr std::uint32_t max_layers = 2048;
 
-std::size_t texel_bytes(VkFormat format) {
-    if (is_depth(format)) return format == VK_FORMAT_D16_UNORM ? 2 : 4;
-    return format_info(format).texel_bytes();
-}
-
 }  // namespace
 
 std::string_view to_string(Shape shape) { return info_of(shape).name; }
@@ -28,6 +23,7 @@ std::string_view to_string(Transport transport) {
     case Transport::shared: return "shared";
     case Transport::buffer: return "buffer";
     case Transport::host: return "host";
+    case Transport::stand_in: return "stand_in";
     case Transport::none: return "none";
     default: return "auto";
     }
@@ -41,12 +37,12 @@ Extent ImageDesc::level_extent(std::uint32_t level) const {
 std::uint32_t ImageDesc::layer_count() const { return info_of(shape).cube ? 6 * layers : layers; }
 
 std::size_t ImageDesc::level_offset(std::uint32_t level) const {
-    std::size_t texels = 0;
+    std::size_t blocks = 0;
     for (std::uint32_t before = 0; before < level; ++before) {
-        const Extent size = level_extent(before);
-        texels += std::size_t{size.width} * size.height * size.depth;
+        const Extent size = level_blocks(*this, before);
+        blocks += std::size_t{size.width} * size.height * size.depth;
     }
-    return texels * layer_count() * texel_bytes(format);
+    return blocks * layer_count() * block_bytes(format);
 }
 
 std::uint32_t full_mip_count(Extent extent) {
@@ -77,7 +73,7 @@ std::string to_string(const ImageDesc& desc) {
     std::string text = std::to_string(desc.extent.width);
     if (shape.axes > 1 || desc.extent.height != 1) text += fmt::format("x{}", desc.extent.height);
     if (shape.axes > 2 || desc.extent.depth != 1) text += fmt::format("x{}", desc.extent.depth);
-    text += fmt::format(" {} {}", is_depth(desc.format) ? "depth" : format_info(desc.format).name, shape.name);
+    text += fmt::format(" {} {}", name_of(desc.format), shape.name);
     if (desc.layers != 1) text += fmt::format(", {} {}", desc.layers, shape.cube ? "cubes" : "layers");
     if (desc.levels != 1) text += fmt::format(", {} levels", desc.levels);
     return text;

@@ -4,6 +4,7 @@
 #include <array>
 #include <string_view>
 
+#include "base/image_format.hpp"
 #include "texelink/image_desc.hpp"
 #include "texelink/image_info.cuh"
 
@@ -42,8 +43,6 @@ constexpr bool addresses(Geometry instruction, Geometry image, bool surface) {
 
 /// Of an image or buffer, so that offsets fit 32 bits.
 inline constexpr std::size_t max_resource_bytes = 4095ULL << 20;
-
-constexpr bool is_depth(VkFormat format) { return format == VK_FORMAT_D32_SFLOAT || format == VK_FORMAT_D16_UNORM; }
 
 inline bool same_size(const ImageDesc& a, const ImageDesc& b) {
     return a.extent == b.extent && a.layer_count() == b.layer_count() && a.levels == b.levels;

@@ -66,6 +66,7 @@ Buffer Context::create_buffer(const BufferDesc& desc) {
 }
 
 const BufferDesc& Buffer::desc() const { return state().desc; }
+Transport Buffer::transport() const { return desc().transport; }
 const std::string& Buffer::transport_reason() const { return state().reason; }
 
 DevicePointer Buffer::pointer(std::size_t offset) const {

@@ -127,6 +127,7 @@ Image Context::create_image(const HostImage& contents) {
 }
 
 const ImageDesc& Image::desc() const { return state().desc; }
+Transport Image::transport() const { return desc().transport; }
 const std::string& Image::transport_reason() const { return state().reason; }
 
 Texture Image::texture(const Sampler& sampler) const {

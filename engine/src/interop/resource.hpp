@@ -4,6 +4,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -80,6 +81,10 @@ struct ImageState final : Resource {
     using Resource::Resource;
 
     ImageDesc desc;
+    // These differ only for an image of the application's.
+    VkImageLayout resting_layout = VK_IMAGE_LAYOUT_GENERAL;  ///< Its layout outside passes.
+    VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT;
+    std::optional<std::uint32_t> plane;  ///< Of a planar image. `desc` then describes that plane.
     std::vector<VkBufferImageCopy> regions;  ///< For a copy to or from packed bytes.
     std::map<std::uint32_t, std::uint64_t> surfaces;
     vulkan::DeviceBuffer depth_bounce;

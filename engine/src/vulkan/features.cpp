@@ -77,6 +77,7 @@ DeviceRecipe::DeviceRecipe(const Instance& instance, const Adapter& adapter) {
     instance.functions().GetPhysicalDeviceFeatures2(adapter.handle, &features_);
     const VkPhysicalDeviceFeatures offered = features_.features;
     features_.features = {.imageCubeArray = offered.imageCubeArray,
+                          .textureCompressionBC = offered.textureCompressionBC,
                           .shaderImageGatherExtended = offered.shaderImageGatherExtended,
                           .shaderStorageImageExtendedFormats = offered.shaderStorageImageExtendedFormats,
                           .shaderStorageImageWriteWithoutFormat = offered.shaderStorageImageWriteWithoutFormat};
