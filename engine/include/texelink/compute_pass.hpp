@@ -74,8 +74,6 @@ private:
     void require_held(const Surface& surface) const;
 
     detail::Pass* pass_;
-    Capture* capture_ = nullptr;
-    std::vector<Capture>* captures_ = nullptr;
 };
 
 }  // namespace texelink

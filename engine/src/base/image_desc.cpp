@@ -54,6 +54,11 @@ std::uint32_t full_mip_count(Extent extent) {
 }
 
 void validate(const ImageDesc& desc) {
+    try {
+        texel_bytes(desc.format);
+    } catch (const Error& error) {
+        fail(error.code(), "{}{}{}", desc.name, desc.name.empty() ? "" : ": ", error.what());
+    }
     const auto require = [&](bool holds, const auto& rule) {
         if (holds) return;
         fail(ErrorCode::invalid_argument, "{}{}{}: {}", desc.name, desc.name.empty() ? "" : ": ", to_string(desc),
