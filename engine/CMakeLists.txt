@@ -36,6 +36,7 @@ add_part(core
     src/cpu/checks/global_check.cpp
     src/cpu/checks/target_limits.cpp
     src/cpu/executor.cpp
+    src/cpu/lower/bitwise.cpp
     src/cpu/lower/builder.cpp
     src/cpu/lower/call_graph.cpp
     src/cpu/lower/calls.cpp
@@ -51,15 +52,18 @@ add_part(core
     src/cpu/lower/memory.cpp
     src/cpu/lower/narrow.cpp
     src/cpu/lower/packed.cpp
+    src/cpu/lower/special_registers.cpp
     src/cpu/lower/video.cpp
     src/cpu/lower/warp.cpp
     src/cpu/run/atomics.cpp
     src/cpu/run/barriers.cpp
     src/cpu/run/bindings.cpp
+    src/cpu/run/block.cpp
     src/cpu/run/loaded_module.cpp
     src/cpu/run/machine.cpp
     src/cpu/run/printing.cpp
     src/cpu/run/scheduler.cpp
+    src/cpu/run/services.cpp
     src/cpu/run/warp.cpp
     src/cpu/simd/arithmetic.cpp
     src/cpu/simd/memory.cpp
@@ -67,6 +71,7 @@ add_part(core
     src/cpu/simd/ops.cpp
     src/cpu/simd/texture.cpp
     src/cpu/texture/image_ops.cpp
+    src/cpu/texture/image_queries.cpp
     src/cpu/texture/texture_rules.cpp
     src/driver/api.cpp
     src/driver/compiler.cpp

@@ -6,103 +6,19 @@
 // upper bits of a narrower register are unspecified. Within a basic block each op writes fresh temporaries, so
 // arithmetic needs no mask. Only the commits at the end of the block, and ops that touch memory, look at it.
 
-#include <array>
 #include <bitset>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "base/minifloat.hpp"
+#include "cpu/op.hpp"
 #include "ptx/module.hpp"
 
 namespace texelink::cpu {
 
-struct Block;
-struct Op;
-
-using Slot = std::uint32_t;
 /// Slots that may hold a value that is still needed. Those that are equal modulo the size share a bit.
 using LiveSlots = std::bitset<256>;
-using Handler = void (*)(const Op&, Block&);
-/// An operation on one lane's operands, for what is too rare to vectorise.
-using ScalarFunction = std::uint64_t (*)(const std::array<std::uint64_t, 4>&, const Op&);
-
-/// What a surface access does outside the image.
-enum class Bounds : std::uint8_t { trap, clamp, zero };
-enum class Fetch : std::uint8_t { plain, level, gradient, gather, integer };
-/// How an op reaches an image.
-enum class Access : std::uint8_t { none, fetch, load, store };
-enum class Atomic : std::uint8_t {
-    add,
-    min,
-    max,
-    bit_and,
-    bit_or,
-    bit_xor,
-    increment,
-    decrement,
-    exchange,
-    compare_swap
-};
-/// The ops whose result may depend on only some of their inputs, and the commit.
-enum class Logic : std::uint8_t { none, select, both, either, commit };
-/// How an op reaches memory.
-enum class MemoryUse : std::uint8_t { none, fence, read, write, update };
-
-/// The places of a texture or surface instruction's operands in Op::in.
-struct ImageOperand {
-    static constexpr std::size_t handle = 0;
-    static constexpr std::size_t x = 1;  ///< Then y and z.
-    static constexpr std::size_t layer = 4;
-    static constexpr std::size_t data = 5;  ///< Up to four words to store.
-    static constexpr std::size_t sampler = 5;
-    static constexpr std::size_t lod = 6;      ///< Or three of dPdx and three of dPdy.
-    static constexpr std::size_t offset = 12;  ///< One an axis.
-    static constexpr std::size_t count = 15;
-};
-
-struct Op {
-    Handler run = nullptr;
-    std::array<Slot, 8> out{};
-    std::array<Slot, ImageOperand::count> in{};
-    std::uint8_t outputs = 0;
-    std::uint8_t inputs = 0;
-    bool pure = true;         ///< May be dropped if nothing reads its outputs.
-    bool consume = false;     ///< A commit that may take its input's storage.
-    std::uint8_t wanted = 0;  ///< A bit for each output that something reads.
-
-    Logic logic = Logic::none;
-
-    // Memory, surface and texture ops.
-    ptx::Space space = ptx::Space::generic;
-    std::uint8_t element_bytes = 4;  ///< 1, 2 or 4: wider elements move as several.
-    std::uint8_t elements = 1;
-    std::uint64_t offset = 0;
-    Geometry geometry = Geometry::d2;
-    Bounds bounds = Bounds::trap;
-    Fetch fetch = Fetch::plain;
-    Atomic atomic = Atomic::add;
-    std::uint8_t choice = 0;  ///< A gather's channel, a query, or a scalar op's variant.
-    bool formatted = false;
-    bool has_sampler = false;
-    bool has_offset = false;
-    Access access = Access::none;
-    MemoryUse memory = MemoryUse::none;
-    bool strong = false;        ///< Volatile or atomic: meant for memory that other threads use at the same time.
-    bool within_block = false;  ///< A fence that orders nothing for other blocks.
-
-    // Scalar ops.
-    ScalarFunction scalar = nullptr;
-    ptx::Type type{};
-    ptx::Type source_type{};
-    std::uint8_t flags = 0;
-    Rounding rounding = Rounding::nearest_even;
-
-    const ptx::Instruction* instruction = nullptr;
-
-    [[nodiscard]] std::uint32_t access_bytes() const { return std::uint32_t{element_bytes} * elements; }
-};
 
 struct BasicBlock {
     enum class End : std::uint8_t {

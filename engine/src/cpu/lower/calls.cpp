@@ -6,6 +6,7 @@
 #include "base/fail.hpp"
 #include "cpu/lower/flow.hpp"
 #include "cpu/run/printing.hpp"
+#include "cpu/run/services.hpp"
 #include "ptx/signature.hpp"
 
 namespace texelink::cpu {
@@ -18,20 +19,6 @@ using enum Lanewise;
 /// The widest access, to which every frame is aligned.
 constexpr std::uint32_t frame_alignment = 32;
 const ptx::Instruction declaration{.opcode = ".func"};
-
-void check_stack(const Op& op, Block& block) {
-    block.for_active([&](std::size_t lane) {
-        if (block.in(op, 0)[lane] <= block.program->local_bytes) return;
-        block.fault(op.instruction, lane,
-                    fmt::format("stack overflow: its calls need more than {} KiB", stack_bytes >> 10));
-    });
-}
-
-[[noreturn]] void call_nothing(const Op& op, Block& block) {
-    block.fault(
-        op.instruction, block.first,
-        fmt::format("it calls 0x{:x}, which is not a function with these parameters", block.wide(op, 0, block.first)));
-}
 
 Op local_word(std::uint64_t offset = 0) { return {.space = ptx::Space::local, .offset = offset}; }
 

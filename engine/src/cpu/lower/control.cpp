@@ -103,9 +103,9 @@ private:
     }
 
     void lower(Decoder& d, Routine& routine) {
-        if (lower_memory(d) || lower_integer(d) || lower_half(d) || lower_float(d) || lower_compare(d) ||
-            lower_narrow(d) || lower_convert(d) || lower_image(d) || lower_packed(d) || lower_video(d) ||
-            lower_warp(d, [&] { flow_.split(End::warp); }) || flow_.lower_stack(d))
+        if (lower_memory(d) || lower_integer(d) || lower_bitwise(d) || lower_half(d) || lower_float(d) ||
+            lower_compare(d) || lower_narrow(d) || lower_convert(d) || lower_image(d) || lower_packed(d) ||
+            lower_video(d) || lower_warp(d, [&] { flow_.split(End::warp); }) || flow_.lower_stack(d))
             return;
         const std::string& opcode = d.instruction().opcode;
         const auto leave = [&](End end, std::vector<std::uint32_t> targets, std::optional<Slot> selector = {}) {

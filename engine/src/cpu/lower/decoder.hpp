@@ -131,6 +131,7 @@ private:
 
 // One function for each family of instructions. Each returns false for an instruction that is not of its family.
 bool lower_integer(Decoder& decoder);
+bool lower_bitwise(Decoder& decoder);
 bool lower_half(Decoder& d);
 bool lower_float(Decoder& decoder);
 bool lower_compare(Decoder& decoder);

@@ -5,6 +5,7 @@
 #include "base/shapes.hpp"
 #include "cpu/lower/decoder.hpp"
 #include "cpu/texture/image_ops.hpp"
+#include "cpu/texture/image_queries.hpp"
 
 namespace texelink::cpu {
 namespace {

@@ -8,9 +8,6 @@
 
 namespace texelink::cpu {
 
-/// In Op::choice.
-enum class Arrival : std::uint8_t { sync, arrive, count, all, any };
-
 /// For any barrier but a plain bar.sync: in[0] is the thread count, or 0 for the block, and in[1] the predicate.
 void post_to_barrier(const Op& op, Block& block);
 

@@ -7,17 +7,6 @@
 
 namespace texelink::cpu {
 
-/// In Op::choice.
-enum class Exchange : std::uint8_t {
-    // clang-format off
-    sync,
-    shuffle_up, shuffle_down, shuffle_butterfly, shuffle_index,
-    vote_all, vote_any, vote_uniform, ballot,
-    match_any, match_all,
-    add, min, max, bit_and, bit_or, bit_xor,
-    // clang-format on
-};
-
 /// in[0] is the member mask, in[1] and in[2] the value, and in[3] and in[4] a shuffle's lane and bounds.
 void post_to_warp(const Op& op, Block& block);
 /// Makes the exchange for each set of `waiting` lanes that lacks no `live` member, and returns those lanes.

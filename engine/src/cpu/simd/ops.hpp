@@ -8,24 +8,6 @@
 
 namespace texelink::cpu {
 
-/// Lane-wise ops on 32 bits, with PTX's results. Comparisons give 0 or ~0.
-enum class Lanewise : std::uint8_t {
-    // clang-format off
-    copy, add, sub, mul, mad, mul_high_u, mul_high_s, min_s, min_u, max_s, max_u,
-    bit_and, bit_or, bit_xor, shl, shr_u, shr_s,
-    select,  // in[0] ? in[1] : in[2]
-    eq, lt_s, lt_u, ge_s, ge_u, ne,
-    f_add, f_sub, f_mul, f_fma, f_div, f_div_approx, f_sqrt, f_min, f_max, f_neg, f_abs, f_saturate, f_flush,
-    f_eq, f_lt, f_le, f_differ, f_ordered,
-    f_nearest, f_trunc, f_floor, f_ceil, f_exp2, f_log2, f_sin, f_cos,
-    s32_to_f32, u32_to_f32, f32_to_s32, f32_to_u32, f16_to_f32, f32_to_f16, nearest_u32,
-    byte_distances,
-    add_bytes,  // in[1] plus the four bytes of in[0]
-    add64,  // (in[0], in[1]) + (in[2], in[3]), low words first
-    sub64,
-    // clang-format on
-};
-
 // These are compiled for each SIMD target, and return the best that this CPU has.
 
 Handler lanewise_handler(Lanewise op);

@@ -2,12 +2,27 @@
 
 // What texture and surface ops share, and those of them that work a lane at a time.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <string_view>
 
 #include "cpu/run/block.hpp"
 
 namespace texelink::cpu {
+
+/// What the handle in an operand stands for. Faults, with `what` it should have been, if it is not in the table.
+template <class State>
+const State& bound(const std::vector<Bound<State>>& table, std::string_view what, std::size_t operand, const Op& op,
+                   const Block& block, std::size_t lane) {
+    const std::uint32_t handle = block.in(op, operand)[lane];
+    const State* state = find(table, handle);
+    if (state == nullptr) {
+        block.fault(op.instruction, lane,
+                    fmt::format("0x{:x} is not the handle of a {} that this pass holds", handle, what));
+    }
+    return *state;
+}
 
 // Both fault if the lane's handle is not bound, or does not suit the instruction.
 TextureState texture_for(const Op& op, const Block& block, std::size_t lane);
@@ -34,24 +49,6 @@ FetchStages fetch_stages(const Op& op, const Block& block, const TextureState& t
 /// sust.p and sured.
 void store_formatted(const Op& op, Block& block);
 void reduce_surface(const Op& op, Block& block);
-
-/// txq and suq. Op::choice indexes image_queries(), and the level is in ImageOperand::x.
-void query_texture(const Op& op, Block& block);
-void query_surface(const Op& op, Block& block);
-
-struct QuerySubject {
-    const ImageMemory* image;  ///< Null for a separate sampler.
-    Sampler sampler;
-    std::uint32_t level;
-};
-
-struct ImageQuery {
-    std::string_view name;
-    bool of_sampler;
-    bool loads_on_gpu;
-    std::uint32_t (*answer)(const QuerySubject&);
-};
-std::span<const ImageQuery> image_queries();
 
 /// Calls `action(lane)` once for each distinct handle among the running threads, with Block::active narrowed to the
 /// threads that hold it and `lane` the first of them. The second argument says whether there is only one handle.
