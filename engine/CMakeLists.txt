@@ -46,6 +46,7 @@ add_part(core
     src/cpu/lower/decoder.cpp
     src/cpu/lower/float.cpp
     src/cpu/lower/half.cpp
+    src/cpu/lower/handlers.cpp
     src/cpu/lower/image.cpp
     src/cpu/lower/integer.cpp
     src/cpu/lower/liveness.cpp

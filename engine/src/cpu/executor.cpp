@@ -31,6 +31,15 @@ struct Shared {
     std::uint32_t last_handle = 0;
     std::uint64_t last_address = 1ULL << 40;
 
+    std::uint32_t new_handle() { return ++last_handle; }
+
+    /// Addresses are never reused and lie far apart, so stale and overrun pointers are caught.
+    std::uint64_t new_address() {
+        constexpr std::uint64_t spacing = 1ULL << 33;
+        last_address += spacing;
+        return last_address;
+    }
+
     Task& new_task(std::span<const std::byte> bytes) {
         if (spare.empty()) spare.emplace_back();
         queued.splice(queued.end(), spare, spare.begin());
@@ -73,11 +82,10 @@ public:
           layouts_(backing.layouts),
           views_{ImageMemory(desc, backing.mapped, backing.layouts)} {}
 
-    // Addresses are never reused and lie far apart, so stale and overrun pointers are caught.
     Resource(Shared& shared, const BufferDesc& desc, const Backing& backing)
         : shared_(shared),
           desc_{.name = desc.name},
-          region_{shared.last_address += 1ULL << 33, desc.size, backing.mapped, false, desc_.name} {
+          region_{.address = shared.new_address(), .size = desc.size, .data = backing.mapped, .name = desc_.name} {
         if (backing.transport != Transport::none) return;
         try {
             own_.resize(desc.size);
@@ -98,8 +106,9 @@ public:
 
     std::uint64_t create_texture(const Sampler& hardware, const FormatInfo& format) override {
         if (region_.data != nullptr) views_.emplace_back(region_, format);
-        textures_.push_back({++shared_.last_handle, TextureState(views_.back(), hardware)});
-        return shared_.last_handle;
+        const std::uint32_t handle = shared_.new_handle();
+        textures_.push_back({handle, TextureState(views_.back(), hardware)});
+        return handle;
     }
 
     void destroy_texture(std::uint64_t handle) noexcept override {
@@ -107,8 +116,9 @@ public:
     }
 
     std::uint64_t create_surface(std::uint32_t level) override {
-        surfaces_.push_back({++shared_.last_handle, {&views_.front(), level}});
-        return shared_.last_handle;
+        const std::uint32_t handle = shared_.new_handle();
+        surfaces_.push_back({handle, {.image = &views_.front(), .level = level}});
+        return handle;
     }
 
     [[nodiscard]] std::uint64_t address() const override { return region_.address; }
@@ -208,7 +218,10 @@ public:
         return std::make_unique<CpuModule>(shared_, std::move(module));
     }
 
-    void begin_pass() override { shared_.open_passes.push_back(++last_pass_); }
+    void begin_pass() override {
+        ++last_pass_;
+        shared_.open_passes.push_back(last_pass_);
+    }
 
     void launch(const LaunchRequest& request) override {
         const auto& kernel = dynamic_cast<const CpuKernel&>(request.kernel);

@@ -1,7 +1,8 @@
 #pragma once
 
-// One step of a Program.
+// One step of a Program. Lowering says what an op is, and bind_handlers() at last says how it runs.
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -15,8 +16,46 @@ struct Op;
 
 using Slot = std::uint32_t;
 using Handler = void (*)(const Op&, Block&);
+/// One lane's values of a scalar op's sources.
+using Operands = std::array<std::uint64_t, 4>;
 /// An operation on one lane's operands, for what is too rare to vectorise.
-using ScalarFunction = std::uint64_t (*)(const std::array<std::uint64_t, 4>&, const Op&);
+using ScalarFunction = std::uint64_t (*)(const Operands&, const Op&);
+/// The slots that an op writes.
+using Outputs = std::array<Slot, 8>;
+
+/// The one NaN of NVIDIA's f32 arithmetic.
+inline constexpr std::uint32_t nan_bits = 0x7fffffff;
+
+/// What an op does. Its handler's declaration gives the order of its operands.
+enum class Opcode : std::uint8_t {
+    lanewise,  ///< Op::lanewise.
+    scalar,    ///< Op::scalar.
+    commit,    ///< Gives a variable its value at the end of a basic block.
+
+    load,
+    store,
+    atomic,
+    fence,
+
+    fetch,
+    surface_load,
+    surface_store,
+    surface_store_formatted,
+    surface_reduce,
+    query_texture,
+    query_surface,
+
+    post_to_warp,
+    post_to_barrier,
+    take_from_warp,
+    active_mask,
+
+    read_clock,
+    check_stack,
+    call_nothing,
+    print,
+    fail_assertion,
+};
 
 /// What a surface access does outside the image.
 enum class Bounds : std::uint8_t { trap, clamp, zero };
@@ -35,8 +74,7 @@ enum class Atomic : std::uint8_t {
     exchange,
     compare_swap
 };
-/// The ops whose result may depend on only some of their inputs, and the commit.
-enum class Logic : std::uint8_t { none, select, both, either, commit };
+
 /// How an op reaches memory.
 enum class MemoryUse : std::uint8_t { none, fence, read, write, update };
 
@@ -58,7 +96,7 @@ enum class Lanewise : std::uint8_t {
     // clang-format on
 };
 
-/// In Op::choice.
+/// What the lanes of a warp do when they meet.
 enum class Exchange : std::uint8_t {
     // clang-format off
     sync,
@@ -69,8 +107,15 @@ enum class Exchange : std::uint8_t {
     // clang-format on
 };
 
-/// In Op::choice.
+/// How threads come to a barrier. The last three reduce a predicate.
 enum class Arrival : std::uint8_t { sync, arrive, count, all, any };
+
+/// The places of a load's, store's or atomic's operands in Op::in.
+struct MemoryOperand {
+    static constexpr std::size_t address = 0;      ///< Two slots, the low word first.
+    static constexpr std::size_t data = 2;         ///< A store's elements, or two slots of an atomic's value.
+    static constexpr std::size_t replacement = 4;  ///< Two slots, for cas.
+};
 
 /// The places of a texture or surface instruction's operands in Op::in.
 struct ImageOperand {
@@ -85,16 +130,24 @@ struct ImageOperand {
 };
 
 struct Op {
-    Handler run = nullptr;
-    std::array<Slot, 8> out{};
+    Handler run = nullptr;  ///< Null until the handlers are bound.
+    Opcode code = Opcode::lanewise;
+    Lanewise lanewise = Lanewise::copy;
+    Outputs out{};
     std::array<Slot, ImageOperand::count> in{};
     std::uint8_t outputs = 0;
     std::uint8_t inputs = 0;
-    bool pure = true;         ///< May be dropped if nothing reads its outputs.
     bool consume = false;     ///< A commit that may take its input's storage.
     std::uint8_t wanted = 0;  ///< A bit for each output that something reads.
 
-    Logic logic = Logic::none;
+    // These follow from the code. The builder notes them, since the checks ask at every access.
+    bool pure = true;  ///< May be dropped if nothing reads its outputs.
+    Access access = Access::none;
+    MemoryUse memory = MemoryUse::none;
+
+    // Warp and barrier ops.
+    Exchange exchange = Exchange::sync;
+    Arrival arrival = Arrival::sync;
 
     // Memory, surface and texture ops.
     ptx::Space space = ptx::Space::generic;
@@ -105,12 +158,11 @@ struct Op {
     Bounds bounds = Bounds::trap;
     Fetch fetch = Fetch::plain;
     Atomic atomic = Atomic::add;
-    std::uint8_t choice = 0;  ///< A gather's channel, a query, or a scalar op's variant.
+    std::uint8_t channel = 0;  ///< That a gather reads.
+    std::uint8_t query = 0;    ///< Into image_queries().
     bool formatted = false;
     bool has_sampler = false;
     bool has_offset = false;
-    Access access = Access::none;
-    MemoryUse memory = MemoryUse::none;
     bool strong = false;        ///< Volatile or atomic: meant for memory that other threads use at the same time.
     bool within_block = false;  ///< A fence that orders nothing for other blocks.
 
@@ -118,12 +170,23 @@ struct Op {
     ScalarFunction scalar = nullptr;
     ptx::Type type{};
     ptx::Type source_type{};
+    std::uint8_t variant = 0;  ///< This and `flags` mean what the scalar function says.
     std::uint8_t flags = 0;
     Rounding rounding = Rounding::nearest_even;
 
     const ptx::Instruction* instruction = nullptr;
 
-    [[nodiscard]] std::uint32_t access_bytes() const { return std::uint32_t{element_bytes} * elements; }
+    [[nodiscard]] std::uint32_t access_bytes() const {
+        return std::uint32_t { element_bytes }
+        [[nodiscard]] bool is(Lanewise kind) const { return code == Opcode::lanewise && lanewise == kind; }
+
+        /// Sizes the access for a vector of `width` values.
+        void set_elements(ptx::Type value, std::size_t width) {
+            element_bytes = static_cast<std::uint8_t>(std::min(value.bytes(), 4U));
+            elements = static_cast<std::uint8_t>(value.bits == 64 ? 2 * width : width);
+        }
+        *elements;
+    }
 };
 
 }  // namespace texelink::cpu

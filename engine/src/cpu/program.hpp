@@ -60,7 +60,6 @@ struct Input {
         dynamic_shared_offset,
         dynamic_shared_size,
         stack_start,
-
     };
 
     Kind kind = Kind::constant;
@@ -101,9 +100,12 @@ inline constexpr std::uint64_t arguments_address = 0xffff000300000000;
 // Where a module's variables begin. Each kind has all addresses with these upper 16 bits.
 inline constexpr std::uint64_t constants_address = 0xfffd000000000000;
 inline constexpr std::uint64_t globals_address = 0xfffe000000000000;
+// Functions have addresses only to be told apart.
+inline constexpr std::uint64_t functions_address = 0xffff000400000000;
 
 inline std::uint64_t address_of(const ptx::Module& module, const ptx::Function& function) {
-    return 0xffff000400000000 + 16 * static_cast<std::uint64_t>(&function - module.functions.data());
+    constexpr std::uint64_t spacing = 16;
+    return functions_address + spacing * static_cast<std::uint64_t>(&function - module.functions.data());
 }
 
 /// Which of shared, local and global memory an op's address is in.

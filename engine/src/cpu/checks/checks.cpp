@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "cpu/simd/ops.hpp"
 #include "cpu/texture/image_ops.hpp"
@@ -20,21 +19,26 @@ template <class Action>
 void for_active_warps(const Block& block, Action action) {
     std::size_t last = max_lanes;
     block.for_active([&](std::size_t lane) {
-        if (std::exchange(last, lane / 32) != lane / 32) action(lane / 32);
+        const std::size_t warp = lane / warp_lanes;
+        if (warp != last) action(warp);
+        last = warp;
     });
 }
 
 }  // namespace
 
 const char* verb(const Op& op, bool past) {
-    constexpr std::array<std::array<const char*, 2>, 3> verbs{
-        {{"reads", "read"}, {"writes", "wrote"}, {"updates", "updated"}}};
-    return verbs[static_cast<std::size_t>(use_of(op)) - static_cast<std::size_t>(MemoryUse::read)][past ? 1 : 0];
+    switch (use_of(op)) {
+    case MemoryUse::read: return past ? "read" : "reads";
+    case MemoryUse::write: return past ? "wrote" : "writes";
+    default: return past ? "updated" : "updates";
+    }
 }
 
 void SharedCheck::begin_block(const Block& block) {
     if (cells_.size() < block.shared.size()) cells_.resize(block.shared.size());
-    floor_ = ++now_;
+    ++now_;
+    floor_ = now_;
 }
 
 void SharedCheck::publish(std::size_t warp, Times& to) const {
@@ -43,7 +47,8 @@ void SharedCheck::publish(std::size_t warp, Times& to) const {
 }
 
 void SharedCheck::arrive(const BasicBlock& code, const Block& block) {
-    block.for_active([&](std::size_t lane) { publish(lane / 32, at_barrier_[block.registers[code.selector][lane]]); });
+    block.for_active(
+        [&](std::size_t lane) { publish(lane / warp_lanes, at_barrier_[block.registers[code.selector][lane]]); });
 }
 
 void SharedCheck::release(const Barriers::Release& barrier) {
@@ -63,16 +68,17 @@ void SharedCheck::access(const Op& op, const Block& block) {
     const bool reads = op.memory == MemoryUse::read;
     if (op.space == ptx::Space::shared || op.space == ptx::Space::generic) {
         block.for_active([&](std::size_t lane) {
-            if (space_of(op, block.wide(op, 0, lane) + op.offset) != ptx::Space::shared) return;
+            if (space_of(op, block.address(op, lane)) != ptx::Space::shared) return;
             const auto first = static_cast<std::size_t>(locate(op, block, lane, !reads).data - block.shared.data());
             for (std::size_t byte = 0; byte < op.access_bytes(); ++byte) {
                 const std::size_t element = byte / op.element_bytes;
                 // A compiler widens loads over padding and neighbours that it then ignores.
                 if (reads && (op.wanted >> element & 1) == 0) continue;
-                const std::uint32_t word = op.memory == MemoryUse::write ? block.in(op, 2 + element)[lane] : 0;
-                touch({&op, now_, static_cast<std::uint16_t>(lane),
-                       static_cast<std::uint8_t>(word >> 8 * (byte % op.element_bytes))},
-                      block, first + byte);
+                const std::uint32_t word =
+                    op.memory == MemoryUse::write ? block.in(op, MemoryOperand::data + element)[lane] : 0;
+                const auto value = static_cast<std::uint8_t>(word >> 8 * (byte % op.element_bytes));
+                touch({.op = &op, .time = now_, .lane = static_cast<std::uint16_t>(lane), .value = value}, block,
+                      first + byte);
             }
         });
     }
@@ -90,7 +96,7 @@ void SharedCheck::touch(const Touch& now, const Block& block, std::size_t offset
     if (cell.write.time > floor_ && !(stores(now) && stores(cell.write) && now.value == cell.write.value))
         require_ordered(cell.write, now, block, offset);
     if (now.op->memory == MemoryUse::read) {
-        if (cell.reads[0].lane / 32 != now.lane / 32) cell.reads[1] = cell.reads[0];
+        if (cell.reads[0].lane / warp_lanes != now.lane / warp_lanes) cell.reads[1] = cell.reads[0];
         cell.reads[0] = now;
         return;
     }
@@ -100,8 +106,10 @@ void SharedCheck::touch(const Touch& now, const Block& block, std::size_t offset
 
 void SharedCheck::require_ordered(const Touch& earlier, const Touch& now, const Block& block,
                                   std::size_t offset) const {
-    if (earlier.time <= floor_ || earlier.lane / 32 == now.lane / 32) return;
-    if (earlier.time <= known_[now.lane / 32][earlier.lane / 32] || (earlier.op->strong && now.op->strong)) return;
+    if (earlier.time <= floor_ || earlier.lane / warp_lanes == now.lane / warp_lanes) return;
+    if (earlier.time <= known_[now.lane / warp_lanes][earlier.lane / warp_lanes] ||
+        (earlier.op->strong && now.op->strong))
+        return;
     block.fault(
         now.op->instruction, now.lane,
         fmt::format(

@@ -23,7 +23,7 @@ public:
     void release(const Barriers::Release& barrier);
 
 private:
-    using Times = std::array<std::uint64_t, max_lanes / 32>;
+    using Times = std::array<std::uint64_t, max_lanes / warp_lanes>;
 
     struct Touch {
         const Op* op = nullptr;
@@ -45,9 +45,9 @@ private:
     std::uint64_t now_ = 0;
 
     std::uint64_t floor_ = 0;  ///< All up to here is ordered before all that follows.
-    std::array<Times, max_lanes / 32> known_{};
-    std::array<Times, max_lanes / 32> fenced_{};
-    std::array<Times, 16> at_barrier_{};
+    std::array<Times, max_lanes / warp_lanes> known_{};
+    std::array<Times, max_lanes / warp_lanes> fenced_{};
+    std::array<Times, max_barriers> at_barrier_{};
     Times flagged_{};
 };
 

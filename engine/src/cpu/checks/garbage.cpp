@@ -38,9 +38,10 @@ GarbageCheck::Mark GarbageCheck::result_of(const Op& op, const Block& block, std
     const auto is = [&](std::size_t operand, std::uint32_t value) {
         return mark_of(op.in[operand], lane) == 0 && block.in(op, operand)[lane] == value;
     };
-    if (op.logic == Logic::select && (is(0, 0) || is(0, ~0U))) return mark_of(op.in[is(0, 0) ? 2 : 1], lane);
-    if (op.logic == Logic::both && (is(0, 0) || is(1, 0))) return 0;
-    if (op.logic == Logic::either && (is(0, ~0U) || is(1, ~0U))) return 0;
+    if (op.is(Lanewise::select) && is(0, ~0U)) return mark_of(op.in[1], lane);
+    if (op.is(Lanewise::select) && is(0, 0)) return mark_of(op.in[2], lane);
+    if (op.is(Lanewise::bit_and) && (is(0, 0) || is(1, 0))) return 0;
+    if (op.is(Lanewise::bit_or) && (is(0, ~0U) || is(1, ~0U))) return 0;
     Mark mark = 0;
     for (std::size_t i = 0; i < op.inputs; ++i) mark = std::max(mark, mark_of(op.in[i], lane));
     return mark;
@@ -48,10 +49,10 @@ GarbageCheck::Mark GarbageCheck::result_of(const Op& op, const Block& block, std
 
 void GarbageCheck::move(const Op& op, const Block& block, std::size_t lane) {
     const bool writes = op.memory != MemoryUse::read;
-    const ptx::Space space = space_of(op, block.wide(op, 0, lane) + op.offset);
+    const ptx::Space space = space_of(op, block.address(op, lane));
     const bool kept = op.memory == MemoryUse::write && space != ptx::Space::global;
-    for (std::size_t i = 0; i < (kept ? 2 : op.inputs); ++i)
-        require_good(mark_of(op.in[i], lane), op.instruction, block, lane);
+    const std::size_t used = kept ? MemoryOperand::data : op.inputs;
+    for (std::size_t i = 0; i < used; ++i) require_good(mark_of(op.in[i], lane), op.instruction, block, lane);
 
     std::array<Mark, 8> loaded{};
     const bool followed = space == ptx::Space::shared || (space == ptx::Space::local && !reads_.empty());
@@ -64,7 +65,8 @@ void GarbageCheck::move(const Op& op, const Block& block, std::size_t lane) {
             mark = found->second;
             if (writes) stored_.erase(found);
         }
-        if (const Mark own = kept ? mark_of(op.in[2 + element], lane) : 0) stored_[at] = own;
+        const Mark own = kept ? mark_of(op.in[MemoryOperand::data + element], lane) : 0;
+        if (own != 0) stored_[at] = own;
         if (space != ptx::Space::shared) continue;
         const auto offset = static_cast<std::size_t>(at - block.shared.data());
         if (!written_[offset] && !kept && mark == 0) mark = note_read(op, block, offset);
@@ -83,7 +85,7 @@ void GarbageCheck::access(const Op& op, const Block& block) {
     } else if (!reads_.empty()) {
         block.for_active([&](std::size_t lane) {
             const Mark mark = result_of(op, block, lane);
-            if (!op.pure && op.logic != Logic::commit) require_good(mark, op.instruction, block, lane);
+            if (!op.pure && op.code != Opcode::commit) require_good(mark, op.instruction, block, lane);
             for (std::size_t k = 0; k < op.outputs; ++k) marks_[op.out[k] * lanes_ + lane] = mark;
         });
     }

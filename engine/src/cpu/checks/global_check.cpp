@@ -47,12 +47,13 @@ GlobalCheck::GlobalCheck(const Program& program, const Bindings& bindings, std::
     for (const Region& region : bindings.regions) {
         if (!writes_memory || !region.writable) continue;
         const bool given = has_argument(arguments, region.address, region.size);
-        watched_.push_back({region.data, region.size, region.name, false, given});
+        watched_.push_back({.data = region.data, .size = region.size, .name = region.name, .follows_fetches = given});
     }
     for (const auto& [handle, surface] : bindings.surfaces) {
         if (!writes_images || !surface.writable) continue;
         const ImageMemory& image = *surface.image;
-        if (watched(image.data) == nullptr) watched_.push_back({image.data, image.bytes, image.name, true, false});
+        if (watched(image.data) == nullptr)
+            watched_.push_back({.data = image.data, .size = image.bytes, .name = image.name, .is_image = true});
         watched(image.data)->follows_fetches |= has_argument(arguments, handle, 1);
     }
 }
@@ -103,7 +104,7 @@ void GlobalCheck::access_memory(const Op& op, const Block& block) {
     const Region* region = nullptr;
     Watched* memory = nullptr;
     block.for_active([&](std::size_t lane) {
-        const std::uint64_t address = block.wide(op, 0, lane) + op.offset;
+        const std::uint64_t address = block.address(op, lane);
         if (region == nullptr || address - region->address >= region->size) {
             region = space_of(op, address) == ptx::Space::global ? region_at(block, address) : nullptr;
             memory = region != nullptr ? watched(region->data) : nullptr;
@@ -152,8 +153,11 @@ void GlobalCheck::fetch(const Op& op, Block& block) {
 
 GlobalCheck::Touch GlobalCheck::new_touch(std::size_t lane) {
     if (periods_.size() == fenced_) periods_.push_back({block_});
-    return {static_cast<std::uint32_t>(periods_.size()), running_op_ & 0x3fffffU,
-            static_cast<std::uint32_t>(lane) & 0x3ffU};
+    constexpr std::uint32_t op_mask = (1U << Touch::op_bits) - 1;
+    constexpr std::uint32_t lane_mask = (1U << Touch::lane_bits) - 1;
+    return {.period = static_cast<std::uint32_t>(periods_.size()),
+            .op = running_op_ & op_mask,
+            .lane = static_cast<std::uint32_t>(lane) & lane_mask};
 }
 
 void GlobalCheck::touch(Watched& memory, std::size_t offset, std::size_t size, std::size_t lane, const Block& block) {
@@ -164,7 +168,7 @@ void GlobalCheck::touch(Watched& memory, std::size_t offset, std::size_t size, s
     memory.follows_fetches |= !reads;
 
     const auto shift = static_cast<unsigned>(std::countr_zero(offset | size | largest_cell));
-    Conflict access{{}, new_touch(lane), &memory, offset};
+    Conflict access{.earlier = {}, .now = new_touch(lane), .memory = &memory, .offset = offset};
     while (access.offset < offset + size) {
         Page& page = memory.pages[access.offset / page_bytes];
         if (page.cells.empty() || shift < page.cell_shift) page.divide(shift);

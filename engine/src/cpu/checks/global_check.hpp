@@ -31,9 +31,12 @@ private:
     };
 
     struct Touch {
-        std::uint32_t period = 0;   ///< 1 more than an index into periods_, or 0 for no touch.
-        std::uint32_t op : 22 = 0;  ///< Into ops_.
-        std::uint32_t lane : 10 = 0;
+        static constexpr unsigned lane_bits = 10;
+        static constexpr unsigned op_bits = 32 - lane_bits;
+
+        std::uint32_t period = 0;        ///< 1 more than an index into periods_, or 0 for no touch.
+        std::uint32_t op : op_bits = 0;  ///< Into ops_.
+        std::uint32_t lane : lane_bits = 0;
     };
 
     /// Of each kind, the touch that later blocks are likeliest to race with.
@@ -56,9 +59,9 @@ private:
         const std::byte* data;
         std::size_t size;
         std::string_view name;
-        bool is_image;
+        bool is_image = false;
         /// Following a fetch is slow, so that waits until the launch is known to be able to write here.
-        bool follows_fetches;
+        bool follows_fetches = false;
         std::vector<Page> pages{};
     };
 
@@ -68,7 +71,9 @@ private:
         const Watched* memory;
         std::size_t offset;
 
-        [[nodiscard]] Conflict with(Touch other) const { return {other, now, memory, offset}; }
+        [[nodiscard]] Conflict with(Touch other) const {
+            return {.earlier = other, .now = now, .memory = memory, .offset = offset};
+        }
     };
 
     /// A store over another block's, which is a race unless it leaves the same bytes.

@@ -84,7 +84,9 @@ void check_target_limits(const Program& program, const LaunchConfig& config, std
         fail(ErrorCode::unsupported, "a GPU could not load {}: it has {} bytes of constant memory, and may have {}",
              module.name, constant_bytes(module), most_constant_bytes);
     }
-    if (module.version < 81 && argument_bytes > 4096) {
+    constexpr int first_with_large_parameters = 81;
+    constexpr std::size_t small_parameter_bytes = 4096;
+    if (module.version < first_with_large_parameters && argument_bytes > small_parameter_bytes) {
         fail(ErrorCode::unsupported,
              "a GPU could not load kernel '{}': it has {} bytes of parameters, and PTX before 8.1 may have 4096",
              program.name, argument_bytes);

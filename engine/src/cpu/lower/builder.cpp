@@ -4,6 +4,45 @@
 #include <set>
 
 namespace texelink::cpu {
+namespace {
+
+bool is_pure(Opcode code) {
+    switch (code) {
+    case Opcode::lanewise:
+    case Opcode::scalar:
+    case Opcode::load:
+    case Opcode::fetch:
+    case Opcode::query_texture:
+    case Opcode::query_surface:
+    case Opcode::take_from_warp:
+    case Opcode::active_mask:
+    case Opcode::read_clock: return true;
+    default: return false;
+    }
+}
+
+Access image_access(Opcode code) {
+    switch (code) {
+    case Opcode::fetch: return Access::fetch;
+    case Opcode::surface_load: return Access::load;
+    case Opcode::surface_store:
+    case Opcode::surface_store_formatted:
+    case Opcode::surface_reduce: return Access::store;
+    default: return Access::none;
+    }
+}
+
+MemoryUse memory_use(Opcode code) {
+    switch (code) {
+    case Opcode::load: return MemoryUse::read;
+    case Opcode::store: return MemoryUse::write;
+    case Opcode::atomic: return MemoryUse::update;
+    case Opcode::fence: return MemoryUse::fence;
+    default: return MemoryUse::none;
+    }
+}
+
+}  // namespace
 
 Slot Builder::new_slot(SlotInfo::Kind kind) {
     slots_.push_back({.kind = kind});
@@ -48,10 +87,11 @@ std::optional<Slot> Builder::simplify(Lanewise kind, const std::vector<Slot>& op
     const std::optional<std::uint32_t> a = constant_value(operands[0]);
     const std::optional<std::uint32_t> b = constant_value(operands[1]);
     const bool neutral_zero = kind == add || kind == bit_or || kind == bit_xor;
-    if (b == 0U && (neutral_zero || kind == sub || kind == shl || kind == shr_u || kind == shr_s)) return operands[0];
+    const bool shift = kind == shl || kind == shr_u || kind == shr_s;
+    if (b == 0U && (neutral_zero || shift || kind == sub)) return operands[0];
     if (a == 0U && neutral_zero) return operands[1];
     if ((a == 0U || b == 0U) && (kind == mul || kind == bit_and)) return constant(0);
-    if (a == 0U && (kind == shl || kind == shr_u || kind == shr_s)) return constant(0);
+    if (a == 0U && shift) return constant(0);
     if (a && b && kind == add) return constant(*a + *b);
     if (a && b && kind == bit_and) return constant(*a & *b);
     return std::nullopt;
@@ -61,31 +101,37 @@ Slot Builder::op(Lanewise kind, std::initializer_list<Slot> operands) {
     std::pair key{kind, std::vector(operands)};
     if (const std::optional<Slot> simpler = simplify(kind, key.second)) return *simpler;
     if (const auto found = known_.find(key); found != known_.end()) return found->second;
-    Op made{.run = lanewise_handler(kind)};
-    if (kind == Lanewise::select) made.logic = Logic::select;
-    if (kind == Lanewise::bit_and || kind == Lanewise::bit_or)
-        made.logic = kind == Lanewise::bit_and ? Logic::both : Logic::either;
-    const Slot result = emit(made, key.second, 1).out[0];
+    const Slot result = emit({.code = Opcode::lanewise, .lanewise = kind}, key.second, 1)[0];
     known_.emplace(std::move(key), result);
     return result;
 }
 
-std::array<Slot, 8> Builder::load(const Op& access, Slot low, Slot high) {
-    if (access.strong) return emit(access, std::array{low, high}, access.elements).out;
-    const auto [place, fresh] =
-        loaded_.try_emplace({low, high, access.offset, access.space, access.element_bytes, access.elements});
-    if (fresh) place->second = emit(access, std::array{low, high}, access.elements).out;
+Outputs Builder::load(const Op& access, Slot low, Slot high) {
+    const std::array address{low, high};
+    if (access.strong) return emit(access, address, access.elements);
+    const LoadKey key{.low = low,
+                      .high = high,
+                      .offset = access.offset,
+                      .space = access.space,
+                      .element_bytes = access.element_bytes,
+                      .elements = access.elements};
+    const auto [place, fresh] = loaded_.try_emplace(key);
+    if (fresh) place->second = emit(access, address, access.elements);
     return place->second;
 }
 
-const Op& Builder::emit(Op op, std::span<const Slot> inputs, std::size_t outputs) {
+Outputs Builder::emit(Op op, std::span<const Slot> inputs, std::size_t outputs) {
+    op.pure = is_pure(op.code);
+    op.access = image_access(op.code);
+    op.memory = memory_use(op.code);
     if (!op.pure || op.strong) loaded_.clear();
     std::ranges::copy(inputs, op.in.begin());
     op.inputs = static_cast<std::uint8_t>(inputs.size());
     op.outputs = static_cast<std::uint8_t>(outputs);
     op.instruction = instruction_;
     for (std::size_t i = 0; i < outputs; ++i) op.out[i] = new_slot(SlotInfo::Kind::temporary);
-    return blocks_[current_].ops.emplace_back(op);
+    blocks_[current_].ops.push_back(op);
+    return op.out;
 }
 
 std::uint32_t Builder::new_block() {
@@ -123,14 +169,15 @@ void Builder::add_commits(std::uint32_t block) {
     protect(blocks_[block].selector);
     for (auto& write : writes) protect(write.second);
     for (const auto& [variable, value] : writes) {
-        blocks_[block].ops.push_back({.run = mask_handlers().commit,
+        --readers[value];
+        const bool last_reader = readers[value] == 0;
+        blocks_[block].ops.push_back({.code = Opcode::commit,
                                       .out = {variable},
                                       .in = {value},
                                       .outputs = 1,
                                       .inputs = 1,
-                                      .pure = false,
-                                      .consume = --readers[value] == 0 && is(value, SlotInfo::Kind::temporary),
-                                      .logic = Logic::commit});
+                                      .consume = last_reader && is(value, SlotInfo::Kind::temporary),
+                                      .pure = false});
     }
 }
 

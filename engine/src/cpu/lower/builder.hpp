@@ -4,10 +4,9 @@
 #include <map>
 #include <optional>
 #include <span>
-#include <tuple>
 #include <vector>
 
-#include "cpu/simd/ops.hpp"
+#include "cpu/program.hpp"
 
 namespace texelink::cpu {
 
@@ -29,9 +28,9 @@ public:
     /// Reuses an equal op of this block, and drops one that changes nothing.
     Slot op(Lanewise kind, std::initializer_list<Slot> operands);
     /// Appends a load, unless this block has made the same one since its last side effect.
-    std::array<Slot, 8> load(const Op& access, Slot low, Slot high);
-    /// Appends `op` with fresh outputs. The result is valid until the next op is made.
-    const Op& emit(Op op, std::span<const Slot> inputs, std::size_t outputs);
+    Outputs load(const Op& access, Slot low, Slot high);
+    /// Appends `op`, and returns its fresh outputs.
+    Outputs emit(Op op, std::span<const Slot> inputs, std::size_t outputs);
 
     std::uint32_t new_block();
     /// Ops now go to the end of this block.
@@ -56,6 +55,18 @@ private:
         std::optional<Slot> number{};
     };
 
+    /// What makes two loads the same.
+    struct LoadKey {
+        Slot low;
+        Slot high;
+        std::uint64_t offset;
+        ptx::Space space;
+        std::uint8_t element_bytes;
+        std::uint8_t elements;
+
+        auto operator<=>(const LoadKey&) const = default;
+    };
+
     Slot new_slot(SlotInfo::Kind kind);
     [[nodiscard]] bool is(Slot slot, SlotInfo::Kind kind) const { return slots_[slot].kind == kind; }
     std::optional<Slot> simplify(Lanewise kind, const std::vector<Slot>& operands);
@@ -68,8 +79,7 @@ private:
     std::vector<BasicBlock> blocks_;
     std::vector<std::map<Slot, Slot>> writes_;  ///< For each block, the last value of each variable that it sets.
     std::map<std::pair<Lanewise, std::vector<Slot>>, Slot> known_;
-    std::map<std::tuple<Slot, Slot, std::uint64_t, ptx::Space, std::uint8_t, std::uint8_t>, std::array<Slot, 8>>
-        loaded_;
+    std::map<LoadKey, Outputs> loaded_;
     std::uint32_t current_ = 0;
     const ptx::Instruction* instruction_ = nullptr;
 };

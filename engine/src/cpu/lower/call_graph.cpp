@@ -1,7 +1,6 @@
 #include "cpu/lower/call_graph.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace texelink::cpu {
 
@@ -65,6 +64,7 @@ void CallGraph::find_pointed_to() {
         }
     }
     pointed_to_.erase(nullptr);
+    scanned_ = true;
 }
 
 Functions CallGraph::targets(const ptx::Function& caller, const Call& call) {
@@ -79,7 +79,7 @@ Functions CallGraph::targets(const ptx::Function& caller, const Call& call) {
     const auto fits = [&](const ptx::Operand& operand, const ptx::Variable& parameter) {
         return operand.kind != Kind::local || caller.variables[operand.index].size == parameter.size;
     };
-    if (!std::exchange(scanned_, true)) find_pointed_to();
+    if (!scanned_) find_pointed_to();
     Functions fitting;
     for (const ptx::Function* function : pointed_to_) {
         const std::span variables(function->variables);

@@ -13,139 +13,193 @@ using enum Lanewise;
 /// The outcomes of comparing a with b. A comparison is the set of those for which it holds.
 enum Outcome : std::uint8_t { less = 1, equal = 2, greater = 4, unordered = 8 };
 
+constexpr auto comparisons = std::to_array<Choice<unsigned>>({
+    {"eq", equal},
+    {"ne", less | greater},
+    {"lt", less},
+    {"le", less | equal},
+    {"gt", greater},
+    {"ge", greater | equal},
+    {"lo", less},
+    {"ls", less | equal},
+    {"hi", greater},
+    {"hs", greater | equal},
+    {"equ", equal | unordered},
+    {"neu", less | greater | unordered},
+    {"ltu", less | unordered},
+    {"leu", less | equal | unordered},
+    {"gtu", greater | unordered},
+    {"geu", greater | equal | unordered},
+    {"num", less | equal | greater},
+    {"nan", unordered},
+});
+
 std::optional<unsigned> outcomes_named(std::string_view name) {
-    // In the order of their sets.
-    constexpr auto names = std::to_array<std::string_view>(
-        {"lt", "eq", "le", "gt", "ne", "ge", "num", "nan", "ltu", "equ", "leu", "gtu", "neu", "geu"});
-    constexpr auto unsigned_names = std::to_array<std::string_view>({"lo", "", "ls", "hi", "", "hs"});
-    for (unsigned i = 0; i < names.size(); ++i) {
-        if (names[i] == name || (i < unsigned_names.size() && unsigned_names[i] == name)) return i + 1;
+    for (const auto& [modifier, outcomes] : comparisons) {
+        if (modifier == name) return outcomes;
     }
     return std::nullopt;
 }
 
-std::uint64_t compare_doubles(const std::array<std::uint64_t, 4>& x, const Op& op) {
-    const auto a = std::bit_cast<double>(x[0]);
-    const auto b = std::bit_cast<double>(x[1]);
+/// Op::variant is the set of outcomes.
+std::uint64_t compare_doubles(const Operands& in, const Op& op) {
+    const auto a = std::bit_cast<double>(in[0]);
+    const auto b = std::bit_cast<double>(in[1]);
     Outcome outcome = a == b ? equal : unordered;
     if (a < b) outcome = less;
     if (a > b) outcome = greater;
-    return (op.choice & outcome) != 0 ? ~0ULL : 0;
+    return (op.variant & outcome) != 0 ? ~0ULL : 0;
 }
 
-Slot compare_floats(Decoder& d, Slot a, Slot b, unsigned outcomes) {
-    const bool negate = (outcomes & unordered) != 0;
-    const unsigned ordered = (negate ? ~outcomes : outcomes) & 7;
-    constexpr std::array kinds{f_lt, f_eq, f_le, f_lt, f_differ, f_le, f_ordered};
-    const bool swap = (ordered & (less | greater)) == greater;
-    const Slot result = d.op(kinds[ordered - 1], swap ? b : a, swap ? a : b);
-    return negate ? d.invert(result) : result;
+/// For outcomes without `unordered`.
+Slot compare_ordered(Decoder& decoder, Slot a, Slot b, unsigned outcomes) {
+    switch (outcomes) {
+    case equal: return decoder.op(f_eq, a, b);
+    case less: return decoder.op(f_lt, a, b);
+    case greater: return decoder.op(f_lt, b, a);
+    case less | equal: return decoder.op(f_le, a, b);
+    case greater | equal: return decoder.op(f_le, b, a);
+    case less | greater: return decoder.op(f_differ, a, b);
+    default: return decoder.op(f_ordered, a, b);
+    }
 }
 
-Slot compare_integers(Decoder& d, Value a, Value b, ptx::Type type, unsigned outcomes) {
-    if (outcomes > (greater | equal)) d.malformed("is a comparison for floats");
+Slot compare_floats(Decoder& decoder, Slot a, Slot b, unsigned outcomes) {
+    if ((outcomes & unordered) == 0) return compare_ordered(decoder, a, b, outcomes);
+    const unsigned opposite = ~outcomes & (less | equal | greater);
+    return decoder.invert(compare_ordered(decoder, a, b, opposite));
+}
+
+Slot compare_integers(Decoder& decoder, Value a, Value b, ptx::Type type, unsigned outcomes) {
+    if (outcomes > (greater | equal)) decoder.malformed("is a comparison for floats");
     if (outcomes == equal || outcomes == (less | greater)) {
         const Lanewise kind = outcomes == equal ? eq : ne;
-        const Slot low = d.op(kind, d.extend32(a.low, type), d.extend32(b.low, type));
-        return type.bits == 64 ? d.op(kind == eq ? bit_and : bit_or, low, d.op(kind, a.high, b.high)) : low;
+        const Slot low = decoder.op(kind, decoder.extend32(a.low, type), decoder.extend32(b.low, type));
+        if (type.bits != 64) return low;
+        const Slot high = decoder.op(kind, a.high, b.high);
+        return decoder.op(kind == eq ? bit_and : bit_or, low, high);
     }
     if (outcomes == greater || outcomes == (less | equal)) std::swap(a, b);
-    if ((outcomes & equal) == 0) return integer_less(d, a, b, type);
-    if (type.bits == 64) return d.invert(integer_less(d, a, b, type));
-    return d.op(type.is_signed() ? ge_s : ge_u, d.extend32(a.low, type), d.extend32(b.low, type));
+    if ((outcomes & equal) == 0) return integer_less(decoder, a, b, type);
+    if (type.bits == 64) return decoder.invert(integer_less(decoder, a, b, type));
+    return decoder.op(type.is_signed() ? ge_s : ge_u, decoder.extend32(a.low, type), decoder.extend32(b.low, type));
 }
 
-Slot compare(Decoder& d, Value a, Value b, ptx::Type type, unsigned outcomes, bool flush) {
-    if (type.is_integer()) return compare_integers(d, a, b, type, outcomes);
+Slot compare(Decoder& decoder, Value a, Value b, ptx::Type type, unsigned outcomes, bool flush) {
+    if (type.is_integer()) return compare_integers(decoder, a, b, type, outcomes);
     if (type == ptx::f64) {
-        return d.scalar({.choice = static_cast<std::uint8_t>(outcomes), .scalar = compare_doubles}, std::array{a, b})
-            .low;
+        const Op op{.scalar = compare_doubles, .variant = static_cast<std::uint8_t>(outcomes)};
+        return decoder.scalar(op, std::array{a, b}).low;
     }
     if (type.is_float() && type.bits == 16) {
         const auto widen = [&](Slot half) {
-            if (type != ptx::f16) return d.op(shl, half, d.constant(16));
-            const Slot normal = d.op(ne, d.op(bit_and, half, d.constant(0x7c00)), d.constant(0));
-            return d.op(f16_to_f32, flush ? d.op(bit_and, half, normal) : half);
+            if (type != ptx::f16) return decoder.op_imm(shl, half, 16);
+            constexpr std::uint32_t exponent_bits = 0x7c00;
+            const Slot normal = decoder.op_imm(ne, decoder.op_imm(bit_and, half, exponent_bits), 0);
+            return decoder.op(f16_to_f32, flush ? decoder.op(bit_and, half, normal) : half);
         };
-        return compare_floats(d, widen(a.low), widen(b.low), outcomes);
+        return compare_floats(decoder, widen(a.low), widen(b.low), outcomes);
     }
-    if (type != ptx::f32) d.refuse();
-    if (flush) return compare_floats(d, d.op(f_flush, a.low), d.op(f_flush, b.low), outcomes);
-    return compare_floats(d, a.low, b.low, outcomes);
+    if (type != ptx::f32) decoder.refuse();
+    if (flush) return compare_floats(decoder, decoder.op(f_flush, a.low), decoder.op(f_flush, b.low), outcomes);
+    return compare_floats(decoder, a.low, b.low, outcomes);
 }
 
 /// The comparison of a setp or set, and its opposite, or for pairs that of the upper halves. Each is combined with the
 /// optional predicate.
-std::array<Slot, 2> conditions(Decoder& d, ptx::Type type) {
-    const std::optional<unsigned> outcomes = d.take_parsed(outcomes_named);
-    if (!outcomes) d.malformed("lacks a comparison");
-    const std::optional<std::size_t> combine = d.take_any({"and", "or", "xor"});
-    d.expect_operands(combine ? 4 : 3);
-    const bool flush = type.is_float() && d.take("ftz");
+std::array<Slot, 2> conditions(Decoder& decoder, ptx::Type type) {
+    const std::optional<unsigned> outcomes = decoder.take_parsed(outcomes_named);
+    if (!outcomes) decoder.malformed("lacks a comparison");
+    const std::optional<Lanewise> combine =
+        decoder.take_choice<Lanewise>({{"and", bit_and}, {"or", bit_or}, {"xor", bit_xor}});
+    decoder.expect_operands(combine ? 4 : 3);
+    const bool flush = type.is_float() && decoder.take("ftz");
     const ptx::Type one = type.pair ? ptx::Type{type.kind, 16} : type;
     const auto upper = [&](std::size_t operand) {
-        return d.narrow(d.op(shr_u, d.read(operand, type).low, d.constant(16)));
+        return decoder.narrow(decoder.op_imm(shr_u, decoder.read(operand, type).low, 16));
     };
-    const Slot first = compare(d, d.read(1, type), d.read(2, type), one, *outcomes, flush);
-    const Slot second = type.pair ? compare(d, upper(1), upper(2), one, *outcomes, flush) : d.invert(first);
+    const Slot first = compare(decoder, decoder.read(1, type), decoder.read(2, type), one, *outcomes, flush);
+    const Slot second = type.pair ? compare(decoder, upper(1), upper(2), one, *outcomes, flush) : decoder.invert(first);
     if (!combine) return {first, second};
-    const Lanewise kind = std::array{bit_and, bit_or, bit_xor}[*combine];
-    const Slot other = d.read(3, ptx::pred).low;
-    return {d.op(kind, first, other), d.op(kind, second, other)};
+    const Slot other = decoder.read(3, ptx::pred).low;
+    return {decoder.op(*combine, first, other), decoder.op(*combine, second, other)};
 }
 
-void lower_setp(Decoder& d) {
-    const std::array<Slot, 2> results = conditions(d, d.take_type());
-    const ptx::Operand& target = d.operand(0);
+void lower_setp(Decoder& decoder) {
+    const std::array<Slot, 2> results = conditions(decoder, decoder.take_type());
+    const ptx::Operand& target = decoder.operand(0);
     const bool both = target.kind == ptx::Operand::Kind::either;
-    d.write(both ? target.items[0] : target, d.narrow(results[0]), ptx::pred);
-    if (both) d.write(target.items[1], d.narrow(results[1]), ptx::pred);
+    decoder.write(both ? target.items[0] : target, decoder.narrow(results[0]), ptx::pred);
+    if (both) decoder.write(target.items[1], decoder.narrow(results[1]), ptx::pred);
 }
 
-void lower_set(Decoder& d) {
-    const ptx::Type result = d.take_type();
-    const ptx::Type type = d.take_type();
-    if (result.bits != 16 && result.bits != 32) d.refuse();
-    const std::array<Slot, 2> holds = conditions(d, type);
-    std::uint32_t truth = result == ptx::f32 ? std::bit_cast<std::uint32_t>(1.0F) : ~0U;
-    if (result.is_float() && result != ptx::f32)
-        truth = result.kind == ptx::Type::Kind::bfloat ? 0x3f803f80 : 0x3c003c00;
-    d.write(
-        d.op(bit_and, type.pair ? d.op(select, d.constant(0xffff), holds[0], holds[1]) : holds[0], d.constant(truth)),
-        result);
+/// What set writes for true: all ones, or 1.0 in each part of a float.
+std::uint32_t truth_of(ptx::Type type) {
+    constexpr std::uint32_t f16_ones = 0x3c003c00;
+    constexpr std::uint32_t bf16_ones = 0x3f803f80;
+    if (!type.is_float()) return ~0U;
+    if (type == ptx::f32) return std::bit_cast<std::uint32_t>(1.0F);
+    return type.kind == ptx::Type::Kind::bfloat ? bf16_ones : f16_ones;
 }
 
-void lower_selp(Decoder& d) {
-    const ptx::Type type = d.take_type();
-    d.expect_operands(4);
-    d.write(d.select(d.read(3, ptx::pred).low, d.read(1, type), d.read(2, type), type), type);
+void lower_set(Decoder& decoder) {
+    const ptx::Type result = decoder.take_type();
+    const ptx::Type type = decoder.take_type();
+    if (result.bits != 16 && result.bits != 32) decoder.refuse();
+    const std::array<Slot, 2> holds = conditions(decoder, type);
+    const Slot mask = type.pair ? decoder.op(select, decoder.constant(0xffff), holds[0], holds[1]) : holds[0];
+    decoder.write(decoder.op_imm(bit_and, mask, truth_of(result)), result);
 }
 
-void lower_slct(Decoder& d) {
-    const ptx::Type type = d.take_type();
-    const ptx::Type tested = d.take_type();
-    d.expect_operands(4);
-    const Slot first = compare(d, d.read(3, tested), d.constant64(0), tested, greater | equal, d.take("ftz"));
-    d.write(d.select(first, d.read(1, type), d.read(2, type), type), type);
+void lower_selp(Decoder& decoder) {
+    const ptx::Type type = decoder.take_type();
+    decoder.expect_operands(4);
+    decoder.write(decoder.select(decoder.read(3, ptx::pred).low, decoder.read(1, type), decoder.read(2, type), type),
+                  type);
 }
 
-std::uint64_t test_class(const std::array<std::uint64_t, 4>& x, const Op& op) {
-    const int kind = op.type == ptx::f64 ? std::fpclassify(std::bit_cast<double>(x[0]))
-                                         : std::fpclassify(std::bit_cast<float>(static_cast<std::uint32_t>(x[0])));
-    const std::array holds{kind != FP_NAN && kind != FP_INFINITE, kind == FP_INFINITE, kind != FP_NAN, kind == FP_NAN,
-                           kind == FP_NORMAL || kind == FP_ZERO,  kind == FP_SUBNORMAL};
-    return holds[op.choice] ? ~0ULL : 0;
+void lower_slct(Decoder& decoder) {
+    const ptx::Type type = decoder.take_type();
+    const ptx::Type tested = decoder.take_type();
+    decoder.expect_operands(4);
+    const Slot first =
+        compare(decoder, decoder.read(3, tested), decoder.constant64(0), tested, greater | equal, decoder.take("ftz"));
+    decoder.write(decoder.select(first, decoder.read(1, type), decoder.read(2, type), type), type);
 }
 
-void lower_testp(Decoder& d) {
-    const std::optional<std::size_t> test =
-        d.take_any({"finite", "infinite", "number", "notanumber", "normal", "subnormal"});
-    if (!test) d.malformed("lacks a test");
-    const ptx::Type type = d.take_type();
-    d.expect_operands(2);
-    d.write(d.scalar({.choice = static_cast<std::uint8_t>(*test), .scalar = test_class, .type = type},
-                     std::array{d.read(1, type)}),
-            ptx::pred);
+/// The classes of a float. A test is the set of those for which it holds.
+enum FloatClass : std::uint8_t { normal_or_zero = 1, subnormal = 2, infinite = 4, not_a_number = 8 };
+
+FloatClass class_of(int category) {
+    switch (category) {
+    case FP_SUBNORMAL: return subnormal;
+    case FP_INFINITE: return infinite;
+    case FP_NAN: return not_a_number;
+    default: return normal_or_zero;
+    }
+}
+
+/// Op::variant is the set of classes.
+std::uint64_t test_class(const Operands& in, const Op& op) {
+    const int kind = op.type == ptx::f64 ? std::fpclassify(std::bit_cast<double>(in[0]))
+                                         : std::fpclassify(std::bit_cast<float>(static_cast<std::uint32_t>(in[0])));
+    return (op.variant & class_of(kind)) != 0 ? ~0ULL : 0;
+}
+
+void lower_testp(Decoder& decoder) {
+    const std::optional<std::uint8_t> test = decoder.take_choice<std::uint8_t>({
+        {"finite", normal_or_zero | subnormal},
+        {"infinite", infinite},
+        {"number", normal_or_zero | subnormal | infinite},
+        {"notanumber", not_a_number},
+        {"normal", normal_or_zero},
+        {"subnormal", subnormal},
+    });
+    if (!test) decoder.malformed("lacks a test");
+    const ptx::Type type = decoder.take_type();
+    decoder.expect_operands(2);
+    const Op op{.scalar = test_class, .type = type, .variant = *test};
+    decoder.write(decoder.scalar(op, std::array{decoder.read(1, type)}), ptx::pred);
 }
 
 constexpr auto lowerings = std::to_array<Lowering>(
@@ -156,8 +210,10 @@ constexpr auto lowerings = std::to_array<Lowering>(
 Slot integer_less(Decoder& decoder, Value a, Value b, ptx::Type type) {
     const Lanewise kind = type.is_signed() ? lt_s : lt_u;
     if (type.bits < 64) return decoder.op(kind, decoder.extend32(a.low, type), decoder.extend32(b.low, type));
-    return decoder.op(select, decoder.op(eq, a.high, b.high), decoder.op(lt_u, a.low, b.low),
-                      decoder.op(kind, a.high, b.high));
+    const Slot tied = decoder.op(eq, a.high, b.high);
+    const Slot by_low = decoder.op(lt_u, a.low, b.low);
+    const Slot by_high = decoder.op(kind, a.high, b.high);
+    return decoder.op(select, tied, by_low, by_high);
 }
 
 bool lower_compare(Decoder& decoder) { return lower_from(lowerings, decoder); }

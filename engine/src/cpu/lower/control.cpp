@@ -6,9 +6,8 @@
 #include "base/fail.hpp"
 #include "base/platform.hpp"
 #include "cpu/lower/flow.hpp"
+#include "cpu/lower/handlers.hpp"
 #include "cpu/lower/liveness.hpp"
-#include "cpu/run/barriers.hpp"
-#include "cpu/run/warp.hpp"
 #include "ptx/depth_reference.hpp"
 #include "ptx/signature.hpp"
 
@@ -19,6 +18,8 @@ using End = BasicBlock::End;
 using Kind = ptx::Operand::Kind;
 
 constexpr std::size_t max_slots = 1U << 17;
+/// That of the widest access.
+constexpr std::uint32_t memory_alignment = 32;
 
 /// Why an instruction that no family takes will never run here, if that is known.
 std::string_view out_of_scope(const ptx::Instruction& instruction) {
@@ -27,6 +28,18 @@ std::string_view out_of_scope(const ptx::Instruction& instruction) {
     if (std::ranges::count(tensor, instruction.opcode) > 0) return "it has no tensor cores";
     const bool cluster = instruction.opcode == "mapa" || instruction.spelling().find("cluster") != std::string::npos;
     return cluster ? "it has no clusters" : "";
+}
+
+/// Whether the op may be one by which a thread waits for another.
+bool polls(const Op& op) {
+    if (op.code == Opcode::load) return op.strong;
+    return op.code == Opcode::atomic && (op.atomic == Atomic::exchange || op.atomic == Atomic::compare_swap);
+}
+
+std::optional<Arrival> take_arrival(Decoder& decoder, bool reduces) {
+    if (reduces)
+        return decoder.take_choice<Arrival>({{"popc", Arrival::count}, {"and", Arrival::all}, {"or", Arrival::any}});
+    return decoder.take_choice<Arrival>({{"sync", Arrival::sync}, {"arrive", Arrival::arrive}});
 }
 
 class KernelCompiler {
@@ -58,8 +71,9 @@ private:
         for (const ptx::Instruction& instruction : instructions) {
             if (instruction.opcode == "call") continue;
             for (const ptx::Operand& operand : instruction.operands) {
-                for (const ptx::Operand& target :
-                     operand.kind == Kind::targets ? std::span(operand.items) : std::span(&operand, 1)) {
+                const std::span<const ptx::Operand> targets =
+                    operand.kind == Kind::targets ? std::span(operand.items) : std::span(&operand, 1);
+                for (const ptx::Operand& target : targets) {
                     if (target.kind == Kind::label && !labels_.contains(target.index))
                         labels_[target.index] = builder().new_block();
                 }
@@ -78,81 +92,84 @@ private:
         flow_.fill_spills(decoder, routine);
     }
 
-    std::uint32_t label(const Decoder& d, const ptx::Operand& operand) {
-        if (operand.kind != Kind::label) d.malformed(fmt::format("goes to '{}', which is not a label", operand.name));
+    std::uint32_t label(const Decoder& decoder, const ptx::Operand& operand) {
+        if (operand.kind != Kind::label)
+            decoder.malformed(fmt::format("goes to '{}', which is not a label", operand.name));
         return labels_.at(operand.index);
     }
 
-    void lower_guarded(Decoder& d, Routine& routine, const ptx::Instruction& instruction) {
-        d.begin(instruction);
-        if (const std::string_view reason = out_of_scope(instruction); !reason.empty()) d.refuse(reason);
+    void lower_guarded(Decoder& decoder, Routine& routine, const ptx::Instruction& instruction) {
+        decoder.begin(instruction);
+        if (const std::string_view reason = out_of_scope(instruction); !reason.empty()) decoder.refuse(reason);
         if (!instruction.guard) {
-            lower(d, routine);
-        } else if (const Slot guard = d.read(*instruction.guard, ptx::pred).low; instruction.opcode == "bra") {
-            d.take("uni");
+            lower(decoder, routine);
+        } else if (instruction.opcode == "bra") {
+            const Slot guard = decoder.read(*instruction.guard, ptx::pred).low;
+            decoder.take("uni");
             const std::uint32_t next = builder().new_block();
-            flow_.go_on(End::branch, {label(d, d.operand(0)), next}, next, guard);
+            flow_.go_on(End::branch, {label(decoder, decoder.operand(0)), next}, next, guard);
         } else {
+            const Slot guard = decoder.read(*instruction.guard, ptx::pred).low;
             const std::uint32_t body = builder().new_block();
             const std::uint32_t next = builder().new_block();
             flow_.go_on(End::branch, {body, next}, body, guard);
-            lower(d, routine);
+            lower(decoder, routine);
             flow_.go_on(End::jump, {next}, next);
         }
-        d.finish();
+        decoder.finish();
     }
 
-    void lower(Decoder& d, Routine& routine) {
-        if (lower_memory(d) || lower_integer(d) || lower_bitwise(d) || lower_half(d) || lower_float(d) ||
-            lower_compare(d) || lower_narrow(d) || lower_convert(d) || lower_image(d) || lower_packed(d) ||
-            lower_video(d) || lower_warp(d, [&] { flow_.split(End::warp); }) || flow_.lower_stack(d))
+    void lower(Decoder& decoder, Routine& routine) {
+        if (lower_memory(decoder) || lower_integer(decoder) || lower_bitwise(decoder) || lower_half(decoder) ||
+            lower_float(decoder) || lower_compare(decoder) || lower_narrow(decoder) || lower_convert(decoder) ||
+            lower_image(decoder) || lower_packed(decoder) || lower_video(decoder) ||
+            lower_warp(decoder, [&] { flow_.split(End::warp); }) || flow_.lower_stack(decoder))
             return;
-        const std::string& opcode = d.instruction().opcode;
+        const std::string& opcode = decoder.instruction().opcode;
         const auto leave = [&](End end, std::vector<std::uint32_t> targets, std::optional<Slot> selector = {}) {
             flow_.go_on(end, std::move(targets), builder().new_block(), selector);
         };
-        d.take("uni");
+        decoder.take("uni");
         if (opcode == "bra") {
-            leave(End::jump, {label(d, d.operand(0))});
+            leave(End::jump, {label(decoder, decoder.operand(0))});
         } else if (opcode == "ret") {
             leave(End::jump, {routine.exit});
         } else if (opcode == "exit" || opcode == "trap" || opcode == "brkpt") {
             leave(opcode == "exit" ? End::exit : End::trap, {});
-        } else if (opcode == "brx" && d.take("idx") && d.operand(1).kind == Kind::targets) {
+        } else if (opcode == "brx" && decoder.take("idx") && decoder.operand(1).kind == Kind::targets) {
             std::vector<std::uint32_t> targets;
-            for (const ptx::Operand& target : d.operand(1).items) targets.push_back(label(d, target));
-            leave(End::select, targets, d.read(0, ptx::u32).low);
+            for (const ptx::Operand& target : decoder.operand(1).items) targets.push_back(label(decoder, target));
+            leave(End::select, targets, decoder.read(0, ptx::u32).low);
         } else if (opcode == "bar" || opcode == "barrier") {
-            lower_barrier(d);
+            lower_barrier(decoder);
         } else if (opcode == "call") {
-            flow_.lower_call(d, routine);
+            flow_.lower_call(decoder, routine);
         } else {
-            d.refuse();
+            decoder.refuse();
         }
     }
 
-    void lower_barrier(Decoder& d) {
-        d.take("cta");
-        d.take("aligned");
-        const bool reduces = d.take("red");
-        const std::optional<std::size_t> index =
-            reduces ? d.take_any({"", "", "popc", "and", "or"}) : d.take_any({"sync", "arrive"});
-        if (!index) d.refuse();
-        const auto kind = static_cast<Arrival>(*index);
+    void lower_barrier(Decoder& decoder) {
+        decoder.take("cta");
+        decoder.take("aligned");
+        const bool reduces = decoder.take("red");
+        const std::optional<Arrival> arrival = take_arrival(decoder, reduces);
+        if (!arrival) decoder.refuse();
+        const Arrival kind = *arrival;
         const std::size_t first = reduces ? 1 : 0;
-        const bool counted = d.operand_count() > (reduces ? 3 : 1);
-        const Slot number = d.read(first, ptx::u32).low;
+        const bool counted = decoder.operand_count() > (reduces ? 3 : 1);
+        const Slot number = decoder.read(first, ptx::u32).low;
         if (kind == Arrival::sync && !counted) {
             flow_.split(End::barrier, number);
             return;
         }
-        const std::array inputs{counted ? d.read(first + 1, ptx::u32).low : d.constant(0),
-                                reduces ? d.read(d.operand_count() - 1, ptx::pred).low : d.constant(0)};
-        builder().emit({.run = post_to_barrier, .pure = false, .choice = static_cast<std::uint8_t>(kind)}, inputs, 0);
+        const Slot count = counted ? decoder.read(first + 1, ptx::u32).low : decoder.constant(0);
+        const Slot predicate = reduces ? decoder.read(decoder.operand_count() - 1, ptx::pred).low : decoder.constant(0);
+        builder().emit({.code = Opcode::post_to_barrier, .arrival = kind}, std::array{count, predicate}, 0);
         flow_.split(kind == Arrival::arrive ? End::arrive : End::posted_barrier, number);
         if (!reduces) return;
-        const std::array<Slot, 8> taken = builder().emit({.run = take_from_warp}, {}, 2).out;
-        d.write(taken[kind == Arrival::count ? 0 : 1], d.take_type());
+        const Outputs taken = builder().emit({.code = Opcode::take_from_warp}, {}, 2);
+        decoder.write(taken[kind == Arrival::count ? 0 : 1], decoder.take_type());
     }
 
     /// Callees rank before their callers, and a block after those that lead to it, as near source order as may be.
@@ -177,14 +194,13 @@ private:
         for (BasicBlock& block : blocks) {
             for (std::uint32_t& target : block.targets) {
                 // The bound ends a loop of nothing but jumps.
-                for (int hop = 0; hop < 16 && blocks[target].ops.empty() && blocks[target].end == End::jump; ++hop) {
+                constexpr int most_hops = 16;
+                for (int hop = 0; hop < most_hops; ++hop) {
+                    if (!blocks[target].ops.empty() || blocks[target].end != End::jump) break;
                     target = blocks[target].targets[0];
                 }
             }
-            block.polls = std::ranges::any_of(block.ops, [](const Op& op) {
-                return op.strong && (op.memory == MemoryUse::read ||
-                                     (op.memory == MemoryUse::update && op.atomic >= Atomic::exchange));
-            });
+            block.polls = std::ranges::any_of(block.ops, polls);
         }
     }
 
@@ -203,8 +219,9 @@ Program compile(std::shared_ptr<const ptx::Module> module, const ptx::Function& 
         fail(ErrorCode::unsupported, "kernel '{}' keeps more than {} values at once", program.name, max_slots);
     }
     find_live_slots(program);
-    program.shared_bytes = round_up(program.shared_bytes, 32U);
-    if (program.has_stack) program.local_bytes = round_up(program.local_bytes, 32U) + stack_bytes;
+    bind_handlers(program);
+    program.shared_bytes = round_up(program.shared_bytes, memory_alignment);
+    if (program.has_stack) program.local_bytes = round_up(program.local_bytes, memory_alignment) + stack_bytes;
     return program;
 }
 

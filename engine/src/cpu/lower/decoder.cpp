@@ -23,14 +23,18 @@ std::uint32_t KernelScope::offset_of(const ptx::Variable& variable) {
     const bool shared = variable.space == ptx::Space::shared;
     std::uint32_t& used = shared ? program.shared_bytes : program.local_bytes;
     const std::size_t limit = shared ? max_static_shared_bytes : max_local_bytes;
-    const auto offset = round_up<std::size_t>(used, std::max<std::size_t>(variable.alignment, shared ? 1 : 4));
-    if (offset + variable.size > limit + (shared ? program.reserved_shared.size : 0)) {
+    const std::size_t uncounted = shared ? program.reserved_shared.size : 0;
+    const std::size_t granule = shared ? 1 : 4;
+    const auto offset = round_up<std::size_t>(used, std::max(variable.alignment, granule));
+    if (offset + variable.size > limit + uncounted) {
         fail(ErrorCode::unsupported, "kernel '{}' needs more than {} KiB of {} memory", program.name, limit >> 10,
              shared ? "static shared" : "local");
     }
-    used = static_cast<std::uint32_t>(offset + round_up<std::size_t>(variable.size, shared ? 1 : 4));
-    if (shared) program.shared_variables.emplace_back(static_cast<std::uint32_t>(offset), &variable);
-    return offsets[&variable] = static_cast<std::uint32_t>(offset);
+    used = static_cast<std::uint32_t>(offset + round_up(variable.size, granule));
+    const auto place = static_cast<std::uint32_t>(offset);
+    if (shared) program.shared_variables.emplace_back(place, &variable);
+    offsets[&variable] = place;
+    return place;
 }
 
 std::uint32_t KernelScope::reserved_shared_offset() {
@@ -46,8 +50,10 @@ Decoder::Decoder(KernelScope& scope, const ptx::Function& function)
     : scope_(scope), function_(function), carry_(scope.builder.new_variable(false)) {
     const std::vector<int> writes = function.count_writes();
     for (std::size_t i = 0; i < function.registers.size(); ++i) {
-        const Slot low = builder().new_variable(writes[i] == 1);
-        registers_.push_back({low, function.registers[i].bits == 64 ? builder().new_variable(writes[i] == 1) : low});
+        const bool written_once = writes[i] == 1;
+        const Slot low = builder().new_variable(written_once);
+        const Slot high = function.registers[i].bits == 64 ? builder().new_variable(written_once) : low;
+        registers_.push_back({low, high});
     }
 }
 
@@ -93,10 +99,10 @@ void Decoder::warn_unloadable(std::string_view what) const {
 
 bool Decoder::take(std::string_view modifier) { return take_any({modifier}).has_value(); }
 
-std::optional<std::size_t> Decoder::take_any(std::initializer_list<std::string_view> choices) {
+std::optional<std::string_view> Decoder::take_any(std::initializer_list<std::string_view> choices) {
     return take_parsed([&](std::string_view modifier) {
-        const auto index = static_cast<std::size_t>(std::ranges::find(choices, modifier) - choices.begin());
-        return index < choices.size() ? std::optional(index) : std::nullopt;
+        const bool listed = std::ranges::count(choices, modifier) > 0;
+        return listed ? std::optional(modifier) : std::nullopt;
     });
 }
 
@@ -115,14 +121,11 @@ ptx::Type Decoder::peek_type() const {
 }
 
 std::optional<Rounding> Decoder::take_rounding() {
-    const std::optional<std::size_t> mode = take_any({"rn", "rz", "rm", "rp"});
-    return mode ? std::optional(static_cast<Rounding>(*mode)) : std::nullopt;
+    return take_choice<Rounding>(
+        {{"rn", Rounding::nearest_even}, {"rz", Rounding::zero}, {"rm", Rounding::down}, {"rp", Rounding::up}});
 }
 
-std::size_t Decoder::take_width() {
-    const std::optional<std::size_t> width = take_any({"v2", "v4", "v8"});
-    return width ? std::size_t{2} << *width : 1;
-}
+std::size_t Decoder::take_width() { return take_choice<std::size_t>({{"v2", 2}, {"v4", 4}, {"v8", 8}}).value_or(1); }
 
 void Decoder::expect_operands(std::size_t count) const {
     if (operand_count() != count) malformed(fmt::format("takes {} operands, not {}", count, operand_count()));
@@ -170,7 +173,7 @@ Value Decoder::address_of(const ptx::Operand& operand) {
     if (named.external) refuse(fmt::format("'{}' is defined in another module", named.name));
     const Value address = constant64(scope_.addresses[operand.index] + operand.bits);
     if (!named.type.is_reference()) return address;
-    const std::array<Slot, 8> handle = load({.space = ptx::Space::global, .elements = 2}, address);
+    const Outputs handle = load({.space = ptx::Space::global, .elements = 2}, address);
     return {handle[0], handle[1]};
 }
 
@@ -229,8 +232,9 @@ Value Decoder::constant64(std::uint64_t value) const {
 Value Decoder::op64(Lanewise kind, Value a, Value b) const {
     if (builder().constant_value(b.low) == 0U)
         return {a.low, op(kind == Lanewise::add64 ? Lanewise::add : Lanewise::sub, a.high, b.high)};
-    const Op& made = builder().emit({.run = lanewise_handler(kind)}, std::array{a.low, a.high, b.low, b.high}, 2);
-    return {made.out[0], made.out[1]};
+    const Outputs made =
+        builder().emit({.code = Opcode::lanewise, .lanewise = kind}, std::array{a.low, a.high, b.low, b.high}, 2);
+    return {made[0], made[1]};
 }
 
 Value Decoder::select(Slot condition, Value yes, Value no, ptx::Type type) const {
@@ -255,30 +259,28 @@ Value Decoder::extend64(Value value, ptx::Type type) const {
 Value Decoder::scalar(Op op, std::span<const Value> operands) const {
     std::vector<Slot> inputs;
     for (const Value& operand : operands) inputs.insert(inputs.end(), {operand.low, operand.high});
-    op.run = run_scalar;
-    const Op& made = builder().emit(op, inputs, 2);
-    return {made.out[0], made.out[1]};
+    op.code = Opcode::scalar;
+    const Outputs made = builder().emit(op, inputs, 2);
+    return {made[0], made[1]};
 }
 
-std::array<Slot, 8> Decoder::load(Op access, Value address) const {
-    access.run = memory_handlers().load;
-    access.memory = MemoryUse::read;
+Outputs Decoder::load(Op access, Value address) const {
+    access.code = Opcode::load;
     return builder().load(access, address.low, address.high);
 }
 
 void Decoder::store(Op access, Value address, std::span<const Slot> data) const {
     std::vector inputs{address.low, address.high};
     inputs.insert(inputs.end(), data.begin(), data.end());
-    access.run = memory_handlers().store;
-    access.memory = MemoryUse::write;
-    access.pure = false;
+    access.code = Opcode::store;
     builder().emit(access, inputs, 0);
 }
 
 bool lower_from(std::span<const Lowering> table, Decoder& decoder) {
     const auto found = std::ranges::find(table, decoder.instruction().opcode, &Lowering::opcode);
-    if (found != table.end()) found->lower(decoder);
-    return found != table.end();
+    if (found == table.end()) return false;
+    found->lower(decoder);
+    return true;
 }
 
 }  // namespace texelink::cpu

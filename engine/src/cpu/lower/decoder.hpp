@@ -17,6 +17,13 @@ struct Value {
     Slot high = 0;
 };
 
+/// A modifier, and what it stands for.
+template <class T>
+struct Choice {
+    std::string_view modifier;
+    T value;
+};
+
 /// What all the functions of one kernel share while they are lowered.
 struct KernelScope {
     Program& program;
@@ -52,8 +59,18 @@ public:
 
     // Modifiers. Each is taken once.
     bool take(std::string_view modifier);
-    /// Returns its index in `choices`.
-    std::optional<std::size_t> take_any(std::initializer_list<std::string_view> choices);
+    /// Takes the first modifier that is among these, and returns it.
+    std::optional<std::string_view> take_any(std::initializer_list<std::string_view> choices);
+    /// The same, but returns what it stands for.
+    template <class T>
+    std::optional<T> take_choice(std::initializer_list<Choice<T>> choices) {
+        return take_parsed([&](std::string_view modifier) -> std::optional<T> {
+            for (const Choice<T>& choice : choices) {
+                if (choice.modifier == modifier) return choice.value;
+            }
+            return std::nullopt;
+        });
+    }
     /// Takes the first modifier for which `parse` gives a value.
     template <class Parse>
     auto take_parsed(Parse parse) -> decltype(parse(std::string_view())) {
@@ -104,15 +121,17 @@ public:
         return builder().op(kind, {operands...});
     }
     Value op64(Lanewise kind, Value a, Value b) const;
+    /// With a constant for the second operand.
+    Slot op_imm(Lanewise kind, Slot value, std::uint32_t number) const { return op(kind, value, constant(number)); }
     Slot invert(Slot value) const { return op(Lanewise::bit_xor, value, constant(~0U)); }
     Value select(Slot condition, Value yes, Value no, ptx::Type type) const;
     /// Fills all 32, or all 64, bits as the type's signedness says.
     Slot extend32(Slot value, ptx::Type type) const;
     Value extend64(Value value, ptx::Type type) const;
-    /// `op` has its `scalar` set, and what that function reads.
+    /// Appends a scalar op. `op` has its `scalar` set, and what that function reads.
     Value scalar(Op op, std::span<const Value> operands) const;
     /// Returns one slot an element.
-    std::array<Slot, 8> load(Op access, Value address) const;
+    Outputs load(Op access, Value address) const;
     void store(Op access, Value address, std::span<const Slot> data) const;
 
 private:
@@ -132,17 +151,17 @@ private:
 // One function for each family of instructions. Each returns false for an instruction that is not of its family.
 bool lower_integer(Decoder& decoder);
 bool lower_bitwise(Decoder& decoder);
-bool lower_half(Decoder& d);
+bool lower_half(Decoder& decoder);
 bool lower_float(Decoder& decoder);
 bool lower_compare(Decoder& decoder);
 bool lower_convert(Decoder& decoder);
 bool lower_memory(Decoder& decoder);
 bool lower_image(Decoder& decoder);
-bool lower_narrow(Decoder& d);
+bool lower_narrow(Decoder& decoder);
 bool lower_packed(Decoder& decoder);
-bool lower_video(Decoder& d);
+bool lower_video(Decoder& decoder);
 /// `meet` ends the basic block where the lanes wait for each other.
-bool lower_warp(Decoder& d, const std::function<void()>& meet);
+bool lower_warp(Decoder& decoder, const std::function<void()>& meet);
 
 /// With -0 below +0. The C library's fmin() leaves that open, and does not ignore a signalling NaN.
 bool below(double a, double b);

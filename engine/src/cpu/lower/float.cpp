@@ -9,21 +9,20 @@ namespace texelink::cpu {
 namespace {
 
 using enum Lanewise;
-using Operands = std::array<std::uint64_t, 4>;
 
 constexpr std::uint64_t double_nan = 0xfff8000000000000;
 
 /// Applies a generic lambda in the op's type, under the rounding mode that run_scalar has set.
 template <class Function>
-std::uint64_t in_type(const Operands& x, const Op& op) {
+std::uint64_t in_type(const Operands& in, const Op& op) {
     if (op.type == ptx::f64) {
-        const auto at = [&](std::size_t i) { return std::bit_cast<double>(x[i]); };
+        const auto at = [&](std::size_t i) { return std::bit_cast<double>(in[i]); };
         const double result = Function{}(at(0), at(1), at(2));
         return std::isnan(result) ? double_nan : std::bit_cast<std::uint64_t>(result);
     }
-    const auto at = [&](std::size_t i) { return std::bit_cast<float>(static_cast<std::uint32_t>(x[i])); };
+    const auto at = [&](std::size_t i) { return std::bit_cast<float>(static_cast<std::uint32_t>(in[i])); };
     const float result = Function{}(at(0), at(1), at(2));
-    return std::isnan(result) ? 0x7fffffff : std::bit_cast<std::uint32_t>(result);
+    return std::isnan(result) ? nan_bits : std::bit_cast<std::uint32_t>(result);
 }
 
 template <class Function>
@@ -32,19 +31,20 @@ constexpr ScalarFunction each_lane(Function /*stateless*/) {
 }
 
 /// A NaN passes unchanged, sign and all.
-std::uint64_t absolute_double(const Operands& x, const Op& /*op*/) {
-    return std::isnan(std::bit_cast<double>(x[0])) ? x[0] : x[0] & low_mask(63);
+std::uint64_t absolute_double(const Operands& in, const Op& /*op*/) {
+    return std::isnan(std::bit_cast<double>(in[0])) ? in[0] : in[0] & low_mask(63);
 }
 
-/// rcp.approx.ftz.f64, or with Op::choice rsqrt. Both read and write the upper word alone.
-std::uint64_t coarse_reciprocal(const Operands& x, const Op& op) {
+/// rcp.approx.ftz.f64, or with `Root` rsqrt. Both read and write the upper word alone.
+template <bool Root>
+std::uint64_t coarse_reciprocal(const Operands& in, const Op& /*op*/) {
     constexpr std::uint64_t upper_word = ~low_mask(32);
     const auto flushed = [](double value) {
         return std::fpclassify(value) == FP_SUBNORMAL ? std::copysign(0.0, value) : value;
     };
-    const double operand = flushed(std::bit_cast<double>(x[0] & upper_word));
-    const double result = flushed(1 / (op.choice != 0 ? std::sqrt(operand) : operand));
-    if (std::isnan(result)) return 0x7fffffff00000000;
+    const double operand = flushed(std::bit_cast<double>(in[0] & upper_word));
+    const double result = flushed(1 / (Root ? std::sqrt(operand) : operand));
+    if (std::isnan(result)) return std::uint64_t{nan_bits} << 32;
     return (std::bit_cast<std::uint64_t>(result) + (1ULL << 31)) & upper_word;
 }
 
@@ -80,54 +80,56 @@ constexpr auto float_ops = std::to_array<FloatOp>({
 });
 // clang-format on
 
-Slot vector_form(Decoder& d, Lanewise kind, bool reciprocal, const std::vector<Value>& x) {
-    if (x.size() == 3) return d.op(kind, x[0].low, x[1].low, x[2].low);
-    if (x.size() == 2) return d.op(kind, x[0].low, x[1].low);
-    const Slot result = kind == copy ? x[0].low : d.op(kind, x[0].low);
-    return reciprocal ? d.op(f_div, d.constant(std::bit_cast<std::uint32_t>(1.0F)), result) : result;
+Slot vector_form(Decoder& decoder, Lanewise kind, bool reciprocal, const std::vector<Value>& in) {
+    if (in.size() == 3) return decoder.op(kind, in[0].low, in[1].low, in[2].low);
+    if (in.size() == 2) return decoder.op(kind, in[0].low, in[1].low);
+    const Slot result = kind == copy ? in[0].low : decoder.op(kind, in[0].low);
+    return reciprocal ? decoder.op(f_div, decoder.constant(std::bit_cast<std::uint32_t>(1.0F)), result) : result;
 }
 
-void lower_arithmetic(Decoder& d, const FloatOp& entry) {
-    const ptx::Type type = d.take_type();
-    if (type != ptx::f32 && (type != ptx::f64 || entry.scalar == nullptr)) d.refuse();
-    d.expect_operands(entry.sources + 1);
+void lower_arithmetic(Decoder& decoder, const FloatOp& entry) {
+    const ptx::Type type = decoder.take_type();
+    if (type != ptx::f32 && (type != ptx::f64 || entry.scalar == nullptr)) decoder.refuse();
+    decoder.expect_operands(entry.sources + 1);
     const bool rounds = entry.scalar != nullptr && entry.vector != f_abs;
-    const Rounding rounding = rounds ? d.take_rounding().value_or(Rounding::nearest_even) : Rounding::nearest_even;
-    const bool approximate = d.take_any({"approx", "full"}) == 0U;
-    const bool flush = d.take("ftz");
+    const Rounding rounding =
+        rounds ? decoder.take_rounding().value_or(Rounding::nearest_even) : Rounding::nearest_even;
+    const bool approximate = decoder.take_any({"approx", "full"}) == "approx";
+    const bool flush = decoder.take("ftz");
     if (flush && type == ptx::f64) {
-        if (!entry.reciprocal) d.refuse("it has no .ftz form of this");
-        const Op coarse{.choice = entry.opcode == "rsqrt" ? std::uint8_t{1} : std::uint8_t{0},
-                        .scalar = coarse_reciprocal};
-        d.write(d.scalar(coarse, std::array{d.read(1, type)}), type);
+        if (!entry.reciprocal) decoder.refuse("it has no .ftz form of this");
+        const Op coarse{.scalar = entry.opcode == "rsqrt" ? coarse_reciprocal<true> : coarse_reciprocal<false>};
+        decoder.write(decoder.scalar(coarse, std::array{decoder.read(1, type)}), type);
         return;
     }
     const std::optional<Lanewise> vector = approximate && entry.vector == f_div ? f_div_approx : entry.vector;
 
     std::vector<Value> sources;
     for (std::size_t i = 1; i <= entry.sources; ++i) {
-        sources.push_back(d.read(i, type));
-        if (flush) sources.back().low = d.op(f_flush, sources.back().low);
+        sources.push_back(decoder.read(i, type));
+        if (flush) sources.back().low = decoder.op(f_flush, sources.back().low);
     }
-    Value result = type == ptx::f32 && rounding == Rounding::nearest_even && vector
-                       ? d.narrow(vector_form(d, *vector, entry.reciprocal, sources))
-                       : d.scalar({.scalar = entry.scalar, .type = type, .rounding = rounding}, sources);
-    if (type == ptx::f32 && entry.sources == 2 && d.take("NaN")) {
-        result.low = d.op(select, d.op(f_ordered, sources[0].low, sources[1].low), result.low, d.constant(0x7fffffff));
+    const bool vectorised = type == ptx::f32 && rounding == Rounding::nearest_even && vector;
+    Value result = vectorised ? decoder.narrow(vector_form(decoder, *vector, entry.reciprocal, sources))
+                              : decoder.scalar({.scalar = entry.scalar, .type = type, .rounding = rounding}, sources);
+    if (type == ptx::f32 && entry.sources == 2 && decoder.take("NaN")) {
+        const Slot ordered = decoder.op(f_ordered, sources[0].low, sources[1].low);
+        result.low = decoder.op(select, ordered, result.low, decoder.constant(nan_bits));
     }
-    if (flush) result.low = d.op(f_flush, result.low);
-    if (type == ptx::f32 && d.take("sat")) result.low = d.op(f_saturate, result.low);
-    d.write(result, type);
+    if (flush) result.low = decoder.op(f_flush, result.low);
+    if (type == ptx::f32 && decoder.take("sat")) result.low = decoder.op(f_saturate, result.low);
+    decoder.write(result, type);
 }
 
-void lower_copysign(Decoder& d) {
-    const ptx::Type type = d.take_type();
-    d.expect_operands(3);
-    const Value sign = d.read(1, type);
-    Value result = d.read(2, type);
+void lower_copysign(Decoder& decoder) {
+    const ptx::Type type = decoder.take_type();
+    decoder.expect_operands(3);
+    const Value sign = decoder.read(1, type);
+    Value result = decoder.read(2, type);
     Slot& top = type.bits == 64 ? result.high : result.low;
-    top = d.op(select, d.constant(0x80000000), type.bits == 64 ? sign.high : sign.low, top);
-    d.write(result, type);
+    const Slot sign_word = type.bits == 64 ? sign.high : sign.low;
+    top = decoder.op(select, decoder.constant(1U << 31), sign_word, top);
+    decoder.write(result, type);
 }
 
 }  // namespace

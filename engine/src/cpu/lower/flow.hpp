@@ -12,11 +12,17 @@ namespace texelink::cpu {
 /// A function has one set of registers. Each thread holds the number of its call in `caller`, and the return selects on
 /// that. A call that may come back into the function first saves all this on the thread's stack.
 struct Routine {
-    /// The blocks around such a call, which are filled once all the function's registers are known.
+    /// An empty block that is filled later, and the one that follows it.
+    struct Gap {
+        std::uint32_t block = 0;
+        std::uint32_t next = 0;
+    };
+
+    /// The gaps around such a call, which are filled once all the function's registers are known.
     struct Spill {
         const ptx::Instruction* instruction;
-        std::array<std::uint32_t, 2> save;  ///< The block, and the one that follows it.
-        std::array<std::uint32_t, 2> restore;
+        Gap save;
+        Gap restore{};
     };
 
     const ptx::Function* function;
@@ -50,18 +56,18 @@ public:
     void split(BasicBlock::End end, std::optional<Slot> selector = {});
 
     // A function's first and last ops, and its calls.
-    void begin_function(Decoder& d, const Routine& routine);
-    void end_function(Decoder& d, const Routine& routine);
-    void lower_call(Decoder& d, Routine& routine);
-    void fill_spills(Decoder& d, const Routine& routine);
+    void begin_function(Decoder& decoder, const Routine& routine);
+    void end_function(Decoder& decoder, const Routine& routine);
+    void lower_call(Decoder& decoder, Routine& routine);
+    void fill_spills(Decoder& decoder, const Routine& routine);
     /// alloca, stacksave and stackrestore.
-    bool lower_stack(Decoder& d);
+    bool lower_stack(Decoder& decoder);
 
 private:
-    void call_one(Decoder& d, Routine& routine, const Call& call, Routine& callee);
+    void call_one(Decoder& decoder, Routine& routine, const Call& call, Routine& callee);
     /// Where a parameter or result of a function that is about to be called, or has just returned, is.
-    Slot place_in(Decoder& d, const ptx::Function& callee, const ptx::Variable& variable);
-    void grow_stack(Decoder& d, Slot top);
+    Slot place_in(Decoder& decoder, const ptx::Function& callee, const ptx::Variable& variable);
+    void grow_stack(Decoder& decoder, Slot top);
     [[nodiscard]] bool moves_stack(const ptx::Function& function) const;
 
     std::map<const ptx::Function*, std::size_t> indices_;

@@ -10,6 +10,9 @@ namespace {
 
 using enum Lanewise;
 
+constexpr std::uint32_t half_sign = 0x8000;
+constexpr std::uint32_t half_magnitude = 0x7fff;
+
 /// The bits of Op::flags.
 enum Flag : std::uint8_t { ftz = 1, sat = 2, relu = 4, keeps_nan = 8, xor_sign = 16 };
 
@@ -46,57 +49,65 @@ constexpr auto half_ops = std::to_array<HalfOp>({
 });
 // clang-format on
 
-std::uint64_t one_half(const std::array<std::uint64_t, 4>& x, const Op& op) {
+/// Op::variant indexes `half_ops`.
+std::uint64_t one_half(const Operands& in, const Op& op) {
     const FloatLayout layout = op.type.kind == ptx::Type::Kind::bfloat ? bf16_layout : f16_layout;
     const auto has = [&](Flag flag) { return (op.flags & flag) != 0; };
     const auto flushed = [&](std::uint64_t bits) {
-        const bool subnormal = (bits & 0x7fff) >> layout.mantissa_bits == 0;
-        return static_cast<std::uint32_t>(bits & (has(ftz) && subnormal ? 0x8000 : 0xffff));
+        const bool subnormal = (bits & half_magnitude) >> layout.mantissa_bits == 0;
+        const std::uint32_t kept = has(ftz) && subnormal ? half_sign : half_sign | half_magnitude;
+        return static_cast<std::uint32_t>(bits & kept);
     };
     const auto at = [&](std::size_t i) {
-        return decode_float(flushed(x[i]) & (has(xor_sign) ? 0x7fff : 0xffff), layout);
+        const std::uint32_t bits = flushed(in[i]);
+        return decode_float(has(xor_sign) ? bits & half_magnitude : bits, layout);
     };
-    double result = half_ops[op.choice].apply(at(0), at(1), at(2));
+    double result = half_ops[op.variant].apply(at(0), at(1), at(2));
     if (has(keeps_nan) && std::isunordered(at(0), at(1))) result = NAN;
-    if (has(xor_sign) && ((x[0] ^ x[1]) & 0x8000) != 0) result = -result;
+    if (has(xor_sign) && ((in[0] ^ in[1]) & half_sign) != 0) result = -result;
     if (has(sat)) result = result > 0 ? std::fmin(result, 1) : 0;
     if (has(relu) && result <= 0) result = 0;
     return flushed(encode_float(result, layout));
+}
+
+Slot in_f32(Decoder& decoder, Lanewise kind, Slot a, Slot b) {
+    const Slot wide_a = decoder.op(f16_to_f32, a);
+    const Slot wide_b = decoder.op(f16_to_f32, b);
+    return decoder.op(f32_to_f16, decoder.op(kind, wide_a, wide_b));
 }
 
 }  // namespace
 
 bool below(double a, double b) { return a < b || (a == b && std::signbit(a) && !std::signbit(b)); }
 
-bool lower_half(Decoder& d) {
-    const ptx::Type type = d.peek_type();
-    const auto* entry = std::ranges::find(half_ops, d.instruction().opcode, &HalfOp::opcode);
+bool lower_half(Decoder& decoder) {
+    const ptx::Type type = decoder.peek_type();
+    const auto* entry = std::ranges::find(half_ops, decoder.instruction().opcode, &HalfOp::opcode);
     if (!type.is_float() || (!type.pair && type.bits != 16) || entry == half_ops.end()) return false;
-    d.take_type();
-    d.expect_operands(entry->sources + 1);
-    d.take_any({"rn", "approx"});
+    decoder.take_type();
+    decoder.expect_operands(entry->sources + 1);
+    decoder.take_any({"rn", "approx"});
     std::uint8_t flags = 0;
     for (const auto& [name, flag] :
          {std::pair{"ftz", ftz}, {"sat", sat}, {"relu", relu}, {"NaN", keeps_nan}, {"xorsign", xor_sign}}) {
-        if (d.take(name)) flags |= flag;
+        if (decoder.take(name)) flags |= flag;
     }
-    if ((flags & xor_sign) != 0) d.take("abs");
-    const Op scalar{.choice = static_cast<std::uint8_t>(entry - half_ops.begin()),
-                    .scalar = one_half,
+    if ((flags & xor_sign) != 0) decoder.take("abs");
+    const Op scalar{.scalar = one_half,
                     .type = {type.kind, 16},
+                    .variant = static_cast<std::uint8_t>(entry - half_ops.begin()),
                     .flags = flags};
-    Slot packed = d.constant(0);
+    const bool vectorised = entry->through_f32 && scalar.type == ptx::f16 && flags == 0;
+    Slot packed = decoder.constant(0);
     for (std::uint32_t shift = 0; shift < type.bits; shift += 16) {
         std::vector<Value> sources;
         for (std::size_t i = 1; i <= entry->sources; ++i)
-            sources.push_back(d.narrow(d.op(shr_u, d.read(i, type).low, d.constant(shift))));
-        const Slot half = entry->through_f32 && scalar.type == ptx::f16 && flags == 0
-                              ? d.op(f32_to_f16, d.op(*entry->through_f32, d.op(f16_to_f32, sources[0].low),
-                                                      d.op(f16_to_f32, sources[1].low)))
-                              : d.scalar(scalar, sources).low;
-        packed = d.op(bit_or, packed, d.op(shl, half, d.constant(shift)));
+            sources.push_back(decoder.narrow(decoder.op_imm(shr_u, decoder.read(i, type).low, shift)));
+        const Slot half = vectorised ? in_f32(decoder, *entry->through_f32, sources[0].low, sources[1].low)
+                                     : decoder.scalar(scalar, sources).low;
+        packed = decoder.op(bit_or, packed, decoder.op_imm(shl, half, shift));
     }
-    d.write(packed, type);
+    decoder.write(packed, type);
     return true;
 }
 

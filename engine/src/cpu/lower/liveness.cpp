@@ -1,7 +1,6 @@
 #include "cpu/lower/liveness.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace texelink::cpu {
 namespace {
@@ -51,12 +50,15 @@ void find_live_slots(Program& program) {
             pending.pop_back();
             blocks[index].live.set(slot % blocks[index].live.size());
             for (const std::uint32_t before : predecessors[index]) {
-                if (std::exchange(visited[before], slot) != slot) pending.push_back(before);
+                if (visited[before] == slot) continue;
+                visited[before] = slot;
+                pending.push_back(before);
             }
             steps += 1 + predecessors[index].size();
         }
         // The search is quadratic at worst, and keeping everything is always right.
-        if (steps < 1U << 24) continue;
+        constexpr std::size_t most_steps = 1U << 24;
+        if (steps < most_steps) continue;
         for (BasicBlock& block : blocks) block.live.set();
         return;
     }

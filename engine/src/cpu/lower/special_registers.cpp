@@ -2,12 +2,33 @@
 
 #include <fmt/format.h>
 
-#include <tuple>
-
 #include "cpu/lower/decoder.hpp"
-#include "cpu/run/services.hpp"
+#include "cpu/run/block.hpp"
 
 namespace texelink::cpu {
+namespace {
+
+/// A mask of lanes that moves up with the lane that reads it.
+struct LaneMaskRegister {
+    std::string_view name;
+    std::uint32_t in_lane_zero;
+    bool inverted = false;
+};
+
+constexpr auto lane_masks = std::to_array<LaneMaskRegister>({
+    {.name = "%lanemask_eq", .in_lane_zero = 1},
+    {.name = "%lanemask_ge", .in_lane_zero = ~0U},
+    {.name = "%lanemask_gt", .in_lane_zero = ~1U},
+    {.name = "%lanemask_lt", .in_lane_zero = ~0U, .inverted = true},
+    {.name = "%lanemask_le", .in_lane_zero = ~1U, .inverted = true},
+});
+
+Value clock_reading(Builder& builder) {
+    const Outputs reading = builder.emit({.code = Opcode::read_clock}, {}, 2);
+    return {reading[0], reading[1]};
+}
+
+}  // namespace
 
 Value Decoder::special_register(const std::string& name) const {
     using enum Input::Kind;
@@ -19,23 +40,18 @@ Value Decoder::special_register(const std::string& name) const {
         }
     }
     if (name == "%laneid") return narrow(builder().input({lane}));
-    constexpr auto lane_masks = std::to_array<std::tuple<std::string_view, std::uint32_t, bool>>(
-        {{"eq", 1, false}, {"ge", ~0U, false}, {"gt", ~1U, false}, {"lt", ~0U, true}, {"le", ~1U, true}});
-    for (const auto& [test, of_lane_zero, inverted] : lane_masks) {
-        if (name != fmt::format("%lanemask_{}", test)) continue;
-        const Slot mask = op(Lanewise::shl, builder().constant(of_lane_zero), builder().input({lane}));
-        return narrow(inverted ? invert(mask) : mask);
+    for (const LaneMaskRegister& known : lane_masks) {
+        if (name != known.name) continue;
+        const Slot mask = op(Lanewise::shl, builder().constant(known.in_lane_zero), builder().input({lane}));
+        return narrow(known.inverted ? invert(mask) : mask);
     }
     // The executor is one multiprocessor that holds one block, so results do not depend on the number of cores.
     if (name == "%smid") return constant64(0);
     if (name == "%nsmid") return constant64(1);
-    if (name == "%nwarpid") return constant64(max_lanes / 32);
-    if (name == "%clock" || name == "%clock64" || name == "%globaltimer") {
-        const Op& reading = builder().emit({.run = read_clock}, {}, 2);
-        return {reading.out[0], reading.out[1]};
-    }
-    if (name == "%clock_hi" || name == "%globaltimer_hi" || name == "%globaltimer_lo")
-        return narrow(builder().emit({.run = read_clock}, {}, 2).out[name.ends_with("hi") ? 1 : 0]);
+    if (name == "%nwarpid") return constant64(max_lanes / warp_lanes);
+    if (name == "%clock" || name == "%clock64" || name == "%globaltimer") return clock_reading(builder());
+    if (name == "%clock_hi" || name == "%globaltimer_hi") return narrow(clock_reading(builder()).high);
+    if (name == "%globaltimer_lo") return narrow(clock_reading(builder()).low);
     if (name == "%reserved_smem_offset_1") return constant64(scope_.reserved_shared_offset());
     if (name == "%warpid") return narrow(builder().input({warp}));
     if (name == "%dynamic_smem_size") return narrow(builder().input({dynamic_shared_size}));

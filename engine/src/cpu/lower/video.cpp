@@ -11,7 +11,6 @@ namespace {
 
 using enum Lanewise;
 using Exact = __int128_t;
-using Operands = std::array<std::uint64_t, 4>;
 
 /// The bits of Op::flags.
 enum Flag : std::uint8_t { saturate = 1, then_add = 2, then_min = 4, then_max = 8, negate_product = 16, plus_one = 32 };
@@ -60,116 +59,117 @@ Exact saturated_if_asked(Exact value, const Op& op) {
     return std::clamp(value, op.type.is_signed() ? -largest - 1 : Exact{0}, largest);
 }
 
-/// Op::choice indexes `primaries`.
-std::uint64_t two_steps(const Operands& x, const Op& op) {
-    Exact value = saturated_if_asked(primaries[op.choice].apply(exact(x[0]), exact(x[1])), op);
-    if ((op.flags & then_add) != 0) value += exact(x[2]);
-    if ((op.flags & then_min) != 0) value = std::min(value, exact(x[2]));
-    if ((op.flags & then_max) != 0) value = std::max(value, exact(x[2]));
+/// Op::variant indexes `primaries`.
+std::uint64_t two_steps(const Operands& in, const Op& op) {
+    Exact value = saturated_if_asked(primaries[op.variant].apply(exact(in[0]), exact(in[1])), op);
+    if ((op.flags & then_add) != 0) value += exact(in[2]);
+    if ((op.flags & then_min) != 0) value = std::min(value, exact(in[2]));
+    if ((op.flags & then_max) != 0) value = std::max(value, exact(in[2]));
     return static_cast<std::uint64_t>(value);
 }
 
-/// Op::choice is the shift to the right.
-std::uint64_t multiply_add(const Operands& x, const Op& op) {
-    const Exact product = exact(x[0]) * exact(x[1]);
-    Exact total = ((op.flags & negate_product) != 0 ? -product : product) + exact(x[2]);
+/// Op::variant is the shift to the right.
+std::uint64_t multiply_add(const Operands& in, const Op& op) {
+    const Exact product = exact(in[0]) * exact(in[1]);
+    Exact total = ((op.flags & negate_product) != 0 ? -product : product) + exact(in[2]);
     if ((op.flags & plus_one) != 0) ++total;
-    return static_cast<std::uint64_t>(saturated_if_asked(total >> op.choice, op));
+    return static_cast<std::uint64_t>(saturated_if_asked(total >> op.variant, op));
 }
 
 // Lowering.
 
-ptx::Type take_word_type(Decoder& d) {
-    const ptx::Type type = d.take_type();
-    if (type != ptx::u32 && type != ptx::s32) d.malformed("takes .u32 or .s32");
+ptx::Type take_word_type(Decoder& decoder) {
+    const ptx::Type type = decoder.take_type();
+    if (type != ptx::u32 && type != ptx::s32) decoder.malformed("takes .u32 or .s32");
     return type;
 }
 
-Part part_of(const Decoder& d, const ptx::Operand& operand) {
+Part part_of(const Decoder& decoder, const ptx::Operand& operand) {
     const std::string_view selector = operand.kind == ptx::Operand::Kind::reg ? operand.name : std::string_view();
     const auto* part = std::ranges::find(parts, selector, &Part::selector);
-    if (part == parts.end()) d.malformed("has a selector that is not .b0 to .b3, .h0 or .h1");
+    if (part == parts.end()) decoder.malformed("has a selector that is not .b0 to .b3, .h0 or .h1");
     return *part;
 }
 
-Value read_part(Decoder& d, const ptx::Operand& operand, ptx::Type type) {
-    const Part part = part_of(d, operand);
-    const Slot word = d.read(without_selector(operand), type).low;
-    return d.extend64(d.narrow(d.op(shr_u, word, d.constant(part.shift))), {type.kind, part.bits});
+Value read_part(Decoder& decoder, const ptx::Operand& operand, ptx::Type type) {
+    const Part part = part_of(decoder, operand);
+    const Slot word = decoder.read(without_selector(operand), type).low;
+    return decoder.extend64(decoder.narrow(decoder.op_imm(shr_u, word, part.shift)), {type.kind, part.bits});
 }
 
-void lower_two_steps(Decoder& d) {
-    const std::string& opcode = d.instruction().opcode;
+void lower_two_steps(Decoder& decoder) {
+    const std::string& opcode = decoder.instruction().opcode;
     const auto* primary = std::ranges::find_if(primaries, [&](const Primary& entry) {
-        return entry.opcode == opcode && (entry.test.empty() || d.take(entry.test));
+        return entry.opcode == opcode && (entry.test.empty() || decoder.take(entry.test));
     });
-    if (primary == primaries.end()) d.malformed("lacks its comparison");
-    const ptx::Type type = opcode == "vset" ? ptx::u32 : take_word_type(d);
-    const Value a = read_part(d, d.operand(1), take_word_type(d));
-    Value b = read_part(d, d.operand(2), take_word_type(d));
+    if (primary == primaries.end()) decoder.malformed("lacks its comparison");
+    const ptx::Type type = opcode == "vset" ? ptx::u32 : take_word_type(decoder);
+    const Value a = read_part(decoder, decoder.operand(1), take_word_type(decoder));
+    Value b = read_part(decoder, decoder.operand(2), take_word_type(decoder));
     if (opcode == "vshl" || opcode == "vshr") {
-        const std::optional<std::size_t> mode = d.take_any({"clamp", "wrap"});
-        if (!mode) d.malformed("needs .clamp or .wrap");
-        b = d.narrow(*mode == 0 ? d.op(min_u, b.low, d.constant(32)) : d.op(bit_and, b.low, d.constant(31)));
+        const std::optional<std::string_view> mode = decoder.take_any({"clamp", "wrap"});
+        if (!mode) decoder.malformed("needs .clamp or .wrap");
+        b = decoder.narrow(mode == "clamp" ? decoder.op_imm(min_u, b.low, 32) : decoder.op_imm(bit_and, b.low, 31));
     }
 
-    const Part target = part_of(d, d.operand(0));
-    Op op{.choice = static_cast<std::uint8_t>(primary - primaries.begin()),
-          .scalar = two_steps,
-          .type = {type.kind, target.bits}};
-    const std::optional<std::size_t> secondary = d.take_any({"add", "min", "max"});
-    if (secondary) op.flags = std::array{then_add, then_min, then_max}[*secondary];
-    if (d.take("sat")) op.flags |= saturate;
+    const Part target = part_of(decoder, decoder.operand(0));
+    Op op{.scalar = two_steps,
+          .type = {type.kind, target.bits},
+          .variant = static_cast<std::uint8_t>(primary - primaries.begin())};
+    const std::optional<Flag> secondary =
+        decoder.take_choice<Flag>({{"add", then_add}, {"min", then_min}, {"max", then_max}});
+    if (secondary) op.flags = *secondary;
+    if (decoder.take("sat")) op.flags |= saturate;
     const bool merges = target.bits < 32;
-    if (secondary && merges) d.malformed("cannot both merge its result and have a second operation");
-    const bool has_third = secondary || merges || d.operand_count() > 3;
-    d.expect_operands(has_third ? 4 : 3);
+    if (secondary && merges) decoder.malformed("cannot both merge its result and have a second operation");
+    const bool has_third = secondary || merges || decoder.operand_count() > 3;
+    decoder.expect_operands(has_third ? 4 : 3);
 
-    const Value c = has_third ? d.extend64(d.read(3, type), type) : d.constant64(0);
-    Slot result = d.scalar(op, std::array{a, b, c}).low;
+    const Value c = has_third ? decoder.extend64(decoder.read(3, type), type) : decoder.constant64(0);
+    Slot result = decoder.scalar(op, std::array{a, b, c}).low;
     if (merges) {
-        const Slot mask = d.constant(static_cast<std::uint32_t>(low_mask(target.bits) << target.shift));
-        result = d.op(select, mask, d.op(shl, result, d.constant(target.shift)), c.low);
+        const Slot mask = decoder.constant(static_cast<std::uint32_t>(low_mask(target.bits) << target.shift));
+        result = decoder.op(select, mask, decoder.op_imm(shl, result, target.shift), c.low);
     }
-    d.write(without_selector(d.operand(0)), d.narrow(result), type);
+    decoder.write(without_selector(decoder.operand(0)), decoder.narrow(result), type);
 }
 
-void lower_multiply_add(Decoder& d) {
-    take_word_type(d);  // The result's sign follows from the operands, not from this type.
-    const ptx::Type a_type = take_word_type(d);
-    const ptx::Type b_type = take_word_type(d);
-    d.expect_operands(4);
-    const bool negative_product = d.operand(1).minus != d.operand(2).minus;
-    const bool negative_addend = d.operand(3).minus;
-    const bool averages = d.take("po");
-    if (negative_product ? negative_addend || averages : negative_addend && averages)
-        d.malformed("may have one of a negated product, a negated addend and .po");
+void lower_multiply_add(Decoder& decoder) {
+    take_word_type(decoder);  // The result's sign follows from the operands, not from this type.
+    const ptx::Type a_type = take_word_type(decoder);
+    const ptx::Type b_type = take_word_type(decoder);
+    decoder.expect_operands(4);
+    const bool negative_product = decoder.operand(1).minus != decoder.operand(2).minus;
+    const bool negative_addend = decoder.operand(3).minus;
+    const bool averages = decoder.take("po");
+    if (std::ranges::count(std::array{negative_product, negative_addend, averages}, true) > 1)
+        decoder.malformed("may have one of a negated product, a negated addend and .po");
     const bool is_signed = a_type.is_signed() || b_type.is_signed() || negative_product || negative_addend;
 
     Op op{.scalar = multiply_add, .type = is_signed ? ptx::s32 : ptx::u32};
-    if (const std::optional<std::size_t> scale = d.take_any({"shr7", "shr15"})) op.choice = *scale == 0 ? 7 : 15;
-    if (d.take("sat")) op.flags |= saturate;
+    op.variant = decoder.take_choice<std::uint8_t>({{"shr7", 7}, {"shr15", 15}}).value_or(0);
+    if (decoder.take("sat")) op.flags |= saturate;
     if (negative_product) op.flags |= negate_product;
     if (averages || negative_addend) op.flags |= plus_one;
     const auto source = [&](std::size_t index, ptx::Type type) {
-        ptx::Operand operand = d.operand(index);
+        ptx::Operand operand = decoder.operand(index);
         operand.minus = false;
-        return read_part(d, operand, type);
+        return read_part(decoder, operand, type);
     };
     Value c = source(3, op.type);
-    if (negative_addend) c = {d.invert(c.low), d.invert(c.high)};
-    d.write(d.scalar(op, std::array{source(1, a_type), source(2, b_type), c}).low, op.type);
+    if (negative_addend) c = {decoder.invert(c.low), decoder.invert(c.high)};
+    decoder.write(decoder.scalar(op, std::array{source(1, a_type), source(2, b_type), c}).low, op.type);
 }
 
 }  // namespace
 
-bool lower_video(Decoder& d) {
-    if (d.instruction().opcode == "vmad") {
-        lower_multiply_add(d);
+bool lower_video(Decoder& decoder) {
+    if (decoder.instruction().opcode == "vmad") {
+        lower_multiply_add(decoder);
         return true;
     }
-    if (std::ranges::count(primaries, d.instruction().opcode, &Primary::opcode) == 0) return false;
-    lower_two_steps(d);
+    if (std::ranges::count(primaries, decoder.instruction().opcode, &Primary::opcode) == 0) return false;
+    lower_two_steps(decoder);
     return true;
 }
 

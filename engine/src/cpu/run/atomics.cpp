@@ -13,14 +13,14 @@ namespace {
 std::uint64_t add_floats(ptx::Type type, std::uint64_t a, std::uint64_t b, bool flush) {
     if (type == ptx::f64) return std::bit_cast<std::uint64_t>(std::bit_cast<double>(a) + std::bit_cast<double>(b));
     if (type == ptx::f32) {
-        const auto flushed = [&](float x) {
-            return flush && std::fpclassify(x) == FP_SUBNORMAL ? std::copysign(0.0F, x) : x;
+        const auto flushed = [&](float value) {
+            return flush && std::fpclassify(value) == FP_SUBNORMAL ? std::copysign(0.0F, value) : value;
         };
         const auto number = [&](std::uint64_t bits) {
             return flushed(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
         };
         const float sum = flushed(number(a) + number(b));
-        return std::isnan(sum) ? 0x7fffffff : std::bit_cast<std::uint32_t>(sum);
+        return std::isnan(sum) ? nan_bits : std::bit_cast<std::uint32_t>(sum);
     }
     const FloatLayout layout = type.kind == ptx::Type::Kind::bfloat ? bf16_layout : f16_layout;
     std::uint64_t sums = 0;
@@ -88,12 +88,14 @@ void run_atomic(const Op& op, Block& block) {
     Register& high = block.out(op, 1);
     low.index_mask = high.index_mask = varying;
     block.for_active([&](std::size_t lane) {
-        const ptx::Space space = space_of(op, block.wide(op, 0, lane) + op.offset);
+        const ptx::Space space = space_of(op, block.address(op, lane));
         if (space == ptx::Space::local)
             block.fault(op.instruction, lane, "an atomic cannot reach a thread's local memory");
-        const std::uint64_t old =
-            update_atomically(op, op.type, locate(op, block, lane, true).data, block.wide(op, 2, lane),
-                              block.wide(op, 4, lane), space != ptx::Space::shared);
+        std::byte* place = locate(op, block, lane, true).data;
+        const std::uint64_t value = block.wide(op, MemoryOperand::data, lane);
+        const std::uint64_t replacement = block.wide(op, MemoryOperand::replacement, lane);
+        const bool flush = space != ptx::Space::shared;
+        const std::uint64_t old = update_atomically(op, op.type, place, value, replacement, flush);
         low.lanes[lane] = static_cast<std::uint32_t>(old);
         high.lanes[lane] = static_cast<std::uint32_t>(old >> 32);
     });

@@ -3,21 +3,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
 
 namespace texelink::cpu {
 
 void post_to_barrier(const Op& op, Block& block) {
     block.for_active([&](std::size_t lane) {
         const std::uint32_t count = block.in(op, 0)[lane];
-        if (count % 32 != 0)
+        if (count % warp_lanes != 0)
             block.fault(op.instruction, lane, fmt::format("a barrier counts whole warps, not {} threads", count));
         block.posts[lane] = {.op = &op, .value = block.in(op, 1)[lane], .members = count};
     });
 }
 
 void Barriers::reset() {
-    if (std::exchange(in_use_, 0) != 0) states_ = {};
+    if (idle()) return;
+    states_ = {};
+    in_use_ = 0;
 }
 
 void Barriers::arrive(const BasicBlock& code, Block& block) {
@@ -50,15 +51,15 @@ std::optional<Barriers::Release> Barriers::release(Block& block, const LaneMask&
         missing.remove(state.arrived);
         LaneMask present;
         std::uint32_t counted = 0;
-        for (std::size_t warp = 0; warp < block.lanes / 32; ++warp) {
+        for (std::size_t warp = 0; warp < block.lanes / warp_lanes; ++warp) {
             if (state.arrived.warp(warp) == 0 || missing.warp(warp) != 0) continue;
             present.add_warp(warp, state.arrived.warp(warp));
-            counted += 32;
+            counted += warp_lanes;
         }
         if (!missing.none() && (state.expected == 0 || counted < state.expected)) continue;
 
         // A warp of which only a part has come stays for the next time.
-        Release done{number, state.waiting, state.expected == 0};
+        Release done{.number = number, .waiting = state.waiting, .whole_block = state.expected == 0};
         state.waiting.remove(present);
         done.waiting.remove(state.waiting);
         state.arrived.remove(present);
@@ -66,8 +67,7 @@ std::optional<Barriers::Release> Barriers::release(Block& block, const LaneMask&
             WarpPost& post = block.posts[lane];
             if (!done.waiting.has(lane) || post.op == nullptr) continue;
             post.result = state.ayes;
-            post.flag =
-                static_cast<Arrival>(post.op->choice) == Arrival::all ? state.ayes == state.voters : state.ayes > 0;
+            post.flag = post.op->arrival == Arrival::all ? state.ayes == state.voters : state.ayes > 0;
         }
         state.voters = state.ayes = 0;
         if (state.arrived.none()) in_use_ &= ~(1U << number);

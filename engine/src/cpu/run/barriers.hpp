@@ -38,7 +38,7 @@ private:
         std::uint32_t ayes = 0;
     };
 
-    std::array<State, 16> states_{};
+    std::array<State, max_barriers> states_{};
     std::uint32_t in_use_ = 0;  ///< A bit for each.
 };
 

@@ -28,15 +28,15 @@ ImageMemory::ImageMemory(const ImageDesc& desc, std::byte* memory, std::span<con
         size[0][level] = extent.width;
         size[1][level] = extent.height;
         size[2][level] = extent.depth;
-        if (layout.offset + layout.slice_pitch * (slices(level) - 1) + layout.row_pitch * extent.height >= 1ULL << 32) {
+        const std::size_t last_slice = layout.offset + layout.slice_pitch * (slices(level) - 1);
+        if (last_slice + layout.row_pitch * extent.height >= 1ULL << 32) {
             fail(ErrorCode::unsupported, "with its padding {} spans 4 GiB or more", name);
         }
         offset[level] = static_cast<std::uint32_t>(layout.offset);
         row_pitch[level] = static_cast<std::uint32_t>(layout.row_pitch);
         slice_pitch[level] = static_cast<std::uint32_t>(layout.slice_pitch);
-        bytes = std::max(bytes, layout.offset + layout.slice_pitch * (slices(level) - 1) +
-                                    layout.row_pitch * (extent.height - 1) +
-                                    std::size_t{extent.width} * format->texel_bytes());
+        const std::size_t last_row = last_slice + layout.row_pitch * (extent.height - 1);
+        bytes = std::max(bytes, last_row + std::size_t{extent.width} * format->texel_bytes());
     }
 }
 

@@ -15,6 +15,8 @@
 namespace texelink::cpu {
 
 inline constexpr std::size_t max_lanes = 1024;
+inline constexpr unsigned warp_lanes = 32;
+inline constexpr unsigned max_barriers = 16;
 /// The lanes of the widest vector. Ranges of lanes begin and end on multiples of it.
 inline constexpr std::size_t group_lanes = 16;
 
@@ -118,6 +120,10 @@ struct Block {
     /// The 64 bits in an operand and the next.
     [[nodiscard]] std::uint64_t wide(const Op& op, std::size_t operand, std::size_t lane) const {
         return std::uint64_t{in(op, operand + 1)[lane]} << 32 | in(op, operand)[lane];
+    }
+    /// Of a load, store or atomic.
+    [[nodiscard]] std::uint64_t address(const Op& op, std::size_t lane) const {
+        return wide(op, MemoryOperand::address, lane) + op.offset;
     }
     /// Such as "thread (3, 0, 0)".
     [[nodiscard]] std::string thread_name(std::size_t lane) const;

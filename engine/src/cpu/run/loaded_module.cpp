@@ -98,8 +98,11 @@ void LoadedModule::bind(Bindings& bindings) {
     for (std::size_t i = 0; i < memory_.size(); ++i) {
         const ptx::Variable& variable = module_->variables[i];
         if (!in_memory(variable)) continue;
-        bindings.regions.push_back(
-            {addresses_[i], variable.size, memory_[i].data(), variable.space == ptx::Space::global, labels_[i]});
+        bindings.regions.push_back({.address = addresses_[i],
+                                    .size = variable.size,
+                                    .data = memory_[i].data(),
+                                    .writable = variable.space == ptx::Space::global,
+                                    .name = labels_[i]});
     }
     bindings.samplers.insert(bindings.samplers.end(), samplers_.begin(), samplers_.end());
 }

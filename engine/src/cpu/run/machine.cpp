@@ -28,7 +28,8 @@ void Machine::help(Scheduler& scheduler) {
         lock.unlock();
         work(scheduler);
         lock.lock();
-        if (--helping_ == 0) finished_.notify_all();
+        --helping_;
+        if (helping_ == 0) finished_.notify_all();
     }
 }
 
@@ -41,7 +42,7 @@ void Machine::work(Scheduler& scheduler) {
     try {
         const Dim3 grid = current_->config.grid;
         scheduler.prepare(*current_, deadline_, interrupts_, global_check_.get());
-        while ((block = next_block_.fetch_add(batch_)) < end_block_) {
+        for (block = next_block_.fetch_add(batch_); block < end_block_; block = next_block_.fetch_add(batch_)) {
             for (const std::uint64_t end = block + batch_; block < std::min(end, end_block_.load()); ++block) {
                 scheduler.run({static_cast<std::uint32_t>(block % grid.x),
                                static_cast<std::uint32_t>(block / grid.x % grid.y),
@@ -64,12 +65,14 @@ void Machine::keep_printed(Scheduler& scheduler, std::uint64_t block) {
     if (scheduler.printed().empty()) return;
     const std::scoped_lock lock(mutex_);
     std::string text = std::exchange(scheduler.printed(), {});
-    if (std::exchange(printed_bytes_, printed_bytes_ + text.size()) <= max_printed_bytes)
-        printed_[block] = std::move(text);
+    const bool has_room = printed_bytes_ <= max_printed_bytes;
+    printed_bytes_ += text.size();
+    if (has_room) printed_[block] = std::move(text);
 }
 
 void Machine::flush_printed(const Launch& launch) {
-    const bool cut = std::exchange(printed_bytes_, 0) > max_printed_bytes;
+    const bool cut = printed_bytes_ > max_printed_bytes;
+    printed_bytes_ = 0;
     const std::map<std::uint64_t, std::string> texts = std::exchange(printed_, {});
     if (!launch.print) return;
     for (const auto& [block, text] : texts) launch.print(text);
@@ -79,8 +82,10 @@ void Machine::flush_printed(const Launch& launch) {
 void Machine::run(Launch& launch) {
     const std::size_t size = launch.arguments.size();
     launch.arguments.resize(round_up<std::size_t>(size, 4));
-    launch.bindings.regions.push_back(
-        {arguments_address, size, launch.arguments.data(), false, "the kernel's parameters"});
+    launch.bindings.regions.push_back({.address = arguments_address,
+                                       .size = size,
+                                       .data = launch.arguments.data(),
+                                       .name = "the kernel's parameters"});
 
     const Dim3 grid = launch.config.grid;
     const Dim3 first = launch.only_block.value_or(Dim3{0, 0, 0});
@@ -94,7 +99,9 @@ void Machine::run(Launch& launch) {
         open_ = spreads;
         ++launch_number_;
         deadline_ = Scheduler::Clock::now() + std::chrono::duration_cast<Scheduler::Clock::duration>(launch.timeout);
-        batch_ = std::clamp<std::uint64_t>(blocks / (16 * thread_count()), 1, 32);
+        constexpr std::uint64_t batches_per_thread = 16;
+        constexpr std::uint64_t largest_batch = 32;
+        batch_ = std::clamp<std::uint64_t>(blocks / (batches_per_thread * thread_count()), 1, largest_batch);
         next_block_ = first.x + grid.x * (first.y + std::uint64_t{grid.y} * first.z);
         end_block_ = next_block_ + blocks;
     }
@@ -128,23 +135,18 @@ std::uint64_t Stream::push(std::function<void()> task) {
 
 bool Stream::wait(std::uint64_t number, std::chrono::duration<double> time) {
     std::unique_lock lock(mutex_);
-    return done_ >= number || (time.count() > 0 && ended_.wait_for(lock, time, [&] { return done_ >= number; }));
+    if (done_ >= number) return true;
+    return time.count() > 0 && ended_.wait_for(lock, time, [&] { return done_ >= number; });
+    if (tasks_.empty()) return;
+    std::function<void()> task = std::move(tasks_.front());
+    tasks_.pop_front();
+    lock.unlock();
+    task();
+    task = nullptr;
+    lock.lock();
+    ++done_;
+    ended_.notify_all();
 }
-
-void Stream::serve() {
-    std::unique_lock lock(mutex_);
-    while (true) {
-        queued_.wait(lock, [&] { return stopping_ || !tasks_.empty(); });
-        if (tasks_.empty()) return;
-        std::function<void()> task = std::move(tasks_.front());
-        tasks_.pop_front();
-        lock.unlock();
-        task();
-        task = nullptr;
-        lock.lock();
-        ++done_;
-        ended_.notify_all();
-    }
 }
 
 }  // namespace texelink::cpu

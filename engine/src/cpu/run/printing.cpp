@@ -29,7 +29,11 @@ public:
     std::string text(std::uint64_t address, std::size_t most = max_printed_bytes) {
         if (address == 0) return "(null)";
         std::string result;
-        for (char c = 0; result.size() < most && (c = static_cast<char>(read(address++, 1))) != 0;) result += c;
+        while (result.size() < most) {
+            const auto letter = static_cast<char>(read(address + result.size(), 1));
+            if (letter == '\0') break;
+            result += letter;
+        }
         return result;
     }
 
@@ -64,17 +68,19 @@ private:
         return taken;
     }
 
-    bool take(char c) {
-        const bool found = rest_.starts_with(c);
-        rest_.remove_prefix(found ? 1 : 0);
-        return found;
+    bool take(char letter) {
+        if (!rest_.starts_with(letter)) return false;
+        rest_.remove_prefix(1);
+        return true;
     }
 
     std::uint64_t argument(std::uint64_t bytes) {
         const std::uint64_t at = round_up(next_, bytes);
         next_ = at + bytes;
         ++count;
-        return reader_.read(at, 4) | (bytes == 8 ? std::uint64_t{reader_.read(at + 4, 4)} << 32 : 0);
+        const std::uint64_t low = reader_.read(at, 4);
+        const std::uint64_t high = bytes == 8 ? reader_.read(at + 4, 4) : 0;
+        return high << 32 | low;
     }
 
     int number() {
@@ -95,17 +101,16 @@ private:
         rest_.remove_prefix(rest_.empty() ? 0 : 1);
         const auto with = [&](std::string_view length, char letter, auto value) {
             const std::string spec = fmt::format("%{}*.*{}{}", flags, length, letter);
-            std::string text(
-                static_cast<std::size_t>(std::max(std::snprintf(nullptr, 0, spec.c_str(), width, precision, value), 0)),
-                '\0');
+            const int needed = std::snprintf(nullptr, 0, spec.c_str(), width, precision, value);
+            std::string text(static_cast<std::size_t>(std::max(needed, 0)), '\0');
             if (std::snprintf(text.data(), text.size() + 1, spec.c_str(), width, precision, value) < 0) text.clear();
             return text;
         };
         const auto among = [&](std::string_view types) { return types.find(type) != std::string_view::npos; };
         const auto padded = [&](const std::string& text) {
             const bool left = width < 0 || flags.find('-') != std::string::npos;
-            const std::string pad(
-                static_cast<std::size_t>(std::max(std::abs(width) - static_cast<int>(text.size()), 0)), ' ');
+            const int missing = std::abs(width) - static_cast<int>(text.size());
+            const std::string pad(static_cast<std::size_t>(std::max(missing, 0)), ' ');
             return left ? text + pad : pad + text;
         };
         if (type == '%') return "%";

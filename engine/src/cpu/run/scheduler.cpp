@@ -15,6 +15,9 @@ using End = BasicBlock::End;
 
 /// After this many backward jumps a group lets the others run, in case it is waiting for one of them.
 constexpr std::uint32_t yield_interval = 1024;
+/// A basic block that polls counts as this many of them.
+constexpr std::uint32_t cost_of_polling = yield_interval / 16;
+constexpr std::uint32_t blocks_between_time_checks = 64;
 
 std::uint32_t along(Dim3 value, std::uint32_t axis) { return std::array{value.x, value.y, value.z}[axis]; }
 
@@ -36,8 +39,8 @@ void Scheduler::fill_input(const Input& input, Register& slot) const {
         each_lane(along({1, config.block.x, config.block.x * config.block.y}, input.value),
                   along(config.block, input.value));
         return;
-    case Input::Kind::lane: each_lane(1, 32); return;
-    case Input::Kind::warp: each_lane(32, 32); return;
+    case Input::Kind::lane: each_lane(1, warp_lanes); return;
+    case Input::Kind::warp: each_lane(warp_lanes, max_lanes / warp_lanes); return;
     case Input::Kind::constant: value = input.value; break;
     case Input::Kind::parameter:
         std::memcpy(&value, &launch_->arguments[input.value],
@@ -66,7 +69,7 @@ void Scheduler::prepare(const Launch& launch, Clock::time_point deadline, const 
     block_.program = &program;
     block_.bindings = &launch.bindings;
     block_.config = launch.config;
-    block_.lanes = round_up<std::size_t>(threads, 32);
+    block_.lanes = round_up<std::size_t>(threads, warp_lanes);
     all_ = active_ = {};
     for (std::size_t lane = 0; lane < threads; ++lane) all_.add(lane);
 
@@ -80,9 +83,10 @@ void Scheduler::prepare(const Launch& launch, Clock::time_point deadline, const 
     storage_.assign(total, {});
     registers_.clear();
     block_inputs_.clear();
-    total = 0;
-    for (Slot slot = 0; slot < program.slots; total += groups_for(slot++)) {
-        registers_.push_back({storage_[total].lanes.data()});
+    std::size_t used = 0;
+    for (Slot slot = 0; slot < program.slots; ++slot) {
+        registers_.push_back({storage_[used].lanes.data()});
+        used += groups_for(slot);
         if (slot >= program.inputs.size()) continue;
         fill_input(program.inputs[slot], registers_.back());
         if (program.inputs[slot].kind == Input::Kind::block)
@@ -100,7 +104,8 @@ void Scheduler::prepare(const Launch& launch, Clock::time_point deadline, const 
 void Scheduler::run(Dim3 index) {
     block_.index = index;
     for (const auto& [slot, axis] : block_inputs_) registers_[slot].fill(along(index, axis));
-    if (++steps_ % 64 == 0) check_time(launch_->program->blocks[0]);
+    ++steps_;
+    if (steps_ % blocks_between_time_checks == 0) check_time(launch_->program->blocks[0]);
     live_ = all_;
     turn_ = 0;
 
@@ -111,7 +116,7 @@ void Scheduler::run(Dim3 index) {
         garbage_check_.begin_block(block_);
         global_check_->begin_block(index);
     }
-    advance({all_, 0, nullptr, false});
+    advance({.lanes = all_, .block = 0});
     while (!groups_.empty()) advance(take_next());
 }
 
@@ -144,7 +149,7 @@ void Scheduler::report_deadlock() const {
 void Scheduler::wake(const LaneMask& lanes) {
     for (std::size_t i = groups_.size(); i-- > 0;) {
         if (groups_[i].barrier == nullptr) continue;
-        Group going{groups_[i].lanes, groups_[i].block, nullptr, false};
+        Group going{.lanes = groups_[i].lanes, .block = groups_[i].block};
         groups_[i].lanes.remove(lanes);
         going.lanes.remove(groups_[i].lanes);
         if (!going.lanes.none()) park(going);
@@ -180,7 +185,8 @@ Scheduler::Group Scheduler::take_next() {
         next = std::ranges::min_element(groups_, {}, priority);
     }
     // A loop may go round by parking alone.
-    if (++switches_ % yield_interval == 0) check_time(block_.program->blocks[next->block]);
+    ++switches_;
+    if (switches_ % yield_interval == 0) check_time(block_.program->blocks[next->block]);
     const Group group = *next;
     *next = groups_.back();
     groups_.pop_back();
@@ -212,13 +218,13 @@ void Scheduler::park(const Group& group) {
 
 bool Scheduler::arrive(const BasicBlock& code, const Group& group) {
     const Register& number = registers_[code.selector];
-    if (code.end == End::barrier && block_.whole && barriers_.idle() && number.uniform() && number[0] < 16) {
+    if (code.end == End::barrier && block_.whole && barriers_.idle() && number.uniform() && number[0] < max_barriers) {
         shared_check_.whole_barrier();
         return true;
     }
     barriers_.arrive(code, block_);
     if (global_check_ != nullptr) shared_check_.arrive(code, block_);
-    if (code.end != End::arrive) park({group.lanes, group.block, &code, false});
+    if (code.end != End::arrive) park({.lanes = group.lanes, .block = group.block, .barrier = &code});
     release_barriers();
     return code.end == End::arrive;
 }
@@ -256,8 +262,9 @@ bool Scheduler::follow(const BasicBlock& code, Group& group) {
     case End::posted_barrier:
     case End::arrive: group.block = code.targets[0]; return arrive(code, group);
     case End::warp: {
-        Group waiting{group.lanes, code.targets[0], &code, false};
-        group = {meet_in_warps(block_, group.lanes, live_), code.targets[0], nullptr, group.yielded};
+        Group waiting{.lanes = group.lanes, .block = code.targets[0], .barrier = &code};
+        group = {
+            .lanes = meet_in_warps(block_, group.lanes, live_), .block = code.targets[0], .yielded = group.yielded};
         waiting.lanes.remove(group.lanes);
         if (!waiting.lanes.none()) park(waiting);
         return !group.lanes.none();
@@ -269,8 +276,11 @@ bool Scheduler::follow(const BasicBlock& code, Group& group) {
         if (taken.none() || taken == group.lanes) return true;
         // Threads that only have to exit do so now, so that the rest need no masks.
         const BasicBlock& target = block_.program->blocks[code.targets[0]];
-        target.end == End::exit&& target.ops.empty() ? live_.remove(taken)
-                                                     : park({taken, code.targets[0], nullptr, false});
+        if (target.end == End::exit && target.ops.empty()) {
+            live_.remove(taken);
+        } else {
+            park({.lanes = taken, .block = code.targets[0]});
+        }
         group.lanes.remove(taken);
         group.block = code.targets[1];
         return true;
@@ -289,7 +299,7 @@ bool Scheduler::follow(const BasicBlock& code, Group& group) {
             if (selector[lane] == choice) same.add(lane);
         });
         if (same == group.lanes) return true;
-        park({same, group.block, nullptr, false});
+        park({.lanes = same, .block = group.block});
         group.lanes.remove(same);
     }
 }
@@ -300,11 +310,13 @@ void Scheduler::advance(Group group) {
         const BasicBlock& code = blocks[group.block];
         activate(group.lanes);
         run_ops(code);
-        if (code.polls) turn_ += yield_interval / 16;
+        if (code.polls) turn_ += cost_of_polling;
         if (!follow(code, group)) return;
 
         const std::uint32_t rank = blocks[group.block].rank;
-        if (rank <= code.rank && ++turn_ >= yield_interval) {
+        const bool backward = rank <= code.rank;
+        if (backward) ++turn_;
+        if (backward && turn_ >= yield_interval) {
             turn_ = 0;
             check_time(code);
             group.yielded = true;

@@ -48,9 +48,9 @@ private:
     struct Group {
         LaneMask lanes;
         std::uint32_t block;
-        const BasicBlock* barrier;  ///< The block at whose end they wait, for the block or a warp, if they do.
-
-        bool yielded;
+        const BasicBlock* barrier =
+            nullptr;  ///< The block at whose end they wait, for the block or a warp, if they do.
+        bool yielded = false;
     };
 
     struct alignas(64) LaneGroup {

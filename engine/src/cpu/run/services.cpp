@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <chrono>
 
 namespace texelink::cpu {
@@ -12,6 +13,8 @@ void read_clock(const Op& op, Block& block) {
     block.out(op, 0).fill(static_cast<std::uint32_t>(now));
     block.out(op, 1).fill(static_cast<std::uint32_t>(now >> 32));
 }
+
+void run_fence(const Op& /*op*/, Block& /*block*/) { std::atomic_thread_fence(std::memory_order_seq_cst); }
 
 void check_stack(const Op& op, Block& block) {
     block.for_active([&](std::size_t lane) {

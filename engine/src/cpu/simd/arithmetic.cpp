@@ -235,8 +235,8 @@ HWY_INLINE U f32_to_f16(F a) {
 
 // The loop around each of them.
 
-template <auto Function, class Result, class... Operands, std::size_t... K>
-HWY_INLINE void apply(const Op& op, Block& block, Result (* /*signature*/)(Operands...), std::index_sequence<K...>) {
+template <auto Function, class Result, class... Sources, std::size_t... K>
+HWY_INLINE void apply(const Op& op, Block& block, Result (* /*signature*/)(Sources...), std::index_sequence<K...>) {
     const std::array<Register, sizeof...(K)> in{block.in(op, K)...};
     Register& out = block.out(op, 0);
     out.index_mask = (in[K].index_mask | ...);
@@ -246,14 +246,14 @@ HWY_INLINE void apply(const Op& op, Block& block, Result (* /*signature*/)(Opera
     for (std::uint32_t* to = out.lanes + begin; to != end; to += group_lanes) {
 #pragma GCC unroll 2
         for (std::size_t i = 0; i < group_lanes; i += width)
-            hn::Store(as_u(Function(hn::BitCast(hn::DFromV<Operands>(), hn::Load(du, from[K] + i))...)), du, to + i);
+            hn::Store(as_u(Function(hn::BitCast(hn::DFromV<Sources>(), hn::Load(du, from[K] + i))...)), du, to + i);
         ((from[K] += group_lanes & in[K].index_mask), ...);
     }
 }
 
-template <class Result, class... Operands>
-constexpr auto operand_indices(Result (* /*signature*/)(Operands...)) {
-    return std::index_sequence_for<Operands...>();
+template <class Result, class... Sources>
+constexpr auto operand_indices(Result (* /*signature*/)(Sources...)) {
+    return std::index_sequence_for<Sources...>();
 }
 
 template <auto Function>
@@ -286,7 +286,11 @@ void commit(const Op& op, Block& block) {
     Register& from = block.registers[op.in[0]];
     Register& to = block.out(op, 0);
     if (!block.kept[op.out[0] % block.kept.size()]) {
-        op.consume ? std::swap(from, to) : lanewise<copy>(op, block);
+        if (op.consume) {
+            std::swap(from, to);
+        } else {
+            lanewise<copy>(op, block);
+        }
         return;
     }
     if (to.uniform()) {
@@ -329,29 +333,73 @@ LaneMask where(const Register& given, const Block& block) {
 }
 
 Handler select_lanewise(Lanewise op) {
-    // In the order of the enumeration.
-    // clang-format off
-    static constexpr auto table = std::to_array<Handler>({
-        lanewise<copy>, lanewise<add>, lanewise<sub>, lanewise<mul>, lanewise<mad>, lanewise<mul_high_u>,
-        lanewise<mul_high_s>, lanewise<min<I>>, lanewise<min<U>>, lanewise<max<I>>, lanewise<max<U>>,
-        lanewise<bit_and>, lanewise<bit_or>, lanewise<bit_xor>, lanewise<shl>, lanewise<shr_u>, lanewise<shr_s>,
-        lanewise<select>,
-        lanewise<eq<U>>, lanewise<lt<I>>, lanewise<lt<U>>, lanewise<ge<I>>, lanewise<ge<U>>, lanewise<ne>,
-        lanewise<f_add>, lanewise<f_sub>, lanewise<f_mul>, lanewise<f_fma>, lanewise<f_div>, lanewise<f_div_approx>,
-        lanewise<f_sqrt>, lanewise<f_min>, lanewise<f_max>, lanewise<f_neg>, lanewise<f_abs>, lanewise<f_saturate>,
-        lanewise<flush>, lanewise<eq<F>>, lanewise<lt<F>>, lanewise<f_le>, lanewise<f_differ>, lanewise<f_ordered>,
-        lanewise<f_nearest>, lanewise<f_trunc>, lanewise<f_floor>, lanewise<f_ceil>, lanewise<f_exp2>,
-        lanewise<f_log2>, lanewise<f_sin>, lanewise<f_cos>,
-        lanewise<s32_to_f32>, lanewise<u32_to_f32>, lanewise<f32_to_s32>, lanewise<f32_to_u32>, lanewise<f16_to_f32>,
-        lanewise<f32_to_f16>, lanewise<nearest_u32>,
-        lanewise<byte_distances>, lanewise<add_bytes>, add64<false>, add64<true>,
-    });
-    // clang-format on
-    static_assert(table.size() == static_cast<std::size_t>(Lanewise::sub64) + 1);
-    return table[static_cast<std::size_t>(op)];
+    switch (op) {
+    case Lanewise::copy: return lanewise<copy>;
+    case Lanewise::add: return lanewise<add>;
+    case Lanewise::sub: return lanewise<sub>;
+    case Lanewise::mul: return lanewise<mul>;
+    case Lanewise::mad: return lanewise<mad>;
+    case Lanewise::mul_high_u: return lanewise<mul_high_u>;
+    case Lanewise::mul_high_s: return lanewise<mul_high_s>;
+    case Lanewise::min_s: return lanewise<min<I>>;
+    case Lanewise::min_u: return lanewise<min<U>>;
+    case Lanewise::max_s: return lanewise<max<I>>;
+    case Lanewise::max_u: return lanewise<max<U>>;
+    case Lanewise::bit_and: return lanewise<bit_and>;
+    case Lanewise::bit_or: return lanewise<bit_or>;
+    case Lanewise::bit_xor: return lanewise<bit_xor>;
+    case Lanewise::shl: return lanewise<shl>;
+    case Lanewise::shr_u: return lanewise<shr_u>;
+    case Lanewise::shr_s: return lanewise<shr_s>;
+    case Lanewise::select: return lanewise<select>;
+    case Lanewise::eq: return lanewise<eq<U>>;
+    case Lanewise::lt_s: return lanewise<lt<I>>;
+    case Lanewise::lt_u: return lanewise<lt<U>>;
+    case Lanewise::ge_s: return lanewise<ge<I>>;
+    case Lanewise::ge_u: return lanewise<ge<U>>;
+    case Lanewise::ne: return lanewise<ne>;
+    case Lanewise::f_add: return lanewise<f_add>;
+    case Lanewise::f_sub: return lanewise<f_sub>;
+    case Lanewise::f_mul: return lanewise<f_mul>;
+    case Lanewise::f_fma: return lanewise<f_fma>;
+    case Lanewise::f_div: return lanewise<f_div>;
+    case Lanewise::f_div_approx: return lanewise<f_div_approx>;
+    case Lanewise::f_sqrt: return lanewise<f_sqrt>;
+    case Lanewise::f_min: return lanewise<f_min>;
+    case Lanewise::f_max: return lanewise<f_max>;
+    case Lanewise::f_neg: return lanewise<f_neg>;
+    case Lanewise::f_abs: return lanewise<f_abs>;
+    case Lanewise::f_saturate: return lanewise<f_saturate>;
+    case Lanewise::f_flush: return lanewise<flush>;
+    case Lanewise::f_eq: return lanewise<eq<F>>;
+    case Lanewise::f_lt: return lanewise<lt<F>>;
+    case Lanewise::f_le: return lanewise<f_le>;
+    case Lanewise::f_differ: return lanewise<f_differ>;
+    case Lanewise::f_ordered: return lanewise<f_ordered>;
+    case Lanewise::f_nearest: return lanewise<f_nearest>;
+    case Lanewise::f_trunc: return lanewise<f_trunc>;
+    case Lanewise::f_floor: return lanewise<f_floor>;
+    case Lanewise::f_ceil: return lanewise<f_ceil>;
+    case Lanewise::f_exp2: return lanewise<f_exp2>;
+    case Lanewise::f_log2: return lanewise<f_log2>;
+    case Lanewise::f_sin: return lanewise<f_sin>;
+    case Lanewise::f_cos: return lanewise<f_cos>;
+    case Lanewise::s32_to_f32: return lanewise<s32_to_f32>;
+    case Lanewise::u32_to_f32: return lanewise<u32_to_f32>;
+    case Lanewise::f32_to_s32: return lanewise<f32_to_s32>;
+    case Lanewise::f32_to_u32: return lanewise<f32_to_u32>;
+    case Lanewise::f16_to_f32: return lanewise<f16_to_f32>;
+    case Lanewise::f32_to_f16: return lanewise<f32_to_f16>;
+    case Lanewise::nearest_u32: return lanewise<nearest_u32>;
+    case Lanewise::byte_distances: return lanewise<byte_distances>;
+    case Lanewise::add_bytes: return lanewise<add_bytes>;
+    case Lanewise::add64: return add64<false>;
+    case Lanewise::sub64: return add64<true>;
+    }
+    return nullptr;
 }
 
-MaskHandlers select_masks() { return {commit, expand, where}; }
+MaskHandlers select_masks() { return {.commit = commit, .expand = expand, .where = where}; }
 const char* target_name() { return hwy::TargetName(HWY_TARGET); }
 
 }  // namespace

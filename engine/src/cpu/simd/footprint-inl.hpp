@@ -124,7 +124,8 @@ template <bool Normalized>
 HWY_NOINLINE void scale_axis(Register coordinates, Register sizes, AddressMode mode, bool linear, std::size_t lanes,
                              AxisTaps& to) {
     const bool repeats = mode == AddressMode::wrap || mode == AddressMode::mirror;
-    const I rounding = s(linear ? (Normalized ? 0x1000 : 1) : 0);  // NOLINT(*-nested-conditional-operator)
+    constexpr std::int32_t half_step = Normalized ? 0x1000 : 1;
+    const I rounding = s(linear ? half_step : 0);
     const I half_texel = s(linear ? 128 : 0);
     // How much of the coordinate's whole part counts.
     const I whole = s(repeats ? static_cast<int>(mode == AddressMode::mirror) : -1);
@@ -246,7 +247,10 @@ public:
             AddressMode mode = sampler.address[axis];
             if (sampler.seamless || (shape_.cube && !linear_ && image_.levels == 1)) mode = AddressMode::clamp;
             if (!sampler.normalized && mode != AddressMode::border) mode = AddressMode::clamp;
-            rules_[axis] = {mode, mode == AddressMode::clamp && !seamless_, seamless_, op.has_offset};
+            rules_[axis] = {.mode = mode,
+                            .limit = mode == AddressMode::clamp && !seamless_,
+                            .open = seamless_,
+                            .shifted = op.has_offset};
         }
         const bool blends =
             op.fetch != Fetch::gather && op.fetch != Fetch::integer && sampler.mip_filter == Filter::linear;
@@ -332,13 +336,12 @@ private:
     }
 
     LevelShape shape_of_level() {
-        const auto from = [&](const PerLevel& table, std::size_t row)
-                              HWY_ATTR { return at_level(table, level, lanes_, tables_[row]); };
-        return {
-            {from(image_.size[0], 0), from(image_.size[1], 1), axis_count_ > 2 ? from(image_.size[2], 2) : Register{}},
-            from(image_.offset, 3),
-            from(image_.row_pitch, 4),
-            from(image_.slice_pitch, 5)};
+        const auto from = [&](const PerLevel& table, Row& row) HWY_ATTR { return at_level(table, level, lanes_, row); };
+        return {.size = {from(image_.size[0], sizes_[0]), from(image_.size[1], sizes_[1]),
+                         axis_count_ > 2 ? from(image_.size[2], sizes_[2]) : Register{}},
+                .offset = from(image_.offset, offsets_),
+                .row_pitch = from(image_.row_pitch, row_pitches_),
+                .slice_pitch = from(image_.slice_pitch, slice_pitches_)};
     }
 
     void add_integer_tap() {
@@ -370,12 +373,16 @@ private:
             }
             return;
         }
-        static constexpr std::array by_mode{address_axis<AddressMode::clamp>, address_axis<AddressMode::wrap>,
-                                            address_axis<AddressMode::mirror>, address_axis<AddressMode::border>};
         const AxisRule& rule = rules_[axis];
-        (texture_.sampler.normalized ? scale_axis<true> : scale_axis<false>)(coordinates[axis], sizes, rule.mode,
-                                                                             linear_, lanes_, to);
-        by_mode[static_cast<std::size_t>(rule.mode)](sizes, operand(ImageOperand::offset + axis), rule, lanes_, to);
+        const auto scale = texture_.sampler.normalized ? scale_axis<true> : scale_axis<false>;
+        scale(coordinates[axis], sizes, rule.mode, linear_, lanes_, to);
+        const Register shifts = operand(ImageOperand::offset + axis);
+        switch (rule.mode) {
+        case AddressMode::clamp: address_axis<AddressMode::clamp>(sizes, shifts, rule, lanes_, to); break;
+        case AddressMode::wrap: address_axis<AddressMode::wrap>(sizes, shifts, rule, lanes_, to); break;
+        case AddressMode::mirror: address_axis<AddressMode::mirror>(sizes, shifts, rule, lanes_, to); break;
+        case AddressMode::border: address_axis<AddressMode::border>(sizes, shifts, rule, lanes_, to); break;
+        }
         taps.border |= to.border;
     }
 
@@ -403,10 +410,10 @@ private:
     }
 
     void add_slice(Register slices, const LevelShape& shape, Register share, std::size_t at) {
-        static constexpr std::array forms{place_taps<false, false>, place_taps<false, true>, place_taps<true, false>,
-                                          place_taps<true, true>};
-        forms[(linear_ ? 2U : 0U) + (taps.border ? 1 : 0)](axes[0], axes[1], slices, shape, texel_shift_, lanes_,
-                                                           &taps.offset[at]);
+        const auto place_four = taps.border ? place_taps<true, true> : place_taps<true, false>;
+        const auto place_one = taps.border ? place_taps<false, true> : place_taps<false, false>;
+        const auto place = linear_ ? place_four : place_one;
+        place(axes[0], axes[1], slices, shape, texel_shift_, lanes_, &taps.offset[at]);
         taps.paired[at / 4] = linear_ && axes[0].adjacent;
         if (linear_) {
             weigh_taps(share, axes[0].fraction, axes[1].fraction, lanes_, &taps.weight[at]);
@@ -461,7 +468,10 @@ private:
     Row lod_;
     Row level_;
     Row share_;
-    std::array<Row, 6> tables_;
+    std::array<Row, 3> sizes_;
+    Row offsets_;
+    Row row_pitches_;
+    Row slice_pitches_;
 };
 
 }  // namespace texelink::cpu::HWY_NAMESPACE

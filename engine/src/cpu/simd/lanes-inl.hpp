@@ -28,7 +28,7 @@ using M = hn::Mask<decltype(du)>;
 
 inline constexpr std::uint32_t sign_bit = 0x80000000;
 inline constexpr std::uint32_t infinity_bits = 0x7f800000;
-inline constexpr std::uint32_t nan_bits = 0x7fffffff;
+inline constexpr std::uint32_t least_normal_bits = 0x00800000;
 
 // The same bits as another type, or a constant.
 template <class V>
@@ -74,7 +74,7 @@ HWY_INLINE M is_nan(F v) { return mask(as_i(magnitude(v)) > s(infinity_bits)); }
 /// NVIDIA's arithmetic has one NaN.
 HWY_INLINE F canonical(F v) { return pick(v == v, v, as_f(u(nan_bits))); }  // NOLINT(misc-redundant-expression)
 HWY_INLINE F nan_to_zero(F v) { return hn::IfThenElseZero(v == v, v); }     // NOLINT(misc-redundant-expression)
-HWY_INLINE F flush(F v) { return pick(as_i(magnitude(v)) < s(0x00800000), as_f(as_u(v) & u(sign_bit)), v); }
+HWY_INLINE F flush(F v) { return pick(as_i(magnitude(v)) < s(least_normal_bits), as_f(as_u(v) & u(sign_bit)), v); }
 
 template <class V>
 HWY_INLINE V clamp(V v, V low, V high) {
@@ -93,7 +93,8 @@ HWY_INLINE F half_to_float(U bits) {
 
 /// Asks for the memory a little way after an offset. That may lie outside the allocation, which a prefetch allows.
 HWY_INLINE void prefetch_ahead(const std::byte* base, std::uint32_t offset) {
-    __builtin_prefetch(std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(base) + offset + 128));
+    constexpr std::uintptr_t ahead = 128;
+    __builtin_prefetch(std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(base) + offset + ahead));
 }
 
 /// Each half of `a` times the same half of `b`, whose upper half is its lower one or meets a zero. No product may pass

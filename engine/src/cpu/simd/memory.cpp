@@ -36,7 +36,8 @@ void gather(const Op& op, Block& block, Place place, std::size_t size) {
     const std::size_t run = std::min<std::size_t>(bytes, place.word_stride == 4 ? 16 : 4);
     for (std::size_t done = 0; done < bytes; done += run) {
         const std::size_t skipped = done / 4 * place.word_stride;
-        Runs runs{{place.data + skipped, size - skipped}, &block.offsets[block.begin], lanes, {}};
+        Runs runs{
+            .memory = {place.data + skipped, size - skipped}, .offsets = &block.offsets[block.begin], .lanes = lanes};
         for (std::size_t w = 0; 4 * w < run; ++w) runs.words[w] = output((done / 4 + w) * per_word);
         read_runs(runs, run);
     }
@@ -95,36 +96,37 @@ void scatter_bytes(const Op& op, Block& block, Place place, std::size_t data) {
 
 /// `data` is the first operand to store.
 void scatter(const Op& op, Block& block, Place place, std::size_t data) {
-    // By the size of an element, and then their number.
+    // Rows are for elements of 1, 2 and 4 bytes, and columns for 1, 2, 4 and 8 of them.
     static constexpr auto forms = std::to_array<std::array<void (*)(const Op&, Block&, Place, std::size_t), 4>>({
         {scatter_bytes<1, 1>, scatter_bytes<2, 1>, scatter_bytes<4, 1>, scatter_bytes<8, 1>},
         {scatter_bytes<2, 2>, scatter_bytes<4, 2>, scatter_bytes<8, 2>, scatter_bytes<16, 2>},
         {scatter_bytes<4, 4>, scatter_bytes<8, 4>, scatter_bytes<16, 4>, scatter_bytes<32, 4>},
     });
-    forms[op.element_bytes / 2][static_cast<std::size_t>(std::countr_zero(op.elements))](op, block, place, data);
+    const auto& of_this_size = forms[op.element_bytes / 2];
+    const auto form = of_this_size[static_cast<std::size_t>(std::countr_zero(op.elements))];
+    form(op, block, place, data);
 }
 
 struct Window {
     std::byte* data;
     std::uint64_t address;
     std::uint64_t size;
-    bool local;
+    bool local = false;
 
     [[nodiscard]] Place place(const Block& block) const { return {data, local ? block.lanes * 4 : 4}; }
 };
 
 /// The piece of memory that the first running thread addresses.
 std::optional<Window> window_of(const Op& op, const Block& block, bool store) {
-    const std::uint64_t address =
-        (std::uint64_t{block.in(op, 1)[block.first]} << 32 | block.in(op, 0)[block.first]) + op.offset;
+    const std::uint64_t address = block.address(op, block.first);
     const std::uint64_t high = op.space == ptx::Space::generic ? address >> 32 : 0;
     if (op.space == ptx::Space::shared || high == shared_window)
-        return Window{block.shared.data(), high << 32, block.shared.size(), false};
+        return Window{.data = block.shared.data(), .address = high << 32, .size = block.shared.size()};
     if (op.space == ptx::Space::local || high == local_window)
-        return Window{block.local, high << 32, block.program->local_bytes, true};
+        return Window{.data = block.local, .address = high << 32, .size = block.program->local_bytes, .local = true};
     const Region* region = region_at(block, address);
     if (region == nullptr || (store && !region->writable)) return std::nullopt;
-    return Window{region->data, region->address, region->size, false};
+    return Window{.data = region->data, .address = region->address, .size = region->size};
 }
 
 /// Fills Block::offsets, and returns whether every running thread makes a good access to the window.
@@ -156,7 +158,8 @@ std::optional<Window> resolve(const Op& op, Block& block, bool store) {
     const std::optional<Window> window = window_of(op, block, store);
     if (!window || window->size < op.access_bytes()) return std::nullopt;
     const bool narrow = op.space == ptx::Space::shared || op.space == ptx::Space::local;
-    if (!(narrow ? place_in<false>(op, block, *window) : place_in<true>(op, block, *window))) return std::nullopt;
+    const bool inside = narrow ? place_in<false>(op, block, *window) : place_in<true>(op, block, *window);
+    if (!inside) return std::nullopt;
     const U lanes = u(static_cast<std::uint32_t>(block.lanes));
     for (std::size_t lane = block.begin; window->local && lane < block.end; lane += width) {
         const U offset = hn::Load(du, &block.offsets[lane]);
@@ -188,7 +191,7 @@ void load_memory(const Op& op, Block& block) {
 
 void store_memory(const Op& op, Block& block) {
     if (const std::optional<Window> window = resolve(op, block, true)) {
-        scatter(op, block, window->place(block), 2);
+        scatter(op, block, window->place(block), MemoryOperand::data);
     } else {
         access_each(op, block, true);
     }
@@ -282,7 +285,13 @@ void store_surface(const Op& op, Block& block) {
     });
 }
 
-MemoryHandlers select_memory() { return {load_memory, store_memory, load_surface, store_surface, place_inside}; }
+MemoryHandlers select_memory() {
+    return {.load = load_memory,
+            .store = store_memory,
+            .surface_load = load_surface,
+            .surface_store = store_surface,
+            .place_inside = place_inside};
+}
 
 }  // namespace
 }  // namespace texelink::cpu::HWY_NAMESPACE

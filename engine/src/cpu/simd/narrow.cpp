@@ -67,10 +67,11 @@ std::size_t encode_as(const narrow::Info& to, narrow::Mode mode, std::span<const
 
 /// Returns how many values it has done, which is whole vectors.
 std::size_t encode_vectors(const narrow::Info& to, narrow::Mode mode, std::span<const float> values, std::byte* codes) {
-    constexpr std::array forms{encode_as<std::uint8_t, false>, encode_as<std::uint8_t, true>,
-                               encode_as<std::uint16_t, false>, encode_as<std::uint16_t, true>};
-    return forms[(to.bits() > 8 ? 2U : 0U) +
-                 ((mode | narrow::satfinite) == (narrow::rn | narrow::satfinite) ? 1U : 0U)](to, mode, values, codes);
+    const bool plain = (mode | narrow::satfinite) == (narrow::rn | narrow::satfinite);
+    const auto for_bytes = plain ? encode_as<std::uint8_t, true> : encode_as<std::uint8_t, false>;
+    const auto for_halves = plain ? encode_as<std::uint16_t, true> : encode_as<std::uint16_t, false>;
+    const auto form = to.bits() > 8 ? for_halves : for_bytes;
+    return form(to, mode, values, codes);
 }
 
 }  // namespace

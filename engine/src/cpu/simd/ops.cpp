@@ -11,11 +11,20 @@
 namespace texelink::cpu {
 namespace {
 
+int host_mode(Rounding rounding) {
+    switch (rounding) {
+    case Rounding::zero: return FE_TOWARDZERO;
+    case Rounding::down: return FE_DOWNWARD;
+    case Rounding::up: return FE_UPWARD;
+    case Rounding::nearest_even: break;
+    }
+    return FE_TONEAREST;
+}
+
 class RoundingScope {
 public:
     explicit RoundingScope(Rounding rounding) : directed_(rounding != Rounding::nearest_even) {
-        constexpr std::array modes{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
-        if (directed_) std::fesetround(modes[static_cast<std::size_t>(rounding)]);
+        if (directed_) std::fesetround(host_mode(rounding));
     }
     RoundingScope(const RoundingScope&) = delete;
     RoundingScope& operator=(const RoundingScope&) = delete;
@@ -43,7 +52,7 @@ std::string nearest_region(const Block& block, std::uint64_t address) {
 void run_scalar(const Op& op, Block& block) {
     const RoundingScope scope(op.rounding);
     const auto evaluate = [&](std::size_t lane) {
-        std::array<std::uint64_t, 4> operands{};
+        Operands operands{};
         for (std::size_t i = 0; i < op.inputs; i += 2) {
             operands[i / 2] = block.wide(op, i, lane);
         }
@@ -108,7 +117,7 @@ void access_each(const Op& op, Block& block, bool store) {
         for (std::size_t i = 0; i < op.elements; ++i) {
             const std::size_t at = i * op.element_bytes;
             std::byte* data = place.data + at / 4 * place.word_stride + at % 4;
-            std::uint32_t value = store ? block.in(op, 2 + i)[lane] : 0;
+            std::uint32_t value = store ? block.in(op, MemoryOperand::data + i)[lane] : 0;
             if (store) {
                 store_plainly(data, value, op.element_bytes);
             } else {

@@ -23,7 +23,7 @@ struct MaskHandlers {
 MaskHandlers mask_handlers();
 
 struct MemoryHandlers {
-    /// in[0] and in[1] are the address, and a store's data follows.
+    /// See MemoryOperand and ImageOperand.
     Handler load;
     Handler store;
     Handler surface_load;
@@ -45,7 +45,7 @@ void run_scalar(const Op& op, Block& block);
 /// Where a lane's access goes. Faults if that is outside all bound memory, misaligned or a store to read-only memory.
 Place locate(const Op& op, const Block& block, std::size_t lane, std::uint64_t address, bool store);
 inline Place locate(const Op& op, const Block& block, std::size_t lane, bool store) {
-    return locate(op, block, lane, block.wide(op, 0, lane) + op.offset, store);
+    return locate(op, block, lane, block.address(op, lane), store);
 }
 const Region* region_at(const Block& block, std::uint64_t address);
 /// A load or store whose lanes do not all fall in one piece of memory.

@@ -19,7 +19,7 @@ struct Runs {
     std::span<const std::byte> memory;  ///< At least one run long.
     const std::uint32_t* offsets;       ///< One that is past the memory gives unspecified words.
     std::size_t lanes;
-    std::array<std::uint32_t*, 4> words;  ///< Where each lane's first word goes, its second, and so on.
+    std::array<std::uint32_t*, 4> words{};  ///< Where each lane's first word goes, its second, and so on.
 };
 
 /// Parts one vector of runs that lie end to end.
@@ -100,12 +100,16 @@ HWY_INLINE void read_runs_exactly(const Runs& runs, std::size_t bytes) {
 
 /// Of 1, 2, 4, 8 or 16 bytes. A run that is shorter than a word is extended with zeros.
 HWY_INLINE void read_runs(const Runs& runs, std::size_t bytes) {
-    static constexpr std::array by_size{read_runs_of<1>, read_runs_of<2>, read_runs_of<4>, read_runs_of<8>,
-                                        read_runs_of<16>};
     if constexpr (HWY_IS_TSAN != 0) {
         read_runs_exactly(runs, bytes);
     } else {
-        by_size[static_cast<std::size_t>(std::countr_zero(bytes))](runs);
+        switch (bytes) {
+        case 1: read_runs_of<1>(runs); break;
+        case 2: read_runs_of<2>(runs); break;
+        case 4: read_runs_of<4>(runs); break;
+        case 8: read_runs_of<8>(runs); break;
+        default: read_runs_of<16>(runs);
+        }
     }
 }
 

@@ -33,7 +33,7 @@ void fetch(const ImageMemory& image, const Taps& taps, std::array<std::uint32_t,
     for (std::size_t tap = 0; tap < taps.count;) {
         // Two texels side by side are one run.
         const std::size_t count = taps.paired[tap / 4] && bytes < 16 ? 2 : 1;
-        Runs runs{{image.data, image.bytes}, taps.offset[tap].lanes.data(), lanes, {}};
+        Runs runs{.memory = {image.data, image.bytes}, .offsets = taps.offset[tap].lanes.data(), .lanes = lanes};
         for (std::size_t w = 0; w < count * words; ++w) runs.words[w] = texels[w % words][tap + w / words].lanes.data();
         read_runs(runs, count * bytes);
         if (count == 2 && bytes < 4) {
@@ -180,7 +180,8 @@ template <std::size_t Group>
 HWY_NOINLINE void align(const Channel& given, const Taps& taps, std::size_t lanes, AlignedTaps& aligned) {
     const Channel channel = given;
     const bool srgb = channel.type == ChannelType::srgb;
-    const std::int32_t kept = srgb ? 7 : (channel.bits == 16 ? 14 : 27);  // NOLINT(*-nested-conditional-operator)
+    const std::int32_t kept_of_float = channel.bits == 16 ? 14 : 27;
+    const std::int32_t kept = srgb ? 7 : kept_of_float;
     const auto exponent = [](F value) HWY_ATTR { return as_i(hn::ShiftRight<23>(magnitude(value))); };
     const std::size_t count = taps.count;
     for (std::size_t i = 0; i < lanes; i += width) {
@@ -272,13 +273,16 @@ void resolve(const Op& op, const TextureState& texture, const Footprint& footpri
     }
     for (unsigned c = 0; c < 4; ++c) {
         if (to[c] == nullptr) continue;
-        const Channel channel(texture, texels, op.fetch == Fetch::gather ? op.choice : c);
+        const Channel channel(texture, texels, op.fetch == Fetch::gather ? op.channel : c);
         if (op.fetch == Fetch::gather) {
-            read_tap(channel, std::array{2U, 3U, 1U, 0U}[c], true, lanes, to[c]);
+            // Counter-clockwise from (i, j+1).
+            constexpr std::array gathered_taps{2U, 3U, 1U, 0U};
+            read_tap(channel, gathered_taps[c], true, lanes, to[c]);
         } else if (footprint.single()) {
             read_tap(channel, 0, false, lanes, to[c]);
         } else if (channel.is_float()) {
-            (footprint.group() == 4 ? blend_float<4> : blend_float<1>)(channel, taps, lanes, to[c]);
+            const auto blend = footprint.group() == 4 ? blend_float<4> : blend_float<1>;
+            blend(channel, taps, lanes, to[c]);
         } else {
             blend_normalized(channel, taps, lanes, to[c]);
         }
@@ -306,13 +310,16 @@ HWY_NOINLINE void sample(const Op& op, Block& block, const TextureState& texture
     std::array<Row, 4> results;
     std::array<bool, 4> made{};
     for (unsigned c = 0; c < 4; ++c) {
-        made[c] =
-            (op.fetch == Fetch::gather ? op.choice : c) < texture.image->format->channels && (op.wanted >> c & 1) != 0;
+        const unsigned channel = op.fetch == Fetch::gather ? op.channel : c;
+        const bool wanted = (op.wanted >> c & 1) != 0;
+        made[c] = wanted && channel < texture.image->format->channels;
         block.out(op, c).index_mask = varying;
         if (!made[c] && !merge) block.out(op, c).fill(0);
     }
     std::size_t first = block.begin;
-    for (std::size_t lanes = 0; (lanes = next_batch(block, first)) != 0; first += lanes) {
+    while (true) {
+        const std::size_t lanes = next_batch(block, first);
+        if (lanes == 0) return;
         footprint.find(first, lanes);
         fetch(*texture.image, footprint.taps,
               op.fetch == Fetch::integer ? std::array<std::uint32_t, 4>{} : texture.border, lanes, texels);
@@ -328,6 +335,7 @@ HWY_NOINLINE void sample(const Op& op, Block& block, const TextureState& texture
                 hn::Store(pick(running(block, first + i), result, hn::Load(du, kept + i)), du, kept + i);
             }
         }
+        first += lanes;
     }
 }
 

@@ -21,7 +21,7 @@ void check_geometry(const Op& op, const Block& block, std::size_t lane, const Im
 /// The bytes that one step of x stands for, and those of the whole access.
 std::pair<std::int64_t, std::int64_t> step_and_size(const Op& op, const ImageMemory& image) {
     const std::int64_t size =
-        op.formatted && op.run == store_formatted ? image.format->texel_bytes() : op.access_bytes();
+        op.code == Opcode::surface_store_formatted ? image.format->texel_bytes() : op.access_bytes();
     return {op.formatted ? size : 1, size};
 }
 
@@ -134,13 +134,13 @@ void surface_fault(const Op& op, const Block& block, std::size_t lane, const Sur
                                 image.name, extent));
     }
     const bool like_texels = coordinate(0) > 0 && coordinate(0) < width;
-    block.fault(
-        op.instruction, lane,
-        fmt::format("misaligned surface access to {}: {}, and x is not a multiple of {}{}", image.name, where, size,
-                    like_texels
-                        ? fmt::format(". This x looks like texels, but surfaces count x in bytes: multiply it by {}",
-                                      image.format->texel_bytes())
-                        : ""));
+    const std::string hint =
+        like_texels ? fmt::format(". This x looks like texels, but surfaces count x in bytes: multiply it by {}",
+                                  image.format->texel_bytes())
+                    : "";
+    block.fault(op.instruction, lane,
+                fmt::format("misaligned surface access to {}: {}, and x is not a multiple of {}{}", image.name, where,
+                            size, hint));
 }
 
 void store_formatted(const Op& op, Block& block) {
@@ -164,9 +164,9 @@ void reduce_surface(const Op& op, Block& block) {
                         fmt::format("the rows of {} are not aligned for this size", surface.image->name));
         const ptx::Type type{sign ? ptx::Type::Kind::signed_int : ptx::Type::Kind::unsigned_int,
                              static_cast<std::uint8_t>(32 * op.elements)};
-        update_atomically(
-            op, type, place,
-            op.elements == 1 ? block.in(op, ImageOperand::data)[lane] : block.wide(op, ImageOperand::data, lane));
+        const std::uint64_t value =
+            op.elements == 1 ? block.in(op, ImageOperand::data)[lane] : block.wide(op, ImageOperand::data, lane);
+        update_atomically(op, type, place, value);
     });
 }
 

@@ -7,17 +7,43 @@ namespace texelink::cpu {
 namespace {
 
 // The enumerations are OpenCL's, the only ones that PTX defines.
+constexpr std::uint32_t cl_r = 0x10b0;
+constexpr std::uint32_t cl_rg = 0x10b2;
+constexpr std::uint32_t cl_rgba = 0x10b5;
+constexpr std::uint32_t cl_bgra = 0x10b6;
+constexpr std::uint32_t cl_snorm_int8 = 0x10d0;
+constexpr std::uint32_t cl_unorm_int8 = 0x10d2;
+constexpr std::uint32_t cl_unorm_int_101010 = 0x10d6;
+constexpr std::uint32_t cl_signed_int8 = 0x10d7;
+constexpr std::uint32_t cl_unsigned_int8 = 0x10da;
+constexpr std::uint32_t cl_half_float = 0x10dd;
+constexpr std::uint32_t cl_float = 0x10de;
+
 std::uint32_t channel_order(const QuerySubject& subject) {
     const FormatInfo& format = *subject.image->format;
-    constexpr std::array<std::uint32_t, 5> by_count{0, 0x10b0, 0x10b2, 0, 0x10b5};
-    return format.bgra ? 0x10b6 : by_count[format.channels];
+    if (format.bgra) return cl_bgra;
+    switch (format.channels) {
+    case 1: return cl_r;
+    case 2: return cl_rg;
+    case 4: return cl_rgba;
+    default: return 0;
+    }
 }
 
 std::uint32_t channel_data_type(const QuerySubject& subject) {
     const FormatInfo& format = *subject.image->format;
-    if (format.bits == 10) return 0x10d6;
-    constexpr std::array<std::uint32_t, 6> eight_bit{0x10d2, 0x10d0, 0x10da, 0x10d7, 0x10dc, 0x10d2};
-    return eight_bit[static_cast<std::size_t>(format.type)] + format.bits / 16;
+    if (format.bits == 10) return cl_unorm_int_101010;
+    // The types of 16 and 32 bits follow that of 8.
+    const std::uint32_t wider = format.bits / 16;
+    switch (format.type) {
+    case ChannelType::snorm: return cl_snorm_int8 + wider;
+    case ChannelType::uint: return cl_unsigned_int8 + wider;
+    case ChannelType::sint: return cl_signed_int8 + wider;
+    case ChannelType::sfloat: return format.bits == 16 ? cl_half_float : cl_float;
+    case ChannelType::unorm:
+    case ChannelType::srgb: break;
+    }
+    return cl_unorm_int8 + wider;
 }
 
 // Hardware reports a layer count in the first axis that the image lacks.
@@ -32,35 +58,48 @@ std::uint32_t size_along(const QuerySubject& subject) {
 
 template <unsigned Axis>
 std::uint32_t address_mode(const QuerySubject& subject) {
-    constexpr std::array<std::uint32_t, 4> ptx_numbers{3, 0, 1, 4};
-    return ptx_numbers[static_cast<std::size_t>(subject.sampler.address[Axis])];
+    // As PTX numbers them.
+    switch (subject.sampler.address[Axis]) {
+    case AddressMode::wrap: return 0;
+    case AddressMode::mirror: return 1;
+    case AddressMode::clamp: return 3;
+    case AddressMode::border: break;
+    }
+    return 4;
 }
 
+std::uint32_t array_size(const QuerySubject& subject) {
+    return info_of(subject.image->geometry).array ? subject.image->layers : 0;
+}
+std::uint32_t mip_levels(const QuerySubject& subject) { return subject.image->levels > 1 ? subject.image->levels : 0; }
+std::uint32_t always_zero(const QuerySubject& /*subject*/) { return 0; }
+std::uint32_t is_normalized(const QuerySubject& subject) { return subject.sampler.normalized ? 1 : 0; }
+std::uint32_t is_unnormalized(const QuerySubject& subject) { return subject.sampler.normalized ? 0 : 1; }
+std::uint32_t is_linear(const QuerySubject& subject) { return subject.sampler.filter == Filter::linear ? 1 : 0; }
+
 constexpr auto queries = std::to_array<ImageQuery>({
-    {"width", false, true, size_along<0>},
-    {"height", false, true, size_along<1>},
-    {"depth", false, true, size_along<2>},
-    {"channel_order", false, false, channel_order},
-    {"channel_data_type", false, false, channel_data_type},
-    {"array_size", false, false,
-     [](const QuerySubject& s) { return info_of(s.image->geometry).array ? s.image->layers : 0; }},
-    {"num_mipmap_levels", false, false,
-     [](const QuerySubject& s) { return s.image->levels > 1 ? s.image->levels : 0; }},
-    {"num_samples", false, false, [](const QuerySubject&) { return 0U; }},
-    {"memory_layout", false, false, [](const QuerySubject&) { return 0U; }},
-    {"normalized_coords", true, false, [](const QuerySubject& s) { return s.sampler.normalized ? 1U : 0U; }},
-    {"force_unnormalized_coords", true, false, [](const QuerySubject& s) { return s.sampler.normalized ? 0U : 1U; }},
-    {"filter_mode", true, false, [](const QuerySubject& s) { return s.sampler.filter == Filter::linear ? 1U : 0U; }},
-    {"addr_mode_0", true, false, address_mode<0>},
-    {"addr_mode_1", true, false, address_mode<1>},
-    {"addr_mode_2", true, false, address_mode<2>},
+    {.name = "width", .answer = size_along<0>, .loads_on_gpu = true},
+    {.name = "height", .answer = size_along<1>, .loads_on_gpu = true},
+    {.name = "depth", .answer = size_along<2>, .loads_on_gpu = true},
+    {.name = "channel_order", .answer = channel_order},
+    {.name = "channel_data_type", .answer = channel_data_type},
+    {.name = "array_size", .answer = array_size},
+    {.name = "num_mipmap_levels", .answer = mip_levels},
+    {.name = "num_samples", .answer = always_zero},
+    {.name = "memory_layout", .answer = always_zero},
+    {.name = "normalized_coords", .answer = is_normalized, .of_sampler = true},
+    {.name = "force_unnormalized_coords", .answer = is_unnormalized, .of_sampler = true},
+    {.name = "filter_mode", .answer = is_linear, .of_sampler = true},
+    {.name = "addr_mode_0", .answer = address_mode<0>, .of_sampler = true},
+    {.name = "addr_mode_1", .answer = address_mode<1>, .of_sampler = true},
+    {.name = "addr_mode_2", .answer = address_mode<2>, .of_sampler = true},
 });
 
 template <class Subject>
 void answer(const Op& op, Block& block, Subject subject) {
     Register& result = block.out(op, 0);
     result.index_mask = varying;
-    block.for_active([&](std::size_t lane) { result.lanes[lane] = queries[op.choice].answer(subject(lane)); });
+    block.for_active([&](std::size_t lane) { result.lanes[lane] = queries[op.query].answer(subject(lane)); });
 }
 
 }  // namespace
@@ -68,7 +107,7 @@ void answer(const Op& op, Block& block, Subject subject) {
 void query_texture(const Op& op, Block& block) {
     answer(op, block, [&](std::size_t lane) -> QuerySubject {
         const Sampler* sampler = find(block.bindings->samplers, block.in(op, ImageOperand::handle)[lane]);
-        if (sampler != nullptr && queries[op.choice].of_sampler) return {nullptr, *sampler, 0};
+        if (sampler != nullptr && queries[op.query].of_sampler) return {nullptr, *sampler, 0};
         const TextureState& texture = bound(block.bindings->textures, "texture", ImageOperand::handle, op, block, lane);
         return {texture.image, texture.sampler, block.in(op, ImageOperand::x)[lane]};
     });

@@ -7,7 +7,7 @@
 
 namespace texelink::cpu {
 
-/// txq and suq. Op::choice indexes image_queries(), and the level is in ImageOperand::x.
+/// txq and suq. The level is in ImageOperand::x.
 void query_texture(const Op& op, Block& block);
 void query_surface(const Op& op, Block& block);
 
@@ -19,9 +19,9 @@ struct QuerySubject {
 
 struct ImageQuery {
     std::string_view name;
-    bool of_sampler;
-    bool loads_on_gpu;
     std::uint32_t (*answer)(const QuerySubject&);
+    bool of_sampler = false;
+    bool loads_on_gpu = false;
 };
 std::span<const ImageQuery> image_queries();
 

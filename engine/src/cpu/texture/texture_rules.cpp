@@ -16,10 +16,10 @@ constexpr std::int32_t lowest_lod = -(1 << 20);
 constexpr std::int32_t highest_lod = 1 << 20;
 
 std::uint32_t normalized_border(float value, unsigned bits, bool is_signed) {
-    const unsigned m = is_signed ? bits - 1 : bits;
+    const unsigned digits = is_signed ? bits - 1 : bits;
     const double limited = std::clamp(static_cast<double>(value), is_signed ? -1.0 : 0.0, 1.0);
-    const auto steps = static_cast<std::uint64_t>(std::ldexp(std::fabs(limited), static_cast<int>(m + 4)));
-    const std::uint64_t code = (steps * low_mask(m) + low_mask(m + 3)) >> (m + 4);
+    const auto steps = static_cast<std::uint64_t>(std::ldexp(std::fabs(limited), static_cast<int>(digits + 4)));
+    const std::uint64_t code = (steps * low_mask(digits) + low_mask(digits + 3)) >> (digits + 4);
     return static_cast<std::uint32_t>((limited < 0 ? 0 - code : code) & low_mask(bits));
 }
 
@@ -47,29 +47,29 @@ double scale_by_size(double gradient, std::uint32_t size) {
                          gradient);
 }
 
-double add(double p, double q) {
-    if (std::fabs(p) < std::fabs(q)) std::swap(p, q);
-    return p + truncate_to(q, step_of(p, 10));
+double add(double large, double small) {
+    if (std::fabs(large) < std::fabs(small)) std::swap(large, small);
+    return large + truncate_to(small, step_of(large, 10));
 }
 
 using Gradient = std::array<double, 3>;
 
-Gradient sorted_magnitudes(Gradient v) {
-    for (double& component : v) component = cut(std::fabs(component));
-    std::ranges::sort(v, std::greater{});
-    return v;
+Gradient sorted_magnitudes(Gradient vector) {
+    for (double& component : vector) component = cut(std::fabs(component));
+    std::ranges::sort(vector, std::greater{});
+    return vector;
 }
 
 // The third terms are zero in 1D and 2D, where these two are exact. In 3D their rounding is a guess.
 double length(const Gradient& vector) {
-    const auto [a, b, c] = sorted_magnitudes(vector);
-    return cut(a + times(b, 11.0 / 32, 2) + times(c, 1.0 / 4, 2));
+    const auto [most, middle, least] = sorted_magnitudes(vector);
+    return cut(most + times(middle, 11.0 / 32, 2) + times(least, 1.0 / 4, 2));
 }
 
 double diagonal(const Gradient& dx, const Gradient& dy, double sign) {
-    const auto [a, b, c] =
+    const auto [most, middle, least] =
         sorted_magnitudes({add(dx[0], sign * dy[0]), add(dx[1], sign * dy[1]), add(dx[2], sign * dy[2])});
-    return cut(cut(times(a, 11.0 / 16, 1)) + times(b, 121.0 / 512, 3) + times(c, 11.0 / 64, 3));
+    return cut(cut(times(most, 11.0 / 16, 1)) + times(middle, 121.0 / 512, 3) + times(least, 11.0 / 64, 3));
 }
 
 std::int32_t log2_steps(double rho) {
@@ -93,12 +93,12 @@ struct FaceAxes {
 };
 
 constexpr std::array<FaceAxes, 6> faces{{
-    {{0, 2, 1}, {1, -1, -1}},
-    {{0, 2, 1}, {-1, 1, -1}},
-    {{1, 0, 2}, {1, 1, 1}},
-    {{1, 0, 2}, {-1, 1, -1}},
-    {{2, 0, 1}, {1, 1, -1}},
-    {{2, 0, 1}, {-1, -1, -1}},
+    {.axis = {0, 2, 1}, .sign = {1, -1, -1}},   // +x
+    {.axis = {0, 2, 1}, .sign = {-1, 1, -1}},   // -x
+    {.axis = {1, 0, 2}, .sign = {1, 1, 1}},     // +y
+    {.axis = {1, 0, 2}, .sign = {-1, 1, -1}},   // -y
+    {.axis = {2, 0, 1}, .sign = {1, 1, -1}},    // +z
+    {.axis = {2, 0, 1}, .sign = {-1, -1, -1}},  // -z
 }};
 
 template <class T>
