@@ -176,16 +176,13 @@ struct Op {
 
     const ptx::Instruction* instruction = nullptr;
 
-    [[nodiscard]] std::uint32_t access_bytes() const {
-        return std::uint32_t { element_bytes }
-        [[nodiscard]] bool is(Lanewise kind) const { return code == Opcode::lanewise && lanewise == kind; }
+    [[nodiscard]] std::uint32_t access_bytes() const { return std::uint32_t{element_bytes} * elements; }
+    [[nodiscard]] bool is(Lanewise kind) const { return code == Opcode::lanewise && lanewise == kind; }
 
-        /// Sizes the access for a vector of `width` values.
-        void set_elements(ptx::Type value, std::size_t width) {
-            element_bytes = static_cast<std::uint8_t>(std::min(value.bytes(), 4U));
-            elements = static_cast<std::uint8_t>(value.bits == 64 ? 2 * width : width);
-        }
-        *elements;
+    /// Sizes the access for a vector of `width` values.
+    void set_elements(ptx::Type value, std::size_t width) {
+        element_bytes = static_cast<std::uint8_t>(std::min(value.bytes(), 4U));
+        elements = static_cast<std::uint8_t>(value.bits == 64 ? 2 * width : width);
     }
 };
 

@@ -121,7 +121,7 @@ public:
         return builder().op(kind, {operands...});
     }
     Value op64(Lanewise kind, Value a, Value b) const;
-    /// With a constant for the second operand.
+    /// With a constant, an immediate, for the second operand.
     Slot op_imm(Lanewise kind, Slot value, std::uint32_t number) const { return op(kind, value, constant(number)); }
     Slot invert(Slot value) const { return op(Lanewise::bit_xor, value, constant(~0U)); }
     Value select(Slot condition, Value yes, Value no, ptx::Type type) const;

@@ -137,16 +137,22 @@ bool Stream::wait(std::uint64_t number, std::chrono::duration<double> time) {
     std::unique_lock lock(mutex_);
     if (done_ >= number) return true;
     return time.count() > 0 && ended_.wait_for(lock, time, [&] { return done_ >= number; });
-    if (tasks_.empty()) return;
-    std::function<void()> task = std::move(tasks_.front());
-    tasks_.pop_front();
-    lock.unlock();
-    task();
-    task = nullptr;
-    lock.lock();
-    ++done_;
-    ended_.notify_all();
 }
+
+void Stream::serve() {
+    std::unique_lock lock(mutex_);
+    while (true) {
+        queued_.wait(lock, [&] { return stopping_ || !tasks_.empty(); });
+        if (tasks_.empty()) return;
+        std::function<void()> task = std::move(tasks_.front());
+        tasks_.pop_front();
+        lock.unlock();
+        task();
+        task = nullptr;
+        lock.lock();
+        ++done_;
+        ended_.notify_all();
+    }
 }
 
 }  // namespace texelink::cpu
