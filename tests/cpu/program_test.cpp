@@ -311,6 +311,11 @@ CPU_TEST("an unsupported instruction is refused before it runs, by name and line
     refused("tex.2d.v4.f32.f32 {%r0, %r1, %r2, %r3}, [%rd0, %rd1, {%r0, %r1}];",
             {"miscompiles", "Use [texture, coordinates]"});
     refused("sust.p.2d.b16.trap [%rd0, {%r0, %r1}], {%r2};", {"ptxas rejects", "Use sust.p with b32"});
+    // An empty modifier stands for none of the real ones.
+    refused("prmt..b32 %r0, %r0, %r1, %r2;", {"prmt..b32"});
+    refused("{ .reg .pred q; bar.red..u32 %r0, 0, q; }", {"bar.red..u32"});
+    check_error(ErrorCode::kernel_source, {"lacks a comparison"},
+                [&] { kernel_of(rig, "{ .reg .pred q; setp..u32 q, %r0, %r1; }"); });
     check_error(ErrorCode::kernel_source, {"k.ptx:5", "'%r9', which is not a declared register"},
                 [&] { kernel_of(rig, "mov.u32 %r9, 1;"); });
     check_error(ErrorCode::kernel_source, {"k.ptx:6", "expected ';'"}, [&] { kernel_of(rig, "mov.u32 %r1, 1\nret;"); });
