@@ -23,6 +23,17 @@ struct TargetKey {
     Extent extent{};
 };
 
+/// What tells the variants of one pipeline apart. A compute pipeline leaves the target's part as it is.
+struct VariantKey {
+    VkFormat color = VK_FORMAT_UNDEFINED;
+    VkFormat depth = VK_FORMAT_UNDEFINED;
+    VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT;
+    std::size_t binding_count = 0;
+    std::array<VkDescriptorType, max_bindings> binding_types{};
+
+    auto operator<=>(const VariantKey&) const = default;
+};
+
 struct PipelineState {
     struct Variant {
         vulkan::Owned<VkDescriptorSetLayout> set_layout;
@@ -35,8 +46,7 @@ struct PipelineState {
     vulkan::Owned<VkShaderModule> vertex{};
     vulkan::Owned<VkShaderModule> fragment{};
     vulkan::Owned<VkShaderModule> compute{};
-    /// By the target's two formats and samples, and then each binding's type.
-    std::map<std::array<int, 3 + max_bindings>, Variant> variants{};
+    std::map<VariantKey, Variant> variants{};
 
     /// `target` is null for compute.
     const Variant& variant(const TargetKey* target, ListRef<ShaderBinding> bindings);
