@@ -107,8 +107,12 @@ std::vector<Gpu> Api::gpus() const {
         check(cuDeviceGetUuid(&uuid, device), "cuDeviceGetUuid");
         const int capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                                attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-        found.push_back({ordinal, device, name.data(), std::bit_cast<std::array<std::uint8_t, 16>>(uuid),
-                         attribute(CU_DEVICE_ATTRIBUTE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED) != 0, capability});
+        found.push_back({.ordinal = ordinal,
+                         .device = device,
+                         .name = name.data(),
+                         .uuid = std::bit_cast<std::array<std::uint8_t, 16>>(uuid),
+                         .timeline_interop = attribute(CU_DEVICE_ATTRIBUTE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED) != 0,
+                         .capability = capability});
     }
     return found;
 }
@@ -136,9 +140,8 @@ std::optional<Gpu> Api::gpu_of(CUstream stream) const {
 
 std::string Api::name_of(CUresult result) const {
     const char* name = nullptr;
-    return cuGetErrorName(result, &name) == CUDA_SUCCESS && name != nullptr
-               ? name
-               : fmt::format("CUDA error {}", static_cast<int>(result));
+    if (cuGetErrorName(result, &name) == CUDA_SUCCESS && name != nullptr) return name;
+    return fmt::format("CUDA error {}", static_cast<int>(result));
 }
 
 void Api::check(CUresult result, std::string_view call) const {

@@ -116,7 +116,8 @@ std::string nvrtc_version() {
     const platform::Library library = open_nvrtc();
     int major = 0;
     int minor = 0;
-    return library && NVRTC(nvrtcVersion)(&major, &minor) == NVRTC_SUCCESS ? fmt::format("{}.{}", major, minor) : "";
+    if (!library || NVRTC(nvrtcVersion)(&major, &minor) != NVRTC_SUCCESS) return "";
+    return fmt::format("{}.{}", major, minor);
 }
 
 }  // namespace texelink

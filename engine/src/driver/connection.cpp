@@ -13,7 +13,10 @@ void Cleanup::run() noexcept {
     bool pushed = false;
     for (int attempt = 0; attempt < 2 && !pushed; ++attempt)
         pushed = cu.cuCtxPushCurrent(connection_.context()) == CUDA_SUCCESS;
-    for (; !steps_.empty(); steps_.pop_back()) steps_.back()();
+    while (!steps_.empty()) {
+        steps_.back()();
+        steps_.pop_back();
+    }
     CUcontext popped = nullptr;
     if (pushed) cu.cuCtxPopCurrent(&popped);
 }
@@ -32,8 +35,8 @@ Connection::~Connection() {
 bool Connection::poll(const std::function<CUresult()>& query, std::chrono::duration<double> patience) const {
     const Current current(*this);
     const auto start = std::chrono::steady_clock::now();
-    CUresult result = CUDA_SUCCESS;
-    while ((result = query()) == CUDA_ERROR_NOT_READY) {
+    CUresult result = query();
+    while (result == CUDA_ERROR_NOT_READY) {
         const auto waited = std::chrono::steady_clock::now() - start;
         if (waited >= patience) return false;
         // Most waits are shorter than the shortest sleep.
@@ -42,6 +45,7 @@ bool Connection::poll(const std::function<CUresult()>& query, std::chrono::durat
         } else {
             std::this_thread::sleep_for(std::chrono::microseconds(100));
         }
+        result = query();
     }
     cu.check(result, "the GPU's work");
     return true;

@@ -27,7 +27,8 @@ public:
         const Current current(connection);
         connection.finish();
         const DriverPtx ptx(text, parsed_->name, cu_.version);
-        std::string log(8192, '\0');
+        constexpr std::size_t log_bytes = 8192;
+        std::string log(log_bytes, '\0');
         std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
         std::array<void*, 2> values{log.data(), std::bit_cast<void*>(log.size() - 1)};
         const CUresult result =
@@ -145,22 +146,24 @@ public:
             spare_events_.push_back(event);
         }
         cu_.check(cu_.cuEventRecord(spare_events_.back(), stream()), "cuEventRecord");
-        newest_event_ = passes_.emplace_back(++last_pass_, spare_events_.back()).second;
+        ++last_pass_;
+        passes_.push_back({.pass = last_pass_, .event = spare_events_.back()});
+        newest_event_ = spare_events_.back();
         spare_events_.pop_back();
         return last_pass_;
     }
 
     bool finished(std::uint64_t pass, std::chrono::duration<double> patience) override {
-        const auto found = std::ranges::find(passes_, pass, &PassEnd::first);
+        const auto found = std::ranges::find(passes_, pass, &PassEnd::pass);
         if (found == passes_.end()) return true;
         const auto query = [&] {
-            const CUresult result = cu_.cuEventQuery(found->second);
+            const CUresult result = cu_.cuEventQuery(found->event);
             // It is a wait that makes the driver print; this one has nothing left to wait for.
-            if (prints_ && result != CUDA_ERROR_NOT_READY) cu_.cuEventSynchronize(found->second);
+            if (prints_ && result != CUDA_ERROR_NOT_READY) cu_.cuEventSynchronize(found->event);
             return result;
         };
         if (!connection_.poll(query, patience)) return false;
-        spare_events_.push_back(found->second);
+        spare_events_.push_back(found->event);
         passes_.erase(found);
         return true;
     }
@@ -215,7 +218,10 @@ public:
     [[nodiscard]] void* context() const override { return connection_.context(); }
 
 private:
-    using PassEnd = std::pair<std::uint64_t, CUevent>;
+    struct PassEnd {
+        std::uint64_t pass;
+        CUevent event;
+    };
 
     /// The limit is the function's, which others may launch too, so it is only ever raised.
     void allow_shared(CUfunction function, int bytes) const {

@@ -14,15 +14,15 @@ namespace {
 // From the release history in the PTX ISA.
 constexpr auto releases = std::to_array<Release>({
     oldest_release,
-    {545, 12030, 803},
-    {550, 12040, 804},
-    {555, 12050, 805},
-    {560, 12060, 805},
-    {565, 12070, 806},
-    {570, 12080, 807},
-    {575, 12090, 808},
-    {580, 13000, 900},
-    {590, 13010, 901},
+    {.driver = 545, .cuda = 12030, .ptx = 803},
+    {.driver = 550, .cuda = 12040, .ptx = 804},
+    {.driver = 555, .cuda = 12050, .ptx = 805},
+    {.driver = 560, .cuda = 12060, .ptx = 805},
+    {.driver = 565, .cuda = 12070, .ptx = 806},
+    {.driver = 570, .cuda = 12080, .ptx = 807},
+    {.driver = 575, .cuda = 12090, .ptx = 808},
+    {.driver = 580, .cuda = 13000, .ptx = 900},
+    {.driver = 590, .cuda = 13010, .ptx = 901},
 });
 
 /// Past the table, PTX is taken to go on keeping step with CUDA: 9.2 for 13.2.

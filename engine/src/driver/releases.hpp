@@ -14,7 +14,7 @@ struct Release {
     int ptx;     ///< The newest ISA that it reads, as 100 * major + minor.
 };
 
-inline constexpr Release oldest_release{535, 12020, 802};
+inline constexpr Release oldest_release{.driver = 535, .cuda = 12020, .ptx = 802};
 
 /// "12.2" for 12020.
 std::string cuda_name(int version);

@@ -17,9 +17,9 @@ namespace {
 CUarray_format array_format(const FormatInfo& format) {
     if (format.bits == 10) return CU_AD_FORMAT_UNORM_INT_101010_2;
     if (format.type == ChannelType::sfloat) return format.bits == 16 ? CU_AD_FORMAT_HALF : CU_AD_FORMAT_FLOAT;
-    constexpr std::array plain{CU_AD_FORMAT_UNSIGNED_INT8, CU_AD_FORMAT_UNSIGNED_INT16, CU_AD_FORMAT_UNSIGNED_INT32};
-    constexpr std::array with_sign{CU_AD_FORMAT_SIGNED_INT8, CU_AD_FORMAT_SIGNED_INT16, CU_AD_FORMAT_SIGNED_INT32};
-    return (is_signed(format) ? with_sign : plain)[format.bits / 16];
+    if (format.bits == 8) return is_signed(format) ? CU_AD_FORMAT_SIGNED_INT8 : CU_AD_FORMAT_UNSIGNED_INT8;
+    if (format.bits == 16) return is_signed(format) ? CU_AD_FORMAT_SIGNED_INT16 : CU_AD_FORMAT_UNSIGNED_INT16;
+    return is_signed(format) ? CU_AD_FORMAT_SIGNED_INT32 : CU_AD_FORMAT_UNSIGNED_INT32;
 }
 
 void require_format(const Api& cu, const FormatInfo& format) {
@@ -46,15 +46,22 @@ CUDA_ARRAY3D_DESCRIPTOR array_descriptor(const ImageDesc& desc) {
     return array;
 }
 
+CUaddress_mode address_mode(AddressMode mode) {
+    switch (mode) {
+    case AddressMode::wrap: return CU_TR_ADDRESS_MODE_WRAP;
+    case AddressMode::mirror: return CU_TR_ADDRESS_MODE_MIRROR;
+    case AddressMode::border: return CU_TR_ADDRESS_MODE_BORDER;
+    case AddressMode::clamp: break;
+    }
+    return CU_TR_ADDRESS_MODE_CLAMP;
+}
+
 CUDA_TEXTURE_DESC texture_descriptor(const Sampler& sampler, const FormatInfo& format, std::uint32_t levels) {
-    constexpr std::array modes{CU_TR_ADDRESS_MODE_CLAMP, CU_TR_ADDRESS_MODE_WRAP, CU_TR_ADDRESS_MODE_MIRROR,
-                               CU_TR_ADDRESS_MODE_BORDER};
     const auto filter = [](Filter chosen) {
         return chosen == Filter::linear ? CU_TR_FILTER_MODE_LINEAR : CU_TR_FILTER_MODE_POINT;
     };
     CUDA_TEXTURE_DESC texture{};
-    for (std::size_t axis = 0; axis < 3; ++axis)
-        texture.addressMode[axis] = modes[static_cast<std::size_t>(sampler.address[axis])];
+    for (std::size_t axis = 0; axis < 3; ++axis) texture.addressMode[axis] = address_mode(sampler.address[axis]);
     texture.filterMode = filter(sampler.filter);
     texture.mipmapFilterMode = filter(sampler.mip_filter);
     texture.mipmapLevelBias = sampler.bias;
@@ -122,7 +129,8 @@ protected:
         const Current current(connection);
         CUtexObject object = 0;
         cu.check(cu.cuTexObjectCreate(&object, &resource, &texture, nullptr), "cuTexObjectCreate");
-        textures_.try_emplace(object, connection).first->second.add(cu.cuTexObjectDestroy, object);
+        Cleanup& own = textures_.try_emplace(object, connection).first->second;
+        own.add(cu.cuTexObjectDestroy, object);
         return object;
     }
 
@@ -176,24 +184,26 @@ public:
 
     void copy_in() override {
         fill_pinned();
-        copy(pinned(), true);
+        copy(pinned(), Direction::to_array);
     }
-    void copy_out() override { copy(pinned(), false); }
+    void copy_out() override { copy(pinned(), Direction::from_array); }
 
     // A copy to pageable memory blocks with no time-out, so the stream is drained first.
     void read(std::span<std::byte> to) override {
         connection.finish();
-        copy(to.data(), false);
+        copy(to.data(), Direction::from_array);
         connection.finish();
     }
 
     void write(std::span<const std::byte> from) override {
         connection.finish();
-        copy(const_cast<std::byte*>(from.data()), true);
+        copy(const_cast<std::byte*>(from.data()), Direction::to_array);
         connection.finish();
     }
 
 private:
+    enum class Direction : std::uint8_t { to_array, from_array };
+
     void create_array(CUexternalMemory memory) {
         CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC mapping{};
         mapping.arrayDesc = array_descriptor(desc_);
@@ -228,25 +238,32 @@ private:
     }
 
     /// Between the array and packed memory: `host`, or without it the shared staging buffer.
-    void copy(std::byte* host, bool to_array) const {
+    void copy(std::byte* host, Direction direction) const {
         const Current current(connection);
         for (std::uint32_t level = 0; level < desc_.levels; ++level) {
             CUDA_MEMCPY3D region{};
             region.WidthInBytes = layouts_[level].row_pitch;
             region.Height = desc_.level_extent(level).height;
             region.Depth = desc_.slice_count(level);
-            (to_array ? region.dstMemoryType : region.srcMemoryType) = CU_MEMORYTYPE_ARRAY;
-            (to_array ? region.dstArray : region.srcArray) = levels_[level];
-            (to_array ? region.srcMemoryType : region.dstMemoryType) =
-                host != nullptr ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
-            (to_array ? region.srcPitch : region.dstPitch) = region.WidthInBytes;
-            (to_array ? region.srcHeight : region.dstHeight) = region.Height;
-            if (host == nullptr) {
-                (to_array ? region.srcDevice : region.dstDevice) = staging_ + layouts_[level].offset;
-            } else if (to_array) {
-                region.srcHost = host + layouts_[level].offset;
+            const CUmemorytype packed_type = host != nullptr ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+            std::byte* on_host = host != nullptr ? host + layouts_[level].offset : nullptr;
+            const CUdeviceptr on_device = host != nullptr ? 0 : staging_ + layouts_[level].offset;
+            if (direction == Direction::to_array) {
+                region.srcMemoryType = packed_type;
+                region.srcHost = on_host;
+                region.srcDevice = on_device;
+                region.srcPitch = region.WidthInBytes;
+                region.srcHeight = region.Height;
+                region.dstMemoryType = CU_MEMORYTYPE_ARRAY;
+                region.dstArray = levels_[level];
             } else {
-                region.dstHost = host + layouts_[level].offset;
+                region.srcMemoryType = CU_MEMORYTYPE_ARRAY;
+                region.srcArray = levels_[level];
+                region.dstMemoryType = packed_type;
+                region.dstHost = on_host;
+                region.dstDevice = on_device;
+                region.dstPitch = region.WidthInBytes;
+                region.dstHeight = region.Height;
             }
             cu.check(cu.cuMemcpy3DAsync(&region, connection.stream()), "cuMemcpy3DAsync");
         }
@@ -289,8 +306,10 @@ public:
         CUDA_RESOURCE_DESC resource;
         std::memset(&resource, 0, sizeof resource);
         resource.resType = CU_RESOURCE_TYPE_LINEAR;
-        resource.res.linear = {address_, array_format(format), format.channels,
-                               size() / format.texel_bytes() * format.texel_bytes()};
+        resource.res.linear = {.devPtr = address_,
+                               .format = array_format(format),
+                               .numChannels = format.channels,
+                               .sizeInBytes = size() / format.texel_bytes() * format.texel_bytes()};
         return texture_object(resource, texture_descriptor(hardware, format, 1));
     }
 

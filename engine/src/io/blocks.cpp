@@ -89,10 +89,11 @@ private:
         next_ = 0;
 
         constexpr VkImageLayout general = VK_IMAGE_LAYOUT_GENERAL;
-        constexpr VkImageSubresourceLayers colour{VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1};
+        constexpr VkImageSubresourceLayers colour{.aspectMask = VK_IMAGE_ASPECT_COLOR_BIT, .layerCount = 1};
         const VkBufferImageCopy copy{.imageSubresource = colour, .imageExtent = {sheet_width, 4 * rows_, 1}};
         const VkOffset3D end{sheet_width, static_cast<std::int32_t>(4 * rows_), 1};
-        const VkImageBlit blit{colour, {{}, end}, colour, {{}, end}};
+        const VkImageBlit blit{
+            .srcSubresource = colour, .srcOffsets = {{}, end}, .dstSubresource = colour, .dstOffsets = {{}, end}};
         vulkan::Recording recording(submitter_);
         VkCommandBuffer commands = recording.get();
         for (VkImage image : {blocks_.handle.get(), texels_.handle.get()})

@@ -16,8 +16,11 @@ inline std::string_view as_text(std::span<const std::byte> bytes) {
 
 /// A file's own text, made short and safe for a message.
 inline std::string printable(std::string_view text) {
-    std::string shown(text.substr(0, 40));
-    for (char& c : shown) c = c >= ' ' && c <= '~' ? c : '?';
+    constexpr std::size_t longest = 40;
+    std::string shown(text.substr(0, longest));
+    for (char& c : shown) {
+        if (c < ' ' || c > '~') c = '?';
+    }
     return shown;
 }
 
@@ -40,7 +43,9 @@ public:
 
     std::span<const std::byte> take(std::uint64_t count) {
         require(count);
-        return std::exchange(rest_, rest_.subspan(count)).first(count);
+        const std::span<const std::byte> taken = rest_.first(count);
+        rest_ = rest_.subspan(count);
+        return taken;
     }
 
     /// Little-endian.

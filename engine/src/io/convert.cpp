@@ -31,8 +31,9 @@ ImageDesc fitted(const ImageDesc& from, const ImageLayout& layout) {
     }
     if (shape.array && !layout.layers) {
         const std::uint64_t layer = std::uint64_t{desc.extent.width} * desc.extent.height * (shape.cube ? 6 : 1);
-        desc.layers = static_cast<std::uint32_t>(
-            std::max<std::uint64_t>(std::uint64_t{from.extent.width} * rows / std::max<std::uint64_t>(layer, 1), 1));
+        const std::uint64_t texels = std::uint64_t{from.extent.width} * rows;
+        const std::uint64_t layers = texels / std::max<std::uint64_t>(layer, 1);
+        desc.layers = static_cast<std::uint32_t>(std::max<std::uint64_t>(layers, 1));
     }
     // Levels that nobody asked for are kept as far as the new size has room for them.
     if (!layout.levels || layout.levels == all_levels)
@@ -55,8 +56,11 @@ void average_level(HostImage& image, std::uint32_t level) {
         const std::uint32_t count = (x1 - x0) * (y1 - y0) * (z1 - z0);
         Texel sum{};
         for (std::uint32_t i = 0; i < count; ++i) {
-            const Texel texel = image.get(
-                {x0 + i % (x1 - x0), y0 + i / (x1 - x0) % (y1 - y0), z0 + i / (x1 - x0) / (y1 - y0), level - 1});
+            const std::uint32_t row = i / (x1 - x0);
+            const Texel texel = image.get({.x = x0 + i % (x1 - x0),
+                                           .y = y0 + row % (y1 - y0),
+                                           .slice = z0 + row / (y1 - y0),
+                                           .level = level - 1});
             for (std::size_t c = 0; c < 4; ++c) sum[c] += texel[c] / count;
         }
         return sum;
@@ -159,7 +163,11 @@ HostImage stack_images(std::span<const HostImage> images) {
     if (first.shape == Shape::d3) fail(ErrorCode::invalid_argument, "3D images cannot be stacked");
     const GeometryInfo& shape = info_of(first.shape);
     const Shape flat = shape.axes == 1 ? Shape::d1_array : Shape::d2_array;
-    ImageDesc desc{first.format, first.extent, shape.cube ? Shape::cube_array : flat, 0, first.levels};
+    ImageDesc desc{.format = first.format,
+                   .extent = first.extent,
+                   .shape = shape.cube ? Shape::cube_array : flat,
+                   .layers = 0,
+                   .levels = first.levels};
     for (std::size_t i = 0; i < images.size(); ++i) {
         const ImageDesc& one = images[i].desc();
         if (one.format != first.format || one.shape != first.shape || !same_size(one, first)) {

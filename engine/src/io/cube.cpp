@@ -18,13 +18,15 @@ struct Net {
     };
     std::uint32_t columns;
     std::uint32_t rows;
-    std::array<Cell, 6> faces;
+    std::array<Cell, 6> faces;  ///< +x, -x, +y, -y, +z, -z.
 };
 
 constexpr std::array<Net, 3> nets{{
-    {6, 1, {{{0, 0}, {1, 0}, {2, 0}, {3, 0}, {4, 0}, {5, 0}}}},
-    {4, 3, {{{2, 1}, {0, 1}, {1, 0}, {1, 2}, {1, 1}, {3, 1}}}},
-    {3, 4, {{{2, 1}, {0, 1}, {1, 0}, {1, 2}, {1, 1}, {1, 3, true}}}},
+    {.columns = 6, .rows = 1, .faces = {{{0, 0}, {1, 0}, {2, 0}, {3, 0}, {4, 0}, {5, 0}}}},
+    {.columns = 4, .rows = 3, .faces = {{{2, 1}, {0, 1}, {1, 0}, {1, 2}, {1, 1}, {3, 1}}}},
+    {.columns = 3,
+     .rows = 4,
+     .faces = {{{2, 1}, {0, 1}, {1, 0}, {1, 2}, {1, 1}, {.column = 1, .row = 3, .upside_down = true}}}},
 }};
 
 HostImage cut(const HostImage& flat, const Net& net) {

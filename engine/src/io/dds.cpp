@@ -20,7 +20,8 @@ struct Header {
     std::uint32_t magic, size, flags, height, width, pitch, depth, levels;
     std::array<std::uint32_t, 11> reserved;
     PixelFormat format;
-    std::array<std::uint32_t, 5> caps;
+    std::uint32_t caps, shape_caps;
+    std::array<std::uint32_t, 3> unused;
 };
 static_assert(sizeof(Header) == 128);
 
@@ -33,8 +34,12 @@ constexpr std::uint32_t has_alpha = 1, alpha_only = 2, has_code = 4, has_palette
                         is_luminance = 0x20000, is_bump_with_luminance = 0x40000, is_bump = 0x80000;
 // Header::flags.
 constexpr std::uint32_t has_depth = 0x800000;
-// Header::caps[1].
+// Header::shape_caps, which Direct3D calls dwCaps2.
 constexpr std::uint32_t is_cube = 0x200, all_faces = 0xfc00, is_volume = 0x200000;
+// Dx10Header::flags.
+constexpr std::uint32_t is_dx10_cube = 4;
+// Dx10Header::alpha_mode.
+constexpr std::uint32_t alpha_mode_bits = 7, straight_alpha = 1, premultiplied_alpha = 2;
 
 /// A typeless format is read as the commonest type of its family.
 constexpr auto dxgi_formats = std::to_array<std::pair<std::uint32_t, VkFormat>>({
@@ -112,10 +117,15 @@ StoredFormat from_dxgi(std::uint32_t number) {
         if (dxgi == number) return stored_format(format);
     }
     // Unlike KTX2, Direct3D has the stencil in the top byte.
-    if (number >= 44 && number <= 47)
+    constexpr std::uint32_t first_d24s8 = 44;
+    constexpr std::uint32_t last_d24s8 = 47;
+    if (number >= first_d24s8 && number <= last_d24s8)
         return format_of_fields("D24_UNORM_S8_UINT", 4, {{{0, 24}, {24, 8, ChannelType::uint}}});
-    if (number == 88 || number == 92 || number == 93) {
-        const ChannelType type = number == 93 ? ChannelType::srgb : ChannelType::unorm;
+    constexpr std::uint32_t bgrx_unorm = 88;
+    constexpr std::uint32_t bgrx_typeless = 92;
+    constexpr std::uint32_t bgrx_srgb = 93;
+    if (number == bgrx_unorm || number == bgrx_typeless || number == bgrx_srgb) {
+        const ChannelType type = number == bgrx_srgb ? ChannelType::srgb : ChannelType::unorm;
         return format_of_fields("B8G8R8X8", 4, {{{16, 8, type}, {8, 8, type}, {0, 8, type}}});
     }
     for (const auto& [first, last, name] : refused_families) {
@@ -151,7 +161,8 @@ PixelFormat corrected(PixelFormat format) {
     if (format.bits == 8 && alpha == 0xff00) format.bits = 16;
     if (red > low_mask(format.bits)) red = 0xff;
     if (alpha > low_mask(format.bits)) alpha = 0xff00;
-    green = blue = alpha == 0 ? 0 : red;
+    green = alpha == 0 ? 0 : red;
+    blue = green;
     return format;
 }
 
@@ -186,25 +197,26 @@ StoredFormat from_masks(const ByteReader& file, const PixelFormat& format) {
 
 /// Writers set either mark, or both.
 bool has_slices(const Header& header) {
-    return (header.caps[1] & is_volume) != 0 || ((header.flags & has_depth) != 0 && header.depth > 1);
+    return (header.shape_caps & is_volume) != 0 || ((header.flags & has_depth) != 0 && header.depth > 1);
 }
 
 StoredTexture describe_dx10(ByteReader& file, const Header& header) {
     constexpr std::uint32_t unknown = 0;
+    constexpr std::uint32_t buffer = 1;
     constexpr std::uint32_t line = 2;
     constexpr std::uint32_t volume = 4;
     const auto extra = file.read<Dx10Header>();
     StoredTexture texture{from_dxgi(extra.format), {.layers = std::max(extra.layers, 1U)}};
     const bool array = extra.layers > 1;
-    const bool cube = (extra.flags & 4) != 0;
-    if (extra.dimension == 1 || extra.dimension > volume)
+    const bool cube = (extra.flags & is_dx10_cube) != 0;
+    if (extra.dimension == buffer || extra.dimension > volume)
         file.reject("dimension {} is not a texture's", extra.dimension);
     texture.desc.shape = array ? Shape::d2_array : Shape::d2;
     if (extra.dimension == volume || (extra.dimension == unknown && has_slices(header))) texture.desc.shape = Shape::d3;
     if (extra.dimension == line && header.height <= 1) texture.desc.shape = array ? Shape::d1_array : Shape::d1;
     if (cube && extra.dimension != volume) texture.desc.shape = array ? Shape::cube_array : Shape::cube;
-    if ((extra.alpha_mode & 7) == 1) texture.alpha = Alpha::straight;
-    if ((extra.alpha_mode & 7) == 2) texture.alpha = Alpha::premultiplied;
+    if ((extra.alpha_mode & alpha_mode_bits) == straight_alpha) texture.alpha = Alpha::straight;
+    if ((extra.alpha_mode & alpha_mode_bits) == premultiplied_alpha) texture.alpha = Alpha::premultiplied;
     return texture;
 }
 
@@ -217,9 +229,10 @@ StoredTexture describe(ByteReader& file, const Header& header) {
     if (code == "DX10") return describe_dx10(file, header);
     StoredTexture texture{coded ? from_code(format.code) : from_masks(file, corrected(format)), {}};
     if (has_slices(header)) texture.desc.shape = Shape::d3;
-    if ((header.caps[1] & is_cube) != 0) {
-        if ((header.caps[1] & all_faces) != all_faces)
-            fail(ErrorCode::unsupported, "the cube has {} of its 6 faces", std::popcount(header.caps[1] & all_faces));
+    if ((header.shape_caps & is_cube) != 0) {
+        if ((header.shape_caps & all_faces) != all_faces)
+            fail(ErrorCode::unsupported, "the cube has {} of its 6 faces",
+                 std::popcount(header.shape_caps & all_faces));
         texture.desc.shape = Shape::cube;
     }
     if (code == "DXT2" || code == "DXT4") texture.alpha = Alpha::premultiplied;
@@ -246,7 +259,9 @@ StoredTexture parse_dds(std::span<const std::byte> bytes) {
     ImageDesc& desc = texture.desc;
     const bool line = desc.shape == Shape::d1 || desc.shape == Shape::d1_array;
     desc.format = texture.format.result;
-    desc.extent = {header.width, line ? 1 : header.height, desc.shape == Shape::d3 ? std::max(header.depth, 1U) : 1};
+    desc.extent = {.width = header.width,
+                   .height = line ? 1 : header.height,
+                   .depth = desc.shape == Shape::d3 ? std::max(header.depth, 1U) : 1};
     desc.levels = std::max(header.levels, 1U);
     // Some programs count on past the level of one texel, and may store that level again.
     const std::uint32_t most_levels = std::max(full_mip_count(desc.extent), 1U);
@@ -268,8 +283,8 @@ StoredTexture parse_dds(std::span<const std::byte> bytes) {
             const std::size_t row = texture.format.row_bytes(desc.level_extent(level).width);
             const std::size_t size = texture.level_bytes(level) / desc.layer_count();
             for (std::size_t at = 0; at < size; at += row) {
-                std::memcpy(&texture.bytes[level_start + layer * size + at],
-                            file.take(padded ? round_up<std::size_t>(row, 4) : row).data(), row);
+                const std::span<const std::byte> stored = file.take(padded ? round_up<std::size_t>(row, 4) : row);
+                std::memcpy(&texture.bytes[level_start + layer * size + at], stored.data(), row);
             }
             level_start += texture.level_bytes(level);
         }

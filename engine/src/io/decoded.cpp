@@ -17,7 +17,9 @@ void check_claim(const ImageDesc& desc) {
 }
 
 bool is_doubtful(const ImageDesc& desc, std::size_t file_bytes) {
-    return desc.packed_size() > (16U << 20) && desc.packed_size() / 64 > file_bytes;
+    constexpr std::size_t harmless_bytes = 16U << 20;
+    constexpr std::size_t likely_ratio = 64;
+    return desc.packed_size() > harmless_bytes && desc.packed_size() / likely_ratio > file_bytes;
 }
 
 VkFormat format_with(std::uint32_t channels, std::uint32_t bits, ChannelType type) {
@@ -51,7 +53,8 @@ HostImage upright(HostImage image, Orientation orientation) {
             const std::size_t y = orientation.mirror_y ? height - 1 - row % height : row % height;
             for (std::size_t column = 0; column < width; ++column, to += texel) {
                 const std::size_t x = orientation.mirror_x ? width - 1 - column : column;
-                std::memcpy(to, slice + (orientation.transpose ? x * height + y : y * width + x) * texel, texel);
+                const std::size_t from = orientation.transpose ? x * height + y : y * width + x;
+                std::memcpy(to, slice + from * texel, texel);
             }
         }
     }

@@ -117,9 +117,9 @@ ImageDesc describe(const Imf::Header& header, const ExrChannels& chosen) {
         integers &= channel->type == Imf::UINT;
     }
     const Imath::V2i size = header.dataWindow().size();
-    return {format_with(static_cast<std::uint32_t>(chosen.names.size()), halves ? 16 : 32,
-                        integers ? ChannelType::uint : ChannelType::sfloat),
-            {static_cast<std::uint32_t>(size.x) + 1, static_cast<std::uint32_t>(size.y) + 1}};
+    const auto channels = static_cast<std::uint32_t>(chosen.names.size());
+    return {.format = format_with(channels, halves ? 16 : 32, integers ? ChannelType::uint : ChannelType::sfloat),
+            .extent = {static_cast<std::uint32_t>(size.x) + 1, static_cast<std::uint32_t>(size.y) + 1}};
 }
 
 /// The library makes room for a whole tile or band, with all its channels, before it looks at the data.
@@ -130,7 +130,9 @@ void check_chunk(const Imf::Header& header, Extent size, std::size_t file_bytes)
     Extent chunk{size.width, header.compression() >= Imf::DWAB_COMPRESSION ? 256U : 32U};
     if (header.hasTileDescription()) chunk = {header.tileDescription().xSize, header.tileDescription().ySize};
     const std::size_t claimed = texel_bytes * std::min(chunk.width, size.width) * std::min(chunk.height, size.height);
-    if (claimed > std::max<std::size_t>(128 << 20, 1024 * file_bytes)) {
+    constexpr std::size_t harmless_bytes = 128 << 20;
+    constexpr std::size_t most_ratio = 1024;
+    if (claimed > std::max(harmless_bytes, most_ratio * file_bytes)) {
         fail(ErrorCode::file, "bad OpenEXR: a file of {} bytes claims tiles or bands of {} MiB, beyond the limit",
              file_bytes, claimed >> 20);
     }
@@ -176,7 +178,9 @@ void place(Decoded& decoded, const Imf::Header& header, const ExrChannels& chose
         decoded.encoding += "; cube map";
         return;
     }
-    const auto window = [](const Imath::Box2i& box) { return ExrWindow{box.min.x, box.min.y, box.max.x, box.max.y}; };
+    const auto window = [](const Imath::Box2i& box) {
+        return ExrWindow{.left = box.min.x, .top = box.min.y, .right = box.max.x, .bottom = box.max.y};
+    };
     const bool opaque = chosen.names.size() == 4 && chosen.names[3].empty();
     put_in_frame(decoded, window(header.dataWindow()), window(header.displayWindow()), opaque);
 }
@@ -228,10 +232,15 @@ Decoded decode_exr(std::span<const std::byte> bytes, const ImageLayout& layout) 
         read(row, chosen.chroma ? std::vector<std::string>{"Y"} : chosen.names, true);
     }
     HostImage image(desc);
-    chosen.chroma ? read_chroma(stream, image) : read(image.bytes(), chosen.names, false);
+    if (chosen.chroma) {
+        read_chroma(stream, image);
+    } else {
+        read(image.bytes(), chosen.names, false);
+    }
     if (chosen.grey) spread_grey(image);
-    Decoded decoded{std::move(image), encoding_of(header, chosen),
-                    loss_of(header, chosen, parts.parts() > 1 && !layout.exr_layer)};
+    Decoded decoded{.image = std::move(image),
+                    .encoding = encoding_of(header, chosen),
+                    .loss = loss_of(header, chosen, parts.parts() > 1 && !layout.exr_layer)};
     if (chosen.colour) decoded.alpha = Alpha::premultiplied;
     place(decoded, header, chosen);
     // OpenEXR's panorama has +x to the left of the middle, and the one that becomes a cube has it to the right.

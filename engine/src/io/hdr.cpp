@@ -34,7 +34,7 @@ Axis read_axis(ByteReader& file) {
     const std::string_view name = word();
     if (name != "-Y" && name != "+Y" && name != "-X" && name != "+X")
         file.reject("the size line has '{}' in place of an axis such as -Y", printable(name));
-    return {name[0] == '+', name[1] == 'X', file.number<std::uint32_t>(word(), "size")};
+    return {.rising = name[0] == '+', .is_x = name[1] == 'X', .size = file.number<std::uint32_t>(word(), "size")};
 }
 
 /// Each of the four bytes in turn, as runs and literals.
@@ -46,7 +46,8 @@ void read_planes(ByteReader& file, std::span<Rgbe> row) {
             const std::size_t count = run ? code - 128 : code;
             if (count == 0 || count > row.size() - x) file.reject("a run of {} does not fit its scan line", count);
             const std::span<const std::byte> values = file.take(run ? 1 : count);
-            for (std::size_t i = 0; i < count; ++i) row[x++][c] = std::to_integer<std::uint8_t>(values[run ? 0 : i]);
+            for (std::size_t i = 0; i < count; ++i) row[x + i][c] = std::to_integer<std::uint8_t>(values[run ? 0 : i]);
+            x += count;
         }
     }
 }
@@ -57,7 +58,8 @@ void read_texels(ByteReader& file, std::span<Rgbe> row) {
     for (std::size_t x = 0; x < row.size();) {
         const auto texel = file.read<Rgbe>();
         if (texel[0] != 1 || texel[1] != 1 || texel[2] != 1) {
-            row[x++] = texel;
+            row[x] = texel;
+            ++x;
             shift = 0;
             continue;
         }
@@ -70,7 +72,9 @@ void read_texels(ByteReader& file, std::span<Rgbe> row) {
 
 void read_row(ByteReader& file, std::span<Rgbe> row) {
     const auto [first, second, high, low] = ByteReader(file).read<Rgbe>();
-    if (row.size() < 8 || row.size() > 0x7fff || first != 2 || second != 2 || high > 127) {
+    const bool may_be_planes = row.size() >= 8 && row.size() <= 0x7fff;
+    const bool marked_as_planes = first == 2 && second == 2 && high <= 127;
+    if (!may_be_planes || !marked_as_planes) {
         read_texels(file, row);
         return;
     }
@@ -97,9 +101,11 @@ Decoded decode_hdr(std::span<const std::byte> bytes, const ImageLayout& /*layout
         ByteReader trial = file;
         for (std::uint32_t y = 0; y < slow.size; ++y) read_row(trial, row);
     }
+    constexpr int bias = 128;
+    constexpr int mantissa_bits = 8;
     std::array<float, 256> scales{};
     for (int exponent = 1; exponent < 256; ++exponent)
-        scales[static_cast<std::size_t>(exponent)] = std::ldexp(1.0F, exponent - 136);
+        scales[static_cast<std::size_t>(exponent)] = std::ldexp(1.0F, exponent - bias - mantissa_bits);
     HostImage image(desc);
     std::byte* to = image.bytes().data();
     for (std::uint32_t y = 0; y < slow.size; ++y) {
@@ -110,9 +116,10 @@ Decoded decode_hdr(std::span<const std::byte> bytes, const ImageLayout& /*layout
             to += 16;
         }
     }
-    // Y points up.
-    const Orientation orientation{slow.is_x, !(slow.is_x ? slow : fast).rising, (slow.is_x ? fast : slow).rising};
-    return {upright(std::move(image), orientation), "RGBE", file.unread()};
+    const Axis& across = slow.is_x ? slow : fast;
+    const Axis& upward = slow.is_x ? fast : slow;
+    const Orientation orientation{.transpose = slow.is_x, .mirror_x = !across.rising, .mirror_y = upward.rising};
+    return {.image = upright(std::move(image), orientation), .encoding = "RGBE", .loss = file.unread()};
 }
 
 }  // namespace texelink::io

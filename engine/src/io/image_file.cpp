@@ -47,10 +47,10 @@ constexpr auto input_types = std::to_array<InputType>({
     {"GIF", "GIF8"},
     {"TIFF", "II*\0"sv},
     {"TIFF", "MM\0*"sv},
-    {"WebP", "WEBP", nullptr, 8},
-    {"AVIF, HEIF or MP4", "ftyp", nullptr, 4},
+    {.name = "WebP", .magic = "WEBP", .offset = 8},
+    {.name = "AVIF, HEIF or MP4", .magic = "ftyp", .offset = 4},
     {"JPEG XL", "\xFF\x0A"},
-    {"JPEG XL", "JXL ", nullptr, 4},
+    {.name = "JPEG XL", .magic = "JXL ", .offset = 4},
     {"Photoshop", "8BPS"},
     {"A ZIP archive, such as .npz,", "PK\x03\x04"},
     {"A Git LFS pointer", "version https://git-lfs"},
@@ -71,17 +71,17 @@ EncodedImage encode_raw(const HostImage& image) { return {{image.bytes().begin()
 struct OutputType {
     std::string_view extension;
     EncodedImage (*encode)(const HostImage&);
-    bool holds_slices;
-    bool holds_levels;
+    bool holds_slices = false;
+    bool holds_levels = false;
 };
 
 constexpr auto output_types = std::to_array<OutputType>({
-    {".png", io::encode_png, false, false},
-    {".exr", io::encode_exr, false, false},
-    {".ktx2", io::encode_ktx2, true, true},
-    {".npy", io::encode_npy, true, false},
-    {".bin", encode_raw, true, true},
-    {".raw", encode_raw, true, true},
+    {.extension = ".png", .encode = io::encode_png},
+    {.extension = ".exr", .encode = io::encode_exr},
+    {.extension = ".ktx2", .encode = io::encode_ktx2, .holds_slices = true, .holds_levels = true},
+    {.extension = ".npy", .encode = io::encode_npy, .holds_slices = true},
+    {.extension = ".bin", .encode = encode_raw, .holds_slices = true, .holds_levels = true},
+    {.extension = ".raw", .encode = encode_raw, .holds_slices = true, .holds_levels = true},
 });
 
 const OutputType& output_type(const fs::path& path) {

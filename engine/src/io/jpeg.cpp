@@ -45,8 +45,9 @@ void on_message(j_common_ptr jpeg, int level) {
 
 /// Each scan is a pass over the image, however short it is.
 void on_progress(j_common_ptr jpeg) {
-    if (reinterpret_cast<j_decompress_ptr>(jpeg)->input_scan_number > 500)
-        fail(ErrorCode::file, "a JPEG may have 500 scans at most");
+    constexpr int most_scans = 500;
+    if (reinterpret_cast<j_decompress_ptr>(jpeg)->input_scan_number > most_scans)
+        fail(ErrorCode::file, "a JPEG may have {} scans at most", most_scans);
 }
 
 /// One pass through a file.
@@ -169,7 +170,7 @@ Decoded decode_jpeg(std::span<const std::byte> bytes, const ImageLayout& /*layou
     HostImage image(desc);
     reader.read_rows(image.bytes().data(), pitch);
     if (reader.is_cmyk()) cmyk_to_rgba(image.bytes(), jpeg.saw_Adobe_marker != FALSE);
-    return {upright(std::move(image), orientation), encoding, reader.loss()};
+    return {.image = upright(std::move(image), orientation), .encoding = encoding, .loss = reader.loss()};
 }
 
 }  // namespace texelink::io

@@ -40,7 +40,9 @@ void refuse_unreadable(const Header& header, ByteReader descriptor) {
     constexpr std::uint8_t etc1s = 163;
     constexpr std::uint8_t uastc = 166;
     constexpr std::uint8_t uastc_hdr_6x6 = 168;
-    const std::uint8_t model = descriptor.rest().size() > 12 ? static_cast<std::uint8_t>(descriptor.rest()[12]) : 0;
+    constexpr std::size_t model_offset = 12;
+    const std::string_view bytes = descriptor.rest();
+    const std::uint8_t model = bytes.size() > model_offset ? static_cast<std::uint8_t>(bytes[model_offset]) : 0;
     const bool is_uastc = model >= uastc && model <= uastc_hdr_6x6;
     if (header.scheme == basis_scheme || model == etc1s || is_uastc) {
         fail(ErrorCode::unsupported, "Basis Universal ({}{}) cannot be read; transcode it to BC or plain texels first",
@@ -151,6 +153,11 @@ std::pair<std::uint32_t, std::uint32_t> sample_range(const FormatInfo& format, u
 std::vector<std::uint32_t> descriptor_of(const FormatInfo& format) {
     constexpr std::uint32_t version = 2;
     constexpr std::uint32_t rgb_model = 1;
+    constexpr std::uint32_t alpha_channel = 15;
+    // The qualifiers of a channel.
+    constexpr std::uint32_t linear_sample = 0x10;
+    constexpr std::uint32_t signed_sample = 0x40;
+    constexpr std::uint32_t float_sample = 0x80;
     const bool srgb = format.type == ChannelType::srgb;
     const std::uint32_t primaries = format.is_integer() ? 0 : 1;
     const std::uint32_t transfer = srgb ? 2 : 1;
@@ -159,10 +166,9 @@ std::vector<std::uint32_t> descriptor_of(const FormatInfo& format) {
         4 + block, 0, block << 16 | version, transfer << 16 | primaries << 8 | rgb_model, 0, format.texel_bytes(), 0};
     for (std::uint32_t c = 0; c < format.channels; ++c) {
         std::uint32_t channel = format.bgra ? 2 - c : c;
-        // Alpha is channel 15, and stays linear in sRGB.
-        if (c == 3) channel = srgb ? 0x1f : 0x0f;
-        if (is_signed(format)) channel |= 0x40;
-        if (format.type == ChannelType::sfloat) channel |= 0xc0;
+        if (c == 3) channel = srgb ? alpha_channel | linear_sample : alpha_channel;
+        if (is_signed(format)) channel |= signed_sample;
+        if (format.type == ChannelType::sfloat) channel |= signed_sample | float_sample;
         const unsigned bits = channel_bits(format, c);
         const auto [lower, upper] = sample_range(format, bits);
         words.insert(words.end(), {channel << 24 | (bits - 1) << 16 | c * format.bits, 0, lower, upper});
@@ -180,11 +186,11 @@ StoredTexture parse_ktx2(std::span<const std::byte> bytes) {
     if (header.faces != 1 && header.faces != 6) file.reject("there are {} faces, not 1 or 6", header.faces);
     StoredTexture texture{stored_format(header.format), {}};
     // No levels means one, from which the reader may make more.
-    texture.desc = {texture.format.result,
-                    {header.width, std::max(header.height, 1U), std::max(header.depth, 1U)},
-                    shape_of(header),
-                    std::max(header.layers, 1U),
-                    std::max(header.levels, 1U)};
+    texture.desc = {.format = texture.format.result,
+                    .extent = {header.width, std::max(header.height, 1U), std::max(header.depth, 1U)},
+                    .shape = shape_of(header),
+                    .layers = std::max(header.layers, 1U),
+                    .levels = std::max(header.levels, 1U)};
     check_claim(texture.desc);
     if (is_premultiplied(descriptor)) texture.alpha = Alpha::premultiplied;
     if (header.scheme != 0) texture.notes = header.scheme == zstd_scheme ? ", Zstandard" : ", zlib";
@@ -195,7 +201,8 @@ StoredTexture parse_ktx2(std::span<const std::byte> bytes) {
         ByteReader stored = section(bytes, place.offset, place.length);
         const std::size_t size = texture.level_bytes(level);
         if (header.scheme != 0) {
-            (header.scheme == zstd_scheme ? append_zstd : append_zlib)(stored, texture.bytes, size);
+            const auto append = header.scheme == zstd_scheme ? append_zstd : append_zlib;
+            append(stored, texture.bytes, size);
             continue;
         }
         if (place.length != size) file.reject("level {} has {} bytes, and should have {}", level, place.length, size);
@@ -235,7 +242,8 @@ EncodedImage encode_ktx2(const HostImage& image) {
         const std::size_t start = desc.level_offset(level);
         const std::span<const std::byte> texels = image.bytes().subspan(start, desc.level_offset(level + 1) - start);
         bytes.resize(round_up<std::size_t>(bytes.size(), std::max(format.texel_bytes(), 4U)));
-        write_bytes(&bytes[sizeof header + level * sizeof(Level)], Level{bytes.size(), texels.size(), texels.size()});
+        const Level place{.offset = bytes.size(), .length = texels.size(), .uncompressed_length = texels.size()};
+        write_bytes(&bytes[sizeof header + level * sizeof(Level)], place);
         bytes.insert(bytes.end(), texels.begin(), texels.end());
     }
     return {std::move(bytes)};

@@ -132,6 +132,40 @@ bool is_stack(const std::vector<std::uint32_t>& axes, const ImageLayout& layout)
     return layout.shape == Shape::d3 && layout.extent.value_or(volume) == volume;
 }
 
+/// A length, or a step, for each axis of an image.
+template <class T>
+struct Axes {
+    T layers = 1;
+    T height = 1;
+    T width = 1;
+    T channels = 1;
+};
+
+/// `shape` has one to four axes.
+Axes<std::uint32_t> sizes_of(const std::vector<std::uint32_t>& shape, bool stack) {
+    if (stack) return {.layers = shape[0], .height = shape[1], .width = shape[2]};
+    switch (shape.size()) {
+    case 1: return {.width = shape[0]};
+    case 2: return {.height = shape[0], .width = shape[1]};
+    case 3: return {.height = shape[0], .width = shape[1], .channels = shape[2]};
+    default: return {.layers = shape[0], .height = shape[1], .width = shape[2], .channels = shape[3]};
+    }
+}
+
+/// In elements.
+Axes<std::size_t> steps_of(const Axes<std::uint32_t>& sizes, bool fortran) {
+    const std::size_t plane = std::size_t{sizes.height} * sizes.width;
+    if (fortran)
+        return {.layers = 1,
+                .height = sizes.layers,
+                .width = std::size_t{sizes.layers} * sizes.height,
+                .channels = sizes.layers * plane};
+    return {.layers = plane * sizes.channels,
+            .height = std::size_t{sizes.width} * sizes.channels,
+            .width = sizes.channels,
+            .channels = 1};
+}
+
 /// A 64-bit element in 32 bits. Counts floats that change, and throws for integers that would.
 std::uint32_t narrowed(std::uint64_t element, ChannelType type, std::size_t& rounded, std::size_t& overflowed) {
     const auto low = static_cast<std::uint32_t>(element);
@@ -165,20 +199,30 @@ std::size_t fortran_index(std::size_t index, std::span<const std::size_t> shape)
     return result;
 }
 
+char letter_of(NumberType::Kind kind) {
+    switch (kind) {
+    case NumberType::Kind::floating: return 'f';
+    case NumberType::Kind::signed_integer: return 'i';
+    case NumberType::Kind::unsigned_integer: return 'u';
+    case NumberType::Kind::unknown: break;
+    }
+    return '?';
+}
+
 std::vector<std::byte> file_of(NumberType element, std::span<const std::size_t> shape,
                                std::span<const std::byte> elements) {
-    constexpr std::string_view letters = "?fiu";
     const std::string sizes = join(shape, [](std::size_t size) { return std::to_string(size); });
     std::string header =
         fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}", element.size == 1 ? '|' : '<',
-                    letters[static_cast<std::size_t>(element.kind)], element.size, sizes, shape.size() == 1 ? "," : "");
+                    letter_of(element.kind), element.size, sizes, shape.size() == 1 ? "," : "");
     // The elements start at a multiple of 64.
     constexpr char length = 128 - 10;
     if (header.size() >= length) fail(ErrorCode::invalid_argument, "the shape ({}) has too many axes", sizes);
     header.resize(length - 1, ' ');
     header = std::string("\x93NUMPY\x01") + '\0' + length + '\0' + header + '\n';
     std::vector<std::byte> file(header.size() + elements.size());
-    std::ranges::copy(elements, std::ranges::copy(std::as_bytes(std::span(header)), file.begin()).out);
+    const auto after_header = std::ranges::copy(std::as_bytes(std::span(header)), file.begin()).out;
+    std::ranges::copy(elements, after_header);
     return file;
 }
 
@@ -188,10 +232,8 @@ Decoded decode_npy(std::span<const std::byte> bytes, const ImageLayout& layout) 
     ByteReader file(bytes, "NumPy file");
     const Header header = read_header(file);
     const ElementType& element = element_type(header.descr);
-    std::array<std::uint32_t, 4> sizes{1, 1, 1, 1};
-    constexpr std::array first_axis{2, 1, 1, 0};
     const bool stack = is_stack(header.shape, layout);
-    std::ranges::copy(header.shape, sizes.begin() + (stack ? 0 : first_axis.at(header.shape.size() - 1)));
+    const Axes<std::uint32_t> sizes = sizes_of(header.shape, stack);
     const auto [layers, height, width, channels] = sizes;
     const std::string shape = fmt::format("({})", join(header.shape, [](auto size) { return std::to_string(size); }));
     if (channels < 1 || channels > 4) {
@@ -204,16 +246,17 @@ Decoded decode_npy(std::span<const std::byte> bytes, const ImageLayout& layout) 
     const FormatInfo& format =
         format_info(format_with(channels == 3 ? 4 : channels, static_cast<std::uint32_t>(8 * size), element.type));
     const bool sliced = stack || header.shape.size() == 4;
-    ImageDesc desc{format.format, {width, height}, sliced ? Shape::d2_array : Shape::d2, layers};
+    ImageDesc desc{.format = format.format,
+                   .extent = {width, height},
+                   .shape = sliced ? Shape::d2_array : Shape::d2,
+                   .layers = layers};
     // A volume may have more slices than an array has layers.
     if (sliced && layout.shape == Shape::d3) desc = {format.format, {width, height, layers}, Shape::d3};
     check_claim(desc);
     const std::size_t plane = std::size_t{height} * width;
     const std::span<const std::byte> stored = file.take(plane * layers * channels * element.size);
 
-    using Steps = std::array<std::size_t, 4>;
-    const Steps steps = header.fortran ? Steps{1, layers, std::size_t{layers} * height, layers * plane}
-                                       : Steps{plane * channels, std::size_t{width} * channels, channels, 1};
+    const Axes<std::size_t> steps = steps_of(sizes, header.fortran);
     const bool big_endian = header.descr.starts_with('>');
     const bool boolean = element.code == "b1";
     std::size_t rounded = 0;
@@ -231,18 +274,21 @@ Decoded decode_npy(std::span<const std::byte> bytes, const ImageLayout& layout) 
     image.set_alpha_is_filler(format.is_integer() && channels == 3);
     std::byte* to = image.bytes().data();
     for (std::size_t row = 0; row < std::size_t{layers} * height; ++row) {
-        const std::size_t start = row / height * steps[0] + row % height * steps[1];
+        const std::size_t start = row / height * steps.layers + row % height * steps.height;
         for (std::size_t x = 0; x < width; ++x) {
             for (std::size_t c = 0; c < format.channels; ++c, to += size) {
-                const std::uint32_t code = c < channels ? code_at(start + x * steps[2] + c * steps[3]) : opaque;
+                const std::uint32_t code =
+                    c < channels ? code_at(start + x * steps.width + c * steps.channels) : opaque;
                 std::memcpy(to, &code, size);
             }
         }
     }
     std::string loss = file.unread();
     if (overflowed > 0) add_loss(loss, fmt::format("{} float64 values are too large for 32 bits", overflowed));
-    return {std::move(image), fmt::format("{} {}", element.name, shape), loss,
-            rounded == 0 ? "" : fmt::format("{} float64 values were rounded to 32 bits", rounded)};
+    return {.image = std::move(image),
+            .encoding = fmt::format("{} {}", element.name, shape),
+            .loss = loss,
+            .rounding = rounded == 0 ? "" : fmt::format("{} float64 values were rounded to 32 bits", rounded)};
 }
 
 EncodedImage encode_npy(const HostImage& image) {

@@ -23,15 +23,21 @@ void on_warning(png_structp png, png_const_charp message) {
 class Codec {
 public:
     explicit Codec(bool writes)
-        : png((writes ? png_create_write_struct : png_create_read_struct)(PNG_LIBPNG_VER_STRING, nullptr, on_error,
-                                                                          on_warning)),
+        : png(writes ? png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, on_error, on_warning)
+                     : png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, on_error, on_warning)),
           info(png_create_info_struct(png)),
           writes_(writes) {
         if (info == nullptr) fail(ErrorCode::out_of_memory, "libpng did not start");
     }
     Codec(const Codec&) = delete;
     Codec& operator=(const Codec&) = delete;
-    ~Codec() { writes_ ? png_destroy_write_struct(&png, &info) : png_destroy_read_struct(&png, &info, nullptr); }
+    ~Codec() {
+        if (writes_) {
+            png_destroy_write_struct(&png, &info);
+        } else {
+            png_destroy_read_struct(&png, &info, nullptr);
+        }
+    }
 
     png_structp png;
     png_infop info;
@@ -45,6 +51,16 @@ std::vector<png_bytep> row_pointers(HostImage& image) {
     const std::size_t pitch = image.bytes().size() / rows.size();
     for (std::size_t y = 0; y < rows.size(); ++y) rows[y] = reinterpret_cast<png_bytep>(&image.bytes()[y * pitch]);
     return rows;
+}
+
+std::string_view colour_name(png_byte type) {
+    switch (type) {
+    case PNG_COLOR_TYPE_GRAY: return "grey";
+    case PNG_COLOR_TYPE_GRAY_ALPHA: return "grey and alpha";
+    case PNG_COLOR_TYPE_PALETTE: return "palette";
+    case PNG_COLOR_TYPE_RGB: return "RGB";
+    default: return "RGBA";
+    }
 }
 
 /// One pass through a file.
@@ -61,7 +77,6 @@ public:
         png_set_user_limits(codec_.png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
         png_set_keep_unknown_chunks(codec_.png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
         png_read_info(codec_.png, codec_.info);
-        constexpr std::array colour_types{"grey", "", "RGB", "palette", "grey and alpha", "", "RGBA"};
         const png_byte colour = png_get_color_type(codec_.png, codec_.info);
         const png_byte bits = png_get_bit_depth(codec_.png, codec_.info);
         const bool transparency = png_get_valid(codec_.png, codec_.info, PNG_INFO_tRNS) != 0;
@@ -77,7 +92,7 @@ public:
         }
         const bool interlaced = png_set_interlace_handling(codec_.png) > 1;
         png_read_update_info(codec_.png, codec_.info);
-        encoding = fmt::format("{}-bit {}{}{}", bits, colour_types.at(colour), transparency ? ", transparency" : "",
+        encoding = fmt::format("{}-bit {}{}{}", bits, colour_name(colour), transparency ? ", transparency" : "",
                                interlaced ? ", interlaced" : "");
     }
 

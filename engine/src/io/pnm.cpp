@@ -22,7 +22,11 @@ void skip_comment(ByteReader& file) {
 }
 
 void skip_blanks(ByteReader& file) {
-    for (file.take_while(is_space); file.rest().starts_with('#'); file.take_while(is_space)) skip_comment(file);
+    file.take_while(is_space);
+    while (file.rest().starts_with('#')) {
+        skip_comment(file);
+        file.take_while(is_space);
+    }
 }
 
 std::string_view word(ByteReader& file) {
@@ -131,9 +135,9 @@ Decoded decode_integers(ByteReader& file, char kind) {
     const std::size_t samples = width * header.extent.height * header.channels;
     const auto bit_pitch = divide_up<std::size_t>(width, 8);
     if (header.text) file.require(samples);
-    const std::span<const std::byte> stored =
-        header.text ? std::span<const std::byte>()
-                    : raster(file, header.bitmap ? bit_pitch * header.extent.height : samples * (wide ? 2 : 1));
+    const std::size_t sample_bytes = wide ? 2 : 1;
+    const std::size_t raster_bytes = header.bitmap ? bit_pitch * header.extent.height : samples * sample_bytes;
+    const std::span<const std::byte> stored = header.text ? std::span<const std::byte>() : raster(file, raster_bytes);
 
     const auto byte = [&](std::size_t at) { return std::to_integer<std::uint32_t>(stored[at]); };
     const auto sample = [&](std::size_t i) {
@@ -147,14 +151,18 @@ Decoded decode_integers(ByteReader& file, char kind) {
     };
     const std::uint32_t white = wide ? 65535 : 255;
     const auto next = [&, index = std::size_t{0}]() mutable {
-        const std::uint32_t value = sample(index++);
+        const std::uint32_t value = sample(index);
+        ++index;
         if (value > header.top) file.reject("the sample {} is above the maximum value {}", value, header.top);
         if (header.top == white) return value;
         return ((header.bitmap ? 1 - value : value) * white + header.top / 2) / header.top;
     };
     HostImage image(desc);
-    wide ? fill<std::uint16_t>(image, header.channels, 65535, next)
-         : fill<std::uint8_t>(image, header.channels, 255, next);
+    if (wide) {
+        fill<std::uint16_t>(image, header.channels, 65535, next);
+    } else {
+        fill<std::uint8_t>(image, header.channels, 255, next);
+    }
     if (header.text) skip_blanks(file);
     return {.image = std::move(image),
             .encoding = fmt::format("P{}, maximum value {}", kind, header.top),
@@ -176,15 +184,19 @@ Decoded decode_floats(ByteReader& file, std::uint32_t channels) {
     HostImage image(desc);
     // The bottom row comes first.
     const auto next = [&, row = stored.size() - pitch, at = std::size_t{0}]() mutable {
-        if (at == pitch) row -= std::exchange(at, 0);
+        if (at == pitch) {
+            row -= pitch;
+            at = 0;
+        }
         auto code = read_bytes<std::array<std::byte, 4>>(&stored[row + at]);
         at += 4;
         if (scale > 0) std::ranges::reverse(code);
         return std::bit_cast<std::uint32_t>(code);
     };
     fill(image, channels, std::bit_cast<std::uint32_t>(1.0F), next);
-    return {std::move(image), fmt::format("{}-endian floats, scale {}", scale > 0 ? "big" : "little", std::abs(scale)),
-            file.unread()};
+    return {.image = std::move(image),
+            .encoding = fmt::format("{}-endian floats, scale {}", scale > 0 ? "big" : "little", std::abs(scale)),
+            .loss = file.unread()};
 }
 
 }  // namespace

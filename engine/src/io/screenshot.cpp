@@ -39,8 +39,12 @@ void check_options(const ScreenshotOptions& options, const fs::path& expected) {
 bool keeps(std::span<const std::byte> file, const HostImage& picture) {
     const ImageDesc& desc = picture.desc();
     ImageSource heard;
-    const HostImage again =
-        decode_image(file, {desc.format, desc.shape, desc.extent, desc.layers, desc.levels}, &heard);
+    const ImageLayout layout{.format = desc.format,
+                             .shape = desc.shape,
+                             .extent = desc.extent,
+                             .layers = desc.layers,
+                             .levels = desc.levels};
+    const HostImage again = decode_image(file, layout, &heard);
     return compare(again, picture).outliers == 0;
 }
 

@@ -137,10 +137,17 @@ StoredFormat stored_format(std::uint32_t vk_format) {
         return format_of_fields(std::string(vulkan_name(vk_format)), row->bytes, row->fields);
     if (const auto row = std::ranges::find_if(block_rows, matches); row != block_rows.end()) {
         const auto linear = row->result == VK_FORMAT_R8G8B8A8_SRGB ? row - 1 : row;
-        return {std::string(row->name), row->result, row->bytes, Packing::blocks, {}, linear->format};
+        return {.name = std::string(row->name),
+                .result = row->result,
+                .bytes = row->bytes,
+                .packing = Packing::blocks,
+                .blocks = linear->format};
     }
     if (vk_format == VK_FORMAT_E5B9G9R9_UFLOAT_PACK32)
-        return {std::string(vulkan_name(vk_format)), VK_FORMAT_R16G16B16A16_SFLOAT, 4, Packing::shared_exponent};
+        return {.name = std::string(vulkan_name(vk_format)),
+                .result = VK_FORMAT_R16G16B16A16_SFLOAT,
+                .bytes = 4,
+                .packing = Packing::shared_exponent};
     if (std::optional<StoredFormat> plain = from_name(vulkan_name(vk_format))) return std::move(*plain);
     for (const auto& [first, last, name] : refused_families) {
         if (vk_format >= first && vk_format <= last)
@@ -167,7 +174,7 @@ StoredFormat format_of_fields(std::string name, std::uint32_t bytes, std::array<
     } else if (!ten) {
         result = format_with(channels, std::max(std::bit_ceil(widest.bits), 8U), widest.type);
     }
-    return {std::move(name), result, bytes, Packing::fields, fields};
+    return {.name = std::move(name), .result = result, .bytes = bytes, .packing = Packing::fields, .fields = fields};
 }
 
 }  // namespace texelink::io

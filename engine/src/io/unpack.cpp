@@ -33,6 +33,18 @@ std::uint32_t widened(std::uint32_t code, Field field, std::uint32_t bits, Chann
     }
 }
 
+/// `letter` is one of swizzle_letters.
+std::uint32_t swizzled_code(char letter, const Codes& codes, std::uint32_t one) {
+    switch (letter) {
+    case 'r': return codes[0];
+    case 'g': return codes[1];
+    case 'b': return codes[2];
+    case 'a': return codes[3];
+    case '1': return one;
+    default: return 0;
+    }
+}
+
 }  // namespace
 
 HostImage unpacked(const StoredTexture& texture) {
@@ -53,9 +65,14 @@ HostImage unpacked(const StoredTexture& texture) {
             return static_cast<std::uint32_t>(window >> field.shift % 8 & low_mask(field.bits));
         };
         if (format.packing == Packing::shared_exponent) {
-            const double unit = std::ldexp(1.0, static_cast<int>(code({27, 5})) - 24);
-            encode_texel(result, {unit * code({0, 9}), unit * code({9, 9}), unit * code({18, 9}), 1},
-                         &to[i * result.texel_bytes()]);
+            constexpr int bias = 15;
+            constexpr std::uint32_t digits = 9;
+            const auto exponent = static_cast<int>(code({.shift = 3 * digits, .bits = 5}));
+            const double unit = std::ldexp(1.0, exponent - bias - static_cast<int>(digits));
+            const auto value = [&](std::uint32_t channel) {
+                return unit * code({.shift = channel * digits, .bits = digits});
+            };
+            encode_texel(result, {value(0), value(1), value(2), 1}, &to[i * result.texel_bytes()]);
             continue;
         }
         Codes codes{0, 0, 0, opaque};
@@ -84,9 +101,9 @@ HostImage swizzled(HostImage image, std::string_view swizzle) {
     HostImage result(desc);
     for (std::size_t i = 0; i < image.bytes().size() / from->texel_bytes(); ++i) {
         const auto [red, green, blue, alpha] = unpack_codes(*from, &image.bytes()[i * from->texel_bytes()]);
-        const std::array sources{red, green, blue, from->channels == 4 ? alpha : one, 0U, one};
+        const Codes sources{red, green, blue, from->channels == 4 ? alpha : one};
         Codes codes{};
-        for (std::size_t c = 0; c < 4; ++c) codes[c] = sources[swizzle_letters.find(swizzle[c])];
+        for (std::size_t c = 0; c < 4; ++c) codes[c] = swizzled_code(swizzle[c], sources, one);
         pack_codes(to, codes, &result.bytes()[i * to.texel_bytes()]);
     }
     return result;

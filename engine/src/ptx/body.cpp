@@ -93,10 +93,14 @@ private:
         int format = 0;
         if (!(fields >> kind >> geometry >> element >> format >> reg)) return;
         const Operand operand = resolve(reg);
-        if (operand.kind != Operand::Kind::reg || geometry < 0 || geometry > 7 || element < 0 || element > 2) return;
-        function_.notes.push_back({operand.index,
-                                   {kind == "surface", static_cast<Geometry>(geometry), static_cast<Element>(element),
-                                    static_cast<Format>(format)}});
+        const bool known_geometry = geometry >= 0 && geometry <= static_cast<int>(Geometry::buffer);
+        const bool known_element = element >= 0 && element <= static_cast<int>(Element::s32);
+        if (operand.kind != Operand::Kind::reg || !known_geometry || !known_element) return;
+        const HandleSignature signature{.surface = kind == "surface",
+                                        .geometry = static_cast<Geometry>(geometry),
+                                        .element = static_cast<Element>(element),
+                                        .format = static_cast<Format>(format)};
+        function_.notes.push_back({operand.index, signature});
     }
 
     void directive() {
@@ -125,7 +129,9 @@ private:
 
     // A line inlined from a header is reported at the outermost call, which is in the author's own code.
     void source_location(std::uint32_t line) {
-        const auto position = [&] { return Position{lexer_.integer(), lexer_.integer(), lexer_.integer()}; };
+        const auto position = [&] {
+            return Position{.file = lexer_.integer(), .line = lexer_.integer(), .column = lexer_.integer()};
+        };
         const Position here = position();
         Position outermost = here;
         while (lexer_.peek().line == line && !lexer_.at(Token::Kind::end)) {
@@ -134,8 +140,8 @@ private:
             outermost = callers_.contains(caller) ? callers_[caller] : caller;
         }
         callers_[here] = outermost;
-        location_.source_file = static_cast<std::uint32_t>(outermost[0]);
-        location_.source_line = static_cast<std::uint32_t>(outermost[1]);
+        location_.source_file = static_cast<std::uint32_t>(outermost.file);
+        location_.source_line = static_cast<std::uint32_t>(outermost.line);
     }
 
     void add_variable(Variable variable) {
@@ -168,9 +174,9 @@ private:
         do {
             const std::string name(lexer_.expect(Token::Kind::word, "a register name"));
             if (lexer_.accept('<')) {
-                scopes_.back().ranges[name] = {*type, width, lexer_.integer()};
-                if (scopes_.back().ranges[name].count > max_registers)
-                    lexer_.error("a function may declare 2^22 registers of a name at most");
+                const std::uint64_t count = lexer_.integer();
+                scopes_.back().ranges[name] = {.type = *type, .width = width, .count = count};
+                if (count > max_registers) lexer_.error("a function may declare 2^22 registers of a name at most");
                 lexer_.expect('>');
             } else {
                 scopes_.back().names[name] = new_registers(*type, width);
@@ -187,7 +193,9 @@ private:
             if (const auto found = scope.names.find(name); found != scope.names.end()) return found->second;
             const auto range = scope.ranges.find(name.substr(0, digits));
             if (range != scope.ranges.end() && number < range->second.count) {
-                return scope.names[std::string(name)] = new_registers(range->second.type, range->second.width);
+                Operand member = new_registers(range->second.type, range->second.width);
+                scope.names[std::string(name)] = member;
+                return member;
             }
         }
         if (const auto found = globals_.find(name); found != globals_.end()) {
@@ -285,7 +293,13 @@ private:
         function_.instructions.push_back(std::move(instruction));
     }
 
-    using Position = std::array<std::uint64_t, 3>;  // File, line, column.
+    struct Position {
+        std::uint64_t file;
+        std::uint64_t line;
+        std::uint64_t column;
+
+        auto operator<=>(const Position&) const = default;
+    };
 
     Lexer& lexer_;
     const NameIndex& globals_;

@@ -103,7 +103,8 @@ Variable parse_variable(Lexer& lexer, Space space) {
         const std::string_view name = lexer.peek().text;
         if (lexer.accept_directive("align")) {
             const std::uint64_t alignment = lexer.integer();
-            if (!std::has_single_bit(alignment) || alignment > 4096) lexer.error("bad alignment");
+            constexpr std::uint64_t max_alignment = 4096;
+            if (!std::has_single_bit(alignment) || alignment > max_alignment) lexer.error("bad alignment");
             if (!pointee) variable.alignment = alignment;
             continue;
         }
@@ -117,7 +118,6 @@ Variable parse_variable(Lexer& lexer, Space space) {
             variable.width = name == "v2" ? 2 : 4;
         } else if (name == "ptr") {
             pointee = true;
-
         } else if (!pointee || !space_named(name)) {
             lexer.expected("a type");
         }
@@ -137,17 +137,17 @@ Variable parse_variable_like(Lexer& lexer, const Variable& first) {
 }
 
 std::uint64_t literal_bits(const Operand& literal, Type type) {
-    const bool single = literal.kind == Operand::Kind::float32;
-    if (type == f32 || (type == b32 && literal.kind == Operand::Kind::float64)) {
-        if (single) return literal.bits;
-        return std::bit_cast<std::uint32_t>(literal.kind == Operand::Kind::integer
-                                                ? static_cast<float>(static_cast<std::int64_t>(literal.bits))
-                                                : static_cast<float>(std::bit_cast<double>(literal.bits)));
+    using Kind = Operand::Kind;
+    const auto integer = static_cast<std::int64_t>(literal.bits);
+    if (type == f32 && literal.kind == Kind::integer) return std::bit_cast<std::uint32_t>(static_cast<float>(integer));
+    if (type == f64 && literal.kind == Kind::integer) return std::bit_cast<std::uint64_t>(static_cast<double>(integer));
+    if ((type == f32 || type == b32) && literal.kind == Kind::float64) {
+        const auto value = std::bit_cast<double>(literal.bits);
+        return std::bit_cast<std::uint32_t>(static_cast<float>(value));
     }
-    if (type == f64 && literal.kind != Operand::Kind::float64) {
-        return std::bit_cast<std::uint64_t>(
-            single ? static_cast<double>(std::bit_cast<float>(static_cast<std::uint32_t>(literal.bits)))
-                   : static_cast<double>(static_cast<std::int64_t>(literal.bits)));
+    if (type == f64 && literal.kind == Kind::float32) {
+        const auto value = std::bit_cast<float>(static_cast<std::uint32_t>(literal.bits));
+        return std::bit_cast<std::uint64_t>(static_cast<double>(value));
     }
     return literal.bits;
 }

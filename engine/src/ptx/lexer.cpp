@@ -12,11 +12,12 @@ namespace {
 
 constexpr std::string_view note_prefix = "// texelink: ";
 
+/// Right for letters, and makes a letter of nothing else.
+char lower_case(char letter) { return static_cast<char>(letter | ('a' ^ 'A')); }
+bool is_letter(char c) { return lower_case(c) >= 'a' && lower_case(c) <= 'z'; }
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_name(char c) { return is_digit(c) || ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_' || c == '$'; }
-char radix_letter(std::string_view text) {
-    return text.size() > 2 && text[0] == '0' ? static_cast<char>(text[1] | 32) : '\0';
-}
+bool is_name(char c) { return is_digit(c) || is_letter(c) || c == '_' || c == '$'; }
+char radix_letter(std::string_view text) { return text.size() > 2 && text[0] == '0' ? lower_case(text[1]) : '\0'; }
 
 template <class T, class... Base>
 bool parse_whole(std::string_view text, T& value, Base... base) {
@@ -25,21 +26,28 @@ bool parse_whole(std::string_view text, T& value, Base... base) {
     return status == std::errc{} && end == last;
 }
 
+bool parse_unsigned(std::string_view text, char radix, std::uint64_t& value) {
+    if (text.ends_with('U')) text.remove_suffix(1);
+    if (radix == 'x') return parse_whole(text.substr(2), value, 16);
+    if (radix == 'b') return parse_whole(text.substr(2), value, 2);
+    return parse_whole(text, value, text[0] == '0' ? 8 : 10);
+}
+
 std::optional<Operand> literal(std::string_view text) {
     Operand result{.kind = Operand::Kind::integer};
     const char radix = radix_letter(text);
     bool good = false;
     if (radix == 'f' || radix == 'd') {
         result.kind = radix == 'f' ? Operand::Kind::float32 : Operand::Kind::float64;
-        good = text.size() == (radix == 'f' ? 10U : 18U) && parse_whole(text.substr(2), result.bits, 16);
+        const std::string_view digits = text.substr(2);
+        const std::size_t expected = radix == 'f' ? 8 : 16;
+        good = digits.size() == expected && parse_whole(digits, result.bits, 16);
     } else if (radix != 'x' && text.find_first_of(".eE") != std::string_view::npos) {
         double value = 0;
         good = parse_whole(text, value);
         result = {.kind = Operand::Kind::float64, .bits = std::bit_cast<std::uint64_t>(value)};
     } else {
-        if (text.ends_with('U')) text.remove_suffix(1);
-        good = radix == 'x' || radix == 'b' ? parse_whole(text.substr(2), result.bits, radix == 'x' ? 16 : 2)
-                                            : parse_whole(text, result.bits, text[0] == '0' ? 8 : 10);
+        good = parse_unsigned(text, radix, result.bits);
     }
     return good ? std::optional(result) : std::nullopt;
 }
@@ -96,7 +104,7 @@ std::size_t Lexer::number_end() const {
     std::size_t end = 1;
     for (; end < rest_.size(); ++end) {
         const char c = rest_[end];
-        const bool exponent_sign = (c == '-' || c == '+') && (rest_[end - 1] | 32) == 'e';
+        const bool exponent_sign = (c == '-' || c == '+') && lower_case(rest_[end - 1]) == 'e';
         if (!is_name(c) && !(decimal && (c == '.' || exponent_sign))) break;
     }
     return end;

@@ -32,9 +32,13 @@ struct Type {
     bool pair = false;      ///< Two values packed, as in f16x2.
 
     [[nodiscard]] constexpr bool is_signed() const { return kind == Kind::signed_int; }
-    [[nodiscard]] constexpr bool is_integer() const { return kind <= Kind::signed_int; }
+    [[nodiscard]] constexpr bool is_integer() const {
+        return kind == Kind::bits || kind == Kind::unsigned_int || is_signed();
+    }
     [[nodiscard]] constexpr bool is_float() const { return kind == Kind::floating || kind == Kind::bfloat; }
-    [[nodiscard]] constexpr bool is_reference() const { return kind >= Kind::texref; }
+    [[nodiscard]] constexpr bool is_reference() const {
+        return kind == Kind::texref || kind == Kind::samplerref || kind == Kind::surfref;
+    }
     [[nodiscard]] constexpr std::uint32_t bytes() const { return bits / 8U; }
     bool operator==(const Type&) const = default;
 };
@@ -58,7 +62,12 @@ std::string_view to_string(Type type);
 
 /// The handle bit that `istypep` tests for a reference type. Texture instructions use the low 32 bits alone.
 constexpr std::uint64_t reference_tag(Type type) {
-    return type.is_reference() ? 1ULL << (61 + static_cast<int>(type.kind) - static_cast<int>(Type::Kind::texref)) : 0;
+    switch (type.kind) {
+    case Type::Kind::texref: return 1ULL << 61;
+    case Type::Kind::samplerref: return 1ULL << 62;
+    case Type::Kind::surfref: return 1ULL << 63;
+    default: return 0;
+    }
 }
 
 struct Variable {

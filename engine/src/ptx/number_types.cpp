@@ -55,8 +55,10 @@ bool writes(const Instruction& instruction, std::uint32_t reg) {
 /// Compilers write a constant as bits. Those of a small integer would be a subnormal float or NaN. Others may be a
 /// float or a packed colour, which is stored alone.
 Kind kind_of_constant(std::uint64_t bits, bool in_vector) {
+    constexpr std::uint64_t host_nan = 0x7fc00000;
+    constexpr std::uint64_t nvidia_nan = 0x7fffffff;
     const int category = std::fpclassify(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
-    const bool usual_nan = bits == 0x7fc00000 || bits == 0x7fffffff;
+    const bool usual_nan = bits == host_nan || bits == nvidia_nan;
     if (category == FP_SUBNORMAL || (category == FP_NAN && !usual_nan)) return Kind::unsigned_integer;
     return category == FP_NORMAL && in_vector ? Kind::floating : Kind::unknown;
 }

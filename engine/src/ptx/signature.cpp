@@ -34,7 +34,8 @@ std::size_t parameters_begin(std::string_view text) {
     int depth = 0;
     for (std::size_t i = text.size(); i-- > 0;) {
         if (text[i] == ')') ++depth;
-        if (text[i] == '(' && --depth == 0) return i;
+        if (text[i] == '(') --depth;
+        if (depth == 0) return i;
     }
     return std::string_view::npos;
 }
@@ -44,7 +45,9 @@ void read_source_type(Parameter& parameter) {
                                   R"(\(texelink::Element\)([0-2])(, \(texelink::Format\)(\d{1,5}))?>)");
     const std::string& type = parameter.source_type;
     std::smatch match;
-    if (type.size() > 200) return;
+    // The regular expression takes stack for each letter.
+    constexpr std::size_t longest_matched = 200;
+    if (type.size() > longest_matched) return;
     if (type.ends_with('*')) {
         parameter.kind = Parameter::Kind::pointer;
         parameter.number_size = parameter.size;
@@ -52,10 +55,21 @@ void read_source_type(Parameter& parameter) {
         parameter.kind = number.is_float() ? Parameter::Kind::floating : Parameter::Kind::integer;
         parameter.number_size = number.size;
     } else if (std::regex_match(type, match, typed)) {
-        parameter.handle = {match[1] == "Surface", static_cast<Geometry>(std::stoi(match[2])),
-                            static_cast<Element>(std::stoi(match[3])),
-                            static_cast<Format>(match[5].matched ? std::stoi(match[5]) : 0)};
+        parameter.handle =
+            HandleSignature{.surface = match[1] == "Surface",
+                            .geometry = static_cast<Geometry>(std::stoi(match[2])),
+                            .element = static_cast<Element>(std::stoi(match[3])),
+                            .format = match[5].matched ? static_cast<Format>(std::stoi(match[5])) : Format::any};
     }
+}
+
+/// The parameter whose very start an address is, if any.
+std::optional<std::uint32_t> parameter_at(const Function& kernel, const Operand& address) {
+    if (address.bits != 0 || address.items.size() != 1) return std::nullopt;
+    const Operand& base = address.items[0];
+    if (base.kind != Operand::Kind::local || base.bits != 0 || base.index >= kernel.parameter_count)
+        return std::nullopt;
+    return base.index;
 }
 
 /// For each register, the parameter whose first eight bytes it always holds, if any.
@@ -68,10 +82,8 @@ std::vector<std::optional<std::uint32_t>> trace_parameters(const Function& kerne
         const Operand& from = operands[1];
         if (instruction.opcode == "mov" && from.kind == Operand::Kind::reg) {
             origins[operands[0].index] = origins[from.index];
-        } else if (instruction.opcode == "ld" && from.bits == 0 && from.items.size() == 1 &&
-                   from.items[0].kind == Operand::Kind::local && from.items[0].bits == 0 &&
-                   from.items[0].index < kernel.parameter_count && kernel.registers[operands[0].index].bits == 64) {
-            origins[operands[0].index] = from.items[0].index;
+        } else if (instruction.opcode == "ld" && kernel.registers[operands[0].index].bits == 64) {
+            origins[operands[0].index] = parameter_at(kernel, from);
         }
     }
     return origins;
@@ -90,7 +102,8 @@ std::optional<HandleUse> handle_use(const Module& module, const Function& functi
         use.formatted |= opcode == "sust" && modifier == "p";
         const std::optional<Type> type = type_named(modifier);
         if (fetches && type && !use.float_result && !use.integer_result) {
-            (type->is_float() ? use.float_result : use.integer_result) = true;
+            use.float_result = type->is_float();
+            use.integer_result = !type->is_float();
         }
     }
     if (stores && !use.formatted) use.stored = stored_by(function, instruction);
@@ -171,17 +184,21 @@ void trace_handles(const Module& module, const Function& kernel, Signature& sign
     for (const Function* callee : functions_called_by(module, kernel)) add_surface_uses(module, *callee, signature);
 }
 
-/// Whether `wanted` is the symbol, its source name, or that name less namespaces or template arguments.
-int match_rank(const std::string& symbol, std::string_view wanted) {
+/// Better matches are greater.
+enum class Match : std::uint8_t { none, partial, exact };
+
+/// Whether `wanted` is the symbol or its source name, or else that name less namespaces or template arguments.
+Match match_rank(const std::string& symbol, std::string_view wanted) {
     const auto squeeze = [](std::string text) {
         std::erase(text, ' ');
         return text;
     };
     const std::string name = squeeze(source_name(symbol));
     const std::string target = squeeze(std::string(wanted));
-    if (symbol == wanted || name == target) return 2;
+    if (symbol == wanted || name == target) return Match::exact;
     const std::string bare = name.substr(0, name.find('<'));
-    return wanted.empty() || bare == target || name.ends_with("::" + target) || bare.ends_with("::" + target) ? 1 : 0;
+    const bool unqualified = name.ends_with("::" + target) || bare.ends_with("::" + target);
+    return wanted.empty() || bare == target || unqualified ? Match::partial : Match::none;
 }
 
 template <class T, class Eligible>
@@ -189,11 +206,11 @@ std::size_t find_named(const Module& module, const std::vector<T>& items, Eligib
                        std::string_view name) {
     std::vector<std::string> all;
     std::vector<std::size_t> best;
-    int best_rank = 1;
+    Match best_rank = Match::partial;
     for (std::size_t i = 0; i < items.size(); ++i) {
         if (!eligible(items[i])) continue;
         all.push_back(source_name(items[i].name));
-        const int rank = match_rank(items[i].name, name);
+        const Match rank = match_rank(items[i].name, name);
         if (rank > best_rank) best.clear();
         best_rank = std::max(best_rank, rank);
         if (rank == best_rank) best.push_back(i);
