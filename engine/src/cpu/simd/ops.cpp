@@ -11,11 +11,20 @@
 namespace texelink::cpu {
 namespace {
 
+int host_mode(Rounding rounding) {
+    switch (rounding) {
+    case Rounding::zero: return FE_TOWARDZERO;
+    case Rounding::down: return FE_DOWNWARD;
+    case Rounding::up: return FE_UPWARD;
+    case Rounding::nearest_even: break;
+    }
+    return FE_TONEAREST;
+}
+
 class RoundingScope {
 public:
     explicit RoundingScope(Rounding rounding) : directed_(rounding != Rounding::nearest_even) {
-        constexpr std::array modes{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
-        if (directed_) std::fesetround(modes[static_cast<std::size_t>(rounding)]);
+        if (directed_) std::fesetround(host_mode(rounding));
     }
     RoundingScope(const RoundingScope&) = delete;
     RoundingScope& operator=(const RoundingScope&) = delete;
@@ -40,25 +49,10 @@ std::string nearest_region(const Block& block, std::uint64_t address) {
 
 }  // namespace
 
-void Block::fault(const ptx::Instruction* instruction, std::size_t lane, const std::string& what,
-                  ErrorCode code) const {
-    const std::string where =
-        instruction == nullptr
-            ? program->module->name
-            : fmt::format("{}, {}", program->module->describe(instruction->location), instruction->spelling());
-    throw Error(code, fmt::format("kernel '{}' at {}, block ({}, {}, {}), {}: {}", program->name, where, index.x,
-                                  index.y, index.z, thread_name(lane), what));
-}
-
-std::string Block::thread_name(std::size_t lane) const {
-    const Dim3 size = config.block;
-    return fmt::format("thread ({}, {}, {})", lane % size.x, lane / size.x % size.y, lane / size.x / size.y);
-}
-
 void run_scalar(const Op& op, Block& block) {
     const RoundingScope scope(op.rounding);
     const auto evaluate = [&](std::size_t lane) {
-        std::array<std::uint64_t, 4> operands{};
+        Operands operands{};
         for (std::size_t i = 0; i < op.inputs; i += 2) {
             operands[i / 2] = block.wide(op, i, lane);
         }
@@ -123,7 +117,7 @@ void access_each(const Op& op, Block& block, bool store) {
         for (std::size_t i = 0; i < op.elements; ++i) {
             const std::size_t at = i * op.element_bytes;
             std::byte* data = place.data + at / 4 * place.word_stride + at % 4;
-            std::uint32_t value = store ? block.in(op, 2 + i)[lane] : 0;
+            std::uint32_t value = store ? block.in(op, MemoryOperand::data + i)[lane] : 0;
             if (store) {
                 store_plainly(data, value, op.element_bytes);
             } else {
