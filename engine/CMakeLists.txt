@@ -37,6 +37,7 @@ add_part(core
     src/cpu/checks/global_check.cpp
     src/cpu/checks/target_limits.cpp
     src/cpu/executor.cpp
+    src/cpu/lower/bitwise.cpp
     src/cpu/lower/builder.cpp
     src/cpu/lower/call_graph.cpp
     src/cpu/lower/calls.cpp
@@ -46,21 +47,25 @@ add_part(core
     src/cpu/lower/decoder.cpp
     src/cpu/lower/float.cpp
     src/cpu/lower/half.cpp
+    src/cpu/lower/handlers.cpp
     src/cpu/lower/image.cpp
     src/cpu/lower/integer.cpp
     src/cpu/lower/liveness.cpp
     src/cpu/lower/memory.cpp
     src/cpu/lower/narrow.cpp
     src/cpu/lower/packed.cpp
+    src/cpu/lower/special_registers.cpp
     src/cpu/lower/video.cpp
     src/cpu/lower/warp.cpp
     src/cpu/run/atomics.cpp
     src/cpu/run/barriers.cpp
     src/cpu/run/bindings.cpp
+    src/cpu/run/block.cpp
     src/cpu/run/loaded_module.cpp
     src/cpu/run/machine.cpp
     src/cpu/run/printing.cpp
     src/cpu/run/scheduler.cpp
+    src/cpu/run/services.cpp
     src/cpu/run/warp.cpp
     src/cpu/simd/arithmetic.cpp
     src/cpu/simd/memory.cpp
@@ -68,6 +73,7 @@ add_part(core
     src/cpu/simd/ops.cpp
     src/cpu/simd/texture.cpp
     src/cpu/texture/image_ops.cpp
+    src/cpu/texture/image_queries.cpp
     src/cpu/texture/texture_rules.cpp
     src/driver/api.cpp
     src/driver/compiler.cpp
