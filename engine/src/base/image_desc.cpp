@@ -51,7 +51,7 @@ std::uint32_t full_mip_count(Extent extent) {
 
 void validate(const ImageDesc& desc) {
     try {
-        texel_bytes(desc.format);
+        block_bytes(desc.format);
     } catch (const Error& error) {
         fail(error.code(), "{}{}{}", desc.name, desc.name.empty() ? "" : ": ", error.what());
     }
