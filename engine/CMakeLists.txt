@@ -79,6 +79,7 @@ add_part(core
     src/driver/compiler.cpp
     src/driver/connection.cpp
     src/driver/executor.cpp
+    src/driver/pitched.cpp
     src/driver/releases.cpp
     src/driver/resources.cpp
     src/inspect/capture.cpp
@@ -92,18 +93,23 @@ add_part(core
     src/interop/compute_pass.cpp
     src/interop/context.cpp
     src/interop/core.cpp
+    src/interop/cuda_memory.cpp
     src/interop/devices.cpp
     src/interop/handoff.cpp
+    src/interop/host_step.cpp
     src/interop/image.cpp
     src/interop/layout_proof.cpp
     src/interop/loss.cpp
     src/interop/module.cpp
+    src/interop/operand.cpp
     src/interop/pairing.cpp
+    src/interop/pass_copy.cpp
     src/interop/passes.cpp
     src/interop/queue.cpp
     src/interop/resource.cpp
     src/interop/retirement.cpp
     src/interop/store_proof.cpp
+    src/interop/stream_work.cpp
     src/interop/transport.cpp
     src/interop/watchdog.cpp
     src/ptx/body.cpp

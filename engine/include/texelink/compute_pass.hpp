@@ -8,8 +8,11 @@
 #include <string_view>
 
 #include "texelink/capture.hpp"
+#include "texelink/host_step.hpp"
 #include "texelink/launch.hpp"
 #include "texelink/module.hpp"
+#include "texelink/pass_timer.hpp"
+#include "texelink/refs.hpp"
 
 // cudaStream_t and CUstream are both pointers to this.
 struct CUstream_st;
@@ -66,6 +69,24 @@ public:
 
     /// For `kernel<<<grid, block, 0, pass.stream()>>>` and other CUDA work, during the pass only. Throws on `cpu`.
     [[nodiscard]] CUstream_st* stream() const;
+
+    /// Queues a copy between an Image and linear memory, or within linear memory. Of an image it takes one level, with
+    /// all its layers. Formats and sizes must match; a Buffer holds the same texels with no gaps.
+    void copy(ResourceRef from, ResourceRef to, std::uint32_t level = 0);
+
+    /// Waits for the pass's work so far, and calls `step` on this thread. Later work sees what it wrote. What it throws
+    /// comes out of this call, and then nothing is written. It is not called if a kernel of the pass has faulted.
+    void host_step(const FunctionRef<void(HostStep&)>& step);
+
+    /// Times the pass's work from here to its end, by the executor's own clock.
+    [[nodiscard]] PassTimer timer();
+
+    /// Makes another stream wait for the pass's work so far, so that work on it may use the pass's resources. It is
+    /// joined at the end of the pass, unless join() comes first. Does nothing on `cpu`.
+    void fork(CUstream_st* other);
+    /// Makes the rest of the pass, and so Vulkan, wait for what another stream has queued so far. Does nothing on
+    /// `cpu`.
+    void join(CUstream_st* other);
 
 private:
     friend struct detail::Pass;

@@ -138,6 +138,9 @@ public:
     [[nodiscard]] Image create_image(const HostImage& contents);
     /// Makes a buffer of zeros.
     [[nodiscard]] Buffer create_buffer(const BufferDesc& desc);
+    /// Lets passes use a pitched or linear allocation of the application's, with no copy. On `cuda` it throws for host
+    /// memory, for memory of another GPU, and for an allocation that is too small.
+    [[nodiscard]] CudaMemory wrap(const CudaMemoryDesc& desc);
     /// Loads PTX, as texelink_add_kernels() or compile_cuda() gives it. `name` stands for the PTX in messages.
     [[nodiscard]] Module load_module(std::string_view ptx, std::string_view name = "ptx");
     /// The same source built for several targets. A GPU gets the closest one that it can run, and `cpu` the first.

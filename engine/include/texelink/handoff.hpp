@@ -20,6 +20,7 @@ struct Use {
     const Image* image = nullptr;
     const Buffer* buffer = nullptr;
     bool write = false;
+    const CudaMemory* memory = nullptr;
 };
 
 /// Lists an image that a pass's kernels only read.
@@ -30,6 +31,10 @@ inline Use reads(const Buffer& buffer) { return {.buffer = &buffer}; }
 inline Use writes(const Image& image) { return {.image = &image, .write = true}; }
 /// The same for a buffer.
 inline Use writes(const Buffer& buffer) { return {.buffer = &buffer, .write = true}; }
+/// Lists CUDA memory of the application's that a pass only reads.
+inline Use reads(const CudaMemory& memory) { return {.memory = &memory}; }
+/// Lists CUDA memory of the application's that a pass writes.
+inline Use writes(const CudaMemory& memory) { return {.write = true, .memory = &memory}; }
 
 /// A value of a timeline semaphore. Signal it, and wait for it, at VK_PIPELINE_STAGE_ALL_COMMANDS_BIT.
 struct TimelinePoint {

@@ -15,6 +15,7 @@
 #include "base/level_layout.hpp"
 #include "base/platform.hpp"
 #include "texelink/buffer.hpp"
+#include "texelink/cuda_memory.hpp"
 #include "texelink/error.hpp"
 #include "texelink/launch.hpp"
 
@@ -61,7 +62,7 @@ public:
 
     /// The packed contents, once the work queued so far has ended.
     virtual void read(std::span<std::byte> to) = 0;
-    /// The reverse, for an image on a GPU.
+    /// The reverse, which has ended when it returns.
     virtual void write(std::span<const std::byte> /*from*/) {}
     /// Queues the zeroing of a buffer.
     virtual void clear() {}
@@ -105,6 +106,33 @@ struct LaunchRequest {
 
 constexpr std::uint32_t sampler_handle(std::size_t index) { return 0xe0000000 + static_cast<std::uint32_t>(index); }
 
+/// One end of a copy: a level of an image, or else rows in linear memory.
+struct CopyEnd {
+    ExecutorResource* resource;
+    std::optional<std::uint32_t> level{};
+    std::size_t offset = 0;
+    std::size_t pitch = 0;
+};
+
+/// At most one end is an image.
+struct CopyRequest {
+    CopyEnd from;
+    CopyEnd to;
+    std::size_t row_bytes;
+    std::size_t rows;  ///< Of a slice.
+    std::size_t slices;
+};
+
+/// What a texture needs of pitched memory, in bytes.
+struct PitchRules {
+    std::size_t address_alignment;
+    std::size_t pitch_alignment;
+    std::size_t max_pitch;
+};
+
+/// A point in the queue whose time is taken.
+enum class Stamp : std::size_t {};
+
 /// What only a GPU executor has.
 class DeviceLink {
 public:
@@ -117,6 +145,15 @@ public:
 
     /// From any thread: the error that has ended the work of the passes, if one has.
     [[nodiscard]] virtual std::optional<Error> fault() const = 0;
+
+    /// Makes one stream wait for what another has queued so far. Both are capturing a graph, or neither is.
+    virtual void order_streams(CUstream_st* first, CUstream_st* then) = 0;
+    /// Throws unless a stream of the application's is in this executor's CUDA context.
+    virtual void require_same_context(CUstream_st* other) const = 0;
+    /// Whether work on a stream goes into a graph, in place of running.
+    [[nodiscard]] virtual bool is_capturing(CUstream_st* any) const = 0;
+    /// Ends a stream's capture, and throws its graph away.
+    virtual void discard_capture(CUstream_st* any) = 0;
 
     [[nodiscard]] virtual CUstream_st* stream() const = 0;
     [[nodiscard]] virtual void* context() const = 0;
@@ -145,6 +182,9 @@ public:
     /// Both throw ErrorCode::unsupported, or out_of_memory, where another transport may still work.
     virtual std::unique_ptr<ExecutorResource> attach(const ImageDesc& desc, Backing backing) = 0;
     virtual std::unique_ptr<ExecutorResource> attach(const BufferDesc& desc, Backing backing) = 0;
+    /// For memory of the application's. `desc` has its pitch, and names it. Its contents are read and written packed.
+    virtual std::unique_ptr<ExecutorResource> wrap(const CudaMemoryDesc& desc) = 0;
+    [[nodiscard]] virtual PitchRules pitch_rules() = 0;
     /// Throws ErrorCode::unsupported where a module for an older target may still work.
     virtual std::unique_ptr<ExecutorModule> load(std::shared_ptr<const ptx::Module> module,
                                                  const std::string& text) = 0;
@@ -154,6 +194,17 @@ public:
     /// Calls the application's part of a pass, with what its own calls to the driver need: the CUDA context, current.
     virtual void with_context(const std::function<void()>& action) { action(); }
     virtual void launch(const LaunchRequest& request) = 0;
+    virtual void copy(const CopyRequest& request) = 0;
+    /// Waits for the work queued so far. False if a kernel of this pass has faulted, which finished() will throw.
+    virtual bool catch_up() = 0;
+
+    /// Queues the taking of a time.
+    virtual Stamp stamp() = 0;
+    /// Empty until both have been reached. It does not block.
+    virtual std::optional<double> milliseconds(Stamp from, Stamp to) = 0;
+    /// Lets a later stamp() reuse it.
+    virtual void recycle(Stamp stamp) noexcept = 0;
+
     /// Marks the end of a pass, and returns its number.
     virtual std::uint64_t end_pass() = 0;
     /// Whether a pass has ended, after waiting for it for `patience` at most. Throws the fault of a kernel in it.

@@ -5,7 +5,9 @@
 #include <list>
 #include <map>
 
+#include "base/cuda_memory_layout.hpp"
 #include "base/fail.hpp"
+#include "base/stamp_pool.hpp"
 #include "cpu/checks/target_limits.hpp"
 #include "cpu/run/loaded_module.hpp"
 #include "cpu/run/machine.hpp"
@@ -13,9 +15,37 @@
 namespace texelink::cpu {
 namespace {
 
-/// A launch, or without a program the bytes for a variable.
+/// Where one end of a copy lies.
+struct Rows {
+    std::byte* first = nullptr;
+    std::size_t row_pitch = 0;
+    std::size_t slice_pitch = 0;
+
+    [[nodiscard]] std::byte* at(std::size_t row, std::size_t slice) const {
+        return first + slice * slice_pitch + row * row_pitch;
+    }
+};
+
+struct RowCopy {
+    Rows from;
+    Rows to;
+    std::size_t row_bytes = 0;
+    std::size_t rows = 0;
+    std::size_t slices = 0;
+
+    /// Two wraps may be of the same memory.
+    void run() const {
+        for (std::size_t slice = 0; slice < slices; ++slice) {
+            for (std::size_t row = 0; row < rows; ++row)
+                std::memmove(to.at(row, slice), from.at(row, slice), row_bytes);
+        }
+    }
+};
+
+/// A launch, a copy, or else the bytes for a variable.
 struct Task {
     Launch launch;
+    RowCopy copy;
     std::uint64_t pass = 0;
     std::size_t depth = 0;  ///< How many passes its own lies within.
     std::exception_ptr fault;
@@ -95,6 +125,18 @@ public:
         region_.data = own_.data();
     }
 
+    /// It is both an image and a buffer.
+    Resource(Shared& shared, const CudaMemoryDesc& desc)
+        : shared_(shared),
+          desc_(image_of(desc)),
+          layouts_(pitched_layouts(desc)),
+          region_{.address = shared.new_address(),
+                  .size = spanned_bytes(desc),
+                  .data = static_cast<std::byte*>(desc.address),
+                  .name = desc_.name},
+          owner_(desc.owner),
+          views_{ImageMemory(desc_, region_.data, layouts_)} {}
+
     void clear() override {
         shared_.stream.push([this] { std::memset(region_.data, 0, region_.size); });
     }
@@ -105,7 +147,7 @@ public:
     }
 
     std::uint64_t create_texture(const Sampler& hardware, const FormatInfo& format) override {
-        if (region_.data != nullptr) views_.emplace_back(region_, format);
+        if (!is_image()) views_.emplace_back(region_, format);
         const std::uint32_t handle = shared_.new_handle();
         textures_.push_back({handle, TextureState(views_.back(), hardware)});
         return handle;
@@ -125,11 +167,26 @@ public:
 
     void read(std::span<std::byte> to) override {
         shared_.wait();
-        if (region_.data != nullptr) {
+        if (!is_image()) {
             std::memcpy(to.data(), region_.data, to.size());
         } else {
             copy_texels(desc_, views_.front().data, layouts_, to.data(), packed_layouts(desc_));
         }
+    }
+
+    void write(std::span<const std::byte> from) override {
+        shared_.wait();
+        if (is_image()) {
+            copy_texels(desc_, from.data(), packed_layouts(desc_), views_.front().data, layouts_);
+        } else {
+            std::ranges::copy(from, region_.data);
+        }
+    }
+
+    [[nodiscard]] Rows rows_of(const CopyEnd& end, std::size_t rows) const {
+        if (!end.level) return {region_.data + end.offset, end.pitch, end.pitch * rows};
+        const LevelLayout& layout = layouts_[*end.level];
+        return {views_.front().data + layout.offset, layout.row_pitch, layout.slice_pitch};
     }
 
     void bind(Bindings& bindings, bool writable) const {
@@ -140,11 +197,14 @@ public:
     }
 
 private:
+    [[nodiscard]] bool is_image() const { return !layouts_.empty(); }
+
     Shared& shared_;
     ImageDesc desc_;  ///< Of a buffer, the name alone.
     std::vector<LevelLayout> layouts_;
     Region region_;
     std::vector<std::byte> own_;
+    std::shared_ptr<const void> owner_;
 
     std::list<ImageMemory> views_;
     std::vector<Bound<TextureState>> textures_;
@@ -214,6 +274,14 @@ public:
         return std::make_unique<Resource>(shared_, desc, backing);
     }
 
+    std::unique_ptr<ExecutorResource> wrap(const CudaMemoryDesc& desc) override {
+        return std::make_unique<Resource>(shared_, desc);
+    }
+    // A pitch is the program's choice, so it is held to a GPU's rules. An address is only the host allocator's.
+    [[nodiscard]] PitchRules pitch_rules() override {
+        return {.address_alignment = 1, .pitch_alignment = 32, .max_pitch = 2'097'120};
+    }
+
     std::unique_ptr<ExecutorModule> load(std::shared_ptr<const ptx::Module> module,
                                          const std::string& /*text*/) override {
         return std::make_unique<CpuModule>(shared_, std::move(module));
@@ -253,6 +321,36 @@ public:
         });
     }
 
+    void copy(const CopyRequest& request) override {
+        const auto rows_of = [&](const CopyEnd& end) {
+            return dynamic_cast<const Resource&>(*end.resource).rows_of(end, request.rows);
+        };
+        Task& task = shared_.new_task({});
+        task.copy = {rows_of(request.from), rows_of(request.to), request.row_bytes, request.rows, request.slices};
+        shared_.stream.push([this, &task] {
+            if (!has_faulted(task.depth, task.pass)) task.copy.run();
+        });
+    }
+
+    bool catch_up() override {
+        shared_.wait();
+        return !has_faulted(shared_.open_passes.size() - 1, shared_.open_passes.back());
+    }
+
+    Stamp stamp() override {
+        const Stamp stamp = stamps_.take([] { return Moment{}; });
+        Moment& moment = stamps_[stamp];
+        moment.task = shared_.stream.push([&moment] { moment.time = std::chrono::steady_clock::now(); });
+        return stamp;
+    }
+
+    std::optional<double> milliseconds(Stamp from, Stamp to) override {
+        if (!shared_.stream.wait(stamps_[to].task, {})) return std::nullopt;
+        return std::chrono::duration<double, std::milli>(stamps_[to].time - stamps_[from].time).count();
+    }
+
+    void recycle(Stamp stamp) noexcept override { stamps_.recycle(stamp); }
+
     std::uint64_t end_pass() override {
         passes_.push_back({shared_.open_passes.back(), shared_.stream.last()});
         shared_.open_passes.pop_back();
@@ -286,14 +384,25 @@ private:
         std::uint64_t last_task;
     };
 
+    struct Moment {
+        std::uint64_t task = 0;  ///< The one that sets the time.
+        std::chrono::steady_clock::time_point time;
+    };
+
+    [[nodiscard]] bool has_faulted(std::size_t depth, std::uint64_t pass) const {
+        const auto last = faulted_passes_.find(depth);
+        return last != faulted_passes_.end() && last->second == pass;
+    }
+
     Machine machine_;
     std::chrono::duration<double> timeout_;
     bool checked_;
     std::function<void(std::string_view)> print_;
-    /// At each depth, the last pass that faulted. For the stream's thread alone.
+    /// At each depth, the last pass that faulted. For the stream's thread alone, unless that is idle.
     std::map<std::size_t, std::uint64_t> faulted_passes_;
     std::uint64_t last_pass_ = 0;
     std::vector<PassEnd> passes_;
+    StampPool<Moment> stamps_;
     Shared shared_;
 };
 

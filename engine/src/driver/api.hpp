@@ -36,7 +36,9 @@
     X(cuMemsetD8Async, "", 3020) X(cuTexObjectCreate, "", 5000) X(cuTexObjectDestroy, "", 5000)                       \
     X(cuSurfObjectCreate, "", 5000) X(cuSurfObjectDestroy, "", 5000) X(cuModuleLoadDataEx, "", 2010)                  \
     X(cuModuleUnload, "", 2000) X(cuModuleGetFunction, "", 2000) X(cuModuleGetGlobal, "_v2", 3020)                    \
-    X(cuFuncGetAttribute, "", 2020) X(cuFuncSetAttribute, "", 9000) X(cuLaunchKernel, "", 4000)
+    X(cuFuncGetAttribute, "", 2020) X(cuFuncSetAttribute, "", 9000) X(cuLaunchKernel, "", 4000)                     \
+    X(cuPointerGetAttributes, "", 7000) X(cuEventElapsedTime, "", 2000) X(cuStreamWaitEvent, "", 3020)                \
+    X(cuStreamIsCapturing, "", 10000) X(cuStreamEndCapture, "", 10000) X(cuGraphDestroy, "", 10000)
 // clang-format on
 
 namespace texelink::driver {

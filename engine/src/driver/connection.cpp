@@ -13,6 +13,7 @@ void Cleanup::run() noexcept {
     bool pushed = false;
     for (int attempt = 0; attempt < 2 && !pushed; ++attempt)
         pushed = cu.cuCtxPushCurrent(connection_.context()) == CUDA_SUCCESS;
+    const Relaxed relaxed(cu);
     while (!steps_.empty()) {
         steps_.back()();
         steps_.pop_back();
@@ -51,17 +52,37 @@ bool Connection::poll(const std::function<CUresult()>& query, std::chrono::durat
     return true;
 }
 
-void Connection::finish() const {
+// Any other failure is left for the next call to report.
+bool Connection::is_capturing(CUstream any) const {
+    const Current current(*this);
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    const CUresult result = cu.cuStreamIsCapturing(any, &status);
+    // The default stream cannot be used while a stream that blocks on it is capturing.
+    if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return true;
+    return result == CUDA_SUCCESS && status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+void Connection::require_not_capturing(std::string_view what) const {
+    if (!is_capturing(stream_)) return;
+    fail(ErrorCode::invalid_argument, "{} cannot be captured into a CUDA graph; do it before the capture begins", what);
+}
+
+void Connection::finish(std::string_view what) const {
+    require_not_capturing(what);
     if (!poll([&] { return cu.cuStreamQuery(stream_); }, timeout_)) {
         fail(ErrorCode::timeout, "the GPU is still working after the time-out of {} s", timeout_.count());
     }
 }
 
 // A fault ends all work. Any other error leaves it unknown whether the work has ended, so it is asked again.
-void Connection::drain() noexcept {
+void Connection::drain(CUevent newest) noexcept {
     for (int attempt = 0; attempt < 2; ++attempt) {
         try {
-            stuck = !poll([&] { return cu.cuStreamQuery(stream_); }, timeout_);
+            if (!is_capturing(stream_)) {
+                stuck = !poll([&] { return cu.cuStreamQuery(stream_); }, timeout_);
+            } else if (newest != nullptr) {
+                stuck = !poll([&] { return cu.cuEventQuery(newest); }, timeout_);
+            }
             return;
         } catch (const Error& error) {
             if (error.code() == ErrorCode::kernel_fault) return;

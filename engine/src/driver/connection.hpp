@@ -67,11 +67,16 @@ public:
     /// Polls `query` until it stops saying CUDA_ERROR_NOT_READY, and returns false if `patience` runs out first.
     /// Nothing here makes a call that could block for ever.
     bool poll(const std::function<CUresult()>& query, std::chrono::duration<double> patience) const;
-    /// Waits for the stream, and throws after the time-out.
-    void finish() const;
+    /// Waits for the stream, and throws after the time-out. `what` needs the wait, and is refused under a capture.
+    void finish(std::string_view what = "a copy to or from the host") const;
 
-    /// The same for teardown, where it sets `stuck` instead.
-    void drain() noexcept;
+    /// The same for teardown, where it sets `stuck` instead. A stream that is capturing cannot be asked, so then it
+    /// waits for `newest`, which may be null.
+    void drain(CUevent newest) noexcept;
+
+    /// Whether work on a stream goes into a graph, in place of running.
+    [[nodiscard]] bool is_capturing(CUstream any) const;
+    void require_not_capturing(std::string_view what) const;
 
     /// Set when work never ended. Destroying anything would then block, so it is left to the process's exit.
     bool stuck = false;
@@ -84,20 +89,44 @@ private:
     CUstream stream_;
 };
 
-/// Makes the connection's context current on this thread, and then restores the caller's.
-class Current {
+/// Makes a context current on this thread, and then restores the caller's.
+class Pushed {
 public:
-    Current(const Api& cu, CUcontext context) : cu_(cu) { cu.check(cu.cuCtxPushCurrent(context), "cuCtxPushCurrent"); }
-    explicit Current(const Connection& connection) : Current(connection.cu, connection.context()) {}
-    Current(const Current&) = delete;
-    Current& operator=(const Current&) = delete;
-    ~Current() {
+    Pushed(const Api& cu, CUcontext context) : cu_(cu) { cu.check(cu.cuCtxPushCurrent(context), "cuCtxPushCurrent"); }
+    Pushed(const Pushed&) = delete;
+    Pushed& operator=(const Pushed&) = delete;
+    ~Pushed() {
         CUcontext popped = nullptr;
         cu_.cuCtxPopCurrent(&popped);
     }
 
 private:
     const Api& cu_;
+};
+
+/// Relaxes this thread's capture mode, and then restores it. Otherwise a query, an allocation or a free would spoil a
+/// graph that any thread is capturing, on any stream.
+class Relaxed {
+public:
+    explicit Relaxed(const Api& cu) : cu_(cu) { cu.cuThreadExchangeStreamCaptureMode(&other_); }
+    Relaxed(const Relaxed&) = delete;
+    Relaxed& operator=(const Relaxed&) = delete;
+    ~Relaxed() { cu_.cuThreadExchangeStreamCaptureMode(&other_); }
+
+private:
+    const Api& cu_;
+    CUstreamCaptureMode other_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+/// What the library's own calls to the driver are made under.
+class Current {
+public:
+    Current(const Api& cu, CUcontext context) : pushed_(cu, context), relaxed_(cu) {}
+    explicit Current(const Connection& connection) : Current(connection.cu, connection.context()) {}
+
+private:
+    Pushed pushed_;
+    Relaxed relaxed_;
 };
 
 }  // namespace texelink::driver

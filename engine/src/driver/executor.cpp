@@ -5,6 +5,8 @@
 #include <set>
 
 #include "base/fail.hpp"
+#include "base/stamp_pool.hpp"
+#include "driver/pitched.hpp"
 #include "driver/releases.hpp"
 #include "driver/resources.hpp"
 #include "ptx/module.hpp"
@@ -25,7 +27,7 @@ public:
     CudaModule(const Connection& connection, std::shared_ptr<const ptx::Module> parsed, const std::string& text)
         : connection_(connection), cu_(connection.cu), parsed_(std::move(parsed)), cleanup_(connection) {
         const Current current(connection);
-        connection.finish();
+        connection.finish("loading a module");
         const DriverPtx ptx(text, parsed_->name, cu_.version);
         constexpr std::size_t log_bytes = 8192;
         std::string log(log_bytes, '\0');
@@ -45,7 +47,8 @@ public:
 
     std::unique_ptr<ExecutorKernel> kernel(const ptx::Function& function) override {
         const Current current(connection_);
-        if (looked_up_.insert(function.name).second) connection_.finish();
+        if (!looked_up_.contains(function.name)) connection_.finish("the first look-up of a kernel");
+        looked_up_.insert(function.name);
         auto found = std::make_unique<CudaKernel>();
 
         const CUresult result = cu_.cuModuleGetFunction(&found->function, module_, function.name.c_str());
@@ -61,6 +64,8 @@ public:
 
     void write(std::size_t variable, std::size_t offset, std::span<const std::byte> from) override {
         const Current current(connection_);
+        // A graph would keep the address of `from`, and not its bytes.
+        connection_.require_not_capturing("set() of a module's variable");
         constexpr std::size_t staged_at_once = 16U << 10;
         if (from.size() > staged_at_once) connection_.finish();
         cu_.check(cu_.cuMemcpyHtoDAsync(address_of(variable) + offset, from.data(), from.size(), connection_.stream()),
@@ -106,7 +111,9 @@ public:
           cu_(connection_.cu),
           cleanup_(connection_),
           description_(fmt::format("{}, CUDA {} driver", gpu.name, cuda_name(api.version))),
-          capability_(gpu.capability) {}
+          capability_(gpu.capability),
+          ordinal_(gpu.ordinal),
+          device_(gpu.device) {}
 
     [[nodiscard]] std::string description() const override { return description_; }
     [[nodiscard]] ExecutorTraits traits() const override {
@@ -114,10 +121,18 @@ public:
     }
 
     std::unique_ptr<ExecutorResource> attach(const ImageDesc& desc, Backing backing) override {
+        connection_.require_not_capturing("making an image");
         return attach_image(connection_, desc, std::move(backing));
     }
     std::unique_ptr<ExecutorResource> attach(const BufferDesc& desc, Backing backing) override {
         return attach_buffer(connection_, desc, std::move(backing));
+    }
+    std::unique_ptr<ExecutorResource> wrap(const CudaMemoryDesc& desc) override {
+        return wrap_memory(connection_, ordinal_, desc);
+    }
+    [[nodiscard]] PitchRules pitch_rules() override {
+        if (!pitch_rules_) pitch_rules_ = pitch_rules_of(cu_, device_);
+        return *pitch_rules_;
     }
     std::unique_ptr<ExecutorModule> load(std::shared_ptr<const ptx::Module> module, const std::string& text) override {
         prints_ |= module->function("vprintf") != nullptr || module->function("__assertfail") != nullptr;
@@ -137,14 +152,33 @@ public:
                   "cuLaunchKernel");
     }
 
+    void copy(const CopyRequest& request) override { queue_copy(connection_, request); }
+
+    bool catch_up() override {
+        connection_.finish();
+        return true;
+    }
+
+    Stamp stamp() override {
+        const Current current(connection_);
+        const Stamp stamp = stamps_.take([&] { return new_event(CU_EVENT_DEFAULT); });
+        cu_.check(cu_.cuEventRecord(stamps_[stamp], stream()), "cuEventRecord");
+        return stamp;
+    }
+
+    std::optional<double> milliseconds(Stamp from, Stamp to) override {
+        if (!connection_.poll([&] { return cu_.cuEventQuery(stamps_[to]); }, {})) return std::nullopt;
+        const Current current(connection_);
+        float elapsed = 0;
+        cu_.check(cu_.cuEventElapsedTime(&elapsed, stamps_[from], stamps_[to]), "cuEventElapsedTime");
+        return elapsed;
+    }
+
+    void recycle(Stamp stamp) noexcept override { stamps_.recycle(stamp); }
+
     std::uint64_t end_pass() override {
         const Current current(connection_);
-        if (spare_events_.empty()) {
-            CUevent event = nullptr;
-            cu_.check(cu_.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING), "cuEventCreate");
-            cleanup_.add(cu_.cuEventDestroy, event);
-            spare_events_.push_back(event);
-        }
+        if (spare_events_.empty()) spare_events_.push_back(new_event(CU_EVENT_DISABLE_TIMING));
         cu_.check(cu_.cuEventRecord(spare_events_.back(), stream()), "cuEventRecord");
         ++last_pass_;
         passes_.push_back({.pass = last_pass_, .event = spare_events_.back()});
@@ -169,7 +203,7 @@ public:
     }
 
     bool drain() noexcept override {
-        connection_.drain();
+        connection_.drain(newest_event_);
         return !connection_.stuck;
     }
 
@@ -199,9 +233,6 @@ public:
 
     [[nodiscard]] std::optional<Error> fault() const override {
         try {
-            // Otherwise a query would spoil a graph that another thread is capturing.
-            CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-            cu_.cuThreadExchangeStreamCaptureMode(&mode);
             if (CUevent event = newest_event_) connection_.poll([&] { return cu_.cuEventQuery(event); }, {});
             return std::nullopt;
         } catch (const Error& error) {
@@ -210,8 +241,35 @@ public:
     }
 
     void with_context(const std::function<void()>& action) override {
-        const Current current(connection_);
+        // The application's calls keep its own capture mode.
+        const Pushed pushed(cu_, connection_.context());
         action();
+    }
+
+    // A wait takes the event as it stands, so one event serves for all.
+    void order_streams(CUstream first, CUstream then) override {
+        const Current current(connection_);
+        if (between_streams_ == nullptr) between_streams_ = new_event(CU_EVENT_DISABLE_TIMING);
+        cu_.check(cu_.cuEventRecord(between_streams_, first), "cuEventRecord");
+        cu_.check(cu_.cuStreamWaitEvent(then, between_streams_, 0), "cuStreamWaitEvent");
+    }
+
+    void require_same_context(CUstream other) const override {
+        const Current current(connection_);
+        CUcontext its = nullptr;
+        if (cu_.cuStreamGetCtx(other, &its) == CUDA_SUCCESS && its == connection_.context()) return;
+        fail(ErrorCode::invalid_argument, "the other stream is not one of the CUDA context that the pass runs in");
+    }
+
+    [[nodiscard]] bool is_capturing(CUstream any) const override { return connection_.is_capturing(any); }
+
+    void discard_capture(CUstream any) override {
+        const Current current(connection_);
+        CUgraph graph = nullptr;
+        // A capture that was spoilt ends too, with an error.
+        const CUresult result = cu_.cuStreamEndCapture(any, &graph);
+        if (graph != nullptr) cu_.cuGraphDestroy(graph);
+        if (is_capturing(any)) cu_.check(result, "ending the capture of a CUDA graph that a pass left open");
     }
 
     [[nodiscard]] CUstream_st* stream() const override { return connection_.stream(); }
@@ -222,6 +280,13 @@ private:
         std::uint64_t pass;
         CUevent event;
     };
+
+    CUevent new_event(unsigned flags) {
+        CUevent event = nullptr;
+        cu_.check(cu_.cuEventCreate(&event, flags), "cuEventCreate");
+        cleanup_.add(cu_.cuEventDestroy, event);
+        return event;
+    }
 
     /// The limit is the function's, which others may launch too, so it is only ever raised.
     void allow_shared(CUfunction function, int bytes) const {
@@ -249,6 +314,11 @@ private:
     Cleanup cleanup_;
     std::string description_;
     int capability_;
+    int ordinal_;
+    CUdevice device_;
+    std::optional<PitchRules> pitch_rules_;
+    StampPool<CUevent> stamps_;
+    CUevent between_streams_ = nullptr;
     bool prints_ = false;
     CUexternalSemaphore released_ = nullptr;
     CUexternalSemaphore computed_ = nullptr;

@@ -329,6 +329,12 @@ public:
         connection.finish();
     }
 
+    void write(std::span<const std::byte> from) override {
+        connection.finish();
+        fill(from);
+        connection.finish();
+    }
+
 private:
     void copy_to(std::byte* host) const {
         const Current current(connection);
@@ -339,6 +345,15 @@ private:
 };
 
 }  // namespace
+
+CUarray_format texel_format(const Api& cu, const FormatInfo& format) {
+    require_format(cu, format);
+    return array_format(format);
+}
+
+CUDA_TEXTURE_DESC flat_texture_descriptor(const Sampler& hardware, const FormatInfo& format) {
+    return texture_descriptor(hardware, format, 1);
+}
 
 std::unique_ptr<ExecutorResource> attach_image(const Connection& connection, const ImageDesc& desc, Backing backing) {
     return std::make_unique<ImageResource>(connection, desc, std::move(backing));

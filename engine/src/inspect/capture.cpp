@@ -4,7 +4,9 @@
 
 #include <optional>
 
+#include "base/cuda_memory_layout.hpp"
 #include "cpu/run/loaded_module.hpp"
+#include "interop/cuda_memory.hpp"
 #include "interop/handoff.hpp"
 
 namespace texelink {
@@ -30,6 +32,23 @@ Capture::BufferEntry entry_of(const detail::BufferState& buffer, bool writable) 
     return entry;
 }
 
+/// It is an image to its textures, and a buffer to its pointer. The gaps between its rows are left as zeros.
+void add_entries(const detail::CudaMemoryState& memory, bool writable, Capture& capture) {
+    const ImageDesc desc = image_of(memory.desc);
+    Capture::ImageEntry& image = capture.images.emplace_back(Capture::ImageEntry{.contents = HostImage(desc)});
+    memory.side->read(image.contents.bytes());
+    for (const auto& texture : memory.textures.entries())
+        image.textures.push_back({texture.object.handle, texture.sampler});
+
+    Capture::BufferEntry buffer{.name = memory.label,
+                                .contents = std::vector<std::byte>(spanned_bytes(memory.desc)),
+                                .writable = writable,
+                                .address = memory.side->address()};
+    copy_texels(desc, image.contents.bytes().data(), packed_layouts(desc), buffer.contents.data(),
+                pitched_layouts(memory.desc));
+    capture.buffers.push_back(std::move(buffer));
+}
+
 /// Addresses of variables and functions that a variable was initialised with become those of a replay.
 std::vector<Capture::VariableEntry> variables_of(const detail::ModuleState& module) {
     std::optional<cpu::LoadedModule> replayed;
@@ -47,6 +66,7 @@ std::vector<Capture::VariableEntry> variables_of(const detail::ModuleState& modu
 
 Capture capture_of(const detail::Launch& launch) {
     const detail::ModuleState& module = *launch.kernel.module;
+    refuse_under_capture(module.core, "a launch that fills a Capture");
     Capture capture{.ptx = module.text,
                     .module = module.parsed->name,
                     .kernel = launch.kernel.function.name,
@@ -55,6 +75,8 @@ Capture capture_of(const detail::Launch& launch) {
     for (const auto& [resource, write] : launch.held) {
         if (const auto* image = dynamic_cast<const detail::ImageState*>(resource.get())) {
             capture.images.push_back(entry_of(*image, write));
+        } else if (const auto* memory = dynamic_cast<const detail::CudaMemoryState*>(resource.get())) {
+            add_entries(*memory, write, capture);
         } else {
             capture.buffers.push_back(entry_of(dynamic_cast<const detail::BufferState&>(*resource), write));
         }

@@ -15,6 +15,11 @@ struct Access {
     template <class Public, class State>
     static Public make(std::shared_ptr<Core> core, std::shared_ptr<State> state) {
         note_owned(*core, state.get());
+        return make_unqueued<Public>(std::move(core), std::move(state));
+    }
+    /// For a state that Vulkan never uses, and that has a retire() of its own.
+    template <class Public, class State>
+    static Public make_unqueued(std::shared_ptr<Core> core, std::shared_ptr<State> state) {
         Public owner;
         owner.core_ = std::move(core);
         owner.state_ = std::move(state);

@@ -8,6 +8,7 @@
 #include "base/sampler_rules.hpp"
 #include "base/shapes.hpp"
 #include "base/texel_codes.hpp"
+#include "interop/cuda_memory.hpp"
 #include "interop/handoff.hpp"
 
 namespace texelink::detail {
@@ -133,6 +134,8 @@ private:
     const Held& require_held(const std::shared_ptr<Resource>& resource) const {
         if (!resource) refuse("a handle to something that has been destroyed");
         const Held* held = pass_.find(*resource);
+        if (held == nullptr && is_cuda_memory(*resource))
+            refuse(resource->label, "list it under reads() or writes() for this pass");
         if (held == nullptr && resource->transport == Transport::none)
             refuse(resource->label, "it belongs to another pass");
         if (held == nullptr) refuse(resource->label, "Vulkan owns it. List it under reads() or writes() for this pass");

@@ -78,6 +78,8 @@ void ComputePass::require_held(const Surface& surface) const {
 
 DevicePointer ComputePass::scratch(std::size_t bytes) {
     pass_->expect(detail::Pass::Stage::computing, "scratch()");
+    // Later passes reuse the memory, and free it.
+    refuse_under_capture(pass_->core, "scratch() or surfaces()");
     if (bytes == 0 || bytes > max_resource_bytes)
         fail(ErrorCode::invalid_argument, "scratch() was asked for {} bytes; it gives from 1 byte to 4095 MiB", bytes);
     const std::shared_ptr<detail::BufferState> buffer = pass_->core.caches.scratch(bytes);
@@ -94,7 +96,8 @@ void ComputePass::launch_list(const Kernel& kernel, const LaunchConfig& config, 
     ptx::check_launch(state->function, config);
     if (arguments.size() != parameters.size()) {
         fail(ErrorCode::invalid_argument, "kernel '{}' takes {} argument{} ({}), but got {}", state->signature.name,
-             parameters.size(), parameters.size() == 1 ? "" : "s", join(parameters, describe_type), arguments.size());
+             parameters.size(), parameters.size() == 1 ? "" : "s", texelink::join(parameters, describe_type),
+             arguments.size());
     }
     std::pmr::vector<std::byte> bytes(state->signature.size, pass_->core.passes.pool());
     std::pmr::vector<std::size_t> offsets(pass_->core.passes.pool());

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "base/fail.hpp"
+#include "interop/stream_work.hpp"
 
 namespace texelink::detail {
 namespace {
@@ -119,7 +120,7 @@ void Core::collect() {
     // while.
     constexpr int most_put_off = 16;
     if (traits_.frees_wait_for_work) {
-        if (passes.is_any_computing()) return;
+        if (passes.is_any_computing() || is_capturing(*this)) return;
         if (passes.is_any_running() && frees_put_off_ < most_put_off) {
             ++frees_put_off_;
             return;

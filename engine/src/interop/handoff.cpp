@@ -5,18 +5,28 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "interop/cuda_memory.hpp"
 
 namespace texelink {
 namespace detail {
+namespace {
+
+std::shared_ptr<Resource> resource_of(const Use& use) {
+    const std::array given{use.image != nullptr, use.buffer != nullptr, use.memory != nullptr};
+    if (std::ranges::count(given, true) != 1)
+        fail(ErrorCode::invalid_argument, "a Use names one image or one buffer, or else one CudaMemory");
+    if (use.image != nullptr) return Access::state(*use.image);
+    if (use.buffer != nullptr) return Access::state(*use.buffer);
+    return Access::state(*use.memory);
+}
+
+}  // namespace
 
 Pass::Pass(Core& owner, ListRef<Use> uses, std::string_view given_name)
     : core(owner), name(given_name, owner.passes.pool()) {
     core.loss.require_alive();
     for (const Use& use : uses) {
-        if ((use.image == nullptr) == (use.buffer == nullptr))
-            fail(ErrorCode::invalid_argument, "a Use names one image or one buffer");
-        const std::shared_ptr<Resource> resource =
-            use.image != nullptr ? std::shared_ptr<Resource>(Access::state(*use.image)) : Access::state(*use.buffer);
+        const std::shared_ptr<Resource> resource = resource_of(use);
         resource->require_vulkan_owns(core, "released");
         resource->executor_side();
         const auto twin = std::ranges::find(held, resource, &Held::resource);
@@ -32,7 +42,9 @@ Pass::Pass(Core& owner, ListRef<Use> uses, std::string_view given_name)
 }
 
 Pass::~Pass() {
-    for (Held& entry : held) core.retired.retire_if_ownerless(std::move(entry.resource));
+    for (Held& entry : held) {
+        if (!is_cuda_memory(*entry.resource)) core.retired.retire_if_ownerless(std::move(entry.resource));
+    }
     for (auto& kernel : kernels) core.retired.retire_if_ownerless(std::move(kernel));
     for (auto& module : modules) core.retired.retire_if_ownerless(std::move(module));
 }
@@ -50,6 +62,8 @@ std::string Pass::describe() const {
 }
 
 void Pass::expect(Stage wanted, std::string_view step) const {
+    if (stream_work.is_in_host_step)
+        fail(ErrorCode::invalid_argument, "{} is refused inside a host step of {}", step, describe());
     if (stage == wanted) return;
     fail(ErrorCode::invalid_argument,
          "{} is out of order in {}: the steps are release, submitted, compute and acquire, once each", step,
@@ -102,6 +116,7 @@ void Pass::end_work() {
     // Where nothing stops a store to what is listed under reads(), it lands with every transport.
     for (auto& [resource, write] : held) write |= resource->is_storable && !core.traits().traps_stores_to_reads;
     try {
+        stream_work.finish(core);
         queue_copies_out(held);
         if (on_device) {
             done = core.timelines.signal_on_stream(core.cuda("signalling on the stream"));
@@ -117,6 +132,7 @@ void Pass::end_work() {
 void Pass::compute(const FunctionRef<void(ComputePass&)>& record) {
     expect(Stage::submitted, "compute()");
     core.loss.require_alive();
+    refuse_handoff_under_capture(core, "compute()");
     begin_work();
     stage = Stage::computing;
     try {
@@ -128,6 +144,7 @@ void Pass::compute(const FunctionRef<void(ComputePass&)>& record) {
         throw;
     }
     end_work();
+    stream_work.report_discarded_capture(*this);
 }
 
 void Pass::let_go() noexcept {
@@ -172,8 +189,17 @@ void Pass::mark_acquire(VkCommandBuffer commands) {
     if (!ownerless.empty()) core.retired.retire_after(marker, std::move(ownerless));
 }
 
+void Pass::give_back() {
+    for (Held& entry : held) entry.write = false;
+    let_go();
+    vulkan::Recording recording(core.devices.submitter);
+    record_acquire(core.devices.device, recording.get(), held);
+    recording.submit(std::array{released});
+}
+
 void Pass::abandon() noexcept {
     try {
+        if (stage == Stage::submitted && is_capturing(core)) give_back();
         if (stage == Stage::submitted) compute([](ComputePass&) {});
         if (stage == Stage::computed) {
             vulkan::Recording recording(core.devices.submitter);
@@ -195,6 +221,7 @@ void Pass::abandon() noexcept {
 Handoff Context::release(VkCommandBuffer commands, ListRef<Use> uses, std::string_view name) {
     if (commands == VK_NULL_HANDLE) fail(ErrorCode::invalid_argument, "release() needs a command buffer");
     core().passes.throw_unheard_fault();
+    refuse_handoff_under_capture(*core_, "a hand-off");
     core_->passes.make_room();
     auto pass =
         std::allocate_shared<detail::Pass>(std::pmr::polymorphic_allocator<>(core_->passes.pool()), *core_, uses, name);

@@ -8,6 +8,7 @@
 
 #include "interop/core.hpp"
 #include "interop/module.hpp"
+#include "interop/stream_work.hpp"
 #include "interop/transport.hpp"
 
 namespace texelink::detail {
@@ -45,6 +46,7 @@ struct Pass : std::enable_shared_from_this<Pass> {
     std::pmr::vector<std::shared_ptr<const KernelState>> kernels{core.passes.pool()};
     std::pmr::vector<std::shared_ptr<const ModuleState>> modules{core.passes.pool()};
     std::vector<std::function<void(const Launch&)>> launch_observers;
+    StreamWork stream_work{core.passes.pool()};
 
     // The steps, in order.
     void release(VkCommandBuffer commands);
@@ -62,6 +64,8 @@ struct Pass : std::enable_shared_from_this<Pass> {
 private:
     void begin_work();
     void end_work();
+    /// Acquires, in place of compute(), without a word to the executor.
+    void give_back();
     void let_go() noexcept;
     /// Ties the order of later calls, and the life of resources that have lost their owners, to `commands`.
     void mark_acquire(VkCommandBuffer commands);
