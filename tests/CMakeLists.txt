@@ -10,6 +10,8 @@ add_library(texelink_harness OBJECT
     double/driver.cpp
     double/exports.cpp
     double/faults.cpp
+    double/pitched.cpp
+    double/streams.cpp
     harness/main.cpp
     harness/rig.cpp)
 target_include_directories(texelink_harness PUBLIC . ${PROJECT_SOURCE_DIR}/engine/src)
@@ -22,6 +24,8 @@ set(library_tests
     cpu/program_test.cpp
     driver/contract_test.cpp
     driver/failure_test.cpp
+    driver/streams_test.cpp
+    interop/cuda_code_test.cpp
     interop/embedding_test.cpp
     interop/endurance_test.cpp
     interop/order_test.cpp)

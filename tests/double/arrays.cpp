@@ -174,6 +174,10 @@ void create_texture(CUtexObject* out, const CUDA_RESOURCE_DESC* resource, const 
                 "a linear texture lies within its allocation");
         memory = {{0, linear.sizeInBytes, parent->data, false, "a buffer"},
                   format_of(linear.format, linear.numChannels, desc->flags)};
+    } else if (resource->resType == CU_RESOURCE_TYPE_PITCH2D) {
+        const auto& pitched = resource->res.pitch2D;
+        parent = &get<Memory>(pitched.devPtr);
+        memory = pitched_memory(*resource, format_of(pitched.format, pitched.numChannels, desc->flags));
     } else {
         const bool mipmapped = resource->resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY;
         auto& array = get<Array>(resource->res.array.hArray);
@@ -204,6 +208,10 @@ void create_surface(CUsurfObject* out, const CUDA_RESOURCE_DESC* resource) {
 
 void copy_3d(const CUDA_MEMCPY3D* copy, CUstream stream) {
     const bool to_array = copy->dstMemoryType == CU_MEMORYTYPE_ARRAY;
+    if (!to_array && copy->srcMemoryType != CU_MEMORYTYPE_ARRAY) {
+        copy_rows(copy, stream);
+        return;
+    }
     require(to_array != (copy->srcMemoryType == CU_MEMORYTYPE_ARRAY) && copy->srcLOD == 0 && copy->dstLOD == 0,
             "one side of a copy is an array, and the LODs are 0");
     CUarray handle = to_array ? copy->dstArray : copy->srcArray;
@@ -214,16 +222,16 @@ void copy_3d(const CUDA_MEMCPY3D* copy, CUstream stream) {
     require(
         copy->WidthInBytes == packed.row_pitch && copy->Height == rows && copy->Depth == array.desc.slice_count(level),
         "a copy covers its level, with sizes of at least 1");
-    require((to_array ? copy->srcPitch : copy->dstPitch) == packed.row_pitch &&
-                (to_array ? copy->srcHeight : copy->dstHeight) == rows,
-            "the linear side is packed");
+    const std::size_t pitch = to_array ? copy->srcPitch : copy->dstPitch;
+    require(pitch >= packed.row_pitch && (to_array ? copy->srcHeight : copy->dstHeight) == rows,
+            "the linear side's pitch is at least a row, and its slices have no gaps");
 
     std::vector<Object*> used{&array};
     auto* linear = static_cast<std::byte*>(to_array ? const_cast<void*>(copy->srcHost) : copy->dstHost);
     if ((to_array ? copy->srcMemoryType : copy->dstMemoryType) == CU_MEMORYTYPE_DEVICE) {
         const CUdeviceptr address = to_array ? copy->srcDevice : copy->dstDevice;
         auto& memory = get<Memory>(address);
-        require(offset_in(address) + packed.slice_pitch * copy->Depth <= memory.size,
+        require(offset_in(address) + pitch * (rows * copy->Depth - 1) + packed.row_pitch <= memory.size,
                 "a copy stays inside its allocation");
         linear = memory.data + offset_in(address);
         used.push_back(&memory);
@@ -231,7 +239,7 @@ void copy_3d(const CUDA_MEMCPY3D* copy, CUstream stream) {
     enqueue(stream, used, [=, layout = array.layouts[level], data = array.data, depth = copy->Depth] {
         for (std::size_t row = 0; row < rows * depth; ++row) {
             std::byte* texels = data + layout.offset + row / rows * layout.slice_pitch + row % rows * layout.row_pitch;
-            std::byte* other = linear + row * packed.row_pitch;
+            std::byte* other = linear + row * pitch;
             std::memcpy(to_array ? texels : other, to_array ? other : texels, packed.row_pitch);
         }
     });

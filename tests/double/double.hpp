@@ -70,6 +70,8 @@ DoubleSettings& double_settings();
 void double_hold(bool held);
 /// The queued work is skipped, as after a fault.
 void double_discard_work();
+/// Whether later work on one stream is promised to follow all that another has queued.
+bool double_is_behind(CUstream later, CUstream earlier);
 /// The rules that were broken. Taking them clears them.
 std::vector<std::string> take_violations();
 /// Those, and the objects that were never destroyed. It ends the double.

@@ -13,6 +13,7 @@
 
 #include "base/bits.hpp"
 #include "base/platform.hpp"
+#include "double/streams.hpp"
 #include "driver/api.hpp"
 #include "support/process.hpp"
 
@@ -22,17 +23,8 @@ namespace {
 std::unique_ptr<Driver> instance;
 thread_local int contexts_pushed = 0;
 thread_local std::string current_call;
-/// The watchdog is the one thread that relaxes its capture mode. Its calls come at any time, so they are not counted.
-thread_local bool is_watchdog = false;
-
-struct StreamObject : Object {};
-struct Event : Object {};
-
-StreamObject default_stream;
-
-StreamObject& stream_of(CUstream stream) {
-    return stream == CU_STREAM_LEGACY ? default_stream : get<StreamObject>(stream);
-}
+/// The watchdog is the one thread that only ever polls. Its calls come at any time, so they are not counted.
+thread_local bool is_watchdog = true;
 
 struct LoadedPtx : Object {
     std::shared_ptr<const ptx::Module> parsed;
@@ -42,12 +34,6 @@ struct LoadedPtx : Object {
 };
 
 CUcontext primary_context() { return reinterpret_cast<CUcontext>(instance.get()); }
-
-void status_after(std::uint64_t task) {
-    const bool done = driver().stream.wait(task, {});
-    if (driver().sticky != CUDA_SUCCESS) throw Refusal{driver().sticky};
-    if (!done) throw Refusal{CUDA_ERROR_NOT_READY};
-}
 
 template <class T, class Handle>
 void destroy(Handle handle) {
@@ -73,16 +59,6 @@ void allocate_host(void** out, std::size_t size, unsigned /*flags*/) {
     allocate(&handle, size);
     get<Memory>(handle).pinned = true;
     *out = get<Memory>(handle).data;
-}
-
-/// 0 for pageable memory.
-std::uint64_t pinned_handle(const void* pointer) {
-    for (const auto& [handle, object] : driver().objects) {
-        const auto* memory = dynamic_cast<const Memory*>(object.get());
-        if (memory != nullptr && memory->pinned && pointer >= memory->data && pointer < memory->data + memory->size)
-            return handle;
-    }
-    return 0;
 }
 
 /// The address of a module's variable is the module's handle, then the variable's index, then an offset of this many
@@ -156,6 +132,7 @@ void wait_semaphores(const CUexternalSemaphore* semaphores, const CUDA_EXTERNAL_
         count == 1 && parameters->flags == 0 && (value <= semaphore.imported->issued || driver().settings.trusts_waits),
         "a signal must be issued before its wait");
     semaphore.imported->awaited = std::max(semaphore.imported->awaited, value);
+    note_wait(stream_of(stream), *semaphore.imported, value);
     enqueue(stream, {&semaphore}, [timeline = semaphore.imported, value] {
         while (!wait_briefly(*timeline, value) && !driver().ending) {
         }
@@ -168,6 +145,7 @@ void signal_semaphores(const CUexternalSemaphore* semaphores, const CUDA_EXTERNA
     const std::uint64_t value = parameters->params.fence.value;
     require(count == 1 && parameters->flags == 0 && value > semaphore.imported->issued, "signal values must increase");
     semaphore.imported->issued = value;
+    require_borrowers_joined(stream_of(stream));
     enqueue(stream, {&semaphore}, [timeline = semaphore.imported, value] { signal(*timeline, value); });
 }
 
@@ -274,6 +252,9 @@ void get_attribute(int* out, CUdevice_attribute attribute, CUdevice /*device*/) 
     *out = 0;
     if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) *out = driver().settings.capability / 10;
     if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) *out = driver().settings.capability % 10;
+    if (attribute == CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT) *out = texture_alignment;
+    if (attribute == CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT) *out = texture_pitch_alignment;
+    if (attribute == CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH) *out = max_texture_pitch;
     if (attribute == CU_DEVICE_ATTRIBUTE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED)
         *out = driver().settings.timeline_interop ? 1 : 0;
 }
@@ -308,6 +289,7 @@ struct Entry<CUresult(Arguments...)> {
     static CUresult call(const std::string& name, void (*body)(Arguments...), Arguments... arguments) {
         const std::scoped_lock lock(double_mutex());
         current_call = name;
+        is_watchdog &= name == "cuCtxPushCurrent" || name == "cuEventQuery" || name == "cuCtxPopCurrent";
         if (!is_watchdog) ++driver().settings.calls[name];
         if (!is_watchdog && driver().settings.failures.contains(name)) return driver().settings.failures[name];
         Turns* const turns = driver().settings.turns;
@@ -321,6 +303,7 @@ struct Entry<CUresult(Arguments...)> {
                                        !name.starts_with("cuDriver") && name != "cuCtxPushCurrent" &&
                                        name != "cuStreamGetCtx" && name != "cuCtxGetCurrent";
             require(!needs_context || contexts_pushed > 0, "the context must be current on the calling thread");
+            check_capture_mode(name);
             body(arguments...);
             return fails ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
         } catch (const Refusal& refusal) {
@@ -328,11 +311,6 @@ struct Entry<CUresult(Arguments...)> {
         }
     }
 };
-
-CUresult exchange_capture_mode(CUstreamCaptureMode* mode) {  // NOLINT(readability-non-const-parameter)
-    is_watchdog = *mode == CU_STREAM_CAPTURE_MODE_RELAXED;
-    return CUDA_SUCCESS;
-}
 
 /// Whether the release has the symbol. For the oldest, its toolkit's own list says so.
 bool is_exported(const char* symbol) {
@@ -348,7 +326,9 @@ bool is_exported(const char* symbol) {
 #define QUOTED(name) #name
 
 void* entry_point(const char* symbol) {
-    const std::string_view wanted = symbol;
+    // Both forms have one signature, and the older is in every driver.
+    const std::string_view wanted =
+        std::string_view(symbol) == "cuEventElapsedTime" ? SYMBOL(cuEventElapsedTime) : symbol;
     if (!is_exported(symbol)) return nullptr;
     if (wanted == "cuGetErrorName") return reinterpret_cast<void*>(get_error_name);
     if (wanted == "cuThreadExchangeStreamCaptureMode") return reinterpret_cast<void*>(exchange_capture_mode);
@@ -374,16 +354,26 @@ void* entry_point(const char* symbol) {
     ENTRY(cuCtxPopCurrent, [](CUcontext* out) { --contexts_pushed; *out = primary_context(); })
     ENTRY(cuStreamCreate, [](CUstream* out, unsigned flags) { require(flags == CU_STREAM_NON_BLOCKING, "the stream must not join the default one"); create<StreamObject>(out, "cuStreamCreate"); })
     ENTRY(cuStreamDestroy, destroy<StreamObject, CUstream>)
-    ENTRY(cuStreamQuery, [](CUstream stream) { status_after(stream_of(stream).last_task); })
-    ENTRY(cuStreamGetCtx, [](CUstream stream, CUcontext* out) { get<StreamObject>(stream); *out = primary_context(); })
+    ENTRY(cuStreamQuery, calls::query_stream)
+    ENTRY(cuStreamGetCtx, [](CUstream stream, CUcontext* out) { stream_of(stream); *out = primary_context(); })
     ENTRY(cuCtxGetCurrent, [](CUcontext* out) { *out = contexts_pushed > 0 ? primary_context() : nullptr; })
     ENTRY(cuCtxGetDevice, [](CUdevice* out) { *out = driver().settings.retained; })
     ENTRY(cuMemsetD8Async, fill_bytes)
-    ENTRY(cuEventCreate, [](CUevent* out, unsigned /*flags*/) { create<Event>(out, "cuEventCreate"); })
+    ENTRY(cuEventCreate, calls::create_event)
     ENTRY(cuEventDestroy, destroy<Event, CUevent>)
-    ENTRY(cuEventRecord, [](CUevent event, CUstream stream) { enqueue(stream, {&get<Event>(event)}, [] {}); })
+    ENTRY(cuEventRecord, calls::record_event)
     ENTRY(cuEventSynchronize, [](CUevent event) { require(driver().sticky != CUDA_SUCCESS || driver().stream.wait(get<Event>(event).last_task, {}), "no call may block"); })
-    ENTRY(cuEventQuery, [](CUevent event) { status_after(get<Event>(event).last_task); })
+    ENTRY(cuEventQuery, calls::query_event)
+    ENTRY(cuEventElapsedTime, calls::elapsed_time)
+    ENTRY(cuStreamWaitEvent, calls::wait_event)
+    ENTRY(cuStreamBeginCapture, calls::begin_capture)
+    ENTRY(cuStreamIsCapturing, calls::is_capturing)
+    ENTRY(cuStreamEndCapture, calls::end_capture)
+    ENTRY(cuGraphInstantiateWithFlags, calls::instantiate_graph)
+    ENTRY(cuGraphLaunch, calls::launch_graph)
+    ENTRY(cuGraphDestroy, destroy<Object, CUgraph>)
+    ENTRY(cuGraphExecDestroy, destroy<Object, CUgraphExec>)
+    ENTRY(cuPointerGetAttributes, calls::describe_pointer)
     ENTRY(cuImportExternalMemory, calls::import_memory)
     ENTRY(cuDestroyExternalMemory, destroy<Object, CUexternalMemory>)
     ENTRY(cuExternalMemoryGetMappedBuffer, calls::map_buffer)
@@ -438,21 +428,33 @@ void require(bool holds, const std::string& rule) {
 
 void enqueue(CUstream stream, const std::vector<Object*>& used, std::function<void()> work) {
     if (driver().sticky != CUDA_SUCCESS) throw Refusal{driver().sticky};
+    StreamObject& queue = stream_of(stream);
+    if (queue.capture) {
+        capture_work(queue, current_call, {used, std::move(work)});
+        return;
+    }
     for (const Object* object : used) {
         const Export* memory = object->imported && object->imported->data != nullptr ? object->imported.get() : nullptr;
         if (memory == nullptr) continue;
         require(memory->released, "Vulkan must release memory before CUDA uses it");
-        const auto ordered = [](const Export::Point& point) {
-            return point.value <= point.timeline->awaited || wait_briefly(*point.timeline, point.value, 0);
-        };
-        require(std::ranges::any_of(memory->signals, ordered), "CUDA, or the host, must wait for the release");
+        require_behind_release(queue, *memory, driver().stream.last() + 1);
     }
     const std::uint64_t task = driver().stream.push([work = std::move(work)] {
         driver().held.wait(true);
         if (driver().sticky == CUDA_SUCCESS) work();
     });
-    stream_of(stream).last_task = task;
+    queue.last_task = task;
+    queue.past.tasks[&queue] = task;
     for (Object* object : used) object->last_task = task;
+}
+
+std::uint64_t pinned_handle(const void* pointer) {
+    for (const auto& [handle, object] : driver().objects) {
+        const auto* memory = dynamic_cast<const Memory*>(object.get());
+        if (memory != nullptr && memory->pinned && pointer >= memory->data && pointer < memory->data + memory->size)
+            return handle;
+    }
+    return 0;
 }
 
 void finish_if_pageable(const void* host) {
@@ -467,7 +469,7 @@ void finish_if_pageable(const void* host) {
 
 void use_double(ContextOptions& options) {
     instance = std::make_unique<Driver>();
-    default_stream.last_task = 0;
+    reset_default_stream();
     options.vulkan_device = "llvmpipe";
     options.vulkan_loader = exporting_loader();
     options.cuda_loader = entry_point;

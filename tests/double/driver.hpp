@@ -56,6 +56,7 @@ struct Driver {
     std::uint64_t last_handle = 0;
     bool initialised = false;
     int retains = 0;
+    int captures = 0;  ///< Of graphs, under way.
 
     std::atomic<CUresult> sticky = CUDA_SUCCESS;
     std::atomic<bool> held = false;
@@ -113,6 +114,14 @@ std::uint32_t offset_in(Handle handle) {
 /// memory, Vulkan must have released it and the stream must have waited for that.
 void enqueue(CUstream stream, const std::vector<Object*>& used, std::function<void()> work);
 
+/// 0 for pageable memory.
+std::uint64_t pinned_handle(const void* pointer);
+
+// What the device reports, in bytes.
+inline constexpr int texture_alignment = 512;
+inline constexpr int texture_pitch_alignment = 32;
+inline constexpr int max_texture_pitch = 2'097'120;
+
 /// A copy to or from pageable memory has ended when its call returns.
 void finish_if_pageable(const void* host);
 
@@ -127,6 +136,10 @@ void create_texture(CUtexObject* out, const CUDA_RESOURCE_DESC* resource, const 
                     const CUDA_RESOURCE_VIEW_DESC* view);
 void create_surface(CUsurfObject* out, const CUDA_RESOURCE_DESC* resource);
 void copy_3d(const CUDA_MEMCPY3D* copy, CUstream stream);
+/// The same where neither side is an array.
+void copy_rows(const CUDA_MEMCPY3D* copy, CUstream stream);
+cpu::ImageMemory pitched_memory(const CUDA_RESOURCE_DESC& resource, const FormatInfo& format);
+void describe_pointer(unsigned count, CUpointer_attribute* attributes, void** values, CUdeviceptr address);
 }  // namespace calls
 
 }  // namespace texelink::test

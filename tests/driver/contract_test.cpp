@@ -227,6 +227,7 @@ DOUBLE_TEST("a shared frame is one wait, one signal and no copy, and the host ne
                                         "cuEventCreate",
                                         "cuEventRecord",
                                         "cuEventQuery",
+                                        "cuStreamIsCapturing",
                                         "vkQueueSubmit"};
     for (const auto& call : calls) CHECK_MESSAGE(allowed.contains(call.first), call.first);
     CHECK(values_of<unsigned>(image.download().bytes())[0] == 2);

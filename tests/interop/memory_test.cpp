@@ -79,6 +79,8 @@ TEST_CASE("a steady frame allocates nothing [cpu]" * Unless{WITHOUT_ALLOCATOR}) 
                         pass.launch(add, covering(*image), image->surface(), 1U);
                     pass.launch(store, {}, buffer.pointer(), 0LL);
                     pass.launch(store, {}, pass.scratch(100), 0LL);
+                    pass.copy(buffer, pass.scratch(64));
+                    static_cast<void>(pass.timer());
                 },
                 "a name that is too long for a small string");
             frame.submit();
