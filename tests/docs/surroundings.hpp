@@ -45,4 +45,19 @@ VkDevice my_create_device(const std::vector<const char*>& extensions, VkDeviceCr
 void my_submit(VkCommandBuffer recorded, TimelinePoint wait, TimelinePoint signal);
 void my_launcher(CUstream_st* stream, Surface2D<> image);
 
+struct MyFrame {
+    void* luma;
+    void* chroma;
+    std::size_t pitch;
+    CUstream_st* stream;
+    std::shared_ptr<const void> owner;
+};
+MyFrame my_decode();
+void my_enqueue(CUstream_st* stream, std::uint64_t input, std::uint64_t output);
+void my_model(std::span<const float> input, std::span<float> output);
+bool my_graph_exists();
+void my_begin_capture(CUstream_st* stream);
+void my_end_capture(CUstream_st* stream);
+void my_launch_graph(CUstream_st* stream);
+
 }  // namespace texelink::examples
