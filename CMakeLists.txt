@@ -43,10 +43,10 @@ if(OpenEXR_FOUND AND PNG_FOUND AND JPEG_FOUND AND ZLIB_FOUND AND TexelinkZstd_FO
 else()
     message(STATUS "texelink::io is left out: it needs OpenEXR 3, libpng, libjpeg-turbo, zlib and zstd")
 endif()
-if(TEXELINK_BUILD_PROGRAM OR (glfw3_FOUND AND glm_FOUND AND Vulkan_GLSLC_EXECUTABLE))
+if(TEXELINK_BUILD_PROGRAM OR (glfw3_FOUND AND glm_FOUND))
     list(APPEND texelink_parts render)
 else()
-    message(STATUS "texelink::render is left out: it needs GLFW 3.3, glm and glslc")
+    message(STATUS "texelink::render is left out: it needs GLFW 3.3 and glm")
 endif()
 
 set_property(GLOBAL PROPERTY TEXELINK_CUDA_HEADERS ${PROJECT_SOURCE_DIR}/cuda)

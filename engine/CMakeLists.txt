@@ -100,12 +100,15 @@ add_part(core
     src/interop/module.cpp
     src/interop/pairing.cpp
     src/interop/passes.cpp
+    src/interop/placement.cpp
     src/interop/queue.cpp
     src/interop/resource.cpp
     src/interop/retirement.cpp
+    src/interop/stand_in.cpp
     src/interop/store_proof.cpp
     src/interop/transport.cpp
     src/interop/watchdog.cpp
+    src/interop/wrap.cpp
     src/ptx/body.cpp
     src/ptx/constants.cpp
     src/ptx/declarations.cpp
@@ -119,7 +122,9 @@ add_part(core
     src/vulkan/features.cpp
     src/vulkan/instance.cpp
     src/vulkan/markers.cpp
-    src/vulkan/resources.cpp)
+    src/vulkan/recipe.cpp
+    src/vulkan/resources.cpp
+    src/vulkan/shader_copy.cpp)
 target_compile_features(texelink_core PUBLIC cxx_std_20)
 target_include_directories(texelink_core PUBLIC
     "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR}/cuda>"
@@ -135,6 +140,9 @@ compile_apart(-frounding-math src/cpu/lower/convert.cpp src/cpu/lower/float.cpp)
 target_compile_definitions(texelink_core PRIVATE TEXELINK_NVRTC_PATH="${CUDA_nvrtc_LIBRARY}"
                                                  TEXELINK_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR})
 compile_apart(-DTEXELINK_TOOL_PREFIX="${TEXELINK_TOOL_PREFIX}" src/base/platform.cpp)
+foreach(variant 1 2 3 6 9 10 11)
+    texelink_add_shaders(texelink_core ${PROJECT_SOURCE_DIR}/shaders/convert.comp DEFINE VARIANT=${variant} SUFFIX ${variant})
+endforeach()
 # NVRTC finds the device headers in the library itself.
 set(device_headers hsail image_info narrow narrow/blocks narrow/packed narrow/values narrow_image sad surface texel texture)
 list(TRANSFORM device_headers REPLACE "(.+)" "texelink/\\1.cuh")

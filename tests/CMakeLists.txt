@@ -24,7 +24,8 @@ set(library_tests
     driver/failure_test.cpp
     interop/embedding_test.cpp
     interop/endurance_test.cpp
-    interop/order_test.cpp)
+    interop/order_test.cpp
+    interop/wrap_test.cpp)
 add_executable(texelink-library-tests EXCLUDE_FROM_ALL ${library_tests})
 set_target_properties(texelink-library-tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
@@ -85,7 +86,7 @@ foreach(tests texelink-library-tests texelink-tests texelink-tool-tests)
 endforeach()
 foreach(tests texelink-library-tests texelink-tests)
     texelink_add_kernels(${tests} kernels/images.cu kernels/programs.cu)
-    texelink_add_shaders(${tests} kernels/paint.frag kernels/placed.vert)
+    texelink_add_shaders(${tests} kernels/first_sample.frag kernels/paint.frag kernels/placed.vert)
 endforeach()
 foreach(tests texelink-tests texelink-tool-tests)
     add_dependencies(${tests} embed texelink)

@@ -87,6 +87,17 @@ void require_same_image(const VkImageCreateInfo& vulkan, const CUDA_ARRAY3D_DESC
             "COLOR_ATTACHMENT must be set exactly when the image has that usage");
 }
 
+/// The resource that an import's memory is dedicated to, or else the newest of those in it that `fits`. May be null.
+std::shared_ptr<Export> resource_in(const Object& import, const std::function<bool(const Export&)>& fits) {
+    if (import.imported->dedicated) return import.imported;
+    std::shared_ptr<Export> found;
+    for (const std::weak_ptr<Export>& bound : import.imported->bound) {
+        const std::shared_ptr<Export> part = bound.lock();
+        if (part && fits(*part)) found = part;
+    }
+    return found;
+}
+
 Sampler sampler_of(const CUDA_TEXTURE_DESC& desc) {
     const auto filter = [](CUfilter_mode mode) {
         return mode == CU_TR_FILTER_MODE_LINEAR ? Filter::linear : Filter::point;
@@ -120,25 +131,29 @@ void import_memory(CUexternalMemory* out, const CUDA_EXTERNAL_MEMORY_HANDLE_DESC
 
 void map_buffer(CUdeviceptr* out, CUexternalMemory memory, const CUDA_EXTERNAL_MEMORY_BUFFER_DESC* desc) {
     auto& import = get<Object>(memory);
-    require(!import.imported->image, "an optimal image cannot be mapped as a buffer");
+    const std::shared_ptr<Export> buffer =
+        resource_in(import, [&](const Export& part) { return part.offset + part.size == desc->size; });
+    require(buffer && !buffer->image, "a mapping ends with a buffer: an optimal image cannot be mapped as one");
     require(desc->offset == 0 && desc->size <= import.imported->size && desc->flags == 0 && all_zero(desc->reserved),
             "a mapping starts at 0 and stays inside");
-    auto& made = create<Memory>(out, "cuExternalMemoryGetMappedBuffer", &import, import.imported);
+    auto& made = create<Memory>(out, "cuExternalMemoryGetMappedBuffer", &import, buffer);
     made.data = import.imported->data;
     made.size = desc->size;
 }
 
 void map_array(CUmipmappedArray* out, CUexternalMemory memory, const CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC* desc) {
     auto& import = get<Object>(memory);
-    require(import.imported->image && desc->offset == 0 && all_zero(desc->reserved),
+    const std::shared_ptr<Export> part =
+        resource_in(import, [&](const Export& one) { return one.offset == desc->offset; });
+    require(part && part->image && desc->offset == part->offset && all_zero(desc->reserved),
             "an array is mapped from the start of an image's memory");
     const ImageDesc image = image_of(desc->arrayDesc, desc->numLevels);
-    require_same_image(*import.imported->image, desc->arrayDesc, image);
-    auto& made = create<Array>(out, "cuExternalMemoryGetMappedMipmappedArray", &import, import.imported);
+    require_same_image(*part->image, desc->arrayDesc, image);
+    auto& made = create<Array>(out, "cuExternalMemoryGetMappedMipmappedArray", &import, part);
     made.descriptor = desc->arrayDesc;
     made.desc = image;
-    made.data = import.imported->data;
-    made.layouts = import.imported->layouts;
+    made.data = part->data;
+    made.layouts = part->layouts;
     if (driver().settings.scramble) driver().settings.scramble(image, made.layouts);
 }
 

@@ -13,6 +13,7 @@
 #include "base/platform.hpp"
 #include "double/double.hpp"
 #include "vulkan/functions.hpp"
+#include "vulkan/recipe.hpp"
 
 namespace texelink::test {
 namespace {
@@ -35,10 +36,7 @@ Shim& shim() {
 
 template <class T>
 T* in_chain(const void* chain, VkStructureType type) {
-    for (const auto* link = static_cast<const VkBaseInStructure*>(chain); link != nullptr; link = link->pNext) {
-        if (link->sType == type) return reinterpret_cast<T*>(const_cast<VkBaseInStructure*>(link));
-    }
-    return nullptr;
+    return const_cast<T*>(vulkan::in_chain<T>(chain, type));
 }
 
 std::shared_ptr<Export> find(const void* handle) {
@@ -139,22 +137,44 @@ VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo* info,
     return result;
 }
 
+std::vector<LevelLayout> layouts_of_linear(VkDevice device, VkImage image, const VkImageCreateInfo& info) {
+    std::vector<LevelLayout> layouts;
+    for (std::uint32_t level = 0; level < info.mipLevels; ++level) {
+        const VkImageSubresource first{VK_IMAGE_ASPECT_COLOR_BIT, level, 0};
+        VkSubresourceLayout layout{};
+        shim().vk.GetImageSubresourceLayout(device, image, &first, &layout);
+        layouts.push_back({layout.offset, layout.rowPitch,
+                           info.imageType == VK_IMAGE_TYPE_3D ? layout.depthPitch : layout.arrayPitch});
+    }
+    return layouts;
+}
+
+// lavapipe has no linear depth images, but lays one out as it would a linear colour image with texels of that size.
+std::vector<LevelLayout> layouts_of_depth(VkDevice device, VkImageCreateInfo info) {
+    info.format = seen_format(info.format).format;
+    info.tiling = VK_IMAGE_TILING_LINEAR;
+    info.usage = VK_IMAGE_USAGE_SAMPLED_BIT;
+    VkImage colour = VK_NULL_HANDLE;
+    shim().vk.CreateImage(device, &info, nullptr, &colour);
+    std::vector<LevelLayout> layouts = layouts_of_linear(device, colour, info);
+    shim().vk.DestroyImage(device, colour, nullptr);
+    return layouts;
+}
+
 // An exported image is made linear underneath, so that kernels can find its texels.
 VkResult CreateImage(VkDevice device, const VkImageCreateInfo* info, const VkAllocationCallbacks*, VkImage* out) {
     const std::scoped_lock lock(double_mutex());
     VkImageCreateInfo plain = *info;
-    const bool external = std::exchange(plain.pNext, nullptr) != nullptr;
+    plain.pNext = nullptr;
+    const bool external = vulkan::is_made_for_export(info->pNext);
     if (external && info->tiling != VK_IMAGE_TILING_OPTIMAL) violation("an exported image must have optimal tiling");
-    if (external) plain.tiling = VK_IMAGE_TILING_LINEAR;
+    const bool linear = external && !is_depth(info->format) && info->samples == VK_SAMPLE_COUNT_1_BIT;
+    if (linear) plain.tiling = VK_IMAGE_TILING_LINEAR;
     const VkResult result = shim().vk.CreateImage(device, &plain, nullptr, out);
     shim().exports[*out] = external ? std::make_shared<Export>(Export{.image = plain}) : nullptr;
-    for (std::uint32_t level = 0; external && level < info->mipLevels; ++level) {
-        const VkImageSubresource first{VK_IMAGE_ASPECT_COLOR_BIT, level, 0};
-        VkSubresourceLayout layout{};
-        shim().vk.GetImageSubresourceLayout(device, *out, &first, &layout);
-        find(*out)->layouts.push_back({layout.offset, layout.rowPitch,
-                                       info->imageType == VK_IMAGE_TYPE_3D ? layout.depthPitch : layout.arrayPitch});
-    }
+    if (linear) find(*out)->layouts = layouts_of_linear(device, *out, plain);
+    if (external && is_depth(info->format) && info->samples == VK_SAMPLE_COUNT_1_BIT)
+        find(*out)->layouts = layouts_of_depth(device, plain);
     return result;
 }
 
@@ -163,7 +183,7 @@ VkResult CreateBuffer(VkDevice device, const VkBufferCreateInfo* info, const VkA
     VkBufferCreateInfo plain = *info;
     const bool external = std::exchange(plain.pNext, nullptr) != nullptr;
     const VkResult result = shim().vk.CreateBuffer(device, &plain, nullptr, out);
-    shim().exports[*out] = external ? std::make_shared<Export>() : nullptr;
+    shim().exports[*out] = external ? std::make_shared<Export>(Export{.size = info->size}) : nullptr;
     return result;
 }
 
@@ -183,7 +203,7 @@ VkResult AllocateMemory(VkDevice device, const VkMemoryAllocateInfo* info, const
     std::shared_ptr<Export> owner;
     if (dedicated != nullptr)
         owner = dedicated->image != VK_NULL_HANDLE ? find(dedicated->image) : find(dedicated->buffer);
-    if (!owner) violation("exported memory must be dedicated to an image or buffer that was created as external");
+    if (dedicated != nullptr && !owner) violation("what exported memory is dedicated to must be created as external");
     Export& memory = *(shim().exports[*out] = owner ? owner : std::make_shared<Export>());
     void* mapped = nullptr;
     shim().vk.MapMemory(device, *out, 0, VK_WHOLE_SIZE, 0, &mapped);
@@ -193,9 +213,38 @@ VkResult AllocateMemory(VkDevice device, const VkMemoryAllocateInfo* info, const
     return result;
 }
 
+void note_binding(const void* resource, VkDeviceMemory memory, VkDeviceSize offset) {
+    const std::scoped_lock lock(double_mutex());
+    const std::shared_ptr<Export> block = find(memory);
+    const std::shared_ptr<Export> part = find(resource);
+    if (!block || block->dedicated) return;
+    if (!part) {
+        violation("what is bound to exported memory must be created as external");
+        return;
+    }
+    part->data = block->data + offset;
+    part->offset = offset;
+    block->bound.push_back(part);
+}
+
+VkResult BindImageMemory(VkDevice device, VkImage image, VkDeviceMemory memory, VkDeviceSize offset) {
+    note_binding(image, memory, offset);
+    return shim().vk.BindImageMemory(device, image, memory, offset);
+}
+
+VkResult BindBufferMemory(VkDevice device, VkBuffer buffer, VkDeviceMemory memory, VkDeviceSize offset) {
+    note_binding(buffer, memory, offset);
+    return shim().vk.BindBufferMemory(device, buffer, memory, offset);
+}
+
+// An import keeps its memory alive, so an application may free that first. The library never needs to.
 void forget(const void* handle) {
     const std::scoped_lock lock(double_mutex());
-    if (find(handle) && find(handle)->imports > 0) violation("Vulkan frees an object that CUDA still has imported");
+    const std::shared_ptr<Export> object = find(handle);
+    const bool may_be_applications = object && object->data != nullptr && !object->dedicated;
+    if (object && object->imports > 0 && !may_be_applications)
+        violation("Vulkan frees an object that CUDA still has imported");
+    if (object) object->released = false;
     shim().exports.erase(handle);
 }
 
@@ -371,7 +420,8 @@ PFN_vkVoidFunction named(std::string_view name) {
     HOOK(CreateSemaphore) HOOK(DestroySemaphore) HOOK(GetMemoryFdKHR) HOOK(GetSemaphoreFdKHR) HOOK(BeginCommandBuffer)
     HOOK(CmdPipelineBarrier) HOOK(QueueSubmit) HOOK(QueueWaitIdle) HOOK(CreateInstance) HOOK(GetDeviceProcAddr)
     HOOK(WaitSemaphores) HOOK(GetSemaphoreCounterValue) HOOK(SignalSemaphore) HOOK(EnumeratePhysicalDevices)
-    HOOK(GetPhysicalDeviceQueueFamilyProperties) HOOK(DestroyImage) HOOK(DestroyBuffer)
+    HOOK(GetPhysicalDeviceQueueFamilyProperties) HOOK(DestroyImage) HOOK(DestroyBuffer) HOOK(BindImageMemory)
+    HOOK(BindBufferMemory)
 #undef HOOK
     return nullptr;
     // clang-format on

@@ -30,6 +30,8 @@ struct Export {
     bool dedicated = false;
     std::optional<VkImageCreateInfo> image{};
     std::vector<LevelLayout> layouts{};
+    std::size_t offset = 0;                      ///< Of a resource in memory that is not dedicated.
+    std::vector<std::weak_ptr<Export>> bound{};  ///< The resources in such memory.
     bool released = false;
     std::vector<Point> signals{};  ///< Those of the submit that released it.
 

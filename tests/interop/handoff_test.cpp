@@ -186,8 +186,8 @@ CPU_TEST("lavapipe's images are shared with no copy, and what needs a GPU names 
     check_error(ErrorCode::unsupported, {"cuda_array()"}, [&] { static_cast<void>(image.cuda_array()); });
     check_error(ErrorCode::unsupported, {"not buffer"},
                 [&] { static_cast<void>(rig.context().create_image({.transport = Transport::buffer})); });
-    check_error(ErrorCode::invalid_argument, {"copy_depth()"},
-                [&] { static_cast<void>(rig.context().create_image({.format = VK_FORMAT_D32_SFLOAT}).texture()); });
+    check_error(ErrorCode::invalid_argument, {"for Vulkan alone"},
+                [&] { static_cast<void>(rig.context().create_image({.transport = Transport::none}).texture()); });
 
     Rig second(Target::cpu);
     check_error(ErrorCode::invalid_argument, {"another context"},

@@ -27,6 +27,12 @@ extern "C" __global__ void add_to(Surface2D<unsigned, Format::r32_uint> image, u
     image.store({image.load(x, y).x + amount, 0, 0, 0}, x, y);
 }
 
+__global__ void scale_texels(Texture2D<> source, Surface2D<> target, float factor) {
+    const auto [x, y] = position();
+    const float4 color = source.fetch({x, y});
+    target.store({factor * color.x, factor * color.y, factor * color.z, color.w}, x, y);
+}
+
 __global__ void store_values(Surface1D<> image, const float4* values) { image.store(values[threadIdx.x], threadIdx.x); }
 
 __global__ void bounds(Surface2D<int> image, int4* results) {

@@ -20,6 +20,7 @@
 #include "texelink/handoff.hpp"
 #include "texelink/image.hpp"
 #include "texelink/module.hpp"
+#include "texelink/wrap.hpp"
 
 namespace texelink {
 
@@ -138,6 +139,11 @@ public:
     [[nodiscard]] Image create_image(const HostImage& contents);
     /// Makes a buffer of zeros.
     [[nodiscard]] Buffer create_buffer(const BufferDesc& desc);
+    /// Lets passes use an image of the application's, of any format in formats() or engine_formats(). It changes
+    /// nothing in the image, and frees nothing of it. Destroy the result with the image, or before it.
+    [[nodiscard]] Image wrap(const WrappedImage& wrapped);
+    /// The same for a buffer.
+    [[nodiscard]] Buffer wrap(const WrappedBuffer& wrapped);
     /// Loads PTX, as texelink_add_kernels() or compile_cuda() gives it. `name` stands for the PTX in messages.
     [[nodiscard]] Module load_module(std::string_view ptx, std::string_view name = "ptx");
     /// The same source built for several targets. A GPU gets the closest one that it can run, and `cpu` the first.

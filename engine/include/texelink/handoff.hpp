@@ -20,6 +20,7 @@ struct Use {
     const Image* image = nullptr;
     const Buffer* buffer = nullptr;
     bool write = false;
+    bool overwrite = false;  ///< With `write`: what it held before is not needed.
 };
 
 /// Lists an image that a pass's kernels only read.
@@ -30,6 +31,11 @@ inline Use reads(const Buffer& buffer) { return {.buffer = &buffer}; }
 inline Use writes(const Image& image) { return {.image = &image, .write = true}; }
 /// The same for a buffer.
 inline Use writes(const Buffer& buffer) { return {.buffer = &buffer, .write = true}; }
+/// As writes(), for kernels that write all of it, and read none of it first. What they leave out is undefined. Where
+/// the transport copies, this saves the copy toward them.
+inline Use overwrites(const Image& image) { return {.image = &image, .write = true, .overwrite = true}; }
+/// The same for a buffer.
+inline Use overwrites(const Buffer& buffer) { return {.buffer = &buffer, .write = true, .overwrite = true}; }
 
 /// A value of a timeline semaphore. Signal it, and wait for it, at VK_PIPELINE_STAGE_ALL_COMMANDS_BIT.
 struct TimelinePoint {

@@ -24,11 +24,12 @@ struct ImageState;
 /// except during a hand-off. It may be destroyed as soon as the commands that use it are submitted.
 class Image : public detail::Owner<detail::ImageState> {
 public:
-    /// With the transport and usage that were chosen.
+    /// With the transport and usage that were chosen. A wrapped image, or one of an engine's format, has no transport
+    /// chosen until it is first handed off, or transport() is asked.
     [[nodiscard]] const ImageDesc& desc() const;
     [[nodiscard]] Extent extent() const { return desc().extent; }
     /// How the contents reach the executor.
-    [[nodiscard]] Transport transport() const ;
+    [[nodiscard]] Transport transport() const;
     /// Why it has that transport, in words.
     [[nodiscard]] const std::string& transport_reason() const;
 
@@ -46,7 +47,8 @@ public:
     void upload_bytes(std::span<const std::byte> source);
     /// What upload_bytes() takes. Waits for the work submitted so far.
     [[nodiscard]] std::vector<std::byte> download_bytes() const;
-    /// Copies the image, with all its layers and levels, to the host. Waits for the work submitted so far.
+    /// Copies the image, with all its layers and levels, to the host, in the format that kernels see.
+    /// Waits for the work submitted so far.
     [[nodiscard]] HostImage download() const;
 
     /// For your own Vulkan commands.

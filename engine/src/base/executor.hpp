@@ -30,11 +30,13 @@ struct Module;
 /// The Vulkan memory that an executor's resource stands on.
 struct Backing {
     Transport transport = Transport::host;  ///< `none` asks for the executor's own memory.
-    /// Either mapped memory, for `host` and for `cpu`, or an export of a whole dedicated allocation.
+    /// Either mapped memory, for `host` and for `cpu`, or an export of a whole allocation.
     std::byte* mapped = nullptr;
     platform::ExternalHandle exported{};
     std::size_t allocation_size = 0;
     std::vector<LevelLayout> layouts{};  ///< Of an image in mapped memory.
+    std::size_t offset = 0;              ///< Of the resource in the exported allocation.
+    bool dedicated = true;
 };
 
 /// The executor's side of an image or buffer. Its objects live as long as it does.

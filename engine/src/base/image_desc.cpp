@@ -37,12 +37,15 @@ Extent ImageDesc::level_extent(std::uint32_t level) const {
 std::uint32_t ImageDesc::layer_count() const { return info_of(shape).cube ? 6 * layers : layers; }
 
 std::size_t ImageDesc::level_offset(std::uint32_t level) const {
-    std::size_t blocks = 0;
+    // Vulkan copies depth only at multiples of 4 bytes.
+    const std::size_t alignment = is_depth(format) ? 4 : 1;
+    std::size_t offset = 0;
     for (std::uint32_t before = 0; before < level; ++before) {
         const Extent size = level_blocks(*this, before);
-        blocks += std::size_t{size.width} * size.height * size.depth;
+        offset += round_up(std::size_t{size.width} * size.height * size.depth * layer_count() * block_bytes(format),
+                           alignment);
     }
-    return blocks * layer_count() * block_bytes(format);
+    return offset;
 }
 
 std::uint32_t full_mip_count(Extent extent) {

@@ -94,7 +94,7 @@ protected:
         handle.type = CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD;
         handle.handle.fd = backing.exported.get();
         handle.size = backing.allocation_size;
-        handle.flags = CUDA_EXTERNAL_MEMORY_DEDICATED;
+        handle.flags = backing.dedicated ? CUDA_EXTERNAL_MEMORY_DEDICATED : 0;
         CUexternalMemory memory = nullptr;
         cu.check(cu.cuImportExternalMemory(&memory, &handle), "cuImportExternalMemory");
         backing.exported.imported();
@@ -102,14 +102,15 @@ protected:
         return memory;
     }
 
+    // Mappings at an offset have been reported corrupt, so this one starts at 0 wherever the buffer does.
     CUdeviceptr import_buffer(Backing& backing) {
         CUDA_EXTERNAL_MEMORY_BUFFER_DESC range{};
-        range.size = backing.allocation_size;
+        range.size = backing.dedicated ? backing.allocation_size : backing.offset + size_;
         CUdeviceptr address = 0;
         cu.check(cu.cuExternalMemoryGetMappedBuffer(&address, import(backing), &range),
                  "cuExternalMemoryGetMappedBuffer");
         cleanup.add(cu.cuMemFree, address);
-        return address;
+        return address + backing.offset;
     }
 
     /// Vulkan's mapping may be memory that CUDA cannot pin, so copies go through a pinned twin of it.
@@ -151,7 +152,7 @@ public:
         : Resource(owner, desc.packed_size()), desc_(desc), layouts_(packed_layouts(desc)) {
         require_format(cu, format_info(desc.format));
         const Current current(connection);
-        create_array(backing.transport == Transport::shared ? import(backing) : nullptr);
+        create_array(backing.transport == Transport::shared ? import(backing) : nullptr, backing.offset);
         if (backing.transport == Transport::buffer) staging_ = import_buffer(backing);
         if (backing.transport == Transport::host) pin(backing);
         for (std::uint32_t level = 0; level < desc.levels; ++level) {
@@ -204,8 +205,9 @@ public:
 private:
     enum class Direction : std::uint8_t { to_array, from_array };
 
-    void create_array(CUexternalMemory memory) {
+    void create_array(CUexternalMemory memory, std::size_t offset) {
         CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC mapping{};
+        mapping.offset = offset;
         mapping.arrayDesc = array_descriptor(desc_);
         mapping.numLevels = desc_.levels;
         if (memory != nullptr && (desc_.usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) != 0)

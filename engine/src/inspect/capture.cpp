@@ -11,7 +11,8 @@ namespace texelink {
 namespace {
 
 Capture::ImageEntry entry_of(const detail::ImageState& image, bool writable) {
-    Capture::ImageEntry entry{.contents = HostImage(image.desc), .writable = writable};
+    Capture::ImageEntry entry{.contents = HostImage(detail::host_desc(image.desc, image.attached.format)),
+                              .writable = writable};
     image.side->read(entry.contents.bytes());
     for (const auto& texture : image.textures.entries())
         entry.textures.push_back({texture.object.handle, texture.sampler});

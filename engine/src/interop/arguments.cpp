@@ -80,6 +80,8 @@ public:
         }
         if (to_.size() == sizeof data && (parameter_.handle || parameter_.source_type.empty())) {
             write_bytes(to_.data(), data);
+        } else if (data.widened != 0) {
+            refuse(got(), "a packed format is held as halves here, so only a typed surface can store to it");
         } else {
             handle(data.handle, IsSurface ? ptx::Type::Kind::surfref : ptx::Type::Kind::texref, got);
         }

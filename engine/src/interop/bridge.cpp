@@ -55,6 +55,7 @@ void Context::copy(VkCommandBuffer commands, const ApplicationImage& source, con
     const vulkan::Device& device = core().devices.device;
     detail::ImageState& to = *Access::state(target);
     to.require_vulkan_owns(*core_, "copied to");
+    to.require_plain_rest("copied to");
     const bool depth = source.desc.format == VK_FORMAT_D32_SFLOAT && to.desc.format == VK_FORMAT_R32_SFLOAT;
     require_match(source, to, depth ? VK_FORMAT_R32_SFLOAT : source.desc.format);
     if (source.layout == VK_IMAGE_LAYOUT_UNDEFINED)
@@ -81,6 +82,7 @@ void Context::copy(VkCommandBuffer commands, const Image& source, const Applicat
     constexpr VkImageLayout writing = VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL;
     detail::ImageState& from = *Access::state(source);
     from.require_vulkan_owns(core(), "copied");
+    from.require_plain_rest("copied");
     require_match(target, from, target.desc.format);
     from.order_use(commands, detail::Effect::reads, "copied");
     in_layout(core_->devices.device, commands, target, writing, [&] {
@@ -97,6 +99,7 @@ void Context::copy_depth(VkCommandBuffer commands, const Image& depth, const Ima
         fail(ErrorCode::invalid_argument, "copy_depth() copies D32 into r32_float of the same size, not {} into {}",
              to_string(depth.desc()), to_string(target.desc()));
     }
+    Access::state(depth)->require_plain_rest("copied");
     Access::state(depth)->order_use(commands, detail::Effect::reads, "copied");
     copy(commands, {depth.vk_image(), depth.desc()}, target);
 }

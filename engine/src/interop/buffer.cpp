@@ -4,7 +4,7 @@
 #include "base/shapes.hpp"
 #include "base/texel_codes.hpp"
 #include "interop/core.hpp"
-#include "interop/transport.hpp"
+#include "interop/placement.hpp"
 
 namespace texelink {
 namespace {
@@ -12,9 +12,6 @@ namespace {
 using detail::Access;
 
 constexpr std::size_t max_linear_texels = 1ULL << 27;
-constexpr VkBufferUsageFlags default_usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
-                                             VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
-                                             VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT;
 
 Sampler linear_sampler(bool read_element) {
     return {.filter = Filter::point, .mip_filter = Filter::point, .normalized = false, .read_element = read_element};
@@ -23,6 +20,14 @@ Sampler linear_sampler(bool read_element) {
 }  // namespace
 
 namespace detail {
+
+std::string label_for(const BufferDesc& desc) {
+    std::string label =
+        desc.name.empty() ? fmt::format("the {}-byte buffer", desc.size) : fmt::format("buffer '{}'", desc.name);
+    if (desc.size == 0 || desc.size > max_resource_bytes)
+        fail(ErrorCode::invalid_argument, "{} has {} bytes; a buffer holds from 1 byte to 4095 MiB", label, desc.size);
+    return label;
+}
 
 void BufferState::record_copy_to(VkCommandBuffer commands, VkBuffer target) const {
     const VkBufferCopy region{.size = desc.size};
@@ -41,33 +46,22 @@ void BufferState::record_transition(VkCommandBuffer commands, const vulkan::Tran
 }  // namespace detail
 
 Buffer Context::create_buffer(const BufferDesc& desc) {
-    auto state = std::make_shared<detail::BufferState>(core());
-    state->label =
-        desc.name.empty() ? fmt::format("the {}-byte buffer", desc.size) : fmt::format("buffer '{}'", desc.name);
-    if (desc.size == 0 || desc.size > max_resource_bytes)
-        fail(ErrorCode::invalid_argument, "{} has {} bytes; a buffer holds from 1 byte to 4095 MiB", state->label,
-             desc.size);
-    state->desc = desc;
-    if (desc.usage == 0) state->desc.usage = default_usage;
-    choose_transport(*state, desc.transport, [&](const detail::Route& route) {
-        state->buffer = vulkan::create_buffer(core_->devices.device, desc.size, state->desc.usage, route.own);
-        if (route.transport == Transport::none) return;
-        state->side = core_->executor->attach(BufferDesc{.size = desc.size, .name = state->label},
-                                              back(*state, route, state->buffer.memory, desc.size));
-    });
-    state->desc.transport = state->transport;
-
+    std::shared_ptr<detail::BufferState> state = create_plain_buffer(core(), desc, detail::label_for(desc));
     core_->devices.device.name(VK_OBJECT_TYPE_BUFFER, state->buffer.handle.get(), desc.name);
-    vulkan::Recording recording(core_->devices.submitter);
-    core_->devices.device.vk.CmdFillBuffer(recording.get(), state->buffer.handle.get(), 0, VK_WHOLE_SIZE, 0);
-    core_->devices.device.barrier(recording.get());
-    recording.submit();
     return Access::make<Buffer>(core_, std::move(state));
 }
 
 const BufferDesc& Buffer::desc() const { return state().desc; }
-Transport Buffer::transport() const { return desc().transport; }
-const std::string& Buffer::transport_reason() const { return state().reason; }
+
+Transport Buffer::transport() const {
+    state().settle_transport();
+    return desc().transport;
+}
+
+const std::string& Buffer::transport_reason() const {
+    state().settle_transport();
+    return state().reason;
+}
 
 DevicePointer Buffer::pointer(std::size_t offset) const {
     const std::uint64_t address = state().executor_side().address();
@@ -110,6 +104,8 @@ void Buffer::upload(std::span<const std::byte> source, std::size_t offset) {
 }
 
 std::vector<std::byte> Buffer::download() const {
+    if (state().is_wrapped && (desc().usage & VK_BUFFER_USAGE_TRANSFER_SRC_BIT) == 0)
+        fail(ErrorCode::invalid_argument, "{} cannot be downloaded: it lacks the usage TRANSFER_SRC", state().label);
     std::vector<std::byte> bytes(size());
     detail::download(state(), bytes);
     return bytes;

@@ -7,7 +7,7 @@
 
 #include "interop/sampler_cache.hpp"
 #include "texelink/image_desc.hpp"
-#include "vulkan/device.hpp"
+#include "vulkan/shader_copy.hpp"
 
 namespace texelink::detail {
 
@@ -25,6 +25,11 @@ struct LayoutKind {
     std::uint32_t width;
     std::uint32_t height;
     std::uint32_t depth;
+    // These differ only for an image whose memory was there before its transport.
+    VkImageCreateFlags flags;
+    std::vector<VkFormat> view_formats;
+    bool dedicated;
+    bool at_offset;
 
     auto operator<=>(const LayoutKind&) const = default;
 };
@@ -44,6 +49,7 @@ public:
     /// For each normalized format that has been tried, what was wrong with sust.p to it, or nothing.
     std::map<VkFormat, std::string> store_verdicts;
     bool fallback_reported = false;
+    vulkan::CopyPipelines copy_pipelines;
 
 private:
     struct Scratch {

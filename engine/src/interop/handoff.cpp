@@ -22,7 +22,9 @@ Pass::Pass(Core& owner, ListRef<Use> uses, std::string_view given_name)
         const auto twin = std::ranges::find(held, resource, &Held::resource);
         if (twin == held.end()) {
             held.push_back({resource, use.write});
+            resource->is_overwritten = use.write && use.overwrite;
         } else {
+            resource->is_overwritten &= use.write && use.overwrite;
             twin->write |= use.write;
         }
     }

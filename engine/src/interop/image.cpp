@@ -4,8 +4,8 @@
 #include "base/shapes.hpp"
 #include "base/texel_codes.hpp"
 #include "interop/core.hpp"
-#include "interop/layout_proof.hpp"
-#include "interop/transport.hpp"
+#include "interop/placement.hpp"
+#include "interop/stand_in.hpp"
 
 namespace texelink {
 namespace {
@@ -15,7 +15,7 @@ using detail::Access;
 ImageHandle handle_of(const ImageDesc& desc, std::uint64_t handle, std::uint32_t level, std::uint32_t levels,
                       const Sampler& sampler) {
     const Extent size = desc.level_extent(level);
-    const FormatInfo& format = format_info(desc.format);
+    const FormatInfo& format = seen_format(desc.format);
     return {.handle = handle,
             .width = size.width,
             .height = size.height,
@@ -26,41 +26,6 @@ ImageHandle handle_of(const ImageDesc& desc, std::uint64_t handle, std::uint32_t
             .format = device_format(format),
             .element = element_of(format, sampler.read_element),
             .normalized = sampler.normalized};
-}
-
-/// Creates both sides of an image that was asked for as `desc`.
-void place_image(detail::ImageState& state, const ImageDesc& desc, const detail::Route& route) {
-    detail::Core& core = state.core;
-    const bool linear = route.own == vulkan::Placement::mapped;
-    if (linear && !route.demanded) vulkan::require_linear_loses_nothing(core.devices.device, desc);
-    state.desc.usage = vulkan::image_usage(core.devices.device, desc, route.own);
-    state.image = vulkan::create_image(core.devices.device, state.desc, route.own);
-    if (route.transport == Transport::none) return;
-
-    Backing backing = back(state, route, state.image.memory, desc.packed_size());
-    backing.layouts =
-        linear ? vulkan::linear_layouts(core.devices.device, desc, state.image.handle.get()) : packed_layouts(desc);
-    ImageDesc labelled = state.desc;
-    labelled.name = state.label;
-    state.side = core.executor->attach(labelled, std::move(backing));
-    if (route.own == vulkan::Placement::exported && core.options.prove_layouts) prove_layout(state);
-}
-
-void clear_new_image(const detail::ImageState& state) {
-    const vulkan::Device& device = state.core.devices.device;
-    const VkImageSubresourceRange range = vulkan::whole_range(state.desc);
-    vulkan::Recording recording(state.core.devices.submitter);
-    vulkan::transition(device, recording.get(), state.image.handle.get(), range, {.from = VK_IMAGE_LAYOUT_UNDEFINED});
-    const VkClearValue zero{};
-    if (is_depth(state.desc.format)) {
-        device.vk.CmdClearDepthStencilImage(recording.get(), state.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL,
-                                            &zero.depthStencil, 1, &range);
-    } else {
-        device.vk.CmdClearColorImage(recording.get(), state.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, &zero.color, 1,
-                                     &range);
-    }
-    device.barrier(recording.get());
-    recording.submit();
 }
 
 /// A large image that the host can reach is copied in place, which saves as much memory again.
@@ -79,44 +44,82 @@ std::vector<LevelLayout> settle(detail::ImageState& state, detail::Effect effect
     return vulkan::linear_layouts(core.devices.device, state.desc, state.image.handle.get());
 }
 
+void require_one_sample(const detail::ImageState& state, std::string_view action) {
+    if (state.samples != VK_SAMPLE_COUNT_1_BIT)
+        fail(ErrorCode::invalid_argument, "{} cannot be {}: it is multisampled", state.label, action);
+}
+
 }  // namespace
 
 namespace detail {
 
+std::string label_for(const ImageDesc& desc) {
+    return desc.name.empty() ? fmt::format("the {} image", to_string(desc)) : fmt::format("image '{}'", desc.name);
+}
+
+ImageDesc host_desc(const ImageDesc& desc, VkFormat format) {
+    return {.format = format,
+            .extent = desc.extent,
+            .shape = desc.shape,
+            .layers = desc.layers,
+            .levels = desc.levels,
+            .name = desc.name};
+}
+
+void ImageState::enter_general_layout(VkCommandBuffer commands) const {
+    if (resting_layout == VK_IMAGE_LAYOUT_GENERAL) return;
+    vulkan::transition(core.devices.device, commands, image.handle.get(), vulkan::whole_range(desc),
+                       {.from = resting_layout});
+}
+
+void ImageState::leave_general_layout(VkCommandBuffer commands) const {
+    if (resting_layout == VK_IMAGE_LAYOUT_GENERAL) return;
+    vulkan::transition(core.devices.device, commands, image.handle.get(), vulkan::whole_range(desc),
+                       {.to = resting_layout});
+}
+
+void ImageState::require_plain_rest(std::string_view action) const {
+    if (resting_layout == VK_IMAGE_LAYOUT_GENERAL && samples == VK_SAMPLE_COUNT_1_BIT && !plane) return;
+    fail(ErrorCode::invalid_argument,
+         "{} cannot be {}: a wrapped image needs the general layout, one sample and one plane for that", label, action);
+}
+
+std::string_view ImageState::store_obstacle() const {
+    if (samples != VK_SAMPLE_COUNT_1_BIT) return "kernels only sample a multisampled image, once it is resolved";
+    if (is_depth(desc.format)) return "kernels only sample depth";
+    return is_compressed(desc.format) ? "kernels only sample compressed blocks" : "";
+}
+
 void ImageState::record_copy_to(VkCommandBuffer commands, VkBuffer target) const {
+    enter_general_layout(commands);
     core.devices.device.vk.CmdCopyImageToBuffer(commands, image.handle.get(), VK_IMAGE_LAYOUT_GENERAL, target,
                                                 desc.levels, regions.data());
+    leave_general_layout(commands);
 }
 
 void ImageState::record_copy_from(VkCommandBuffer commands, VkBuffer source) const {
+    enter_general_layout(commands);
     core.devices.device.vk.CmdCopyBufferToImage(commands, source, image.handle.get(), VK_IMAGE_LAYOUT_GENERAL,
                                                 desc.levels, regions.data());
+    leave_general_layout(commands);
 }
 
 void ImageState::record_transition(VkCommandBuffer commands, const vulkan::Transition& change) const {
+    const bool leaves_vulkan = change.to_family == VK_QUEUE_FAMILY_EXTERNAL;
+    if (leaves_vulkan) enter_general_layout(commands);
     vulkan::transition(core.devices.device, commands, image.handle.get(), vulkan::whole_range(desc), change);
+    if (!leaves_vulkan) leave_general_layout(commands);
 }
 
 }  // namespace detail
 
 Image Context::create_image(const ImageDesc& desc) {
     validate(desc);
-    auto state = std::make_shared<detail::ImageState>(core());
-    state->label =
-        desc.name.empty() ? fmt::format("the {} image", to_string(desc)) : fmt::format("image '{}'", desc.name);
-    if (is_depth(desc.format) && desc.transport != Transport::none && desc.transport != Transport::automatic) {
-        fail(ErrorCode::invalid_argument,
-             "{} is a depth image, which CUDA reads as garbage; leave its transport alone and use copy_depth()",
-             state->label);
-    }
-    state->desc = desc;
-    state->regions = vulkan::packed_regions(desc);
-    choose_transport(*state, is_depth(desc.format) ? Transport::none : desc.transport,
-                     [&](const detail::Route& route) { place_image(*state, desc, route); });
-    if (state->side && !state->side->warning().empty()) core_->options.log(LogLevel::warning, state->side->warning());
-    state->desc.transport = state->transport;
+    std::shared_ptr<detail::ImageState> state =
+        find_engine_format(desc.format) != nullptr
+            ? create_engine_image(core(), desc, detail::label_for(desc))
+            : create_plain_image(core(), desc, desc.format, detail::label_for(desc));
     core_->devices.device.name(VK_OBJECT_TYPE_IMAGE, state->image.handle.get(), desc.name);
-    clear_new_image(*state);
     return Access::make<Image>(core_, std::move(state));
 }
 
@@ -127,11 +130,20 @@ Image Context::create_image(const HostImage& contents) {
 }
 
 const ImageDesc& Image::desc() const { return state().desc; }
-Transport Image::transport() const { return desc().transport; }
-const std::string& Image::transport_reason() const { return state().reason; }
+
+Transport Image::transport() const {
+    state().settle_transport();
+    return desc().transport;
+}
+
+const std::string& Image::transport_reason() const {
+    state().settle_transport();
+    return state().reason;
+}
 
 Texture Image::texture(const Sampler& sampler) const {
-    auto [handle, lease] = state().texture_object(sampler, desc().format, geometry_of(desc().shape));
+    auto [handle, lease] =
+        state().texture_object(sampler, seen_format(desc().format).format, geometry_of(desc().shape));
     const bool all_levels = sampler.normalized || info_of(desc().shape).cube;
     return Access::view<Texture>(state().weak_from_this(),
                                  handle_of(desc(), handle, 0, all_levels ? desc().levels : 1, sampler),
@@ -143,10 +155,19 @@ Surface Image::surface(std::uint32_t level) const {
     if (level >= self.desc.levels)
         fail(ErrorCode::invalid_argument, "{} has no level {}; its last is {}", self.label, level,
              self.desc.levels - 1);
+    if (!self.store_obstacle().empty())
+        fail(ErrorCode::invalid_argument, "{} has no surface: {}", self.label, self.store_obstacle());
+    ExecutorResource& side = self.executor_side();
     self.is_storable = true;
     if (!self.surfaces.contains(level))
-        self.surfaces.emplace(level, self.core.on_executor([&] { return self.executor_side().create_surface(level); }));
-    return Access::view<Surface>(self.weak_from_this(), handle_of(self.desc, self.surfaces[level], level, 1, {}));
+        self.surfaces.emplace(level, self.core.on_executor([&] { return side.create_surface(level); }));
+    ImageHandle handle = handle_of(self.desc, self.surfaces[level], level, 1, {});
+    if (is_packed(self.desc.format)) {
+        const bool shares_exponent = self.desc.format == VK_FORMAT_E5B9G9R9_UFLOAT_PACK32;
+        handle.format = shares_exponent ? Format::rgb9e5_float : Format::rg11b10_float;
+        handle.widened = 1;
+    }
+    return Access::view<Surface>(self.weak_from_this(), handle);
 }
 
 void Image::upload(const HostImage& source) {
@@ -154,25 +175,38 @@ void Image::upload(const HostImage& source) {
         fail(ErrorCode::invalid_argument, "{} is {}, and cannot take {}", state().label, to_string(desc()),
              to_string(source.desc()));
     }
+    upload_bytes(source.bytes());
+}
+
+void Image::upload_bytes(std::span<const std::byte> source) {
+    require_one_sample(state(), "uploaded to");
+    if (source.size() != desc().packed_size())
+        fail(ErrorCode::invalid_argument, "{} has {} bytes, and cannot take {}", state().label, desc().packed_size(),
+             source.size());
     if (copies_in_place(state())) {
-        copy_texels(desc(), source.bytes().data(), packed_layouts(desc()), state().image.memory.mapped,
+        copy_texels(desc(), source.data(), packed_layouts(desc()), state().image.memory.mapped,
                     settle(state(), detail::Effect::writes, "uploaded to"));
         return;
     }
-    stage_upload(state(), source.bytes(),
+    stage_upload(state(), source,
                  [&](VkCommandBuffer commands, VkBuffer bytes) { state().record_copy_from(commands, bytes); });
 }
 
+std::vector<std::byte> Image::download_bytes() const {
+    require_one_sample(state(), "downloaded as bytes");
+    if ((desc().usage & VK_IMAGE_USAGE_TRANSFER_SRC_BIT) == 0)
+        fail(ErrorCode::invalid_argument, "{} cannot be downloaded as bytes: it lacks the usage TRANSFER_SRC",
+             state().label);
+    std::vector<std::byte> bytes(desc().packed_size());
+    detail::download(state(), bytes);
+    return bytes;
+}
+
 HostImage Image::download() const {
-    if (is_depth(desc().format))
-        fail(ErrorCode::invalid_argument, "{} is a depth image; download the result of copy_depth()", state().label);
     const ImageDesc& own = desc();
-    HostImage result({.format = own.format,
-                      .extent = own.extent,
-                      .shape = own.shape,
-                      .layers = own.layers,
-                      .levels = own.levels,
-                      .name = own.name});
+    const bool is_plain = find_engine_format(own.format) == nullptr && state().samples == VK_SAMPLE_COUNT_1_BIT;
+    if (!is_plain || (own.usage & VK_IMAGE_USAGE_TRANSFER_SRC_BIT) == 0) return download_converted(state());
+    HostImage result(detail::host_desc(own, own.format));
     if (copies_in_place(state())) {
         copy_texels(own, state().image.memory.mapped, settle(state(), detail::Effect::reads, "downloaded"),
                     result.bytes().data(), packed_layouts(own));
@@ -205,7 +239,7 @@ VkImageView Image::vk_slice_view(std::uint32_t level, std::uint32_t slice) const
 
 void* Image::cuda_array() const {
     state().core.cuda("cuda_array()");
-    state().is_storable = true;
+    state().is_storable = state().store_obstacle().empty();
     return state().executor_side().native();
 }
 

@@ -16,7 +16,8 @@ namespace {
 
 /// Tile shapes, level offsets and layer strides depend on the exact size. Only a tall, plain image always has the
 /// largest tiles, so a window's sizes can share a proof.
-LayoutKind kind_of(const ImageDesc& desc) {
+LayoutKind kind_of(const ImageState& image) {
+    const ImageDesc& desc = image.desc;
     const bool plain = desc.shape == Shape::d2 && desc.levels == 1 && desc.extent.height > 128;
     const auto side = [&](std::uint32_t size) { return plain ? std::bit_ceil(size) : size; };
     return {.format = desc.format,
@@ -27,7 +28,11 @@ LayoutKind kind_of(const ImageDesc& desc) {
             .layers = desc.layers,
             .width = side(desc.extent.width),
             .height = side(desc.extent.height),
-            .depth = desc.extent.depth};
+            .depth = desc.extent.depth,
+            .flags = image.recipe ? image.recipe->info.flags : 0,
+            .view_formats = image.recipe ? image.recipe->view_formats : std::vector<VkFormat>(),
+            .dedicated = image.image.memory.dedicated,
+            .at_offset = image.image.memory.offset != 0};
 }
 
 /// A hash of each word's place, so that no shift or swap of tiles maps the pattern onto itself.
@@ -134,10 +139,12 @@ private:
 
 }  // namespace
 
+bool is_layout_known(const ImageState& image) { return image.core.caches.layout_verdicts.contains(kind_of(image)); }
+
 void prove_layout(ImageState& image) {
     constexpr std::size_t most_kinds = 4096;
     Core& core = image.core;
-    const LayoutKind kind = kind_of(image.desc);
+    const LayoutKind kind = kind_of(image);
     if (!core.caches.layout_verdicts.contains(kind)) {
         const auto buffer = std::make_shared<vulkan::DeviceBuffer>(
             vulkan::create_buffer(core.devices.device, image.desc.packed_size(), 0, vulkan::Placement::mapped));

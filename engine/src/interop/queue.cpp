@@ -40,6 +40,7 @@ void Queue::make_room_for_frame(std::uint64_t submit) const {
 void Queue::require_releases_submitted() const { core_->passes.require_releases_submitted(); }
 
 void Queue::use(const Image& image, VkCommandBuffer commands, Effect effect, std::string_view action) const {
+    Access::state(image)->require_plain_rest(action);
     use_resource(*core_, *Access::state(image), commands, effect, action);
 }
 

@@ -74,10 +74,16 @@ void Resource::require_application_submitted(std::string_view action) const {
          "{} cannot be {} until your command buffer with its last acquire() or copy() is submitted", label, action);
 }
 
-ExecutorResource& Resource::executor_side() const {
+void Resource::settle_transport() {
+    if (!attach) return;
+    attach();
+    attach = nullptr;
+}
+
+ExecutorResource& Resource::executor_side() {
+    settle_transport();
     if (side) return *side;
-    fail(ErrorCode::invalid_argument,
-         "{} is for Vulkan alone, so kernels cannot use it; a depth image reaches them through copy_depth()", label);
+    fail(ErrorCode::invalid_argument, "{} has the transport none, so it is for Vulkan alone", label);
 }
 
 LeasedTexture Resource::texture_object(const Sampler& sampler, VkFormat format, Geometry geometry) {
@@ -108,6 +114,8 @@ LeasedTexture Resource::texture_object(const Sampler& sampler, VkFormat format, 
 void stage_upload(Resource& resource, std::span<const std::byte> bytes,
                   const std::function<void(VkCommandBuffer, VkBuffer)>& record) {
     Core& core = resource.core;
+    if (!resource.takes_copies())
+        fail(ErrorCode::invalid_argument, "{} cannot be uploaded to: it lacks the usage TRANSFER_DST", resource.label);
     resource.order_use_now(Effect::writes, "uploaded to");
     core.collect();
     auto source = std::make_shared<vulkan::DeviceBuffer>(

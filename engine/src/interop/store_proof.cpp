@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "base/image_format.hpp"
 
 namespace texelink::detail {
 namespace {
@@ -70,7 +71,7 @@ std::string try_format(Executor& executor, const FormatInfo& format) {
 
 void prove(const Pass& pass, const KernelState& kernel, const ImageState& image) {
     Core& core = pass.core;
-    const FormatInfo& format = format_info(image.desc.format);
+    const FormatInfo& format = seen_format(image.desc.format);
     if (format.is_integer() || format.type == ChannelType::sfloat) return;
     constexpr std::string_view remedy = "convert in the kernel and use sust.b, as the typed surfaces do";
     if (core.traits().scales_formatted_stores) {

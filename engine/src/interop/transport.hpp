@@ -19,6 +19,10 @@ struct Route {
     bool demanded = false;
 };
 
+/// Throws ErrorCode::unsupported if the context cannot have that transport.
+Route route_for(const Core& core, Transport transport);
+/// Lets go of what an attempt to attach had made before it threw `error`.
+void undo_attachment(Resource& resource, const Error& error);
 /// Tries the transports that `wanted` allows, in order, until `attempt` does not throw; then sets the resource's
 /// transport and reason. `attempt` creates the Vulkan side in the placements that it is given, and attaches it.
 void choose_transport(Resource& resource, Transport wanted, const std::function<void(const Route&)>& attempt);
@@ -31,7 +35,8 @@ struct Held {
     bool write;
 };
 
-/// Vulkan's part before the pass: copies into staging buffers, and the release of exported memory.
+/// Vulkan's part before the pass: copies into stand-ins and staging buffers, and the release of exported memory. It
+/// throws, with nothing recorded, if what the pass would write could not come back.
 void record_release(const vulkan::Device& device, VkCommandBuffer commands, std::span<const Held> held);
 /// The executor's part, before and after the pass's own work.
 void queue_copies_in(std::span<const Held> held);

@@ -5,19 +5,6 @@
 #include "base/platform.hpp"
 
 namespace texelink::vulkan {
-namespace {
-
-/// Null if the chain has no structure of that type.
-template <class T>
-const T* in_chain(const void* chain, VkStructureType type) {
-    for (const auto* link = static_cast<const VkBaseInStructure*>(chain); link != nullptr; link = link->pNext) {
-        if (link->sType == type) return reinterpret_cast<const T*>(link);
-    }
-    return nullptr;
-}
-
-}  // namespace
-
 Enabled::Enabled(const VkDeviceCreateInfo& info)
     : extensions(info.ppEnabledExtensionNames, info.ppEnabledExtensionNames + info.enabledExtensionCount) {
     const auto on = [&]<class T>(VkStructureType type, VkBool32 T::* feature) {

@@ -30,6 +30,7 @@
     X(DestroyCommandPool) X(AllocateCommandBuffers) X(BeginCommandBuffer) X(EndCommandBuffer) X(ResetCommandBuffer)   \
     X(CmdPipelineBarrier) X(CmdCopyBuffer) X(CmdCopyBufferToImage) X(CmdCopyImageToBuffer) X(CmdFillBuffer)           \
     X(CmdClearColorImage) X(CmdClearDepthStencilImage) X(CmdBlitImage) X(CreateShaderModule) X(DestroyShaderModule)   \
+    X(CmdResolveImage)                                                                                                \
     X(CreateDescriptorSetLayout) X(DestroyDescriptorSetLayout) X(CreatePipelineLayout) X(DestroyPipelineLayout)       \
     X(CreateGraphicsPipelines) X(CreateComputePipelines) X(DestroyPipeline) X(CreateDescriptorPool)                   \
     X(DestroyDescriptorPool) X(ResetDescriptorPool) X(AllocateDescriptorSets) X(UpdateDescriptorSets)                 \
@@ -76,6 +77,15 @@ std::vector<T> enumerate(std::string_view call, Query query, Arguments... argume
         items.resize(count);
         return items;
     }
+}
+
+/// Null if the chain has no structure of that type.
+template <class T>
+const T* in_chain(const void* chain, VkStructureType type) {
+    for (const auto* link = static_cast<const VkBaseInStructure*>(chain); link != nullptr; link = link->pNext) {
+        if (link->sType == type) return reinterpret_cast<const T*>(link);
+    }
+    return nullptr;
 }
 
 /// Owns a handle.

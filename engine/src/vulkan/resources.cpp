@@ -36,8 +36,9 @@ Memory allocate(const Device& device, const VkMemoryRequirements& needs, Placeme
                                                   .pNext = placement == Placement::exported ? &exported : nullptr,
                                                   .image = image,
                                                   .buffer = buffer};
+    const bool is_dedicated = image != VK_NULL_HANDLE || buffer != VK_NULL_HANDLE;
     const VkMemoryAllocateInfo info{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-                                    .pNext = &dedicated,
+                                    .pNext = is_dedicated ? &dedicated : dedicated.pNext,
                                     .allocationSize = needs.size,
                                     .memoryTypeIndex = memory_type(device, needs.memoryTypeBits, placement)};
     const VkDeviceSize heap =
@@ -45,6 +46,7 @@ Memory allocate(const Device& device, const VkMemoryRequirements& needs, Placeme
     if (needs.size > heap)
         fail(ErrorCode::out_of_memory, "it takes {} bytes, and the Vulkan device has {}", needs.size, heap);
     Memory memory{device.create(device.vk.AllocateMemory, device.vk.FreeMemory, info, "vkAllocateMemory"), needs.size};
+    memory.dedicated = is_dedicated;
     if (placement == Placement::mapped) {
         void* mapped = nullptr;
         check(device.vk.MapMemory(device.handle(), memory.handle.get(), 0, VK_WHOLE_SIZE, 0, &mapped), "vkMapMemory");
@@ -98,12 +100,6 @@ Owned<VkImageView> make_view(const Device& device, const ImageDesc& desc, VkImag
                                      .format = desc.format,
                                      .subresourceRange = range};
     return device.create(device.vk.CreateImageView, device.vk.DestroyImageView, info, "vkCreateImageView");
-}
-
-VkFormatFeatureFlags format_features(const Device& device, VkFormat format, Placement placement) {
-    VkFormatProperties properties{};
-    device.vk.GetPhysicalDeviceFormatProperties(device.adapter.handle, format, &properties);
-    return placement == Placement::mapped ? properties.linearTilingFeatures : properties.optimalTilingFeatures;
 }
 
 /// What each usage rests on, and what else a program that has the usage may count on.
@@ -182,28 +178,57 @@ DeviceBuffer create_buffer(const Device& device, std::size_t size, VkBufferUsage
     return buffer;
 }
 
-DeviceImage create_image(const Device& device, const ImageDesc& desc, Placement placement) {
+ImageRecipe recipe_for(const Device& device, const ImageDesc& desc) {
     if (desc.shape == Shape::cube_array && !device.enabled.cube_arrays)
         fail(ErrorCode::unsupported, "the Vulkan device lacks the feature imageCubeArray");
     VkImageCreateFlags flags = info_of(desc.shape).cube ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0;
     if (desc.shape == Shape::d3 && (desc.usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) != 0)
         flags = VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT;
+    const VkImageCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                                 .flags = flags,
+                                 .imageType = static_cast<VkImageType>(info_of(desc.shape).axes - 1),
+                                 .format = desc.format,
+                                 .extent = {desc.extent.width, desc.extent.height, desc.extent.depth},
+                                 .mipLevels = desc.levels,
+                                 .arrayLayers = desc.layer_count(),
+                                 .samples = VK_SAMPLE_COUNT_1_BIT,
+                                 .tiling = VK_IMAGE_TILING_OPTIMAL,
+                                 .usage = desc.usage,
+                                 .initialLayout = VK_IMAGE_LAYOUT_UNDEFINED};
+    return ImageRecipe(info);
+}
+
+DeviceImage create_image(const Device& device, const ImageDesc& desc, Placement placement) {
+    ImageRecipe recipe = recipe_for(device, desc);
+    if (placement == Placement::exported) return create_exported_like(device, recipe, {});
+    if (placement == Placement::mapped) recipe.info.tiling = VK_IMAGE_TILING_LINEAR;
+    return create_image(device, recipe.info, placement);
+}
+
+DeviceImage create_exported_like(const Device& device, const ImageRecipe& recipe, const Memory& memory) {
+    const VkImageFormatListCreateInfo views{.sType = VK_STRUCTURE_TYPE_IMAGE_FORMAT_LIST_CREATE_INFO,
+                                            .viewFormatCount = static_cast<std::uint32_t>(recipe.view_formats.size()),
+                                            .pViewFormats = recipe.view_formats.data()};
     const VkExternalMemoryImageCreateInfo external{.sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO,
+                                                   .pNext = recipe.view_formats.empty() ? nullptr : &views,
                                                    .handleTypes = platform::memory_handle_type};
-    const VkImageCreateInfo info{
-        .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-        .pNext = placement == Placement::exported ? &external : nullptr,
-        .flags = flags,
-        .imageType = static_cast<VkImageType>(info_of(desc.shape).axes - 1),
-        .format = desc.format,
-        .extent = {desc.extent.width, desc.extent.height, desc.extent.depth},
-        .mipLevels = desc.levels,
-        .arrayLayers = desc.layer_count(),
-        .samples = VK_SAMPLE_COUNT_1_BIT,
-        .tiling = placement == Placement::mapped ? VK_IMAGE_TILING_LINEAR : VK_IMAGE_TILING_OPTIMAL,
-        .usage = desc.usage,
-        .initialLayout = VK_IMAGE_LAYOUT_UNDEFINED};
-    return create_image(device, info, placement);
+    VkImageCreateInfo info = recipe.info;
+    info.pNext = &external;
+    if (memory.dedicated) return create_image(device, info, Placement::exported);
+
+    require_support(device, info, Placement::exported);
+    DeviceImage image{.handle = device.create(device.vk.CreateImage, device.vk.DestroyImage, info, "vkCreateImage")};
+    VkMemoryRequirements needs{};
+    device.vk.GetImageMemoryRequirements(device.handle(), image.handle.get(), &needs);
+    // The same place in a page of the largest size, and in the first page only if that is where the other is.
+    const std::size_t page = std::max<std::size_t>(needs.alignment, 2U << 20);
+    const std::size_t offset = memory.offset < page ? memory.offset : page + memory.offset % page;
+    needs.size += offset;
+    image.memory = allocate(device, needs, Placement::exported, VK_NULL_HANDLE, VK_NULL_HANDLE);
+    image.memory.offset = offset;
+    check(device.vk.BindImageMemory(device.handle(), image.handle.get(), image.memory.handle.get(), offset),
+          "vkBindImageMemory");
+    return image;
 }
 
 DeviceImage create_image(const Device& device, const VkImageCreateInfo& info, Placement placement) {
@@ -215,6 +240,12 @@ DeviceImage create_image(const Device& device, const VkImageCreateInfo& info, Pl
     check(device.vk.BindImageMemory(device.handle(), image.handle.get(), image.memory.handle.get(), 0),
           "vkBindImageMemory");
     return image;
+}
+
+VkFormatFeatureFlags format_features(const Device& device, VkFormat format, Placement placement) {
+    VkFormatProperties properties{};
+    device.vk.GetPhysicalDeviceFormatProperties(device.adapter.handle, format, &properties);
+    return placement == Placement::mapped ? properties.linearTilingFeatures : properties.optimalTilingFeatures;
 }
 
 VkImageUsageFlags image_usage(const Device& device, const ImageDesc& desc, Placement placement) {
@@ -253,9 +284,15 @@ std::vector<LevelLayout> linear_layouts(const Device& device, const ImageDesc& d
     return layouts;
 }
 
+VkImageAspectFlags texel_aspect(VkFormat format) {
+    return is_depth(format) ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_COLOR_BIT;
+}
+
 VkImageSubresourceRange whole_range(const ImageDesc& desc) {
-    const VkImageAspectFlags aspect = is_depth(desc.format) ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_COLOR_BIT;
-    return {aspect, 0, desc.levels, 0, VK_REMAINING_ARRAY_LAYERS};
+    VkImageAspectFlags aspects = texel_aspect(desc.format);
+    const EngineFormat* format = find_engine_format(desc.format);
+    if (format != nullptr && format->has_stencil) aspects |= VK_IMAGE_ASPECT_STENCIL_BIT;
+    return {.aspectMask = aspects, .levelCount = desc.levels, .layerCount = VK_REMAINING_ARRAY_LAYERS};
 }
 
 std::vector<VkBufferImageCopy> packed_regions(const ImageDesc& desc) {
@@ -263,25 +300,27 @@ std::vector<VkBufferImageCopy> packed_regions(const ImageDesc& desc) {
     for (std::uint32_t level = 0; level < desc.levels; ++level) {
         const Extent size = desc.level_extent(level);
         regions.push_back({.bufferOffset = desc.level_offset(level),
-                           .imageSubresource = {whole_range(desc).aspectMask, level, 0, desc.layer_count()},
+                           .imageSubresource = {texel_aspect(desc.format), level, 0, desc.layer_count()},
                            .imageExtent = {size.width, size.height, size.depth}});
     }
     return regions;
 }
 
 Owned<VkImageView> create_view(const Device& device, const ImageDesc& desc, VkImage image) {
-    return make_view(device, desc, image, view_type(desc.shape), whole_range(desc));
+    VkImageSubresourceRange range = whole_range(desc);
+    range.aspectMask = texel_aspect(desc.format);
+    return make_view(device, desc, image, view_type(desc.shape), range);
 }
 
 Owned<VkImageView> create_slice_view(const Device& device, const ImageDesc& desc, VkImage image, std::uint32_t level,
                                      std::uint32_t slice) {
     const VkImageViewType type = info_of(desc.shape).axes == 1 ? VK_IMAGE_VIEW_TYPE_1D : VK_IMAGE_VIEW_TYPE_2D;
-    return make_view(device, desc, image, type, {whole_range(desc).aspectMask, level, 1, slice, 1});
+    return make_view(device, desc, image, type, {texel_aspect(desc.format), level, 1, slice, 1});
 }
 
 Owned<VkSampler> create_sampler(const Device& device, const Sampler& sampler, VkFormat format) {
     const auto mode = [&](std::size_t axis) { return address_mode(sampler.address[axis]); };
-    const bool integer = !is_depth(format) && format_info(format).is_integer();
+    const bool integer = seen_format(format).is_integer();
     const VkFilter filter = sampler.filter == Filter::linear && !integer ? VK_FILTER_LINEAR : VK_FILTER_NEAREST;
     const bool blends_levels = sampler.mip_filter == Filter::linear && !integer && sampler.normalized;
     VkSamplerCreateInfo info{

@@ -7,6 +7,7 @@
 #include "texelink/image_desc.hpp"
 #include "texelink/sampler.hpp"
 #include "vulkan/device.hpp"
+#include "vulkan/recipe.hpp"
 
 namespace texelink::vulkan {
 
@@ -16,11 +17,14 @@ enum class Placement : std::uint8_t {
     mapped,    ///< Coherent host memory; an image there is linear.
 };
 
-/// A dedicated allocation. Every resource has its own, since CUDA's view of an image depends on it.
+/// The allocation that a resource is bound to. Each of the library's has a dedicated one, since CUDA's view of an image
+/// depends on that.
 struct Memory {
     Owned<VkDeviceMemory> handle{};
     std::size_t size = 0;
     std::byte* mapped = nullptr;
+    std::size_t offset = 0;  ///< Of the resource.
+    bool dedicated = true;
 
     [[nodiscard]] platform::ExternalHandle export_handle(const Device& device) const;
 };
@@ -40,11 +44,19 @@ DeviceBuffer create_buffer(const Device& device, std::size_t size, VkBufferUsage
 DeviceImage create_image(const Device& device, const ImageDesc& desc, Placement placement);
 DeviceImage create_image(const Device& device, const VkImageCreateInfo& info, Placement placement);
 
+/// Exportable, and bound as `memory` says: to a dedicated allocation, or at an offset of the same alignment.
+DeviceImage create_exported_like(const Device& device, const ImageRecipe& recipe, const Memory& memory);
+ImageRecipe recipe_for(const Device& device, const ImageDesc& desc);
+
+VkFormatFeatureFlags format_features(const Device& device, VkFormat format, Placement placement);
 /// desc.usage, or all that the placement's tiling allows, with the transfer bits.
 VkImageUsageFlags image_usage(const Device& device, const ImageDesc& desc, Placement placement);
 /// Throws ErrorCode::unsupported if the image could do less in mapped memory than on the device.
 void require_linear_loses_nothing(const Device& device, const ImageDesc& desc);
 std::vector<LevelLayout> linear_layouts(const Device& device, const ImageDesc& desc, VkImage image);
+/// Colour or depth: what a view or a copy names.
+VkImageAspectFlags texel_aspect(VkFormat format);
+/// For a barrier or a clear, so with any stencil.
 VkImageSubresourceRange whole_range(const ImageDesc& desc);
 /// One region a level, for a buffer that is packed as ImageDesc says.
 std::vector<VkBufferImageCopy> packed_regions(const ImageDesc& desc);
