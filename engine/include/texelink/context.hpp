@@ -20,6 +20,7 @@
 #include "texelink/handoff.hpp"
 #include "texelink/image.hpp"
 #include "texelink/module.hpp"
+#include "texelink/wrap.hpp"
 
 namespace texelink {
 
@@ -138,6 +139,11 @@ public:
     [[nodiscard]] Image create_image(const HostImage& contents);
     /// Makes a buffer of zeros.
     [[nodiscard]] Buffer create_buffer(const BufferDesc& desc);
+    /// Lets passes use an image of the application's, of any format in formats() or engine_formats(). It changes
+    /// nothing in the image, and frees nothing of it. Destroy the result with the image, or before it.
+    [[nodiscard]] Image wrap(const WrappedImage& wrapped);
+    /// The same for a buffer.
+    [[nodiscard]] Buffer wrap(const WrappedBuffer& wrapped);
     /// Lets passes use a pitched or linear allocation of the application's, with no copy. On `cuda` it throws for host
     /// memory, for memory of another GPU, and for an allocation that is too small.
     [[nodiscard]] CudaMemory wrap(const CudaMemoryDesc& desc);

@@ -11,6 +11,7 @@ struct CudaMemoryState final : Resource {
 
     CudaMemoryDesc desc;
 
+    [[nodiscard]] bool takes_copies() const override { return false; }
     void record_copy_to(VkCommandBuffer /*commands*/, VkBuffer /*target*/) const override {}
     void record_copy_from(VkCommandBuffer /*commands*/, VkBuffer /*source*/) const override {}
     void record_transition(VkCommandBuffer /*commands*/, const vulkan::Transition& /*change*/) const override {}
