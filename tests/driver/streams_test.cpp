@@ -99,6 +99,7 @@ CUDA_TEST("a graph that is captured in one pass runs in later ones, and what it 
             const auto refused = [](const char* what, const std::function<void()>& action) {
                 check_error(invalid, {what, "CUDA graph"}, action);
             };
+            const Image depth = context.create_image({.format = VK_FORMAT_D32_SFLOAT, .name = "depth"});
             application.begin_capture(pass.stream());
             adding(add, image, 1)(pass);
             pass.copy(image, tensor);
@@ -115,6 +116,7 @@ CUDA_TEST("a graph that is captured in one pass runs in later ones, and what it 
             refused("loading a module", [&] { static_cast<void>(context.load_module(programs_ptx)); });
             refused("look-up of a kernel", [&] { static_cast<void>(module.kernel("spin")); });
             refused("making an image", [&] { static_cast<void>(context.create_image({})); });
+            refused("transport of image 'depth'", [&] { static_cast<void>(depth.texture()); });
             refused("a hand-off", [&] { context.compute({}, [](ComputePass&) {}); });
             Capture capture;
             pass.capture_next(capture);

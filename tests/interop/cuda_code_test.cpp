@@ -204,6 +204,13 @@ EXECUTOR_TEST("wraps and copies that cannot be right are refused by name") {
     context.wait();
 }
 
+EXECUTOR_TEST("the bytes of a depth image are refused, since they depend on its transport") {
+    const Image depth = rig.context().create_image({.format = VK_FORMAT_D32_SFLOAT, .name = "depth"});
+    rig.context().compute({reads(depth)}, [&](ComputePass& pass) {
+        check_error(invalid, {"'depth'", "sample it"}, [&] { pass.copy(depth, pass.scratch(4)); });
+    });
+}
+
 EXECUTOR_TEST("memory that is wrapped anew in each frame is let go with its pass, and no sooner") {
     Context& context = rig.context();
     const bool pretend = rig.target == Target::cuda_double;

@@ -121,7 +121,6 @@ public:
     }
 
     std::unique_ptr<ExecutorResource> attach(const ImageDesc& desc, Backing backing) override {
-        connection_.require_not_capturing("making an image");
         return attach_image(connection_, desc, std::move(backing));
     }
     std::unique_ptr<ExecutorResource> attach(const BufferDesc& desc, Backing backing) override {

@@ -5,6 +5,7 @@
 #include "interop/core.hpp"
 #include "interop/layout_proof.hpp"
 #include "interop/stand_in.hpp"
+#include "interop/stream_work.hpp"
 #include "interop/transport.hpp"
 
 namespace texelink::detail {
@@ -155,6 +156,8 @@ void report_copy(const Resource& resource, Transport transport) {
 template <class State>
 void attach_now(State& resource, Transport wanted, const std::vector<Candidate>& candidates) {
     Core& core = resource.core;
+    // A proof waits for the stream, and must not be taken to have failed.
+    refuse_under_capture(core, "choosing the transport of " + resource.label);
     core.collect();
     std::vector<std::string> refusals;
     for (const auto& [transport, by_stand_in] : candidates) {
@@ -205,6 +208,7 @@ void plan_attachment(State& resource, Transport wanted, std::vector<Candidate> c
 std::shared_ptr<ImageState> create_plain_image(Core& core, const ImageDesc& desc, VkFormat attached_format,
                                                std::string label) {
     const vulkan::Device& device = core.devices.device;
+    if (desc.transport != Transport::none) refuse_under_capture(core, "making an image");
     std::shared_ptr<ImageState> image = new_image(core, desc, std::move(label));
     choose_transport(*image, desc.transport, [&](const Route& route) {
         if (route.own == Placement::mapped && !route.demanded) vulkan::require_linear_loses_nothing(device, desc);
