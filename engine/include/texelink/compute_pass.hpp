@@ -20,7 +20,8 @@ namespace detail {
 struct Pass;
 }
 
-/// The executor's turn with the resources of one hand-off. Work is queued, and runs in order.
+/// The kernels' turn with the resources of one hand-off, or of one Context::record(). Work is queued, and runs in order.
+/// In record(), what needs the executor throws: set(), stream() and captures.
 class ComputePass {
 public:
     ComputePass(const ComputePass&) = delete;

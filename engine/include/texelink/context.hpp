@@ -19,6 +19,7 @@
 #include "texelink/buffer.hpp"
 #include "texelink/handoff.hpp"
 #include "texelink/image.hpp"
+#include "texelink/in_flight.hpp"
 #include "texelink/module.hpp"
 
 namespace texelink {
@@ -94,6 +95,10 @@ struct ContextOptions {
     /// Demands the GPU with this ordinal of CUDA's, counted after CUDA_VISIBLE_DEVICES. By default, the first one that
     /// Vulkan can share with. The cpu executor ignores it.
     std::optional<int> cuda_device{};
+
+    /// Asks for Context::record(), which needs extensions of NVIDIA's Vulkan driver and a trial at start-up. It is no
+    /// demand: ContextInfo::in_queue says whether it was had.
+    bool in_queue = false;
 };
 
 /// What a context chose, and why.
@@ -109,13 +114,15 @@ struct ContextInfo {
     std::vector<std::string> other_cuda_devices{};  ///< Each with its ordinal.
     /// What keeps this machine's NVIDIA GPU from running kernels or from sharing images, each with its remedy.
     std::vector<std::string> problems{};
+    bool in_queue = false;  ///< Whether Context::record() works.
+    std::string in_queue_reason{};
 };
 
 /// Called as each pass begins, before the pass's own function. It may ask for captures, but launches nothing.
 using PassObserver = std::function<void(ComputePass& pass, std::string_view name)>;
 
 /// A Vulkan device paired with an executor. A context and the objects made from it are for one thread at a time, but
-/// any thread may destroy an Image, Buffer, Module or Kernel. Contexts are independent of each other.
+/// any thread may call record(), or destroy an Image, Buffer, Module or Kernel. Contexts are independent of each other.
 class Context {
 public:
     /// Makes a context with a Vulkan instance and device of its own.
@@ -150,6 +157,12 @@ public:
 
     /// A whole hand-off in command buffers of the library's own, behind the work recorded so far on its resources.
     void compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& record, std::string_view name = {});
+
+    /// Records a pass's kernels into a command buffer of your own, outside any render pass, with all their barriers.
+    /// They use Vulkan's own images, with no copy and no hand-off. Calls `launches` at once; if that throws, nothing is
+    /// recorded. Threads may record at the same time, each into its own command buffer. Throws unless info().in_queue.
+    [[nodiscard]] InFlight record(VkCommandBuffer commands, ListRef<Use> uses,
+                                  const FunctionRef<void(ComputePass&)>& launches, const RecordOptions& options = {});
 
     /// Records a copy from or to an image that is not shared, with its barriers. Formats and sizes must match, except
     /// that D32 may go into R32F.
