@@ -95,7 +95,17 @@ add_part(core
     src/interop/devices.cpp
     src/interop/handoff.cpp
     src/interop/image.cpp
+    src/interop/in_queue/foreign.cpp
+    src/interop/in_queue/kernels.cpp
+    src/interop/in_queue/layouts.cpp
+    src/interop/in_queue/pools.cpp
+    src/interop/in_queue/proof.cpp
+    src/interop/in_queue/queue_link.cpp
+    src/interop/in_queue/record.cpp
+    src/interop/in_queue/timer.cpp
+    src/interop/in_queue/views.cpp
     src/interop/layout_proof.cpp
+    src/interop/link.cpp
     src/interop/loss.cpp
     src/interop/module.cpp
     src/interop/pairing.cpp
@@ -114,6 +124,7 @@ add_part(core
     src/ptx/module.cpp
     src/ptx/number_types.cpp
     src/ptx/parser.cpp
+    src/ptx/reach.cpp
     src/ptx/signature.cpp
     src/vulkan/device.cpp
     src/vulkan/features.cpp

@@ -10,6 +10,8 @@ add_library(texelink_harness OBJECT
     double/driver.cpp
     double/exports.cpp
     double/faults.cpp
+    double/kernel_launch.cpp
+    double/kernel_run.cpp
     harness/main.cpp
     harness/rig.cpp)
 target_include_directories(texelink_harness PUBLIC . ${PROJECT_SOURCE_DIR}/engine/src)

@@ -7,6 +7,7 @@
 #include "base/platform.hpp"
 #include "cpu/simd/ops.hpp"
 #include "double/double.hpp"
+#include "double/kernel_launch.hpp"
 #include "support/process.hpp"
 
 #ifdef __SANITIZE_ADDRESS__
@@ -79,6 +80,7 @@ Rig::Rig(Target chosen, const std::function<void(ContextOptions&)>& adjust)
 Rig::~Rig() {
     context_.reset();
     std::vector<std::string> complaints = target == Target::cuda_double ? double_report() : std::vector<std::string>();
+    std::ranges::copy(take_kernel_launch_violations(), std::back_inserter(complaints));
     std::ranges::copy_if(log_, std::back_inserter(complaints),
                          [](const std::string& text) { return text.starts_with("validation:"); });
     for (std::size_t i = 0; i < std::min<std::size_t>(complaints.size(), 5); ++i) FAIL_CHECK(complaints[i]);

@@ -20,8 +20,8 @@ namespace detail {
 struct Pass;
 }
 
-/// The kernels' turn with the resources of one hand-off, or of one Context::record(). Work is queued, and runs in order.
-/// In record(), what needs the executor throws: set(), stream() and captures.
+/// The kernels' turn with the resources of one hand-off, or of one Context::record(). Work is queued, and runs in
+/// order. In record(), what needs the executor throws: set(), stream() and captures.
 class ComputePass {
 public:
     ComputePass(const ComputePass&) = delete;
@@ -61,8 +61,9 @@ public:
     /// `view.as<Typed>()` for `<<<>>>`, which checks nothing itself: also throws unless this pass has the image.
     template <class Typed, bool IsSurface>
     [[nodiscard]] Typed as(const ImageView<IsSurface>& view) const {
-        require_held(view);
-        return view.template as<Typed>();
+        const ImageHandle data = require_held(view);
+        detail::check_signature(Typed::signature(), data, IsSurface);
+        return Typed{data};
     }
 
     /// For `kernel<<<grid, block, 0, pass.stream()>>>` and other CUDA work, during the pass only. Throws on `cpu`.
@@ -71,8 +72,9 @@ public:
 private:
     friend struct detail::Pass;
     explicit ComputePass(detail::Pass& pass) : pass_(&pass) {}
-    void require_held(const Texture& texture) const;
-    void require_held(const Surface& surface) const;
+    // These give the handle that this pass's kernels need.
+    ImageHandle require_held(const Texture& texture) const;
+    ImageHandle require_held(const Surface& surface) const;
 
     detail::Pass* pass_;
 };

@@ -18,10 +18,11 @@ struct Access;
 /// Throws unless a kernel-side type with this signature suits the handle.
 void check_signature(const HandleSignature& wanted, const ImageHandle& handle, bool surface);
 
-/// What a view was asked for with, so that another link can give its own handle for it.
-struct ViewOrigin {
+/// What a view or pointer was asked for with, so that another link can give its own handle for it.
+struct Origin {
     Sampler sampler{};
     std::uint32_t level = 0;
+    std::uint64_t offset = 0;
     bool in_queue = false;  ///< Whether the handle is the queue's, and not the executor's.
 };
 }  // namespace detail
@@ -49,7 +50,7 @@ private:
     [[nodiscard]] ImageHandle data_here() const;
 
     ImageHandle data_{};
-    detail::ViewOrigin origin_{};
+    detail::Origin origin_{};
     std::weak_ptr<detail::Resource> resource_;
     std::shared_ptr<const void> lease_;  ///< Keeps a texture object that its image would otherwise let go.
 };
@@ -74,7 +75,7 @@ private:
     DevicePointer() = default;
 
     std::uint64_t address_ = 0;
-    bool in_queue_ = false;  ///< Whether the address is the queue's, and not the executor's.
+    detail::Origin origin_{};
     std::weak_ptr<detail::Resource> resource_;
 };
 

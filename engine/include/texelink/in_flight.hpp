@@ -10,8 +10,8 @@
 namespace texelink {
 
 namespace detail {
-struct RecordedPass;
-}  // namespace detail
+class QueueLink;
+}
 
 /// Options for Context::record().
 struct RecordOptions {
@@ -31,7 +31,7 @@ public:
     InFlight& operator=(InFlight&&) noexcept;
     ~InFlight();
 
-    explicit operator bool() const { return pass_ != nullptr; }
+    explicit operator bool() const { return link_ != nullptr; }
 
     /// The device's time for the pass, with its barriers. Empty until the commands have run; it never waits. Throws
     /// unless the pass was recorded with RecordOptions::timed.
@@ -39,9 +39,9 @@ public:
 
 private:
     friend class Context;
-    explicit InFlight(std::unique_ptr<detail::RecordedPass> pass);
+    explicit InFlight(std::unique_ptr<detail::QueueLink> link);
 
-    std::unique_ptr<detail::RecordedPass> pass_;
+    std::unique_ptr<detail::QueueLink> link_;
 };
 
 }  // namespace texelink

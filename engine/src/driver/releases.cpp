@@ -45,6 +45,12 @@ int ptx_number(std::string_view label) {
 
 }  // namespace
 
+int cuda_of_series(int series) {
+    constexpr int any = 99000;
+    if (series < oldest_release.driver || series > releases.back().driver) return any;
+    return std::prev(std::ranges::upper_bound(releases, series, {}, &Release::driver))->cuda;
+}
+
 std::string cuda_name(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
 
 DriverPtx::DriverPtx(std::string_view ptx, std::string_view name, int cuda) : text(source_text(ptx, name)) {

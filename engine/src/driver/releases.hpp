@@ -16,6 +16,9 @@ struct Release {
 
 inline constexpr Release oldest_release{.driver = 535, .cuda = 12020, .ptx = 802};
 
+/// The CUDA version of a series of drivers. One that is not known to be old counts as new enough for any PTX.
+int cuda_of_series(int series);
+
 /// "12.2" for 12020.
 std::string cuda_name(int version);
 

@@ -68,6 +68,7 @@ Capture capture_of(const detail::Launch& launch) {
 }  // namespace
 
 void ComputePass::capture_next(Capture& capture) {
+    pass_->require_executor("capture_next()");
     pass_->launch_observers.emplace_back([&capture, done = false](const detail::Launch& launch) mutable {
         if (done) return;
         done = true;
@@ -76,6 +77,7 @@ void ComputePass::capture_next(Capture& capture) {
 }
 
 void ComputePass::capture_all(std::vector<Capture>& captures) {
+    pass_->require_executor("capture_all()");
     pass_->launch_observers.emplace_back(
         [&captures](const detail::Launch& launch) { captures.push_back(capture_of(launch)); });
 }

@@ -32,16 +32,18 @@ struct Access {
     }
 
     template <class View>
-    static View view(std::weak_ptr<Resource> resource, const ImageHandle& data,
-                     std::shared_ptr<const void> lease = {}) {
+    static View view(std::weak_ptr<Resource> resource, const ImageHandle& data, std::shared_ptr<const void> lease = {},
+                     const Origin& origin = {}) {
         View made;
+        made.origin_ = origin;
         made.lease_ = std::move(lease);
         made.data_ = data;
         made.resource_ = std::move(resource);
         return made;
     }
-    static DevicePointer pointer(std::weak_ptr<Resource> resource, std::uint64_t address) {
+    static DevicePointer pointer(std::weak_ptr<Resource> resource, std::uint64_t address, const Origin& origin = {}) {
         DevicePointer made;
+        made.origin_ = origin;
         made.address_ = address;
         made.resource_ = std::move(resource);
         return made;
@@ -49,6 +51,11 @@ struct Access {
     template <bool IsSurface>
     static const ImageHandle& data(const ImageView<IsSurface>& view) {
         return view.data_;
+    }
+    static std::uint64_t address(const DevicePointer& pointer) { return pointer.address_; }
+    template <class View>
+    static const Origin& origin(const View& view) {
+        return view.origin_;
     }
     template <class View>
     static std::shared_ptr<Resource> resource(const View& view) {

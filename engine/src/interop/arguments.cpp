@@ -60,7 +60,7 @@ public:
     template <bool IsSurface>
     void image(const ImageView<IsSurface>& view) const {
         const Held& held = require_held(Access::resource(view));
-        const ImageHandle& data = Access::data(view);
+        const ImageHandle data = pass_.link->handle(view);
         const HandleSignature given = signature_of(data, IsSurface);
         const auto got = [&] { return fmt::format("{}, from {}", describe(given), held.resource->label); };
         if (parameter_.handle && !suits(*parameter_.handle, given))
@@ -89,11 +89,12 @@ public:
         const Held& held = require_held(Access::resource(value));
         const bool fits = parameter_.addressed || (holds_opaque_value(parameter_) && !parameter_.type.is_reference());
         if (to_.size() != 8 || !fits || !parameter_.uses.empty()) refuse("a pointer to " + held.resource->label);
-        write_bytes(to_.data(), value.address());
+        write_bytes(to_.data(), pass_.link->address(value));
     }
 
     void sampler(const Sampler& value) const {
         validate(value, Geometry::d2);
+        pass_.require_executor("a separate sampler");
         if (!pass_.core.traits().has_separate_samplers)
             refuse("a separate sampler", "CUDA has no sampler objects, so those need the cpu executor");
         if (!module_.parsed->independent_samplers)
@@ -121,6 +122,10 @@ public:
         if (both_known && (floating != takes_floats || number_size != parameter_.number_size)) {
             if (parameter_.kind == Kind::pointer) refuse(got());
             refuse(got(), "it takes " + describe_numbers(takes_floats, parameter_.number_size, to_.size()));
+        }
+        if (const std::string foreign = pass_.link->find_foreign(parameter_, argument); !foreign.empty()) {
+            refuse(foreign + " that was made outside this pass",
+                   "the queue has its own, so call as(), handle() or address() inside the function of record()");
         }
         std::ranges::copy(bytes, to_.begin());
     }

@@ -4,6 +4,7 @@
 #include "base/shapes.hpp"
 #include "base/texel_codes.hpp"
 #include "interop/core.hpp"
+#include "interop/in_queue/queue_link.hpp"
 #include "interop/transport.hpp"
 
 namespace texelink {
@@ -49,6 +50,7 @@ Buffer Context::create_buffer(const BufferDesc& desc) {
              desc.size);
     state->desc = desc;
     if (desc.usage == 0) state->desc.usage = default_usage;
+    if (core_->info().in_queue) state->desc.usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
     choose_transport(*state, desc.transport, [&](const detail::Route& route) {
         state->buffer = vulkan::create_buffer(core_->devices.device, desc.size, state->desc.usage, route.own);
         if (route.transport == Transport::none) return;
@@ -70,14 +72,16 @@ Transport Buffer::transport() const { return desc().transport; }
 const std::string& Buffer::transport_reason() const { return state().reason; }
 
 DevicePointer Buffer::pointer(std::size_t offset) const {
-    const std::uint64_t address = state().executor_side().address();
     if (offset > size())
         fail(ErrorCode::invalid_argument, "offset {} is past the {} bytes of {}", offset, size(), state().label);
+    if (auto* link = detail::QueueLink::here(state())) return link->pointer(state(), offset);
+    const std::uint64_t address = state().executor_side().address();
     state().is_storable = true;
-    return Access::pointer(state().weak_from_this(), address + offset);
+    return Access::pointer(state().weak_from_this(), address + offset, {.offset = offset});
 }
 
 Texture Buffer::texture(VkFormat format, bool read_element) const {
+    if (auto* link = detail::QueueLink::here(state())) return link->texture(state(), {});
     const FormatInfo& texels = format_info(format);
     const std::size_t count = size() / texels.texel_bytes();
     if (count == 0 || count > max_linear_texels) {

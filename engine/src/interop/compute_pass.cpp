@@ -6,7 +6,7 @@
 #include "base/fail.hpp"
 #include "base/shapes.hpp"
 #include "interop/handoff.hpp"
-#include "interop/store_proof.hpp"
+#include "interop/in_queue/kernels.hpp"
 
 namespace texelink {
 namespace {
@@ -42,6 +42,7 @@ void require_in_pass(const detail::Pass& pass, const std::shared_ptr<detail::Res
 void set_variable(detail::Pass& pass, const std::shared_ptr<detail::ModuleState>& module, std::string_view name,
                   std::optional<std::size_t> offset, const Argument& value) {
     require_usable(pass, *module);
+    pass.require_executor(offset ? "set_part()" : "set()");
     auto known = module->variables.find(name);
     if (known == module->variables.end())
         known = module->variables.emplace(name, ptx::find_variable(*module->parsed, name)).first;
@@ -60,31 +61,31 @@ void set_variable(detail::Pass& pass, const std::shared_ptr<detail::ModuleState>
              "variable '{0}' has {1} bytes, but got {2}; to leave the rest as it is, use set_part() or --symbol {0}+0=",
              name, declared.size, given);
     }
-    std::pmr::vector<std::byte> bytes(parameter.size, pass.core.passes.pool());
+    std::pmr::vector<std::byte> bytes(parameter.size, pass.memory);
     const auto subject = [&] { return fmt::format("variable '{}' ({})", name, describe_type(parameter)); };
     pack_argument(pass, *module, parameter, value, subject, bytes);
     pass.modules.push_back(module);
+    module->in_queue->note_set(known->second);
     module->side->write(known->second, offset.value_or(0), bytes);
 }
 
 }  // namespace
 
-void ComputePass::require_held(const Texture& texture) const {
+ImageHandle ComputePass::require_held(const Texture& texture) const {
     require_in_pass(*pass_, Access::resource(texture), false);
+    return pass_->link->handle(texture);
 }
-void ComputePass::require_held(const Surface& surface) const {
+
+ImageHandle ComputePass::require_held(const Surface& surface) const {
     require_in_pass(*pass_, Access::resource(surface), true);
+    return pass_->link->handle(surface);
 }
 
 DevicePointer ComputePass::scratch(std::size_t bytes) {
     pass_->expect(detail::Pass::Stage::computing, "scratch()");
     if (bytes == 0 || bytes > max_resource_bytes)
         fail(ErrorCode::invalid_argument, "scratch() was asked for {} bytes; it gives from 1 byte to 4095 MiB", bytes);
-    const std::shared_ptr<detail::BufferState> buffer = pass_->core.caches.scratch(bytes);
-    buffer->holder = pass_;
-    pass_->held.push_back({buffer, true});
-    buffer->side->clear();
-    return Access::pointer(buffer, buffer->side->address());
+    return pass_->link->scratch(*pass_, bytes, {});
 }
 
 void ComputePass::launch_list(const Kernel& kernel, const LaunchConfig& config, std::span<const Argument> arguments) {
@@ -96,8 +97,7 @@ void ComputePass::launch_list(const Kernel& kernel, const LaunchConfig& config, 
         fail(ErrorCode::invalid_argument, "kernel '{}' takes {} argument{} ({}), but got {}", state->signature.name,
              parameters.size(), parameters.size() == 1 ? "" : "s", join(parameters, describe_type), arguments.size());
     }
-    std::pmr::vector<std::byte> bytes(state->signature.size, pass_->core.passes.pool());
-    std::pmr::vector<std::size_t> offsets(pass_->core.passes.pool());
+    std::pmr::vector<std::byte> bytes(state->signature.size, pass_->memory);
     for (std::size_t i = 0; i < parameters.size(); ++i) {
         const auto subject = [&] {
             return fmt::format("parameter {} of kernel '{}' ({})", i + 1, state->signature.name,
@@ -105,15 +105,9 @@ void ComputePass::launch_list(const Kernel& kernel, const LaunchConfig& config, 
         };
         pack_argument(*pass_, *state->module, parameters[i], arguments[i], subject,
                       std::span(bytes).subspan(parameters[i].offset, parameters[i].size));
-        offsets.push_back(parameters[i].offset);
     }
-    prove_formatted_stores(*pass_, *state, arguments);
-    for (const auto& observer : pass_->launch_observers) observer({pass_->held, *state, config, bytes});
-
-    std::pmr::vector<Binding> bindings(pass_->core.passes.pool());
-    for (const auto& [resource, write] : pass_->held) bindings.push_back({resource->side.get(), write});
     if (std::ranges::find(pass_->kernels, state) == pass_->kernels.end()) pass_->kernels.push_back(state);
-    pass_->core.executor->launch({*state->side, config, bytes, offsets, bindings, state->module->samplers});
+    pass_->link->launch(*pass_, {pass_->held, *state, config, bytes}, arguments);
 }
 
 bool ComputePass::may_write(const Image& image) const {
@@ -130,22 +124,22 @@ void ComputePass::set_part(const Module& module, std::string_view variable, std:
 }
 
 DevicePointer ComputePass::surfaces(const Image& image) {
-    require_held(image.surface());
     const detail::ImageState& state = *Access::state(image);
+    require_in_pass(*pass_, Access::state(image), true);
     if (!pass_->find(state)->write) {
         fail(ErrorCode::invalid_argument, "{} must list {} under writes() to use it as an array of surfaces",
              pass_->describe(), state.label);
     }
-    std::pmr::vector<std::uint64_t> handles(pass_->core.passes.pool());
-    for (std::uint32_t level = 0; level < state.desc.levels; ++level) handles.push_back(image.surface(level).handle());
+    std::pmr::vector<std::uint64_t> handles(pass_->memory);
+    for (std::uint32_t level = 0; level < state.desc.levels; ++level)
+        handles.push_back(require_held(image.surface(level)).handle);
     const std::span<const std::byte> bytes = std::as_bytes(std::span(handles));
-    const DevicePointer table = scratch(bytes.size());
-    Access::resource(table)->side->fill(bytes);
-    return table;
+    return pass_->link->scratch(*pass_, bytes.size(), bytes);
 }
 
 CUstream_st* ComputePass::stream() const {
     pass_->expect(detail::Pass::Stage::computing, "stream()");
+    pass_->require_executor("stream()");
     return pass_->core.cuda("stream()", "launch through pass.launch(), which runs the same kernel on both").stream();
 }
 

@@ -3,6 +3,7 @@
 #include "base/fail.hpp"
 #include "base/sampler_rules.hpp"
 #include "interop/core.hpp"
+#include "interop/in_queue/proof.hpp"
 
 namespace texelink {
 
@@ -23,7 +24,9 @@ std::string_view to_string(WaitMode mode) {
 }
 
 Context Context::create(const ContextOptions& options) {
-    return Context(std::make_shared<detail::Core>(options, nullptr));
+    Context context(std::make_shared<detail::Core>(options, nullptr));
+    detail::open_queue_link(context);
+    return context;
 }
 
 Context Context::adopt(const ApplicationDevice& device, const ContextOptions& options) {
@@ -39,7 +42,9 @@ Context Context::adopt(const ApplicationDevice& device, const ContextOptions& op
     require(!device.lock_queue == !device.unlock_queue, "both lock_queue and unlock_queue, or neither");
     require(!options.validation && options.instance_extensions.empty() && options.vulkan_device.empty(),
             "options without validation, instance_extensions or vulkan_device, which the application has chosen");
-    return Context(std::make_shared<detail::Core>(options, &device));
+    Context context(std::make_shared<detail::Core>(options, &device));
+    detail::open_queue_link(context);
+    return context;
 }
 
 detail::Core& Context::core() const { return *detail::Access::core(*this); }

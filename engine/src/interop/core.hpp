@@ -4,6 +4,7 @@
 
 #include "interop/caches.hpp"
 #include "interop/devices.hpp"
+#include "interop/in_queue/pools.hpp"
 #include "interop/loss.hpp"
 #include "interop/passes.hpp"
 #include "interop/queue.hpp"
@@ -35,9 +36,15 @@ public:
     Passes passes;
     Retirement retired;
     Caches caches;
+    QueuePools queue_pools{*this};
     PassObserver observer;
 
     [[nodiscard]] const ContextInfo& info() const { return info_; }
+    /// As the context is made.
+    void settle_in_queue(bool works, std::string reason) {
+        info_.in_queue = works;
+        info_.in_queue_reason = std::move(reason);
+    }
     [[nodiscard]] const ExecutorTraits& traits() const { return traits_; }
     [[nodiscard]] Queue queue() { return Queue(*this); }
     /// Throws on `cpu`, with `what` and `remedy` in the message.

@@ -10,7 +10,7 @@ Devices::Devices(const ContextOptions& options, const ApplicationDevice* adopted
     : instance(options, adopted),
       options_(options),
       pairing_(std::make_unique<Pairing>(instance, options, adopted)),
-      device(instance, pairing_->adapter, adopted),
+      device(instance, pairing_->adapter, adopted, options.in_queue),
       submitter(device),
       markers(device),
       memory_obstacle_(pairing_->memory_obstacle(device)) {}

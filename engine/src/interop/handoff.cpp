@@ -5,20 +5,31 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "interop/in_queue/queue_link.hpp"
 
 namespace texelink {
 namespace detail {
 
 Pass::Pass(Core& owner, ListRef<Use> uses, std::string_view given_name)
-    : core(owner), name(given_name, owner.passes.pool()) {
+    : core(owner), memory(owner.passes.pool()), name(given_name, memory) {
+    hold(uses, "released");
+    for (const auto& [resource, write] : held) resource->executor_side();
+    link = &HandoffLink::choose(core, held);
+}
+
+Pass::Pass(Core& owner, ListRef<Use> uses, std::string_view given_name, Link& own_link)
+    : core(owner), memory(std::pmr::new_delete_resource()), name(given_name, memory), link(&own_link) {
+    hold(uses, "used in the queue");
+}
+
+void Pass::hold(ListRef<Use> uses, std::string_view action) {
     core.loss.require_alive();
     for (const Use& use : uses) {
         if ((use.image == nullptr) == (use.buffer == nullptr))
             fail(ErrorCode::invalid_argument, "a Use names one image or one buffer");
         const std::shared_ptr<Resource> resource =
             use.image != nullptr ? std::shared_ptr<Resource>(Access::state(*use.image)) : Access::state(*use.buffer);
-        resource->require_vulkan_owns(core, "released");
-        resource->executor_side();
+        resource->require_vulkan_owns(core, action);
         const auto twin = std::ranges::find(held, resource, &Held::resource);
         if (twin == held.end()) {
             held.push_back({resource, use.write});
@@ -26,9 +37,6 @@ Pass::Pass(Core& owner, ListRef<Use> uses, std::string_view given_name)
             twin->write |= use.write;
         }
     }
-    on_device = core.info().wait == WaitMode::stream && std::ranges::none_of(held, [](const Held& entry) {
-                    return entry.resource->transport == Transport::host;
-                });
 }
 
 Pass::~Pass() {
@@ -82,11 +90,11 @@ void Pass::submitted() {
 }
 
 void Pass::begin_work() {
-    if (!on_device) core.passes.wait(core.timelines.released().timeline, released.value);
+    handoff_link().wait_for_release(*this);
     interrupts_before = core.passes.interrupts();
     core.executor->begin_pass();
     try {
-        if (on_device) core.cuda("waiting on the stream").wait_released(released.value);
+        handoff_link().queue_wait(*this);
         queue_copies_in(held);
     } catch (const Error& error) {
         // Some of the copies may be queued, and kernels would find stale contents where others are not.
@@ -103,11 +111,7 @@ void Pass::end_work() {
     for (auto& [resource, write] : held) write |= resource->is_storable && !core.traits().traps_stores_to_reads;
     try {
         queue_copies_out(held);
-        if (on_device) {
-            done = core.timelines.signal_on_stream(core.cuda("signalling on the stream"));
-        } else {
-            done = core.timelines.next_host_signal();
-        }
+        done = handoff_link().queue_signal(*this);
         number = core.executor->end_pass();
     } catch (const Error& error) {
         core.loss.raise(error);
@@ -120,6 +124,8 @@ void Pass::compute(const FunctionRef<void(ComputePass&)>& record) {
     begin_work();
     stage = Stage::computing;
     try {
+        // A hand-off within the function of record() has the executor's handles.
+        const QueueLink::Scope not_in_queue(nullptr);
         ComputePass pass(*this);
         if (core.observer) core.observer(pass, name);
         core.executor->with_context([&] { record(pass); });
@@ -128,6 +134,11 @@ void Pass::compute(const FunctionRef<void(ComputePass&)>& record) {
         throw;
     }
     end_work();
+}
+
+void Pass::call(const FunctionRef<void(ComputePass&)>& function) {
+    ComputePass pass(*this);
+    function(pass);
 }
 
 void Pass::let_go() noexcept {
@@ -140,11 +151,11 @@ TimelinePoint Pass::acquire(VkCommandBuffer commands) {
     expect(Stage::computed, "acquire()");
     if (commands == VK_NULL_HANDLE) fail(ErrorCode::invalid_argument, "acquire() needs a command buffer");
 
-    if (!on_device) core.passes.wait_for(*this);
+    handoff_link().wait_for_end(*this);
     let_go();
     core.loss.require_alive();
     if (fault) std::rethrow_exception(fault);
-    if (!on_device) core.timelines.signal_on_host(done.value);
+    handoff_link().signal_end(*this);
 
     for (const auto& [resource, write] : held) resource->order_use(commands, Effect::writes, "acquired");
     record_acquire(core.devices.device, commands, held);
@@ -246,7 +257,7 @@ void Handoff::compute(const FunctionRef<void(ComputePass&)>& record) { pass().co
 bool Handoff::ready() const {
     pass().expect(detail::Pass::Stage::computed, "ready()");
     core_->passes.poll();
-    return pass_->on_device || pass_->ended || core_->loss.is_lost();
+    return pass_->handoff_link().is_ready(*pass_) || core_->loss.is_lost();
 }
 
 TimelinePoint Handoff::acquire(VkCommandBuffer commands) { return pass().acquire(commands); }

@@ -7,34 +7,28 @@
 #include <vector>
 
 #include "interop/core.hpp"
-#include "interop/module.hpp"
-#include "interop/transport.hpp"
+#include "interop/link.hpp"
 
 namespace texelink::detail {
 
-/// A launch that has passed its checks, and is about to be queued.
-struct Launch {
-    std::span<const Held> held;
-    const KernelState& kernel;
-    const LaunchConfig& config;
-    std::span<const std::byte> arguments;  ///< Laid out as the kernel's parameters.
-};
-
-/// The state of one hand-off. It keeps what its kernels use alive until the executor is done.
+/// The state of one pass, which keeps what its kernels use alive. Most of it is about the steps of a hand-off.
 struct Pass : std::enable_shared_from_this<Pass> {
     enum class Stage : std::uint8_t { recorded, submitted, computing, computed, acquired };
 
+    /// For a hand-off.
     Pass(Core& owner, ListRef<Use> uses, std::string_view given_name);
+    /// For a link that has no such steps, on any thread. The link must outlive the pass.
+    Pass(Core& owner, ListRef<Use> uses, std::string_view given_name, Link& own_link);
     Pass(const Pass&) = delete;
     Pass& operator=(const Pass&) = delete;
     /// Retires what it holds that has lost its owner.
     ~Pass();
 
     Core& core;
+    std::pmr::memory_resource* const memory;
     std::pmr::string name;
-    std::pmr::vector<Held> held{core.passes.pool()};
-    /// Whether the executor waits and signals by itself, so that the host never blocks.
-    bool on_device = false;
+    std::pmr::vector<Held> held{memory};
+    Link* link = nullptr;
     Stage stage = Stage::recorded;
     TimelinePoint released{};
     TimelinePoint done{};
@@ -42,8 +36,8 @@ struct Pass : std::enable_shared_from_this<Pass> {
     std::uint64_t interrupts_before = 0;
     bool ended = false;
     std::exception_ptr fault;
-    std::pmr::vector<std::shared_ptr<const KernelState>> kernels{core.passes.pool()};
-    std::pmr::vector<std::shared_ptr<const ModuleState>> modules{core.passes.pool()};
+    std::pmr::vector<std::shared_ptr<const KernelState>> kernels{memory};
+    std::pmr::vector<std::shared_ptr<const ModuleState>> modules{memory};
     std::vector<std::function<void(const Launch&)>> launch_observers;
 
     // The steps, in order.
@@ -54,12 +48,19 @@ struct Pass : std::enable_shared_from_this<Pass> {
     /// Finishes a hand-off that its owner dropped.
     void abandon() noexcept;
 
+    /// Calls the application's function with a ComputePass.
+    void call(const FunctionRef<void(ComputePass&)>& function);
+    /// For all that only the executor can do: throws in the queue. `what` is the subject of the message.
+    void require_executor(std::string_view what) const { link->require_executor(*this, what); }
+    [[nodiscard]] const HandoffLink& handoff_link() const { return dynamic_cast<const HandoffLink&>(*link); }
     void expect(Stage wanted, std::string_view step) const;
     [[nodiscard]] const Held* find(const Resource& resource) const;
     /// "pass 'bloom' (kernels down, up)"
     [[nodiscard]] std::string describe() const;
 
 private:
+    /// `action` goes into the message for a resource that Vulkan does not own.
+    void hold(ListRef<Use> uses, std::string_view action);
     void begin_work();
     void end_work();
     void let_go() noexcept;

@@ -4,6 +4,7 @@
 #include "base/shapes.hpp"
 #include "base/texel_codes.hpp"
 #include "interop/core.hpp"
+#include "interop/in_queue/queue_link.hpp"
 #include "interop/layout_proof.hpp"
 #include "interop/transport.hpp"
 
@@ -131,14 +132,16 @@ Transport Image::transport() const { return desc().transport; }
 const std::string& Image::transport_reason() const { return state().reason; }
 
 Texture Image::texture(const Sampler& sampler) const {
+    if (auto* link = detail::QueueLink::here(state())) return link->texture(state(), sampler);
     auto [handle, lease] = state().texture_object(sampler, desc().format, geometry_of(desc().shape));
     const bool all_levels = sampler.normalized || info_of(desc().shape).cube;
     return Access::view<Texture>(state().weak_from_this(),
                                  handle_of(desc(), handle, 0, all_levels ? desc().levels : 1, sampler),
-                                 std::move(lease));
+                                 std::move(lease), {.sampler = sampler});
 }
 
 Surface Image::surface(std::uint32_t level) const {
+    if (auto* link = detail::QueueLink::here(state())) return link->surface(state(), level);
     detail::ImageState& self = state();
     if (level >= self.desc.levels)
         fail(ErrorCode::invalid_argument, "{} has no level {}; its last is {}", self.label, level,
@@ -146,7 +149,8 @@ Surface Image::surface(std::uint32_t level) const {
     self.is_storable = true;
     if (!self.surfaces.contains(level))
         self.surfaces.emplace(level, self.core.on_executor([&] { return self.executor_side().create_surface(level); }));
-    return Access::view<Surface>(self.weak_from_this(), handle_of(self.desc, self.surfaces[level], level, 1, {}));
+    return Access::view<Surface>(self.weak_from_this(), handle_of(self.desc, self.surfaces[level], level, 1, {}), {},
+                                 {.level = level});
 }
 
 void Image::upload(const HostImage& source) {

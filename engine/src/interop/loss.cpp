@@ -12,6 +12,7 @@ void Loss::declare(const Error& cause) noexcept {
     if (cause.code() == ErrorCode::kernel_fault)
         message += ". CUDA cannot recover in this process; the cpu executor can name the line and thread";
     cause_ = std::make_exception_ptr(Error(cause.code(), message));
+    lost_ = true;
     if (watchdog_) watchdog_->condemn(cause);
     timelines_.stop_waiting_for_stream();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <exception>
 #include <functional>
 #include <optional>
@@ -21,7 +22,8 @@ public:
     void declare(const Error& cause) noexcept;
     /// The same, and throws.
     [[noreturn]] void raise(const Error& cause);
-    [[nodiscard]] bool is_lost() const { return cause_ != nullptr; }
+    // Any thread may call these two.
+    [[nodiscard]] bool is_lost() const { return lost_; }
     void require_alive() const;
 
     /// Starts a Watchdog, for a stream that Vulkan waits on.
@@ -34,6 +36,7 @@ private:
     const Timelines& timelines_;
     std::function<std::string()> suspects_;
     std::exception_ptr cause_;
+    std::atomic<bool> lost_ = false;  ///< Set once `cause_` is.
     std::optional<Watchdog> watchdog_;
 };
 

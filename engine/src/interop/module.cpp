@@ -6,6 +6,7 @@
 
 #include "base/fail.hpp"
 #include "base/texel_codes.hpp"
+#include "interop/in_queue/kernels.hpp"
 #include "interop/store_proof.hpp"
 #include "ptx/depth_reference.hpp"
 #include "ptx/number_types.hpp"
@@ -63,6 +64,7 @@ Module Context::load_module(std::string_view ptx, std::string_view name) {
     core().collect();
     auto state = std::make_shared<detail::ModuleState>(detail::ModuleState{
         *core_, std::string(ptx), std::make_shared<const ptx::Module>(ptx::parse(ptx, name)), nullptr});
+    state->in_queue = std::make_shared<detail::QueueModule>();
     state->side = core_->on_executor([&] { return core_->executor->load(state->parsed, state->text); });
     if (!core_->traits().has_addresses_of_replay) core_->on_executor([&] { state->note_initial_pointers(); });
     return Access::make<Module>(core_, std::move(state));

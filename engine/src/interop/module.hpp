@@ -15,11 +15,14 @@
 
 namespace texelink::detail {
 
+class QueueModule;
+
 struct ModuleState {
     Core& core;
     std::string text;
     std::shared_ptr<const ptx::Module> parsed;
     std::unique_ptr<ExecutorModule> side;
+    std::shared_ptr<QueueModule> in_queue{};
     std::vector<Sampler> samplers{};                     ///< The separate samplers that its kernels were last given.
     std::map<std::string, std::size_t> sampler_slots{};  ///< Into those, by the parameter or variable.
     std::set<std::string> warned{};

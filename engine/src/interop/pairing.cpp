@@ -229,6 +229,10 @@ DeviceRequirements Context::requirements(VkInstance instance, VkPhysicalDevice p
                              VK_EXT_NON_SEAMLESS_CUBE_MAP_EXTENSION_NAME}) {
         if (pairing.adapter.has(name)) needs.optional_extensions.push_back(name);
     }
+    if (options.in_queue && vulkan::DeviceRecipe(view, pairing.adapter, true).launches_kernels()) {
+        needs.extensions.insert(needs.extensions.end(), vulkan::nv::extensions.begin(), vulkan::nv::extensions.end());
+        needs.features.insert(needs.features.end(), vulkan::nv::features.begin(), vulkan::nv::features.end());
+    }
     return needs;
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/executor.hpp"
+#include "interop/in_queue/views.hpp"
 #include "interop/queue.hpp"
 #include "interop/sampler_cache.hpp"
 #include "vulkan/markers.hpp"
@@ -84,11 +85,12 @@ struct ImageState final : Resource {
     // These differ only for an image of the application's.
     VkImageLayout resting_layout = VK_IMAGE_LAYOUT_GENERAL;  ///< Its layout outside passes.
     VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT;
-    std::optional<std::uint32_t> plane;  ///< Of a planar image. `desc` then describes that plane.
+    std::optional<std::uint32_t> plane;      ///< Of a planar image. `desc` then describes that plane.
     std::vector<VkBufferImageCopy> regions;  ///< For a copy to or from packed bytes.
     std::map<std::uint32_t, std::uint64_t> surfaces;
     vulkan::DeviceBuffer depth_bounce;
 
+    QueueViews queue_views;
     vulkan::Owned<VkImageView> view;
     std::map<std::pair<std::uint32_t, std::uint32_t>, vulkan::Owned<VkImageView>> slice_views;
 

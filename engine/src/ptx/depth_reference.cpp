@@ -1,9 +1,9 @@
 #include "ptx/depth_reference.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "base/fail.hpp"
+#include "ptx/reach.hpp"
 #include "ptx/signature.hpp"
 
 namespace texelink::ptx {
@@ -21,31 +21,13 @@ bool has_depth_reference(const Instruction& instruction) {
 }  // namespace
 
 void refuse_depth_references(const Module& module, const Function& kernel) {
-    std::set<const Function*> seen{&kernel};
-    std::vector<const Function*> pending{&kernel};
-    const auto reach = [&](std::string_view name) {
-        const Function* function = module.function(name);
-        if (function != nullptr && seen.insert(function).second) pending.push_back(function);
-    };
-    // A function is reached by its name, or through a table that a variable begins with.
-    const auto follow = [&](const Operand& operand) {
-        if (operand.kind == Operand::Kind::name) reach(operand.name);
-        if (operand.kind != Operand::Kind::global) return;
-        for (const Variable::Pointer& pointer : module.variables[operand.index].pointers) reach(pointer.target);
-    };
-    while (!pending.empty()) {
-        const Function& function = *pending.back();
-        pending.pop_back();
-        for (const Instruction& instruction : function.instructions) {
+    for (const Function* function : reach_of(module, kernel).functions) {
+        for (const Instruction& instruction : function->instructions) {
             if (has_depth_reference(instruction)) {
                 fail(ErrorCode::unsupported,
                      "{}: kernel '{}' gives {} a depth reference, which CUDA's texture objects cannot compare with. "
                      "Use compare() of <texelink/texture.cuh>, or gather the texels and compare in the kernel",
                      module.describe(instruction.location), source_name(kernel.name), instruction.spelling());
-            }
-            for (const Operand& operand : instruction.operands) {
-                follow(operand);
-                std::ranges::for_each(operand.items, follow);
             }
         }
     }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/fail.hpp"
+
 namespace texelink::vulkan {
 namespace {
 
@@ -9,20 +11,18 @@ constexpr std::uint64_t being_recorded = ~0ULL;
 
 }  // namespace
 
-Device::Device(const Instance& instance, Adapter chosen, const ApplicationDevice* adopted)
-    : vk(instance.functions()),
-      adapter(std::move(chosen)),
-      enabled(adopted != nullptr ? Enabled(*adopted->create_info) : Enabled(DeviceRecipe(instance, adapter).info())) {
-    VkDevice device = adopted != nullptr ? adopted->vulkan.device : VK_NULL_HANDLE;
-    if (adopted == nullptr)
-        check(vk.CreateDevice(adapter.handle, &DeviceRecipe(instance, adapter).info(), nullptr, &device),
-              "vkCreateDevice");
+Device::Device(const Instance& instance, Adapter chosen, const ApplicationDevice* adopted, bool for_kernels)
+    : vk(instance.functions()), adapter(std::move(chosen)) {
+    if (adopted != nullptr) enabled = Enabled(*adopted->create_info);
+    VkDevice device = adopted != nullptr ? adopted->vulkan.device : create_device(instance, for_kernels);
 #define TEXELINK_LOAD(name) vk.name = reinterpret_cast<PFN_vk##name>(vk.GetDeviceProcAddr(device, "vk" #name));
     TEXELINK_DEVICE_FUNCTIONS(TEXELINK_LOAD)
 #undef TEXELINK_LOAD
     device_ = {device, [this, own = adopted == nullptr](VkDevice held) {
                    if (own && !abandoned) vk.DestroyDevice(held, nullptr);
                }};
+    if (!for_kernels) kernel_launch_obstacle_ = "it was not asked for";
+    if (kernel_launch_obstacle_.empty()) load_kernel_launch();
     vk.GetPhysicalDeviceMemoryProperties(adapter.handle, &memory_);
     if (adopted == nullptr) {
         vk.GetDeviceQueue(device, adapter.queue_family, 0, &queue_);
@@ -31,6 +31,43 @@ Device::Device(const Instance& instance, Adapter chosen, const ApplicationDevice
     queue_ = adopted->vulkan.queue;
     lock_queue_ = adopted->lock_queue;
     unlock_queue_ = adopted->unlock_queue;
+}
+
+VkDevice Device::create_device(const Instance& instance, bool for_kernels) {
+    VkDevice device = VK_NULL_HANDLE;
+    const auto attempt = [&](const DeviceRecipe& recipe) {
+        enabled = Enabled(recipe.info());
+        return vk.CreateDevice(adapter.handle, &recipe.info(), nullptr, &device);
+    };
+    if (for_kernels) {
+        if (const DeviceRecipe recipe(instance, adapter, true); recipe.launches_kernels()) {
+            const VkResult result = attempt(recipe);
+            if (result == VK_SUCCESS) return device;
+            kernel_launch_obstacle_ = fmt::format(
+                "vkCreateDevice failed with VkResult {} when given {}, as it does where /dev/nvidia-uvm is missing",
+                static_cast<int>(result), join(nv::extensions));
+        }
+    }
+    check(attempt(DeviceRecipe(instance, adapter)), "vkCreateDevice");
+    return device;
+}
+
+void Device::load_kernel_launch() {
+    std::vector<const char*> absent(nv::extensions.begin(), nv::extensions.end());
+    std::erase_if(absent, [&](const char* name) { return adapter.has(name); });
+    if (!absent.empty()) {
+        kernel_launch_obstacle_ = fmt::format("{} lacks {}", adapter.name, join(absent));
+        return;
+    }
+    if (const std::vector<const char*> missing = enabled.missing_for_kernels(); !missing.empty()) {
+        kernel_launch_obstacle_ = fmt::format("the device was created without {}", join(missing));
+        return;
+    }
+#define TEXELINK_LOAD(name)                                                                    \
+    nv.name = reinterpret_cast<decltype(nv.name)>(vk.GetDeviceProcAddr(handle(), "vk" #name)); \
+    if (nv.name == nullptr) kernel_launch_obstacle_ = "the driver has no vk" #name;
+    TEXELINK_KERNEL_LAUNCH_FUNCTIONS(TEXELINK_LOAD)
+#undef TEXELINK_LOAD
 }
 
 void Device::check_progress(VkResult result, std::string_view call) const {

@@ -15,15 +15,16 @@ namespace texelink::vulkan {
 /// A logical device with one queue.
 class Device {
 public:
-    /// Creates one, unless there is one to adopt.
-    Device(const Instance& instance, Adapter chosen, const ApplicationDevice* adopted);
+    /// Creates one, unless there is one to adopt. `for_kernels` asks for what kernels in the queue need.
+    Device(const Instance& instance, Adapter chosen, const ApplicationDevice* adopted, bool for_kernels = false);
     Device(const Device&) = delete;
     Device& operator=(const Device&) = delete;
     ~Device() = default;
 
     Functions vk;
+    vulkan::nv::Functions nv;  ///< Null unless kernel_launch_obstacle() is empty.
     const Adapter adapter;
-    const Enabled enabled;
+    Enabled enabled{VkDeviceCreateInfo{}};
     /// Told of a failure after which the queue's state is unknown. It throws.
     std::function<void(const Error&)> on_failure;
     /// Set when work never ended. Destroying anything might then block or crash, so it is left to the process's exit.
@@ -33,6 +34,8 @@ public:
     [[nodiscard]] VkQueue queue() const { return queue_; }
     [[nodiscard]] const VkPhysicalDeviceMemoryProperties& memory() const { return memory_; }
     [[nodiscard]] bool exports_timelines() const;
+    /// Why it cannot launch kernels in its queue; empty if it can.
+    [[nodiscard]] const std::string& kernel_launch_obstacle() const { return kernel_launch_obstacle_; }
 
     /// Calls `action` with the queue, under the application's lock, and returns what it does.
     template <class Action>
@@ -76,6 +79,10 @@ public:
     void barrier(VkCommandBuffer commands) const;
 
 private:
+    VkDevice create_device(const Instance& instance, bool for_kernels);
+    void load_kernel_launch();
+
+    std::string kernel_launch_obstacle_;
     Owned<VkDevice> device_;
     VkQueue queue_ = VK_NULL_HANDLE;
     VkPhysicalDeviceMemoryProperties memory_{};

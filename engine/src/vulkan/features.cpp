@@ -38,6 +38,11 @@ Enabled::Enabled(const VkDeviceCreateInfo& info)
     cube_seams = has(VK_EXT_NON_SEAMLESS_CUBE_MAP_EXTENSION_NAME) &&
                  on(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_NON_SEAMLESS_CUBE_MAP_FEATURES_EXT,
                     &VkPhysicalDeviceNonSeamlessCubeMapFeaturesEXT::nonSeamlessCubeMap);
+    kernel_launch = on(nv::LaunchFeatures().sType, &nv::LaunchFeatures::cudaKernelLaunchFeatures);
+    buffer_addresses = on(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+                          &VkPhysicalDeviceVulkan12Features::bufferDeviceAddress) ||
+                       on(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES,
+                          &VkPhysicalDeviceBufferDeviceAddressFeatures::bufferDeviceAddress);
     const auto* chained = in_chain<VkPhysicalDeviceFeatures2>(info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
     const VkPhysicalDeviceFeatures* basic = chained != nullptr ? &chained->features : info.pEnabledFeatures;
     cube_arrays = basic != nullptr && basic->imageCubeArray == VK_TRUE;
@@ -56,7 +61,16 @@ std::vector<const char*> Enabled::optional_features() const {
     return names;
 }
 
-DeviceRecipe::DeviceRecipe(const Instance& instance, const Adapter& adapter) {
+std::vector<const char*> Enabled::missing_for_kernels() const {
+    std::vector<const char*> names(nv::extensions.begin(), nv::extensions.end());
+    std::erase_if(names, [&](const char* name) { return has(name); });
+    const auto [launch_feature, address_feature] = nv::features;
+    if (!kernel_launch) names.push_back(launch_feature);
+    if (!buffer_addresses) names.push_back(address_feature);
+    return names;
+}
+
+DeviceRecipe::DeviceRecipe(const Instance& instance, const Adapter& adapter, bool for_kernels) {
     const auto want = [&](const char* name) {
         if (adapter.has(name)) extensions_.push_back(name);
         return adapter.has(name);
@@ -74,7 +88,14 @@ DeviceRecipe::DeviceRecipe(const Instance& instance, const Adapter& adapter) {
     if (adapter.properties.apiVersion >= VK_API_VERSION_1_3) chain(rendering_);
     if (want(VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME)) chain(border_);
     if (want(VK_EXT_NON_SEAMLESS_CUBE_MAP_EXTENSION_NAME)) chain(seams_);
+    if (for_kernels && std::ranges::all_of(nv::extensions, [&](const char* name) { return adapter.has(name); })) {
+        extensions_.insert(extensions_.end(), nv::extensions.begin(), nv::extensions.end());
+        chain(launch_);
+        chain(addresses_);
+    }
     instance.functions().GetPhysicalDeviceFeatures2(adapter.handle, &features_);
+    addresses_.bufferDeviceAddressCaptureReplay = VK_FALSE;
+    addresses_.bufferDeviceAddressMultiDevice = VK_FALSE;
     const VkPhysicalDeviceFeatures offered = features_.features;
     features_.features = {.imageCubeArray = offered.imageCubeArray,
                           .textureCompressionBC = offered.textureCompressionBC,

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "vulkan/instance.hpp"
+#include "vulkan/kernel_launch.hpp"
 
 namespace texelink::vulkan {
 
@@ -17,21 +18,27 @@ struct Enabled {
     bool cube_arrays = false;
     bool custom_borders = false;
     bool cube_seams = false;
+    bool kernel_launch = false;
+    bool buffer_addresses = false;
 
     [[nodiscard]] bool has(std::string_view extension) const;
     /// Vulkan's names for the features that are on, other than timelines.
     [[nodiscard]] std::vector<const char*> optional_features() const;
+    /// The extensions and features that kernels in the queue need, and that are not on.
+    [[nodiscard]] std::vector<const char*> missing_for_kernels() const;
 };
 
 /// The create info of a device with all that an adapter offers and the library can use.
 class DeviceRecipe {
 public:
-    DeviceRecipe(const Instance& instance, const Adapter& adapter);
+    /// What kernels in the queue need is in it only on request, since it has broken other users of the GPU.
+    DeviceRecipe(const Instance& instance, const Adapter& adapter, bool for_kernels = false);
     DeviceRecipe(const DeviceRecipe&) = delete;
     DeviceRecipe& operator=(const DeviceRecipe&) = delete;
     ~DeviceRecipe() = default;
 
     [[nodiscard]] const VkDeviceCreateInfo& info() const { return info_; }
+    [[nodiscard]] bool launches_kernels() const { return Enabled(info_).missing_for_kernels().empty(); }
 
 private:
     std::vector<const char*> extensions_;
@@ -44,6 +51,9 @@ private:
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_CUSTOM_BORDER_COLOR_FEATURES_EXT};
     VkPhysicalDeviceNonSeamlessCubeMapFeaturesEXT seams_{
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_NON_SEAMLESS_CUBE_MAP_FEATURES_EXT};
+    nv::LaunchFeatures launch_{};
+    VkPhysicalDeviceBufferDeviceAddressFeatures addresses_{
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES};
     float priority_ = 1;
     VkDeviceQueueCreateInfo queue_{};
     VkDeviceCreateInfo info_{};

@@ -29,15 +29,18 @@ std::uint32_t memory_type(const Device& device, std::uint32_t allowed, Placement
 }
 
 Memory allocate(const Device& device, const VkMemoryRequirements& needs, Placement placement, VkImage image,
-                VkBuffer buffer) {
+                VkBuffer buffer, bool addressed = false) {
     const VkExportMemoryAllocateInfo exported{.sType = VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO,
                                               .handleTypes = platform::memory_handle_type};
     const VkMemoryDedicatedAllocateInfo dedicated{.sType = VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO,
                                                   .pNext = placement == Placement::exported ? &exported : nullptr,
                                                   .image = image,
                                                   .buffer = buffer};
+    const VkMemoryAllocateFlagsInfo with_address{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+                                                 .pNext = &dedicated,
+                                                 .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
     const VkMemoryAllocateInfo info{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-                                    .pNext = &dedicated,
+                                    .pNext = addressed ? static_cast<const void*>(&with_address) : &dedicated,
                                     .allocationSize = needs.size,
                                     .memoryTypeIndex = memory_type(device, needs.memoryTypeBits, placement)};
     const VkDeviceSize heap =
@@ -124,18 +127,6 @@ constexpr auto usage_features = std::to_array<UsageFeatures>({
     {VK_IMAGE_USAGE_TRANSFER_SRC_BIT, VK_FORMAT_FEATURE_TRANSFER_SRC_BIT, VK_FORMAT_FEATURE_BLIT_SRC_BIT, "present"},
 });
 
-VkImageViewType view_type(Shape shape) {
-    switch (shape) {
-    case Shape::d1: return VK_IMAGE_VIEW_TYPE_1D;
-    case Shape::d3: return VK_IMAGE_VIEW_TYPE_3D;
-    case Shape::d1_array: return VK_IMAGE_VIEW_TYPE_1D_ARRAY;
-    case Shape::d2_array: return VK_IMAGE_VIEW_TYPE_2D_ARRAY;
-    case Shape::cube: return VK_IMAGE_VIEW_TYPE_CUBE;
-    case Shape::cube_array: return VK_IMAGE_VIEW_TYPE_CUBE_ARRAY;
-    default: return VK_IMAGE_VIEW_TYPE_2D;
-    }
-}
-
 VkSamplerAddressMode address_mode(AddressMode mode) {
     switch (mode) {
     case AddressMode::wrap: return VK_SAMPLER_ADDRESS_MODE_REPEAT;
@@ -176,7 +167,8 @@ DeviceBuffer create_buffer(const Device& device, std::size_t size, VkBufferUsage
                             device.create(device.vk.CreateBuffer, device.vk.DestroyBuffer, info, "vkCreateBuffer")};
     VkMemoryRequirements needs{};
     device.vk.GetBufferMemoryRequirements(device.handle(), buffer.handle.get(), &needs);
-    buffer.memory = allocate(device, needs, placement, VK_NULL_HANDLE, buffer.handle.get());
+    const bool addressed = (usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) != 0;
+    buffer.memory = allocate(device, needs, placement, VK_NULL_HANDLE, buffer.handle.get(), addressed);
     check(device.vk.BindBufferMemory(device.handle(), buffer.handle.get(), buffer.memory.handle.get(), 0),
           "vkBindBufferMemory");
     return buffer;
@@ -269,6 +261,18 @@ std::vector<VkBufferImageCopy> packed_regions(const ImageDesc& desc) {
     return regions;
 }
 
+VkImageViewType view_type(Shape shape) {
+    switch (shape) {
+    case Shape::d1: return VK_IMAGE_VIEW_TYPE_1D;
+    case Shape::d3: return VK_IMAGE_VIEW_TYPE_3D;
+    case Shape::d1_array: return VK_IMAGE_VIEW_TYPE_1D_ARRAY;
+    case Shape::d2_array: return VK_IMAGE_VIEW_TYPE_2D_ARRAY;
+    case Shape::cube: return VK_IMAGE_VIEW_TYPE_CUBE;
+    case Shape::cube_array: return VK_IMAGE_VIEW_TYPE_CUBE_ARRAY;
+    default: return VK_IMAGE_VIEW_TYPE_2D;
+    }
+}
+
 Owned<VkImageView> create_view(const Device& device, const ImageDesc& desc, VkImage image) {
     return make_view(device, desc, image, view_type(desc.shape), whole_range(desc));
 }
@@ -281,7 +285,7 @@ Owned<VkImageView> create_slice_view(const Device& device, const ImageDesc& desc
 
 Owned<VkSampler> create_sampler(const Device& device, const Sampler& sampler, VkFormat format) {
     const auto mode = [&](std::size_t axis) { return address_mode(sampler.address[axis]); };
-    const bool integer = !is_depth(format) && format_info(format).is_integer();
+    const bool integer = seen_format(format).is_integer();
     const VkFilter filter = sampler.filter == Filter::linear && !integer ? VK_FILTER_LINEAR : VK_FILTER_NEAREST;
     const bool blends_levels = sampler.mip_filter == Filter::linear && !integer && sampler.normalized;
     VkSamplerCreateInfo info{

@@ -49,6 +49,7 @@ VkImageSubresourceRange whole_range(const ImageDesc& desc);
 /// One region a level, for a buffer that is packed as ImageDesc says.
 std::vector<VkBufferImageCopy> packed_regions(const ImageDesc& desc);
 
+VkImageViewType view_type(Shape shape);
 Owned<VkImageView> create_view(const Device& device, const ImageDesc& desc, VkImage image);
 Owned<VkImageView> create_slice_view(const Device& device, const ImageDesc& desc, VkImage image, std::uint32_t level,
                                      std::uint32_t slice);
