@@ -26,7 +26,9 @@ set(library_tests
     driver/failure_test.cpp
     interop/embedding_test.cpp
     interop/endurance_test.cpp
-    interop/order_test.cpp)
+    interop/in_queue_device_test.cpp
+    interop/order_test.cpp
+    interop/wrap_test.cpp)
 add_executable(texelink-library-tests EXCLUDE_FROM_ALL ${library_tests})
 set_target_properties(texelink-library-tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
@@ -55,6 +57,7 @@ add_executable(texelink-tests
     interop/arguments_test.cpp
     interop/formatted_store_test.cpp
     interop/handoff_test.cpp
+    interop/in_queue_test.cpp
     interop/memory_test.cpp
     io/conversion_test.cpp
     io/cube_test.cpp
@@ -87,7 +90,7 @@ foreach(tests texelink-library-tests texelink-tests texelink-tool-tests)
 endforeach()
 foreach(tests texelink-library-tests texelink-tests)
     texelink_add_kernels(${tests} kernels/images.cu kernels/programs.cu)
-    texelink_add_shaders(${tests} kernels/paint.frag kernels/placed.vert)
+    texelink_add_shaders(${tests} kernels/first_sample.frag kernels/paint.frag kernels/placed.vert)
 endforeach()
 foreach(tests texelink-tests texelink-tool-tests)
     add_dependencies(${tests} embed texelink)
@@ -98,7 +101,7 @@ add_manual_tests(texelink-tool-tests)
 compile_apart(-O2 numeric/narrow_test.cpp)
 set_source_files_properties(harness/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
-texelink_add_kernels(texelink-tests kernels/builtins.cu kernels/glm.cu kernels/rotate.cu)
+texelink_add_kernels(texelink-tests kernels/builtins.cu kernels/glm.cu kernels/in_queue.cu kernels/rotate.cu)
 texelink_add_kernels(texelink-tests kernels/narrow.cu ARCHITECTURES 89 100a)
 texelink_add_kernels(texelink-tests kernels/chevrons.cu LINK_HOST_CODE)
 texelink_add_shaders(texelink-tests kernels/narrow_decode.comp kernels/texel_coordinates.frag)

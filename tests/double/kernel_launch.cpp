@@ -13,6 +13,7 @@ namespace queue {
 namespace {
 
 namespace nv = vulkan::nv;
+using vulkan::in_chain;
 
 struct ModuleRecord {
     explicit ModuleRecord(std::string_view text)
@@ -71,14 +72,6 @@ State& state() {
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it names a type.
 #define NEXT(name) reinterpret_cast<PFN_vk##name>(state().next.at("vk" #name))
-
-template <class T>
-T* in_chain(const void* chain, VkStructureType type) {
-    for (const auto* link = static_cast<const VkBaseInStructure*>(chain); link != nullptr; link = link->pNext) {
-        if (link->sType == type) return reinterpret_cast<T*>(const_cast<VkBaseInStructure*>(link));
-    }
-    return nullptr;
-}
 
 /// Takes the extension's features out of a chain while it lives, since the layers below do not know them.
 class HiddenFeatures {

@@ -37,7 +37,7 @@ struct Track {
 };
 
 struct Benchmark {
-    enum class Needs : std::uint8_t { nothing, cpu, gpu, stream_waits };
+    enum class Needs : std::uint8_t { nothing, cpu, gpu, stream_waits, in_queue };
 
     std::string_view name;
     std::function<Measurement(const Track&)> measure;
@@ -56,5 +56,7 @@ std::vector<Benchmark> shader_benchmarks();
 std::vector<Benchmark> host_benchmarks();
 /// The library against the same work done without it.
 std::vector<Benchmark> interop_benchmarks();
+/// Kernels in the queue against the stream, and against shaders.
+std::vector<Benchmark> queue_benchmarks();
 
 }  // namespace texelink::cli

@@ -70,6 +70,8 @@ Json to_json(const ContextInfo& info) {
             {"executor_reason", info.executor_reason},
             {"wait", to_string(info.wait)},
             {"wait_reason", info.wait_reason},
+            {"in_queue", info.in_queue},
+            {"in_queue_reason", info.in_queue_reason},
             {"vulkan_device", info.vulkan_device},
             {"vulkan_driver", info.vulkan_driver},
             {"other_vulkan_devices", info.other_vulkan_devices},
@@ -137,6 +139,8 @@ int info(const Common& common, const std::string& image) {
     for (const std::string& other : chosen.other_cuda_devices) fmt::print("           not used: {}\n", other);
     fmt::print("transport  {}\n           because {}\n", to_string(trial.transport()), trial.transport_reason());
     fmt::print("wait       {}\n           because {}\n", to_string(chosen.wait), chosen.wait_reason);
+    if (common.context.in_queue)
+        fmt::print("in queue   {}\n           because {}\n", chosen.in_queue ? "yes" : "no", chosen.in_queue_reason);
     fmt::print("nvrtc      {}\n", nvrtc.empty() ? "absent: .cu files need nvcc" : nvrtc);
     for (const std::string& problem : chosen.problems) fmt::print("problem    {}\n", problem);
     return 0;

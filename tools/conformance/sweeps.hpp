@@ -34,13 +34,17 @@ using Report = std::function<void(const Verdict&)>;
 void sweep_conversions(Context& context, const ContextOptions& options, const Report& report);
 void sweep_builtins(Context& context, const ContextOptions& options, const Report& report);
 
+/// Runs a pass by a hand-off, or in the queue, where it also waits for it.
+void run_pass(Context& context, bool in_queue, ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& launches);
+
 /// The coordinate operand for a shape: x, y and z are in %i0 to %i2, and the layer in %i3.
 std::string coordinates(const ShapeForm& form);
 
 /// Sends coordinate-coded texels from Vulkan to kernels and back, through every layer and level.
 class SharingCheck {
 public:
-    explicit SharingCheck(Context& context);
+    /// With `in_queue` the passes go through Context::record(), and the images need no transport.
+    explicit SharingCheck(Context& context, bool in_queue = false);
 
     /// The sizes at which a shape is tried.
     static std::vector<ImageDesc> cases(Shape shape, VkFormat format, Transport transport);
@@ -50,6 +54,7 @@ public:
 private:
     Context& context_;
     Module module_;
+    bool in_queue_;
 };
 
 /// Probes of behaviour that only hardware can settle; docs/verification.md lists the questions.

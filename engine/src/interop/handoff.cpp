@@ -9,11 +9,25 @@
 
 namespace texelink {
 namespace detail {
+namespace {
+
+std::shared_ptr<Resource> resource_of(const Use& use) {
+    if ((use.image == nullptr) == (use.buffer == nullptr))
+        fail(ErrorCode::invalid_argument, "a Use names one image or one buffer");
+    if (use.image != nullptr) return Access::state(*use.image);
+    return Access::state(*use.buffer);
+}
+
+}  // namespace
 
 Pass::Pass(Core& owner, ListRef<Use> uses, std::string_view given_name)
     : core(owner), memory(owner.passes.pool()), name(given_name, memory) {
     hold(uses, "released");
-    for (const auto& [resource, write] : held) resource->executor_side();
+    for (const auto& [resource, write] : held) {
+        resource->executor_side();
+        resource->is_overwritten = true;
+    }
+    for (const Use& use : uses) resource_of(use)->is_overwritten &= use.write && use.overwrite;
     link = &HandoffLink::choose(core, held);
 }
 
@@ -25,10 +39,7 @@ Pass::Pass(Core& owner, ListRef<Use> uses, std::string_view given_name, Link& ow
 void Pass::hold(ListRef<Use> uses, std::string_view action) {
     core.loss.require_alive();
     for (const Use& use : uses) {
-        if ((use.image == nullptr) == (use.buffer == nullptr))
-            fail(ErrorCode::invalid_argument, "a Use names one image or one buffer");
-        const std::shared_ptr<Resource> resource =
-            use.image != nullptr ? std::shared_ptr<Resource>(Access::state(*use.image)) : Access::state(*use.buffer);
+        const std::shared_ptr<Resource> resource = resource_of(use);
         resource->require_vulkan_owns(core, action);
         const auto twin = std::ranges::find(held, resource, &Held::resource);
         if (twin == held.end()) {

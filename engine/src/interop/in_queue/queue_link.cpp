@@ -5,6 +5,7 @@
 #include "base/fail.hpp"
 #include "interop/in_queue/foreign.hpp"
 #include "interop/in_queue/kernels.hpp"
+#include "interop/stand_in.hpp"
 
 namespace texelink::detail {
 namespace {
@@ -66,6 +67,7 @@ void QueueLink::collect(const FunctionRef<void(ComputePass&)>& launches) {
 
 void QueueLink::record(VkCommandBuffer commands) const {
     if (timer_) timer_->record_start(commands);
+    for (ImageState* image : multisampled_) record_resolve(*image, commands);
     layouts_.record_entry(device(), commands);
     for (const auto& [buffer, contents] : scratch_) {
         if (contents.empty()) {
@@ -129,10 +131,13 @@ bool QueueLink::has_given(std::uint64_t handle) const {
 
 Texture QueueLink::texture(Resource& resource, const Sampler& sampler) {
     ImageState& image = image_for(resource);
-    const Sampler state = queue_sampler(image, sampler);
-    auto [view, facts] = image.queue_views.sampled(image, state);
-    facts.handle = handle_for(resource, view, core_->queue_pools.sampler(state, image.desc.format));
-    layouts_.add(image, false);
+    const bool is_multisampled = image.samples != VK_SAMPLE_COUNT_1_BIT;
+    const ImageState& texels = is_multisampled ? resolved_image(image) : image;
+    const Sampler state = queue_sampler(image, texels, sampler);
+    auto [view, facts] = image.queue_views.sampled(image, texels, state);
+    facts.handle = handle_for(resource, view, core_->queue_pools.sampler(state, texels.desc.format));
+    layouts_.add(texels, false);
+    if (is_multisampled) multisampled_.insert(&image);
     return Access::view<Texture>(resource.weak_from_this(), facts, {}, {.sampler = sampler, .in_queue = true});
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "interop/handoff.hpp"
@@ -68,7 +69,7 @@ private:
 
     [[nodiscard]] const vulkan::Device& device() const { return core_->devices.device; }
     void require_listed(const Resource& resource) const;
-    /// The image whose views kernels get for a resource of the pass.
+    /// Throws unless it is an image of the pass.
     ImageState& image_for(Resource& resource);
     std::uint64_t handle_for(const Resource& resource, VkImageView view, QueuePools::SharedSampler sampler);
     [[nodiscard]] bool has_given(std::uint64_t handle) const;
@@ -77,6 +78,7 @@ private:
     Pass pass_;
     std::optional<QueueTimer> timer_;
     QueueLayouts layouts_;
+    std::set<ImageState*> multisampled_;
     std::vector<Handle> handles_;
     std::vector<Scratch> scratch_;
     std::vector<Step> steps_;

@@ -1,5 +1,7 @@
 #include "interop/in_queue/views.hpp"
 
+#include <algorithm>
+
 #include "base/fail.hpp"
 #include "base/sampler_rules.hpp"
 #include "base/shapes.hpp"
@@ -17,9 +19,7 @@ namespace {
 
 bool format_offers(const ImageState& image, VkFormatFeatureFlags feature) {
     const vulkan::Device& device = image.core.devices.device;
-    VkFormatProperties properties{};
-    device.vk.GetPhysicalDeviceFormatProperties(device.adapter.handle, image.desc.format, &properties);
-    return (properties.optimalTilingFeatures & feature) != 0;
+    return (vulkan::format_features(device, image.desc.format, vulkan::Placement::device) & feature) != 0;
 }
 
 bool has_border_colour(const Sampler& sampler) { return sampler.border != std::array<float, 4>{}; }
@@ -31,8 +31,13 @@ VkComponentMapping as_on_the_stream(const FormatInfo& seen) {
     return {.a = seen.channels < 4 ? VK_COMPONENT_SWIZZLE_ZERO : VK_COMPONENT_SWIZZLE_IDENTITY};
 }
 
-/// Surfaces move raw bytes, so a view of any format of the texel's size will do. An image can have storage usage that
-/// its own format lacks only if it was created for views of such formats.
+/// Whether the image was created for views of a format other than its own.
+bool allows_view_as(const ImageState& image, VkFormat format) {
+    if (!image.recipe || (image.recipe->info.flags & VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT) == 0) return false;
+    return image.recipe->view_formats.empty() || std::ranges::count(image.recipe->view_formats, format) > 0;
+}
+
+/// Surfaces move raw bytes, so where its own format cannot be stored to, another of the same size will do.
 VkFormat storage_format(const ImageState& image) {
     if (format_offers(image, VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT)) return image.desc.format;
     switch (image.desc.format) {
@@ -45,7 +50,7 @@ VkFormat storage_format(const ImageState& image) {
 
 VkImageAspectFlags aspect_of(const ImageState& image) {
     if (image.plane) return VkImageAspectFlags{VK_IMAGE_ASPECT_PLANE_0_BIT} << *image.plane;
-    return is_depth(image.desc.format) ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_COLOR_BIT;
+    return vulkan::texel_aspect(image.desc.format);
 }
 
 ImageHandle facts_of(const ImageDesc& desc, std::uint32_t level, std::uint32_t levels) {
@@ -64,7 +69,7 @@ ImageHandle facts_of(const ImageDesc& desc, std::uint32_t level, std::uint32_t l
 
 }  // namespace
 
-Sampler queue_sampler(const ImageState& image, Sampler sampler) {
+Sampler queue_sampler(const ImageState& image, const ImageState& texels, Sampler sampler) {
     const GeometryInfo& shape = info_of(image.desc.shape);
     const FormatInfo& seen = seen_format(image.desc.format);
     validate(sampler, shape.geometry);
@@ -87,7 +92,7 @@ Sampler queue_sampler(const ImageState& image, Sampler sampler) {
     if (image.desc.levels == 1) sampler.mip_filter = Filter::point;
     const bool blends =
         !seen.is_integer() && (sampler.filter == Filter::linear || sampler.mip_filter == Filter::linear);
-    if (blends && !format_offers(image, VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT))
+    if (blends && !format_offers(texels, VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT))
         refuse(image, "filtered", "the Vulkan device cannot filter its format; use point_clamp");
     return sampler;
 }
@@ -97,13 +102,13 @@ bool converts_differently_in_queue(const ImageState& image) {
     return seen.bgra || seen.type == ChannelType::srgb || storage_format(image) != image.desc.format;
 }
 
-QueueView QueueViews::sampled(const ImageState& image, const Sampler& sampler) {
-    if ((image.desc.usage & VK_IMAGE_USAGE_SAMPLED_BIT) == 0)
+QueueView QueueViews::sampled(const ImageState& image, const ImageState& texels, const Sampler& sampler) {
+    if ((texels.desc.usage & VK_IMAGE_USAGE_SAMPLED_BIT) == 0)
         refuse(image, "sampled", "it was created without VK_IMAGE_USAGE_SAMPLED_BIT");
     const std::uint32_t levels = sampler.normalized ? image.desc.levels : 1;
     // Vulkan defines a border colour only for views that are not swizzled.
     const Key key{VK_IMAGE_USAGE_SAMPLED_BIT, 0, levels, !has_border_colour(sampler)};
-    QueueView made{view(image, key, image.desc.format), facts_of(image.desc, 0, levels)};
+    QueueView made{view(image, texels, key, texels.desc.format), facts_of(image.desc, 0, levels)};
     made.facts.normalized = sampler.normalized;
     return made;
 }
@@ -112,23 +117,26 @@ QueueView QueueViews::storage(const ImageState& image, std::uint32_t level) {
     const ImageDesc& desc = image.desc;
     if (level >= desc.levels)
         fail(ErrorCode::invalid_argument, "{} has no level {}; its last is {}", image.label, level, desc.levels - 1);
-    if (is_depth(desc.format) || is_compressed(desc.format))
-        refuse(image, "a surface", "kernels can only sample that format");
+    if (!image.store_obstacle().empty())
+        fail(ErrorCode::invalid_argument, "{} has no surface: {}", image.label, image.store_obstacle());
     const VkFormat format = storage_format(image);
     if (format == VK_FORMAT_UNDEFINED) refuse(image, "a surface", "the Vulkan device cannot store to that format");
-    if ((desc.usage & VK_IMAGE_USAGE_STORAGE_BIT) == 0) {
+    if (format != desc.format && !allows_view_as(image, format)) {
         refuse(image, "a surface",
-               format == desc.format ? "it was created without VK_IMAGE_USAGE_STORAGE_BIT"
-                                     : "the Vulkan device cannot store to that format. Wrap an image that has "
-                                       "VK_IMAGE_USAGE_STORAGE_BIT and the flags MUTABLE_FORMAT and EXTENDED_USAGE");
+               fmt::format("the Vulkan device cannot store to that format. Wrap an image with storage usage and the "
+                           "flags MUTABLE_FORMAT and EXTENDED_USAGE, which may be viewed as {}", name_of(format)));
     }
-    QueueView made{view(image, {VK_IMAGE_USAGE_STORAGE_BIT, level, 1, false}, format), facts_of(desc, level, 1)};
+    if ((desc.usage & VK_IMAGE_USAGE_STORAGE_BIT) == 0)
+        refuse(image, "a surface", "it was created without VK_IMAGE_USAGE_STORAGE_BIT");
+    QueueView made{view(image, image, {VK_IMAGE_USAGE_STORAGE_BIT, level, 1, false}, format), facts_of(desc, level, 1)};
     if (desc.format == VK_FORMAT_B10G11R11_UFLOAT_PACK32) made.facts.format = Format::rg11b10_float;
     if (desc.format == VK_FORMAT_E5B9G9R9_UFLOAT_PACK32) made.facts.format = Format::rgb9e5_float;
     return made;
 }
 
-VkImageView QueueViews::view(const ImageState& image, const Key& key, VkFormat format) {
+VkImageView QueueViews::view(const ImageState& image, const ImageState& texels, const Key& key, VkFormat format) {
+    if (image.plane && !allows_view_as(image, format))
+        refuse(image, "used", "a view of a plane needs an image with VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT");
     const std::scoped_lock lock(mutex_);
     vulkan::Owned<VkImageView>& cached = views_[key];
     if (cached) return cached.get();
@@ -140,11 +148,11 @@ VkImageView QueueViews::view(const ImageState& image, const Key& key, VkFormat f
     const VkImageViewCreateInfo info{
         .sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
         .pNext = &only,
-        .image = image.image.handle.get(),
+        .image = texels.image.handle.get(),
         .viewType = vulkan::view_type(faces ? Shape::d2_array : image.desc.shape),
         .format = format,
-        .components = swizzled ? as_on_the_stream(seen_format(format)) : VkComponentMapping{},
-        .subresourceRange = {aspect_of(image), first_level, levels, 0, image.desc.layer_count()}};
+        .components = swizzled ? as_on_the_stream(seen_format(image.desc.format)) : VkComponentMapping{},
+        .subresourceRange = {aspect_of(texels), first_level, levels, 0, image.desc.layer_count()}};
     const vulkan::Device& device = image.core.devices.device;
     cached = device.create(device.vk.CreateImageView, device.vk.DestroyImageView, info, "vkCreateImageView");
     return cached.get();
