@@ -24,8 +24,6 @@ struct Launch {
 /// What a ComputePass asks of its link.
 class Link {
 public:
-    virtual ~Link() = default;
-
     /// Throws if the link has no executor behind it. `what` is the subject of the message, as in "stream()".
     virtual void require_executor(const Pass& pass, std::string_view what) const = 0;
 
@@ -40,6 +38,10 @@ public:
     virtual DevicePointer scratch(Pass& pass, std::size_t bytes, std::span<const std::byte> contents) = 0;
     /// `given` are the arguments as the caller wrote them.
     virtual void launch(Pass& pass, const Launch& launch, std::span<const Argument> given) = 0;
+
+protected:
+    // Not virtual, so that the links of hand-offs need no destruction, and serve a context that lasts until exit.
+    ~Link() = default;
 };
 
 /// The links of a hand-off, whose kernels run on the executor. They differ in who waits, and hold no state.

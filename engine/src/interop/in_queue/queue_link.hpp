@@ -17,7 +17,7 @@ public:
     QueueLink(std::shared_ptr<Core> core, ListRef<Use> uses, const RecordOptions& options);
     QueueLink(const QueueLink&) = delete;
     QueueLink& operator=(const QueueLink&) = delete;
-    ~QueueLink() override;
+    ~QueueLink();
 
     /// The link whose pass's function this thread is in, if that is one of the resource's context. Else null.
     static QueueLink* here(const Resource& resource);
