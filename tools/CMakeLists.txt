@@ -61,6 +61,7 @@ add_tool(conformance
     conformance/sweep_sharing.cpp
     conformance/sweep_surfaces.cpp
     conformance/sweep_textures.cpp)
+target_link_libraries(texelink_conformance PRIVATE texelink::render)
 compile_apart("-frounding-math;-O1" conformance/builtin_oracle.cpp)
 texelink_add_kernels(texelink_conformance conformance/numbers.cu conformance/sharing.cu)
 
@@ -68,6 +69,7 @@ add_tool(bench
     bench/bare_vulkan.cpp
     bench/by_hand.cpp
     bench/host.cpp
+    bench/in_queue.cpp
     bench/interop.cpp
     bench/jobs.cpp
     bench/race.cpp)

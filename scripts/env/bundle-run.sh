@@ -56,12 +56,14 @@ report() {
 
 timeout 5 nvidia-smi --query-gpu=name,driver_version --format=csv >"$logs/gpu" 2>/dev/null
 step info 15 texelink info --executor "$executor"
+step info-in-queue 15 texelink info --executor "$executor" --in-queue
 step main-job 30 texelink render scene --executor "$executor" --transport shared -o scene.png
 report
 
 # A fault ends CUDA for its process, so each part has its own.
 step record 120 texelink check queries --executor "$executor" --record recording.json
 for part in sharing textures surfaces conversions builtins; do step "check-$part" 120 texelink check "$part" --executor "$executor"; done
+step check-in-queue 120 texelink check sharing --executor "$executor" --transport shared --in-queue
 report
 
 # The double and the toolkit's tests learn nothing from a GPU.
@@ -71,7 +73,7 @@ for source in "$top"/share/texelink/tests/*/*_test.cpp; do
     */tests/cli/* | */tests/inspector/* | */tests/screenshots/*) program=texelink-tool-tests ;;
     *) program=texelink-tests ;;
     esac
-    step "tests-$(basename "$source" _test.cpp)" 150 "$program" "-sf=*/${source##*/}" '-tce=ptxas*,bench checks*,*[cuda double]'
+    step "tests-$(basename "$source" _test.cpp)" 150 "$program" "-sf=*/${source##*/}" '-tce=ptxas*,bench checks*,*[cuda double],*[queue double]'
 done
 report
 
@@ -79,6 +81,8 @@ report
 step bench 70 texelink bench --rounds 11 --executor "$executor" --shrink "$([[ $executor == cpu ]] && echo 4 || echo 1)"
 wait
 step bench-one-connection 15 env CUDA_DEVICE_MAX_CONNECTIONS=1 texelink bench waits --executor "$executor"
+wait
+step bench-in-queue 20 texelink bench in-queue in-queue-shaders --rounds 11 --executor "$executor" --in-queue
 report
 
 if [[ $executor == cuda ]] && command -v compute-sanitizer >/dev/null; then

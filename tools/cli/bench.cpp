@@ -18,6 +18,8 @@ namespace {
 std::string obstacle(const Benchmark& benchmark, const ContextInfo& machine) {
     using enum Benchmark::Needs;
     const bool on_cpu = machine.executor == ExecutorKind::cpu;
+    if (benchmark.needs == in_queue && !machine.in_queue)
+        return "it needs --in-queue, and a driver that has that link: " + machine.in_queue_reason;
     if (benchmark.needs == cpu && !on_cpu) return "it is for the cpu executor";
     if (benchmark.needs >= gpu && on_cpu) return "it needs a GPU";
     if (benchmark.needs == stream_waits && machine.wait != WaitMode::stream)
@@ -55,7 +57,7 @@ void show(const Benchmark& benchmark, const Measurement& measured) {
 int bench(const Common& common, const BenchCommand& command) {
     std::vector<Benchmark> benchmarks = shader_benchmarks();
     const std::size_t shader_count = benchmarks.size();
-    for (const auto more : {host_benchmarks, interop_benchmarks})
+    for (const auto more : {host_benchmarks, interop_benchmarks, queue_benchmarks})
         std::ranges::copy(more(), std::back_inserter(benchmarks));
     const Keys all = names_of(benchmarks) + Keys{"viewer"};
     std::vector<bool> chosen(all.size(), command.names.empty());

@@ -5,6 +5,7 @@
 #include "conformance/sweeps.hpp"
 #include "sharing.ptx.hpp"
 #include "support/text.hpp"
+#include "texelink/render/renderer.hpp"
 
 namespace texelink::probes {
 namespace {
@@ -43,8 +44,20 @@ HostImage patterned(const ImageDesc& desc, unsigned round) {
 
 }  // namespace
 
-SharingCheck::SharingCheck(Context& context)
-    : context_(context), module_(context.load_module(sharing_ptx, "sharing.cu")) {}
+void run_pass(Context& context, bool in_queue, ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& launches) {
+    if (!in_queue) {
+        context.compute(uses, launches);
+        return;
+    }
+    Renderer renderer = Renderer::create(context);
+    Frame frame = renderer.begin_frame();
+    const InFlight in_flight = context.record(frame.commands(), uses, launches);
+    frame.submit();
+    context.wait();
+}
+
+SharingCheck::SharingCheck(Context& context, bool in_queue)
+    : context_(context), module_(context.load_module(sharing_ptx, "sharing.cu")), in_queue_(in_queue) {}
 
 // Layouts go wrong at odd sizes, at heights under 8, with one layer, and deep in a mip chain.
 std::vector<ImageDesc> SharingCheck::cases(Shape shape, VkFormat format, Transport transport) {
@@ -61,7 +74,7 @@ std::string SharingCheck::run(const ImageDesc& desc) {
     const Buffer wrong = context_.create_buffer({.size = 2 * sizeof(Results)});
     const Kernel kernel = module_.kernel(fmt::format("exchange<{}, {}>", static_cast<int>(desc.shape),
                                                      static_cast<int>(element_of(format_info(desc.format)))));
-    context_.compute({writes(image), writes(wrong)}, [&](ComputePass& pass) {
+    run_pass(context_, in_queue_, {writes(image), writes(wrong)}, [&](ComputePass& pass) {
         for (const std::uint32_t round : {0U, 1U}) {
             for (std::uint32_t level = 0; level < desc.levels; ++level) {
                 const Extent size = desc.level_extent(level);

@@ -4,6 +4,7 @@
 #include "base/shapes.hpp"
 #include "base/texel_codes.hpp"
 #include "interop/core.hpp"
+#include "interop/in_queue/queue_link.hpp"
 #include "interop/placement.hpp"
 #include "interop/stand_in.hpp"
 
@@ -142,15 +143,17 @@ const std::string& Image::transport_reason() const {
 }
 
 Texture Image::texture(const Sampler& sampler) const {
+    if (auto* link = detail::QueueLink::here(state())) return link->texture(state(), sampler);
     auto [handle, lease] =
         state().texture_object(sampler, seen_format(desc().format).format, geometry_of(desc().shape));
     const bool all_levels = sampler.normalized || info_of(desc().shape).cube;
     return Access::view<Texture>(state().weak_from_this(),
                                  handle_of(desc(), handle, 0, all_levels ? desc().levels : 1, sampler),
-                                 std::move(lease));
+                                 std::move(lease), {.sampler = sampler});
 }
 
 Surface Image::surface(std::uint32_t level) const {
+    if (auto* link = detail::QueueLink::here(state())) return link->surface(state(), level);
     detail::ImageState& self = state();
     if (level >= self.desc.levels)
         fail(ErrorCode::invalid_argument, "{} has no level {}; its last is {}", self.label, level,
@@ -167,7 +170,7 @@ Surface Image::surface(std::uint32_t level) const {
         handle.format = shares_exponent ? Format::rgb9e5_float : Format::rg11b10_float;
         handle.widened = 1;
     }
-    return Access::view<Surface>(self.weak_from_this(), handle);
+    return Access::view<Surface>(self.weak_from_this(), handle, {}, {.level = level});
 }
 
 void Image::upload(const HostImage& source) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/executor.hpp"
+#include "interop/in_queue/views.hpp"
 #include "interop/queue.hpp"
 #include "interop/sampler_cache.hpp"
 #include "vulkan/markers.hpp"
@@ -113,7 +114,9 @@ struct ImageState final : Resource {
     std::map<std::uint32_t, std::uint64_t> surfaces;
     vulkan::DeviceBuffer depth_bounce;
     StandIn resolved;  ///< See record_resolve().
+    std::mutex making_resolved;
 
+    QueueViews queue_views;
     vulkan::Owned<VkImageView> view;
     std::map<std::pair<std::uint32_t, std::uint32_t>, vulkan::Owned<VkImageView>> slice_views;
 

@@ -175,7 +175,8 @@ void add_stand_in(BufferState& buffer, Transport transport) {
     };
 }
 
-std::shared_ptr<ImageState> record_resolve(ImageState& image, VkCommandBuffer commands) {
+const ImageState& resolved_image(ImageState& image) {
+    const std::scoped_lock lock(image.making_resolved);
     if (!image.resolved.resource) {
         const Way way = way_out_of(image);
         VkFormat format = seen_format(image.desc.format).format;
@@ -184,13 +185,16 @@ std::shared_ptr<ImageState> record_resolve(ImageState& image, VkCommandBuffer co
         const std::shared_ptr<ImageState> target = create_unshared(image, target_for(image, way, format));
         image.resolved = {.resource = target, .fill = copy_step(image, *target, way, format)};
     }
-    auto resolved = std::static_pointer_cast<ImageState>(image.resolved.resource);
+    return dynamic_cast<const ImageState&>(*image.resolved.resource);
+}
+
+void record_resolve(ImageState& image, VkCommandBuffer commands) {
+    const ImageState& resolved = resolved_image(image);
     const vulkan::Device& device = image.core.devices.device;
     device.barrier(commands);
-    discard_contents(*resolved, commands);
+    discard_contents(resolved, commands);
     image.resolved.fill(commands);
     device.barrier(commands);
-    return resolved;
 }
 
 HostImage download_converted(ImageState& image) {

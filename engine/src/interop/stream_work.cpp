@@ -26,7 +26,10 @@ void refuse_handoff_under_capture(const Core& core, std::string_view step) {
          step);
 }
 
-void require_executor_pass(const Pass& pass, std::string_view what) { pass.expect(Pass::Stage::computing, what); }
+void require_executor_pass(const Pass& pass, std::string_view what) {
+    pass.expect(Pass::Stage::computing, what);
+    pass.require_executor(what);
+}
 
 void StreamWork::finish(Core& core) {
     if (DeviceLink* link = core.executor->device_link()) {
