@@ -4,5 +4,10 @@ file(CONFIGURE OUTPUT ${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/texelink-config.cmake 
 
 add_subdirectory(01-kernel)
 add_subdirectory(02-window)
-add_subdirectory(03-embed)
+find_path(VMA_FOLDER vk_mem_alloc.h PATH_SUFFIXES vma)
+if(VMA_FOLDER)
+    add_subdirectory(03-embed)
+else()
+    message(STATUS "samples/03-embed is left out: it needs the Vulkan Memory Allocator, 3.1 or later")
+endif()
 add_subdirectory(gallery)

@@ -41,6 +41,7 @@ nav:
       - docs/library.md
       - docs/renderer.md
       - docs/integration.md
+      - docs/wrapping.md
       - docs/screenshots.md
   - Writing kernels:
       - docs/kernels.md

@@ -13,7 +13,15 @@ elseif(NOT TARGET texelink::core)
     find_package(texelink REQUIRED COMPONENTS core)
 endif()
 find_package(Vulkan REQUIRED)
+find_path(VMA_FOLDER vk_mem_alloc.h PATH_SUFFIXES vma REQUIRED)
+
+add_library(embed_engine STATIC check.cpp engine.cpp frame.cpp vma.cpp)
+target_link_libraries(embed_engine PUBLIC texelink::core)
+texelink_add_kernels(embed_engine effects.cu)
+
+target_include_directories(embed_engine SYSTEM PRIVATE ${VMA_FOLDER})
+target_compile_definitions(embed_engine PRIVATE VMA_STATIC_VULKAN_FUNCTIONS=0)
+set_source_files_properties(vma.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(embed main.cpp)
-target_link_libraries(embed PRIVATE texelink::core Vulkan::Vulkan)
-texelink_add_kernels(embed effects.cu LINK_HOST_CODE)
+target_link_libraries(embed PRIVATE embed_engine Vulkan::Vulkan)

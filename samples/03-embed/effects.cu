@@ -1,19 +1,18 @@
+#include <texelink/surface.cuh>
 #include <texelink/texture.cuh>
 
 #include "effects.hpp"
 
-__global__ void invert(texelink::Texture2D<> source, texelink::Surface2D<> target) {
-    const int x = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
-    const int y = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
-    const float4 color = source.fetch({x, y});
-    target.store({1 - color.x, 1 - color.y, 1 - color.z, 1}, x, y);
-}
+using texelink::Surface2D;
+using texelink::Texture2D;
 
-__global__ void stripes(texelink::Surface2D<> image) {
-    const int x = static_cast<int>(threadIdx.x);
-    if (x / stripe_width % 2 == 1) image.store({0, 0, 0, 1}, x, static_cast<int>(blockIdx.x));
-}
-
-void draw_stripes(CUstream_st* stream, texelink::Surface2D<> image) {
-    stripes<<<image.height(), image.width(), 0, stream>>>(image);
+/// Tone-maps the scene, and veils it in mist by its depth. The formats make no difference to a kernel.
+__global__ void haze(Texture2D<> color, Texture2D<> depth, Texture2D<> mist, Surface2D<> output) {
+    const int2 at{static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x),
+                  static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y)};
+    const float4 light = color.fetch(at);
+    const float4 veil = mist.fetch(at);
+    const float share = thickest_mist * depth.fetch(at).x;
+    const auto blend = [&](float scene, float misty) { return (1 - share) * scene / (1 + scene) + share * misty; };
+    output.store({blend(light.x, veil.x), blend(light.y, veil.y), blend(light.z, veil.z), 1}, at.x, at.y);
 }

@@ -27,6 +27,7 @@ extern CUstream_st* my_stream;
 extern VkCommandBuffer commands;
 extern VkCommandBuffer next_commands;
 extern VkImage my_target;
+extern VkImageCreateInfo my_image_info;
 
 extern Context context;
 extern Image scene;

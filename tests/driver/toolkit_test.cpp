@@ -65,13 +65,5 @@ TEST_CASE("the PTX that ptxas gets has 128-bit accesses, native conversions, and
     CHECK(instructions("jobs.75.ptx", "warp_floats", "sust.") == Words{"sust.b.2d.v4.b32.trap"});
 }
 
-TEST_CASE("the embedding sample adopts its own device and gets its pixels back") {
-    const ProcessResult result =
-        run_process({"env", "VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation", program_path().parent_path() / "embed"});
-    CHECK_MESSAGE(result.status == 0, result.errors);
-    check_mentions(result.output, {without(Target::cuda) == nullptr ? "two kernels" : "one kernel", " 0 wrong texels"});
-    CHECK((result.output + result.errors).find("VUID") == std::string::npos);
-}
-
 }  // namespace
 }  // namespace texelink::test

@@ -69,7 +69,7 @@ BareVulkan::Allocation BareVulkan::allocate(const VkMemoryRequirements& needs,
 }
 
 BareVulkan::DeviceImage BareVulkan::create_image(Extent size, VkImageUsageFlags usage, bool exportable) {
-    const VkExternalMemoryImageCreateInfo external{.sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO,
+    static constexpr VkExternalMemoryImageCreateInfo external{.sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO,
                                                    .handleTypes = memory_handle};
     const VkImageCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
                                  .pNext = exportable ? &external : nullptr,
@@ -93,7 +93,7 @@ BareVulkan::DeviceImage BareVulkan::create_image(Extent size, VkImageUsageFlags 
                                                   .image = image};
     const Allocation allocation = allocate(needs, {VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT}, &dedicated);
     check(vk_.BindImageMemory(handles_.device, image, allocation.memory, 0), "vkBindImageMemory");
-    return {image, allocation};
+    return {image, allocation, info};
 }
 
 BareVulkan::MappedBuffer BareVulkan::create_buffer(VkDeviceSize size) {

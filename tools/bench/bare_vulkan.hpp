@@ -48,6 +48,7 @@ public:
     struct DeviceImage {
         VkImage handle = VK_NULL_HANDLE;
         Allocation allocation{};
+        VkImageCreateInfo info{};
     };
     struct MappedBuffer {
         VkBuffer handle = VK_NULL_HANDLE;

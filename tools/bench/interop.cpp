@@ -6,6 +6,7 @@
 #include <cstring>
 #include <random>
 
+#include "bench/bare_vulkan.hpp"
 #include "bench/by_hand.hpp"
 #include "bench/jobs.hpp"
 #include "overhead.ptx.hpp"
@@ -51,6 +52,45 @@ Measurement staging(const Track& track) {
         return ends.race(track, *trip_by_library(track, ends.photo, ends.theirs, Transport::host),
                          fmt::format("the host transport, which copies once more, since {}", error.what()));
     }
+}
+
+Measurement wrapped(const Track& track) {
+    constexpr VkImageUsageFlags usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT |
+                                        VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_STORAGE_BIT;
+    Context& context = track.context;
+    const Extent size = track.frame(1080);
+    BareVulkan vulkan(context, track.options);
+    const auto wrap = [&] {
+        const BareVulkan::DeviceImage own = vulkan.create_image(size, usage, true);
+        vulkan.submit(vulkan.record([&](VkCommandBuffer commands) {
+            vulkan.transition(commands, own.handle, VK_IMAGE_LAYOUT_UNDEFINED, VK_QUEUE_FAMILY_IGNORED, VK_QUEUE_FAMILY_IGNORED);
+        }));
+        return context.wrap({.image = own.handle,
+                             .create_info = &own.info,
+                             .memory = {.handle = own.allocation.memory, .size = own.allocation.size, .dedicated = true}});
+    };
+    const auto create = [&] { return context.create_image({.extent = size, .usage = usage}); };
+    std::array sources{wrap(), create()};
+    std::array results{wrap(), create()};
+    for (Image& source : sources) source.upload(tiled_photo(size));
+
+    const Kernel kernel = job_kernel(context, "warp");
+    const auto warp = [&](std::size_t side) {
+        return [&, side] {
+            context.compute({reads(sources[side]), writes(results[side])}, [&](ComputePass& pass) {
+                pass.launch(kernel, covering(size), sources[side].texture(), results[side].surface(), constants_for(size));
+            });
+        };
+    };
+    Measurement measured{fmt::format("the warp at {}x{}, between wrapped images by the {} transport", size.width,
+                                     size.height, to_string(results[0].transport())),
+                         "between the library's images", track.race(warp(0), warp(1), 10),
+                         disagreement(results[0].download(), results[1].download())};
+    // The wrapped images go before the memory under them.
+    sources = {};
+    results = {};
+    context.wait();
+    return measured;
 }
 
 /// Hands `count` images of each size there and back, with no kernel.
@@ -165,6 +205,7 @@ std::vector<Benchmark> interop_benchmarks() {
          1 / 1.2},
         {"round-trip", round_trip<1080>, stream_waits, 1 / 1.03},
         {"round-trip-4k", round_trip<2160>, stream_waits, 1 / 1.03},
+        {"wrapped", wrapped, stream_waits, 1 / 1.02},
         {"staging", staging, stream_waits, 10},
         {"waits", waits, stream_waits, 1},
         {"typed", typed, gpu, 1 / 1.02},
