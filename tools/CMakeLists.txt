@@ -22,11 +22,11 @@ function(add_tool name)
 endfunction()
 
 add_tool(stage
-    stage/sample.cpp
-    stage/settings.cpp
+    stage/kernel_file.cpp
+    stage/runner.cpp
     stage/stage.cpp)
 target_include_directories(texelink_stage PUBLIC ${PROJECT_SOURCE_DIR}/samples)
-target_link_libraries(texelink_stage PUBLIC texelink::render)
+target_link_libraries(texelink_stage PUBLIC texelink_inspector texelink::render)
 
 add_tool(inspector
     inspector/canvas.cpp
@@ -34,8 +34,10 @@ add_tool(inspector
     inspector/inspector.cpp
     inspector/look.cpp
     inspector/readouts.cpp
-    inspector/runner.cpp
+    inspector/saving.cpp
     inspector/screen.cpp
+    inspector/screenshot.cpp
+    inspector/settings.cpp
     inspector/sheet.cpp
     inspector/shortcuts.cpp
     inspector/sidebar.cpp
@@ -83,8 +85,10 @@ add_tool(cli
     cli/bench.cpp
     cli/buffer_file.cpp
     cli/check.cpp
+    cli/check_table.cpp
     cli/diff.cpp
     cli/files_commands.cpp
+    cli/kernel_command.cpp
     cli/kernel_job.cpp
     cli/kernel_sample.cpp
     cli/outputs.cpp

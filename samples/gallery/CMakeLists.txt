@@ -1,4 +1,4 @@
-add_tool(gallery gallery.cpp narrow-formats/figures.cpp yard/yard.cpp)
+add_tool(gallery gallery.cpp layout.cpp narrow-formats/figures.cpp yard/yard.cpp)
 target_include_directories(texelink_gallery PUBLIC ..)
 target_link_libraries(texelink_gallery PUBLIC texelink_stage)
 foreach(sample address-modes cube-probes gather layers lod motion narrow-formats scene surface-bounds volume)

@@ -2,6 +2,7 @@
 
 // The list of samples.
 
+#include "gallery/layout.hpp"
 #include "stage/sample.hpp"
 
 namespace texelink::gallery {

@@ -2,8 +2,8 @@
 
 #include "gallery/gallery.hpp"
 #include "harness/rig.hpp"
-#include "inspector/runner.hpp"
-#include "inspector/viewer.hpp"
+#include "inspector/screenshot.hpp"
+#include "stage/runner.hpp"
 
 namespace texelink::test {
 

@@ -17,7 +17,7 @@
 namespace texelink::test {
 namespace {
 
-using namespace viewer;
+using namespace inspector;
 
 void put(const std::filesystem::path& path, const std::string& text) {
     write_file(path, std::as_bytes(std::span(text)));
@@ -109,7 +109,7 @@ TEST_CASE("saving a kernel, or a header that it includes, is noticed once") {
     put(output_path("watched.cu"), "#include \"watched.h\"\n");
     put(output_path("watched.h"), "");
     const gallery::KernelFile file{output_path("watched.cu")};
-    SaveWatcher watcher;
+    gallery::SaveWatcher watcher;
     unsigned revision = watcher.revision(file);
     for (const char* name : {"watched.h", "watched.cu"}) {
         std::filesystem::last_write_time(output_path(name),

@@ -1,9 +1,9 @@
 // The check command: sweeps, recording and replay.
 
 #include <algorithm>
-#include <map>
 #include <nlohmann/json.hpp>
 
+#include "cli/check_table.hpp"
 #include "cli/command.hpp"
 #include "conformance/narrow_oracle.hpp"
 #include "conformance/recording.hpp"
@@ -17,96 +17,7 @@ namespace {
 
 using namespace probes;
 
-struct Tally {
-    std::size_t passed = 0;
-    std::size_t failed = 0;
-    std::size_t skipped = 0;
-
-    [[nodiscard]] std::size_t total() const { return passed + failed + skipped; }
-    [[nodiscard]] std::string text() const {
-        if (failed > 0) return fmt::format("{}/{} FAIL", failed, failed + passed);
-        if (passed > 0) return fmt::format("{} ok", passed);
-        return skipped > 0 ? "skipped" : "-";
-    }
-};
-
-/// A shape, or none for arithmetic.
-using Column = std::optional<Shape>;
-
-/// Results by operation and shape.
-class Table {
-public:
-    /// `problem` is empty for a pass.
-    void count(const std::string& row, Column shape, const std::string& name, const std::string& problem) {
-        for (Tally* tally : {&cell(row, shape), &total_}) ++(problem.empty() ? tally->passed : tally->failed);
-        if (!problem.empty()) failures_.push_back(fmt::format("{}: {}", name, problem));
-    }
-
-    void skip(const std::string& row, Column shape, const std::string& reason) {
-        for (Tally* tally : {&cell(row, shape), &total_}) ++tally->skipped;
-        ++skips_[reason];
-    }
-
-    [[nodiscard]] int status() const { return total_.failed == 0 && total_.passed > 0 ? 0 : 1; }
-
-    void print_text() const {
-        constexpr std::size_t most_listed = 40;
-        const auto is_arithmetic = [](const Row& row) { return row.second.back().total() > 0; };
-        if (!std::ranges::all_of(rows_, is_arithmetic)) {
-            fmt::print("\n{:<28}", "");
-            for (const ShapeForm& form : shape_forms) fmt::print("{:>12}", to_string(form.shape));
-        }
-        for (const Row& row : rows_) {
-            fmt::print("\n{:<28}", row.first);
-            const std::span<const Tally> cells = row.second;
-            for (const Tally& tally : is_arithmetic(row) ? cells.last(1) : cells.first(shape_forms.size()))
-                fmt::print("{:>12}", tally.text());
-        }
-        fmt::print("\n\n");
-        for (std::size_t i = 0; i < std::min(failures_.size(), most_listed); ++i)
-            fmt::print("FAIL {}\n", escape_controls(failures_[i]));
-        if (failures_.size() > most_listed)
-            fmt::print("... and {} more; --json lists them all\n", failures_.size() - most_listed);
-        for (const auto& [reason, count] : skips_) fmt::print("skipped {}: {}\n", count, escape_controls(reason));
-        fmt::print("{} passed, {} failed, {} skipped\n", total_.passed, total_.failed, total_.skipped);
-    }
-
-    [[nodiscard]] Json json() const {
-        Json report{{"passed", total_.passed},
-                    {"failed", total_.failed},
-                    {"skipped", total_.skipped},
-                    {"failures", failures_},
-                    {"skips", skips_}};
-        for (const auto& [row, cells] : rows_) {
-            for (std::size_t column = 0; column < cells.size(); ++column) {
-                const auto& [passed, failed, skipped] = cells[column];
-                if (cells[column].total() == 0) continue;
-                report["results"].push_back(
-                    {{"operation", row},
-                     {"shape", column < shape_forms.size() ? Json(to_string(shape_forms[column].shape)) : Json()},
-                     {"passed", passed},
-                     {"failed", failed},
-                     {"skipped", skipped}});
-            }
-        }
-        return report;
-    }
-
-private:
-    Tally& cell(const std::string& row, Column shape) {
-        auto found = std::ranges::find(rows_, row, &Row::first);
-        if (found == rows_.end()) found = rows_.insert(rows_.end(), {row, {}});
-        return found->second[shape ? static_cast<std::size_t>(*shape) : shape_forms.size()];
-    }
-
-    using Row = std::pair<std::string, std::array<Tally, shape_forms.size() + 1>>;
-    std::vector<Row> rows_;
-    Tally total_;
-    std::vector<std::string> failures_;
-    std::map<std::string, std::size_t> skips_;
-};
-
-void check_sharing(Context& context, Transport transport, Table& table) {
+void check_sharing(Context& context, Transport transport, CheckTable& table) {
     // A transport that even the plainest image cannot have is not on offer here; it has not failed.
     std::string absent;
     try {
@@ -202,7 +113,7 @@ void report_filled(const Common& common, const Recording& recording, const std::
     }
 }
 
-void replay(Context& context, const ContextOptions& options, const Recording& recording, Table& table) {
+void replay(Context& context, const ContextOptions& options, const Recording& recording, CheckTable& table) {
     for (const auto& [probe, outcome] : recording.entries) {
         const std::string row = probe.name.substr(0, probe.name.find('/'));
         if (probe.may_fault && context.info().executor == ExecutorKind::cuda) {
@@ -216,7 +127,7 @@ void replay(Context& context, const ContextOptions& options, const Recording& re
     }
 }
 
-void run_part(Context& context, const ContextOptions& options, std::size_t part, Table& table) {
+void run_part(Context& context, const ContextOptions& options, std::size_t part, CheckTable& table) {
     if (part == 0) {
         const bool cuda = context.info().executor == ExecutorKind::cuda;
         for (const Transport transport : {Transport::shared, Transport::buffer, Transport::host}) {
@@ -283,7 +194,7 @@ int check(const Common& common, const CheckCommand& command) {
         if (recorded > 0) fmt::print("recorded  {} probes in {}\n", recorded, command.record);
         if (earlier) fmt::print("against   {}\n", escape_controls(earlier->executor + " (" + earlier->device + ")"));
     }
-    Table table;
+    CheckTable table;
     if (earlier) replay(context, options, *earlier, table);
     for (const std::size_t part : earlier ? std::vector<std::size_t>() : parts) run_part(context, options, part, table);
     if (common.json) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/kernel_job.hpp"
+#include "cli/kernel_command.hpp"
 #include "support/quantizer.hpp"
 #include "texelink/context.hpp"
 

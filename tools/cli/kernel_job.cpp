@@ -36,36 +36,6 @@ constexpr auto number_syntaxes = std::to_array<NumberSyntax>({
     {"f64", number_bytes<double>},
 });
 
-/// Of the file in an argument of this kind.
-Keys keys_of(std::string_view kind) {
-    if (kind == "tex") return image_keys() + sampler_keys();
-    if (kind == "surf") return image_keys() + Keys{"from", "level"};
-    if (kind == "out") return image_keys() + Keys{"from", "bytes"};
-    return image_keys();
-}
-
-/// The file that from= names, with the keys of `spec`.
-std::optional<Spec> start_of(const Spec& spec) {
-    const std::optional<std::string> from = spec.get("from");
-    if (!from) return std::nullopt;
-    Spec start = spec;
-    start.name = *from;
-    return start;
-}
-
-Keys sources_of(const KernelCommand& command) {
-    const std::vector<fs::path> sources = kernel_file(command).sources();
-    return {sources.begin(), sources.end()};
-}
-
-/// The arguments, then the values of the symbols.
-Keys all_arguments(const KernelCommand& command) {
-    Keys texts = command.arguments;
-    for (const std::string& assignment : command.symbols)
-        texts.push_back(split_assignment(assignment, "--symbol").second);
-    return texts;
-}
-
 /// A kernel along one axis would run each thread's work again in every row of a square block.
 LaunchConfig launch_config(const KernelCommand& command, const Image* surface, std::uint32_t level) {
     const bool covers = command.grid.empty() && surface != nullptr;
@@ -107,31 +77,6 @@ void check_row_size(const Spec& spec, const FormatInfo& format, std::size_t size
 }
 
 }  // namespace
-
-gallery::KernelFile kernel_file(const KernelCommand& command) {
-    if (!is_kernel_file(command.file)) usage_error("{}: a kernel file's name ends in .cuh, .cu or .ptx", command.file);
-    const std::size_t number = command.target.find('_');
-    if (number == std::string::npos) usage_error("--arch takes a target such as sm_89, not '{}'", command.target);
-    CompileOptions options{{command.include_dirs.begin(), command.include_dirs.end()},
-                           command.defines,
-                           {"-arch=compute" + command.target.substr(number)}};
-    if (command.debug) options.flags.emplace_back("-G");
-    if (command.fast_math) options.flags.emplace_back("--use_fast_math");
-    if (command.kernel.ends_with('>')) options.instances.push_back(command.kernel);
-    return {command.file, {}, options};
-}
-
-Keys files_read_by(const KernelCommand& command) {
-    Keys files = sources_of(command);
-    for (const std::string& text : all_arguments(command)) {
-        const std::string kind = text.substr(0, text.find(':'));
-        if (std::ranges::count(Keys{"tex", "surf", "in", "out", "bytes"}, kind) == 0 || kind == text) continue;
-        const Spec spec(text.substr(kind.size() + 1), keys_of(kind));
-        const std::optional<Spec> input = kind == "surf" || kind == "out" ? start_of(spec) : spec;
-        if (input) files = files + input->files();
-    }
-    return files;
-}
 
 KernelJob::KernelJob(Context& context, const KernelCommand& command, const Kernel& kernel)
     : context_(context), arguments_(command.arguments.size()) {

@@ -1,38 +1,18 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "cli/buffer_file.hpp"
-#include "stage/sample.hpp"
-#include "support/spec.hpp"
+#include "cli/kernel_command.hpp"
+#include "texelink/context.hpp"
 #include "texelink/io/files.hpp"
 
 namespace texelink::cli {
-
-/// A kernel file and its arguments, as typed.
-struct KernelCommand {
-    std::string file;
-    std::vector<std::string> arguments;
-    std::string kernel;
-    std::string grid;
-    std::string block;
-    std::uint32_t shared_bytes = 0;
-    std::vector<std::string> include_dirs;
-    std::vector<std::string> defines;
-    std::vector<std::string> symbols;
-    std::string target = "sm_75";
-    bool debug = false;
-    bool fast_math = false;
-};
-
-gallery::KernelFile kernel_file(const KernelCommand& command);
-
-/// The source, and every file that an argument reads.
-Keys files_read_by(const KernelCommand& command);
 
 /// A kernel's arguments, with its images and buffers filled from their files.
 class KernelJob {

@@ -5,48 +5,13 @@
 #include <cmath>
 #include <limits>
 
+#include "cli/kernel_job.hpp"
 #include "support/text.hpp"
-#include "texelink/io/files.hpp"
 
 namespace texelink::cli {
 namespace {
 
 using gallery::Parameter;
-
-bool in_name(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
-
-std::string last_name(std::string_view text) {
-    text = text.substr(0, text.find_first_of("=["));
-    while (!text.empty() && !in_name(text.back())) text.remove_suffix(1);
-    return {std::ranges::find_if_not(text.rbegin(), text.rend(), in_name).base(), text.end()};
-}
-
-/// From the first __global__ function that has the kernel's name and as many parameters as there are arguments.
-std::vector<std::string> argument_names(const KernelCommand& command) {
-    const std::string source = read_text_file(command.file);
-    const std::string wanted = last_name(command.kernel.substr(0, command.kernel.find('<')));
-    for (std::size_t at = 0; (at = source.find("__global__", at)) != std::string::npos; ++at) {
-        std::size_t open = source.find('(', at);
-        const auto before = [&] { return last_name(std::string_view(source).substr(at, open - at)); };
-        if (open != std::string::npos && before() == "__launch_bounds__") open = source.find('(', open + 1);
-        if (open == std::string::npos || (!wanted.empty() && before() != wanted)) continue;
-        std::vector<std::string> names;
-        int depth = 0;
-        for (std::size_t i = open + 1, start = i; i < source.size() && depth >= 0; ++i) {
-            depth += (source[i] == '(' || source[i] == '<' ? 1 : 0) - (source[i] == ')' || source[i] == '>' ? 1 : 0);
-            if (depth < 0 || (depth == 0 && source[i] == ','))
-                names.push_back(last_name(source.substr(start, i - start)));
-            if (depth == 0 && source[i] == ',') start = i + 1;
-        }
-        const auto unclear = [&](const std::string& name) {
-            return name.empty() || std::ranges::count(names, name) > 1;
-        };
-        if (names.size() == command.arguments.size() && std::ranges::none_of(names, unclear)) return names;
-    }
-    std::vector<std::string> names;
-    while (names.size() < command.arguments.size()) names.push_back(fmt::format("arg{}", names.size() + 1));
-    return names;
-}
 
 /// An argument or a --symbol, with the parameters that stand for it.
 class Control {
@@ -141,25 +106,6 @@ private:
     std::string rest_;
     std::optional<Sampler> sampler_;
 };
-
-Keys words_of(const KernelCommand& command) {
-    Keys words = Keys{command.file} + command.arguments;
-    const KernelCommand usual;
-    const auto option = [&](const char* name, const std::string& value, const std::string& unless = {}) {
-        if (value != unless) words.insert(words.end(), {name, value});
-    };
-    option("--kernel", command.kernel);
-    option("--grid", command.grid);
-    option("--block", command.block);
-    option("--shared", std::to_string(command.shared_bytes), "0");
-    option("--arch", command.target, usual.target);
-    if (command.debug) words.emplace_back("-G");
-    if (command.fast_math) words.emplace_back("--fast-math");
-    for (const std::string& folder : command.include_dirs) option("-I", folder);
-    for (const std::string& define : command.defines) option("-D", define);
-    for (const std::string& symbol : command.symbols) option("--symbol", symbol);
-    return words;
-}
 
 /// A job's images follow from its kernel's parameters, so an edit that changes those needs another job.
 std::string job_name(const Kernel& kernel) {

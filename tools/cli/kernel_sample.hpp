@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/kernel_job.hpp"
+#include "cli/kernel_command.hpp"
 #include "stage/sample.hpp"
 
 namespace texelink::cli {

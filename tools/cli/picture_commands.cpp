@@ -8,6 +8,7 @@
 #include "cli/kernel_sample.hpp"
 #include "cli/outputs.hpp"
 #include "gallery/gallery.hpp"
+#include "inspector/screenshot.hpp"
 #include "inspector/viewer.hpp"
 #include "support/text.hpp"
 

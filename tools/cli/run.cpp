@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
+#include "cli/kernel_job.hpp"
 #include "cli/outputs.hpp"
 #include "support/progress.hpp"
 #include "support/stopwatch.hpp"

@@ -7,8 +7,8 @@
 
 #include "inspector/canvas.hpp"
 #include "inspector/imgui_compat.hpp"
-#include "stage/report.hpp"
-#include "stage/settings.hpp"
+#include "inspector/report.hpp"
+#include "inspector/settings.hpp"
 
 namespace texelink::inspector {
 

@@ -1,30 +1,14 @@
 #include "inspector/worker.hpp"
 
-#include <algorithm>
 #include <utility>
-
-#include "support/process.hpp"
 
 namespace texelink::inspector {
 namespace {
-
-namespace fs = std::filesystem;
 
 /// How long the controls must rest before a draft is drawn in full.
 constexpr std::chrono::milliseconds rest{300};
 /// A run shorter than this ends even if a control has moved, so that a drag shows something.
 constexpr double patience_milliseconds = 1000;
-
-fs::file_time_type time_of(const fs::path& path) {
-    std::error_code missing;
-    return fs::last_write_time(path, missing);
-}
-
-std::map<fs::path, fs::file_time_type> times_of(const gallery::KernelFile& file) {
-    std::map<fs::path, fs::file_time_type> times;
-    for (const fs::path& path : file.sources()) times.emplace(path, time_of(path));
-    return times;
-}
 
 }  // namespace
 
@@ -88,17 +72,6 @@ void Worker::serve() {
         changed_.notify_all();
         if (finished_) finished_();
     }
-}
-
-unsigned SaveWatcher::revision(const gallery::KernelFile& file) {
-    if (file.path.empty()) return 0;
-    const auto [entry, fresh] = watched_.try_emplace(file.path);
-    Watched& watched = entry->second;
-    const auto saved = [](const auto& known) { return time_of(known.first) != known.second; };
-    if (!fresh && std::ranges::none_of(watched.times, saved)) return watched.revision;
-    watched.times = times_of(file);
-    if (!fresh || time_of(file.path) > time_of(program_path())) ++watched.revision;
-    return watched.revision;
 }
 
 }  // namespace texelink::inspector

@@ -4,7 +4,7 @@
 #include <functional>
 #include <thread>
 
-#include "inspector/runner.hpp"
+#include "stage/runner.hpp"
 #include "support/stopwatch.hpp"
 
 namespace texelink::inspector {
@@ -41,19 +41,6 @@ private:
     std::shared_ptr<const Result> latest_ = std::make_shared<const Result>();
     bool stopping_ = false;
     std::jthread thread_;
-};
-
-/// Counts the saves of kernel files, and of the headers that they include in quotes.
-class SaveWatcher {
-public:
-    unsigned revision(const gallery::KernelFile& file);
-
-private:
-    struct Watched {
-        std::map<std::filesystem::path, std::filesystem::file_time_type> times;
-        unsigned revision = 0;
-    };
-    std::map<std::filesystem::path, Watched> watched_;
 };
 
 }  // namespace texelink::inspector

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "stage/settings.hpp"
+#include "inspector/settings.hpp"
+#include "stage/kernel_file.hpp"
 #include "stage/stage.hpp"
-#include "texelink/compiler.hpp"
 
 namespace texelink::gallery {
 
@@ -19,18 +18,6 @@ struct View {
     double seconds = 0;
 
     bool operator==(const View&) const = default;
-};
-
-/// A .cu or .ptx file, which the viewer loads again when it is saved.
-struct KernelFile {
-    std::filesystem::path path{};
-    std::string_view built{};  ///< Its PTX as of the build, if it has any.
-    CompileOptions options{};
-
-    /// From the file as it is now.
-    [[nodiscard]] std::string ptx() const;
-    /// The file, and every place where it or its headers may find an #include. Some do not exist.
-    [[nodiscard]] std::vector<std::filesystem::path> sources() const;
 };
 
 /// The parameters that a drag on the picture moves, by so much for each height of the picture.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stage/stage.hpp"
+#include "gallery/gallery.hpp"
 #include "support/quantizer.hpp"
 
 namespace texelink::gallery {

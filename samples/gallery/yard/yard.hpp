@@ -2,7 +2,7 @@
 
 // A plain sunlit scene that is quick to draw, for the samples that need something from Vulkan.
 
-#include "stage/sample.hpp"
+#include "gallery/gallery.hpp"
 #include "texelink/render/camera.hpp"
 #include "texelink/render/mesh.hpp"
 

@@ -1,4 +1,4 @@
-#include "stage/settings.hpp"
+#include "inspector/settings.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "inspector/runner.hpp"
+#include "stage/runner.hpp"
 
 #include <algorithm>
 

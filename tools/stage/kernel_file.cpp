@@ -1,12 +1,29 @@
-#include "stage/sample.hpp"
+#include "stage/kernel_file.hpp"
 
 #include <algorithm>
 #include <fstream>
 
 #include "support/nvcc.hpp"
+#include "support/process.hpp"
 #include "texelink/io/files.hpp"
 
 namespace texelink::gallery {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::file_time_type time_of(const fs::path& path) {
+    std::error_code missing;
+    return fs::last_write_time(path, missing);
+}
+
+std::map<fs::path, fs::file_time_type> times_of(const KernelFile& file) {
+    std::map<fs::path, fs::file_time_type> times;
+    for (const fs::path& path : file.sources()) times.emplace(path, time_of(path));
+    return times;
+}
+
+}  // namespace
 
 std::string KernelFile::ptx() const {
     const std::string text = read_text_file(path);
@@ -32,6 +49,17 @@ std::vector<std::filesystem::path> KernelFile::sources() const {
         }
     }
     return found;
+}
+
+unsigned SaveWatcher::revision(const KernelFile& file) {
+    if (file.path.empty()) return 0;
+    const auto [entry, fresh] = watched_.try_emplace(file.path);
+    Watched& watched = entry->second;
+    const auto saved = [](const auto& known) { return time_of(known.first) != known.second; };
+    if (!fresh && std::ranges::none_of(watched.times, saved)) return watched.revision;
+    watched.times = times_of(file);
+    if (!fresh || time_of(file.path) > time_of(program_path())) ++watched.revision;
+    return watched.revision;
 }
 
 }  // namespace texelink::gallery
