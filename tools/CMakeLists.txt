@@ -21,18 +21,12 @@ function(add_tool name)
     target_precompile_headers(texelink_${name} REUSE_FROM texelink_support)
 endfunction()
 
-add_tool(stage
-    stage/kernel_file.cpp
-    stage/runner.cpp
-    stage/stage.cpp)
-target_include_directories(texelink_stage PUBLIC ${PROJECT_SOURCE_DIR}/samples)
-target_link_libraries(texelink_stage PUBLIC texelink_inspector texelink::render)
-
 add_tool(inspector
     inspector/canvas.cpp
     inspector/explain_panel.cpp
     inspector/inspector.cpp
     inspector/look.cpp
+    inspector/reader.cpp
     inspector/readouts.cpp
     inspector/saving.cpp
     inspector/screen.cpp
@@ -46,8 +40,15 @@ add_tool(inspector
     inspector/viewer.cpp
     inspector/widgets.cpp
     inspector/worker.cpp)
-target_link_libraries(texelink_inspector PUBLIC texelink_gallery PRIVATE glfw imgui::imgui)
+target_link_libraries(texelink_inspector PUBLIC texelink::render PRIVATE glfw imgui::imgui)
 texelink_add_shaders(texelink_inspector inspector/canvas.frag inspector/ui.frag inspector/ui.vert)
+
+add_tool(stage
+    stage/kernel_file.cpp
+    stage/runner.cpp
+    stage/sample.cpp
+    stage/stage.cpp)
+target_link_libraries(texelink_stage PUBLIC texelink_inspector)
 
 add_tool(conformance
     conformance/builtin_oracle.cpp

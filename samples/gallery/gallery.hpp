@@ -1,14 +1,15 @@
 #pragma once
 
-// The list of samples.
+// The list of samples, and what each is written with.
 
 #include "gallery/layout.hpp"
 #include "stage/sample.hpp"
 
 namespace texelink::gallery {
 
-/// The gallery's FOLDER/FOLDER.cu.
-KernelFile gallery_kernels(const std::string& folder, std::string_view built);
+using namespace stage;
+
+inline const Drag orbit_drag{.across = "yaw", .down = "pitch", .across_rate = -180, .down_rate = 120};
 
 Sample scene_sample();
 Sample address_modes_sample();
@@ -21,8 +22,7 @@ Sample lod_sample();
 Sample volume_sample();
 Sample motion_sample();
 
+/// The viewer opens with the first.
 std::vector<Sample> samples();
-/// Throws, listing the real ones.
-Sample find_sample(std::string_view name);
 
 }  // namespace texelink::gallery

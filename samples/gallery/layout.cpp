@@ -35,4 +35,12 @@ std::array<Tile, 2> split_across(Tile area, double share) {
              {area.x + first + gap, area.y, std::max(area.width - first - gap, 1), area.height}}};
 }
 
+void draw_backdrop(Frame& frame, const Image& image) {
+    frame.render({.color = &image, .clear = {{0.0075F, 0.008F, 0.0105F, 1}}}, [](RenderPass&) {});
+}
+
+void label(stage::Stage& stage, Tile tile, std::string text) {
+    stage.report.labels.push_back({tile.x, tile.y, std::move(text)});
+}
+
 }  // namespace texelink::gallery

@@ -3,6 +3,7 @@
 // Dividing a picture into tiles.
 
 #include <array>
+#include <string>
 #include <vector>
 
 #include "gallery/tile.cuh"
@@ -21,5 +22,10 @@ inline LaunchConfig covering(Tile tile) {
     return texelink::covering(Extent{static_cast<std::uint32_t>(tile.width), static_cast<std::uint32_t>(tile.height)});
 }
 using texelink::covering;
+
+/// Fills an image with the colour that shows between tiles.
+void draw_backdrop(Frame& frame, const Image& image);
+/// Has the viewer write text in a tile's corner.
+void label(stage::Stage& stage, Tile tile, std::string text);
 
 }  // namespace texelink::gallery

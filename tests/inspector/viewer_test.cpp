@@ -9,6 +9,7 @@
 #include "gallery/gallery.hpp"
 #include "harness/gallery.hpp"
 #include "harness/lookups.hpp"
+#include "inspector/screen.hpp"
 #include "inspector/sheet.hpp"
 #include "inspector/worker.hpp"
 #include "support/assets.hpp"
@@ -23,16 +24,97 @@ void put(const std::filesystem::path& path, const std::string& text) {
     write_file(path, std::as_bytes(std::span(text)));
 }
 
+/// A source with no sample and no device behind it: one launch, which a control changes and a replay runs.
+class RecordedLaunch : public Source {
+public:
+    [[nodiscard]] std::vector<std::string> subjects() const override { return {"first", "second"}; }
+    [[nodiscard]] Subject describe(const std::string& subject) const override {
+        return {.name = subject, .defaults = {{{"gain", "", subject == "first" ? 0.25 : 0.125, 0, 5}}}};
+    }
+
+    Overview update(const Query& query) override {
+        const float gain = query.view.settings["gain"];
+        if (gain > 1) throw Error(ErrorCode::invalid_argument, "too much gain");
+        if (gain != gain_) ++version_;
+        gain_ = gain;
+        return {.version = version_, .images = {ramp_, {.name = "unseen"}}, .report = {.picture = "ramp"}};
+    }
+    HostImage read(const std::string& image) override {
+        reads.push_back(image);
+        return launch().replay().images[0].contents;
+    }
+    std::vector<Capture> launches(const std::string& /*image*/) override { return {launch()}; }
+
+    std::vector<std::string> reads;
+
+private:
+    [[nodiscard]] Capture launch() const {
+        const struct {
+            std::uint64_t surface;
+            float gain;
+        } arguments{1, gain_};
+        const auto bytes = bytes_of(arguments).first(12);
+        return {.ptx = R"(.version 8.0 .target sm_75 .address_size 64
+                    .visible .entry ramp(.param .u64 out, .param .f32 gain) { .reg .b32 %r<3>; .reg .b64 %rd;
+                        ld.param.u64 %rd, [out]; ld.param.f32 %r2, [gain]; mov.u32 %r0, %tid.x;
+                        cvt.rn.f32.u32 %r1, %r0; mul.f32 %r1, %r1, %r2; shl.b32 %r0, %r0, 2;
+                        sust.b.2d.b32.zero [%rd, {%r0, 0}], {%r1}; })",
+                .kernel = "ramp",
+                .config = {{1}, {4}},
+                .arguments = {bytes.begin(), bytes.end()},
+                .images = {{.contents = HostImage(ramp_), .writable = true, .surfaces = {{arguments.surface}}}}};
+    }
+
+    ImageDesc ramp_{.format = VK_FORMAT_R32_SFLOAT, .extent = {4, 1}, .name = "ramp"};
+    float gain_ = -1;
+    std::uint64_t version_ = 0;
+};
+
+CPU_TEST("the inspector shows, controls and explains a source that has no sample behind it") {
+    RecordedLaunch source;
+    State state(source.describe("first"));
+    // The third texel is half of white, which is bc in sRGB.
+    const HostImage view = screenshot(source, rig.context(), rig.options, state,
+                                      {.size = {160, 160}, .content = Screenshot::Content::view});
+    CHECK(std::lround(255 * view.get({100, 80})[0]) == 0xbc);
+    CHECK(source.reads == std::vector<std::string>{"ramp"});
+
+    Screen screen(rig.context(), source, state, nullptr, 1);
+    Reader reader(source, rig.options.timeout);
+    Result result;
+    const auto press = [&](const std::u32string& typed) {
+        screen.update({640, 400}, result, {typed});
+        result = reader.update(screen.request());
+    };
+    const auto last_texel = [&] { return result.read("")->get({3, 0})[0]; };
+    press({keys::page_down});
+    CHECK((result.request.subject == "second" && last_texel() == 0.375));
+    press({keys::right});
+    CHECK(last_texel() == 0.75);
+
+    for (const std::string setting : {"pick_x=3", "pick_y=0"}) state.look.assign(setting);
+    press({});
+    REQUIRE((result.picked && result.picked->explanation));
+    CHECK(result.picked->explanation->thread == Dim3{3, 0, 0});
+    CHECK(result.picked->explanation->result[0] == 0.75);
+    CHECK(source.reads.size() == 3);
+
+    state.settings.assign("gain=2");
+    press({});
+    REQUIRE(result.error);
+    check_mentions(result.error->what(), {"too much gain"});
+    CHECK(last_texel() == 0.75);
+}
+
 /// A user's kernel that stores `value`, which may use its parameters.
 class LiveKernel {
 public:
     explicit LiveKernel(const std::string& value) {
         save(value);
-        sample = std::make_shared<const gallery::Sample>(
-            cli::kernel_sample({.file = path,
-                                .arguments = {"tex:" + asset_path("chelsea.png").string(),
-                                              "surf:out.bin,size=4x4,format=r32_float", "f32:2", "i32:3/4"}}));
-        request = {sample, {sample->defaults, {4, 4}}};
+        sample = cli::kernel_sample({.file = path,
+                                     .arguments = {"tex:" + asset_path("chelsea.png").string(),
+                                                   "surf:out.bin,size=4x4,format=r32_float", "f32:2", "i32:3/4"}});
+        request = {sample.subject.name, {sample.subject.defaults, {4, 4}}};
     }
 
     void save(const std::string& value) {
@@ -45,7 +127,7 @@ public:
     }
 
     std::filesystem::path path = output_path("live.cu");
-    std::shared_ptr<const gallery::Sample> sample;
+    stage::Sample sample;
     Request request;
 };
 
@@ -54,32 +136,34 @@ double first_value(const Result& result) { return result.read("")->get({})[0]; }
 CPU_TEST_UNLESS("a kernel's numbers and samplers are controls, and its last good version outlives errors",
                 without_nvrtc()) {
     LiveKernel live("gain * pair.y + (tex2D<float4>(photo, -1, 0).w == 0 ? 100 : 0)");
-    Runner runner(rig.context(), rig.options);
-    CHECK(first_value(runner.update(live.request)) == 8);
+    stage::Runner runner(rig.context(), rig.options, {live.sample});
+    Reader reader(runner, rig.options.timeout);
+    CHECK(first_value(reader.update(live.request)) == 8);
     for (const std::string change : {"gain=0.5", "pair.1=6", "photo.u=border"})
         live.request.view.settings.assign(change);
-    CHECK(first_value(runner.update(live.request)) == 103);
+    CHECK(first_value(reader.update(live.request)) == 103);
 
     int gain = 0;
     for (const auto& [value, part] : {std::pair{"nonsense", "live.cu(2)"}, {"*(volatile int*)8", "live.cu:2"}}) {
         live.save(value);
         live.request.view.settings.assign(fmt::format("gain={}", ++gain));
-        const Result result = runner.update(live.request);
+        const Result result = reader.update(live.request);
         REQUIRE(result.error);
         check_mentions(result.error->what(), {part});
         CHECK(first_value(result) == 100 + 6 * gain);
     }
     live.save("-gain");
-    const Result mended = runner.update(live.request);
+    const Result mended = reader.update(live.request);
     CHECK((!mended.error && first_value(mended) == -2));
-    CHECK(runner.update(live.request).draws == mended.draws);
+    CHECK(reader.update(live.request).version == mended.version);
 }
 
 CPU_TEST_UNLESS("an endless kernel holds up neither a save nor the end", without_nvrtc()) {
     const std::string endless =
         "[&] { while (tex2D<float4>(photo, 0, 0).w > 0) asm volatile(\"membar.cta;\"); return 1; }()";
     LiveKernel live(endless);
-    Worker worker(rig.options, {});
+    stage::Runner runner(rig.context(), rig.options, {live.sample});
+    Worker worker(runner, rig.options.timeout, {});
     const auto get_stuck = [&] {
         worker.ask(live.request);
         while (worker.busy_milliseconds() < 700) std::this_thread::sleep_for(std::chrono::milliseconds(10));
@@ -108,8 +192,8 @@ TEST_CASE("the figures of a difference are its own") {
 TEST_CASE("saving a kernel, or a header that it includes, is noticed once") {
     put(output_path("watched.cu"), "#include \"watched.h\"\n");
     put(output_path("watched.h"), "");
-    const gallery::KernelFile file{output_path("watched.cu")};
-    gallery::SaveWatcher watcher;
+    const stage::KernelFile file{output_path("watched.cu")};
+    stage::SaveWatcher watcher;
     unsigned revision = watcher.revision(file);
     for (const char* name : {"watched.h", "watched.cu"}) {
         std::filesystem::last_write_time(output_path(name),
@@ -120,39 +204,47 @@ TEST_CASE("saving a kernel, or a header that it includes, is noticed once") {
 }
 
 CPU_TEST_UNLESS("each of the gallery's kernel files compiles when it is saved, to the same picture", without_nvrtc()) {
-    for (const gallery::Sample& sample : gallery::samples()) {
-        Runner runner(rig.context(), rig.options);
-        Request request{std::make_shared<const gallery::Sample>(sample), {sample.defaults, {96, 64}}};
-        const Result built = runner.update(request);
-        request.revision = 1;
-        const Result saved = runner.update(request);
+    for (const stage::Sample& sample : gallery::samples()) {
+        RunningSample running(rig, sample, {96, 64});
+        const Result built = running.update();
+        running.request.revision = 1;
+        const Result saved = running.update();
         CHECK_MESSAGE(!saved.error, std::string(saved.error ? saved.error->what() : ""));
-        CHECK(saved.draws == 2);
-        CHECK_MESSAGE(compare(*built.read(""), *saved.read(""), 0.02).outliers <= 6, sample.name);
+        CHECK(saved.version == 2);
+        CHECK_MESSAGE(compare(*built.read(""), *saved.read(""), 0.02).outliers <= 6, sample.subject.name);
     }
 }
 
 DOUBLE_TEST("after a fault on the GPU the viewer carries on with the cpu executor, and says so") {
-    const State state = state_of("layers");
     double_settings().failures["cuEventQuery"] = CUDA_ERROR_ILLEGAL_ADDRESS;
-    const Result result = Runner(rig.context(), rig.options).update({state.sample, {state.settings, {64, 64}}});
+    const Result result = RunningSample(rig, sample_of("layers"), {64, 64}).update();
     CHECK((!result.error && result.read("") != nullptr && result.machine.executor == ExecutorKind::cpu));
     check_mentions(result.notice, {"cpu executor", "CUDA_ERROR_ILLEGAL_ADDRESS", "write_sets"});
 }
 
 EXECUTOR_TEST("a picked pixel is traced to the launch that wrote it, among several") {
-    const State state = state_of("scene");
-    Runner runner(rig.context(), rig.options);
-    Request request{state.sample, {state.settings, {128, 64}}, 0, {}, {"bloom"}, Pick{"bloom", {5, 3, 0, 2}}};
-    const Result result = runner.update(request);
+    RunningSample scene(rig, sample_of("scene"), {128, 64});
+    scene.request.images = {"bloom"};
+    scene.request.pick = Pick{"bloom", {5, 3, 0, 2}};
+    const Result result = scene.update();
     REQUIRE((result.picked && result.picked->explanation));
     const Explanation& found = *result.picked->explanation;
     CHECK(found.kernel == "spread");
     CHECK(found.thread == Dim3{5, 3, 0});
     CHECK(std::ranges::count(found.accesses, 3.0, &ImageAccess::level) == 4);
     CHECK(found.result[0] == doctest::Approx(result.read("bloom")->get({5, 3, 0, 2})[0]).epsilon(0.01));
-    request.pick = {"light", {}};
-    CHECK(!runner.update(request).picked->explanation);
+    scene.request.pick = {"light", {}};
+    CHECK(!scene.update().picked->explanation);
+}
+
+EXECUTOR_TEST("a pixel that depends on a pass's scratch memory is explained") {
+    RunningSample narrow(rig, sample_of("narrow-formats"), {64, 64});
+    for (const std::string change : {"format=e2m1", "block=nvfp4"}) narrow.request.view.settings.assign(change);
+    narrow.request.images = {"decoded"};
+    narrow.request.pick = Pick{"decoded", {20, 20}};
+    const Result result = narrow.update();
+    REQUIRE((result.picked && result.picked->explanation));
+    CHECK(result.picked->explanation->result == result.read("decoded")->get({20, 20}));
 }
 
 EXECUTOR_TEST("an explanation has the stages of a fetch") {
@@ -243,7 +335,7 @@ CPU_TEST("the canvas shows values through the range, marks odd ones, and compare
         State changed = state;
         for (const std::string& setting : look) changed.look.assign(setting);
         const HostImage view =
-            screenshot(rig.context(), rig.options, changed, {.size = {160, 160}, .content = Screenshot::Content::view});
+            screenshot_of(rig, {files_only()}, changed, {.size = {160, 160}, .content = Screenshot::Content::view});
         std::string colors;
         for (std::uint32_t x = 20; x < 160; x += 40) {
             const Texel color = view.get({x, 80});
@@ -284,13 +376,13 @@ TEST_CASE("a dropped file joins the list, and a bad one changes nothing") {
 // Text is drawn differently by each version of Dear ImGui, so the panels have no committed image.
 CPU_TEST("the panels stand beside the picture, at any scale") {
     for (const std::uint32_t scale : {1U, 2U}) {
-        const HostImage window = screenshot(rig.context(), rig.options, state_of("volume"),
-                                            {.size = {700 * scale, 300 * scale},
-                                             .content = Screenshot::Content::window,
-                                             .scale = static_cast<float>(scale)});
+        const HostImage window = screenshot_of(rig, sample_of("volume"), state_of("volume"),
+                                               {.size = {700 * scale, 300 * scale},
+                                                .content = Screenshot::Content::window,
+                                                .scale = static_cast<float>(scale)});
         const std::uint32_t side = scale == 1 ? 320 : 639;
-        const HostImage picture = screenshot(rig.context(), rig.options, state_of("volume"),
-                                             {.size = {700 * scale - side, 300 * scale - (scale == 1 ? 28 : 55)}});
+        const HostImage picture = screenshot_of(rig, sample_of("volume"), state_of("volume"),
+                                                {.size = {700 * scale - side, 300 * scale - (scale == 1 ? 28 : 55)}});
         const HostImage codes({.extent = picture.desc().extent}, picture.bytes());
         for (std::uint32_t x = 0; x < codes.desc().extent.width; ++x)
             REQUIRE(std::fabs(window.get({side + x, 130})[0] - codes.get({x, 130})[0]) < 1.5 / 255);

@@ -7,7 +7,9 @@
 #include <numbers>
 
 #include "conformance/narrow_oracle.hpp"
+#include "double/double.hpp"
 #include "gallery/gallery.hpp"
+#include "support/quantizer.hpp"
 
 namespace texelink::test {
 namespace {
@@ -126,10 +128,21 @@ EXECUTOR_TEST("narrow-formats: each tile of the sheet holds its format's codes a
     });
     CHECK(std::ranges::min(seen) > 1000);
     const auto clipped = draw_sample(rig, "narrow-formats", {"format=e2m1", "gain=20"}, {200, 120});
-    const gallery::BitFields green = clipped.report.bits(100, 10).at(1);
+    const inspector::BitFields green = clipped.report.bits(100, 10).at(1);
     CHECK(green.sign + " " + green.exponent + " " + green.mantissa == "0 11 1");
     check_error(ErrorCode::invalid_argument, {"ue5m3 has no rs"},
                 [&] { draw_sample(rig, "narrow-formats", {"format=ue5m3", "round=rs"}); });
+}
+
+EXECUTOR_TEST("narrow-formats: the kernels find the scale for NVFP4 that the host does") {
+    const auto result = draw_sample(rig, "narrow-formats", {"format=e2m1", "block=nvfp4"}, {96, 150});
+    Quantizer quantizer = make_quantizer({.format = "e2m1", .block = "nvfp4"});
+    fit_to(quantizer, values_of<float>(result.read("original")->bytes()));
+    // The first block of the tile's first row.
+    const auto scale = static_cast<unsigned char>(result.read("scales")->get({8, 8})[1]);
+    const auto code = static_cast<unsigned>(result.read("codes")->get({8, 8})[1]);
+    CHECK(quantizer.decode(code, scale) > 0);
+    CHECK(result.read("decoded")->get({8, 8})[1] == quantizer.decode(code, scale));
 }
 
 EXECUTOR_TEST("cube-probes: faces meet, the sun is where it should be, and only seamless filtering crosses an edge") {
@@ -228,8 +241,114 @@ EXECUTOR_TEST("motion: a known shift is recovered") {
 }
 
 CPU_TEST("every sample is opaque, even at one pixel") {
-    for (const gallery::Sample& sample : gallery::samples())
-        CHECK_MESSAGE(draw_sample(rig, sample.name, {}, {1, 1}).read("")->get({})[3] == 1, sample.name);
+    for (const stage::Sample& sample : gallery::samples())
+        CHECK_MESSAGE(draw_sample(rig, sample.subject.name, {}, {1, 1}).read("")->get({})[3] == 1, sample.subject.name);
+}
+
+/// Sees, through Vulkan's loader, how often this thread has waited by each mark and each render pass.
+namespace waits {
+
+thread_local int count = 0;
+thread_local std::vector<int> by_step;
+PFN_vkGetInstanceProcAddr next_loader;
+PFN_vkGetDeviceProcAddr next_device_loader;
+PFN_vkWaitSemaphores next_wait;
+PFN_vkCmdWriteTimestamp next_stamp;
+PFN_vkCmdBeginRendering next_rendering;
+
+template <class Function>
+PFN_vkVoidFunction before(PFN_vkVoidFunction real, Function& next, std::type_identity_t<Function> own) {
+    next = reinterpret_cast<Function>(real);
+    return reinterpret_cast<PFN_vkVoidFunction>(own);
+}
+
+PFN_vkVoidFunction device_function(VkDevice owner, const char* text) {
+    const std::string_view name = text;
+    const PFN_vkVoidFunction real = next_device_loader(owner, text);
+    if (name == "vkWaitSemaphores") {
+        return before(real, next_wait, [](VkDevice device, const VkSemaphoreWaitInfo* info, std::uint64_t time) {
+            ++count;
+            return next_wait(device, info, time);
+        });
+    }
+    if (name == "vkCmdWriteTimestamp") {
+        return before(real, next_stamp, [](auto... arguments) {
+            by_step.push_back(count);
+            next_stamp(arguments...);
+        });
+    }
+    if (name == "vkCmdBeginRendering") {
+        return before(real, next_rendering, [](auto... arguments) {
+            by_step.push_back(count);
+            next_rendering(arguments...);
+        });
+    }
+    return real;
+}
+
+void watch(ContextOptions& options) {
+    next_loader = options.vulkan_loader;
+    options.vulkan_loader = [](VkInstance instance, const char* name) {
+        const PFN_vkVoidFunction real = next_loader(instance, name);
+        const bool loader = std::string_view(name) == "vkGetDeviceProcAddr";
+        return loader ? before(real, next_device_loader, device_function) : real;
+    };
+}
+
+/// From the sample's first step to its last, once its objects exist and with no result reused.
+int between_steps(Context& context, const stage::Sample& sample, const std::vector<std::string>& settings = {}) {
+    inspector::View view{sample.subject.defaults, {48, 32}};
+    for (const std::string& setting : settings) view.settings.assign(setting);
+    stage::Stage stage(context);
+    stage.use(std::make_shared<const Module>(context.load_module(sample.kernels.built)));
+    context.observe([](ComputePass&, std::string_view) { by_step.push_back(count); });
+    for (int round = 0; round < 2; ++round) {
+        by_step.clear();
+        stage.forget();
+        stage.begin(false);
+        sample.draw(stage, view);
+        context.wait();
+    }
+    REQUIRE(by_step.size() >= 4);
+    return by_step.back() - by_step.front();
+}
+
+}  // namespace waits
+
+TEST_CASE("no sample waits between its steps [cuda double]" * Unless{without(Target::cuda_double)}) {
+    Rig rig(Target::cuda_double, waits::watch);
+    for (const stage::Sample& sample : gallery::samples())
+        CHECK_MESSAGE(waits::between_steps(rig.context(), sample) == 0, sample.subject.name);
+    CHECK(waits::between_steps(rig.context(), sample_of("narrow-formats"), {"format=e2m1", "block=nvfp4"}) == 0);
+
+    stage::Sample impatient = sample_of("lod");
+    impatient.draw = [](stage::Stage& stage, const inspector::View& view) {
+        const Image& picture = stage.picture(view.size);
+        Frame frame = stage.renderer().begin_frame();
+        frame.mark("twice");
+        gallery::draw_backdrop(frame, picture);
+        static_cast<void>(picture.download());
+        gallery::draw_backdrop(frame, picture);
+    };
+    CHECK(waits::between_steps(rig.context(), impatient) > 0);
+}
+
+DOUBLE_TEST("each step has its time, one that still holds is reused, and a slow one is drafted in a hurry") {
+    double_settings().kernel_time = std::chrono::milliseconds(70);
+    RunningSample volume(rig, sample_of("volume"), {32, 32});
+    const auto steps = [](const inspector::Result& result) {
+        std::string text;
+        for (const inspector::PassTime& pass : result.report.passes) {
+            CHECK((pass.kernels && pass.milliseconds >= 70));
+            text += pass.name + (pass.reused ? " reused; " : "; ");
+        }
+        return text + (result.unfinished ? "unfinished" : "done");
+    };
+    volume.request.view.settings.assign("voxels=32");
+    CHECK(steps(volume.update(true)) == "fill; march; done");
+    volume.request.view.settings.assign("cut=0");
+    CHECK(steps(volume.update(true)) == "fill reused; march; enlarge; unfinished");
+    CHECK(steps(volume.update()) == "fill reused; march; done");
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ struct Shot {
 /// Each sample as it opens, then in other settings.
 std::vector<Shot> shots() {
     std::vector<Shot> list;
-    for (const gallery::Sample& sample : gallery::samples()) list.push_back({sample.name});
+    for (const stage::Sample& sample : gallery::samples()) list.push_back({sample.subject.name});
     list.insert(
         list.end(),
         {
@@ -51,11 +51,11 @@ std::vector<Shot> shots() {
 }
 
 HostImage take(Rig& rig, const Shot& shot, std::string_view other_ptx = {}) {
-    gallery::Sample sample = gallery::find_sample(shot.sample);
+    stage::Sample sample = sample_of(shot.sample);
     if (!other_ptx.empty()) sample.kernels.built = other_ptx;
-    inspector::State state(std::move(sample));
+    inspector::State state(sample.subject);
     for (const std::string& setting : shot.settings) state.settings.assign(setting);
-    return inspector::screenshot(rig.context(), rig.options, state, shot.how);
+    return screenshot_of(rig, sample, state, shot.how);
 }
 
 /// Whether Vulkan's driver is the one that drew the committed images.
@@ -129,7 +129,7 @@ CPU_TEST("each committed image fails its sample with a fault in the kernels, eve
     const std::filesystem::path evidence = output_path("screenshots/mutant.difference.png");
     for (const Shot& shot : shots()) {
         INFO(shot.name());
-        const HostImage picture = take(rig, shot, mutated(gallery::find_sample(shot.sample).kernels.built));
+        const HostImage picture = take(rig, shot, mutated(sample_of(shot.sample).kernels.built));
         std::filesystem::remove(evidence);
         CHECK(!against_golden(shot, picture, "mutant", true));
         CHECK(std::filesystem::exists(evidence));

@@ -46,7 +46,7 @@ Keys all_arguments(const KernelCommand& command) {
     return texts;
 }
 
-gallery::KernelFile kernel_file(const KernelCommand& command) {
+stage::KernelFile kernel_file(const KernelCommand& command) {
     if (!is_kernel_file(command.file)) usage_error("{}: a kernel file's name ends in .cuh, .cu or .ptx", command.file);
     const std::size_t number = command.target.find('_');
     if (number == std::string::npos) usage_error("--arch takes a target such as sm_89, not '{}'", command.target);

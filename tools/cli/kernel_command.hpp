@@ -26,7 +26,7 @@ struct KernelCommand {
     bool fast_math = false;
 };
 
-gallery::KernelFile kernel_file(const KernelCommand& command);
+stage::KernelFile kernel_file(const KernelCommand& command);
 /// The kernel's file, and the headers that it may include.
 Keys sources_of(const KernelCommand& command);
 /// Those, and every file that an argument reads.

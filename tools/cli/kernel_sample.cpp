@@ -11,7 +11,7 @@
 namespace texelink::cli {
 namespace {
 
-using gallery::Parameter;
+using inspector::Parameter;
 
 /// An argument or a --symbol, with the parameters that stand for it.
 class Control {
@@ -27,7 +27,7 @@ public:
 
     std::vector<Parameter> parameters;
 
-    void apply(const gallery::Settings& set, KernelJob& job, std::size_t index) const {
+    void apply(const inspector::Settings& set, KernelJob& job, std::size_t index) const {
         if (parameters.empty()) return;
         const auto now = [&](std::size_t k) { return set.at(parameters[k].name); };
         if (!sampler_) {
@@ -87,7 +87,7 @@ private:
         const Sampler& sampler = sampler_.emplace(spec.sampler());
         const auto add = [&](const std::string& key, const char* help, Keys choices, auto value) {
             parameters.push_back(
-                gallery::choice(name_ + "." + key, help, std::move(choices), static_cast<std::size_t>(value)));
+                inspector::choice(name_ + "." + key, help, std::move(choices), static_cast<std::size_t>(value)));
         };
         const std::size_t axes =
             shape.starts_with("cube") ? 0 : static_cast<std::size_t>(std::clamp(shape[0] - '0', 1, 3));
@@ -120,7 +120,7 @@ std::string job_name(const Kernel& kernel) {
 
 }  // namespace
 
-gallery::Sample kernel_sample(const KernelCommand& command) {
+stage::Sample kernel_sample(const KernelCommand& command) {
     if (std::ranges::none_of(command.arguments + command.symbols,
                              [](const std::string& text) { return text.find("surf:") != std::string::npos; }))
         usage_error("there is nothing to show: the kernel has no surf: argument");
@@ -131,14 +131,14 @@ gallery::Sample kernel_sample(const KernelCommand& command) {
         const auto [name, text] = split_assignment(assignment, "--symbol");
         controls.emplace_back(name, text);
     }
-    gallery::Sample sample{std::filesystem::path(command.file).filename().string(),
-                           "Runs again whenever it is saved, or a control changes",
-                           "No file is written: `texelink run` does that.", kernel_file(command)};
+    stage::Sample sample{.subject = {.name = std::filesystem::path(command.file).filename().string(),
+                                     .summary = "Runs again whenever it is saved, or a control changes",
+                                     .look_at = "No file is written: `texelink run` does that.",
+                                     .command = words_of(command)},
+                         .kernels = kernel_file(command)};
     for (const Control& control : controls)
-        sample.defaults.parameters.insert(sample.defaults.parameters.end(), control.parameters.begin(),
-                                          control.parameters.end());
-    sample.command = words_of(command);
-    sample.draw = [command, controls](gallery::Stage& stage, const gallery::View& view) {
+        std::ranges::copy(control.parameters, std::back_inserter(sample.subject.defaults.parameters));
+    sample.draw = [command, controls](stage::Stage& stage, const inspector::View& view) {
         const Kernel& kernel = stage.kernel(command.kernel);
         KernelJob& job = stage.keep(job_name(kernel), [&] { return KernelJob(stage.context(), command, kernel); });
         for (std::size_t i = 0; i < controls.size(); ++i) controls[i].apply(view.settings, job, i);
@@ -146,10 +146,15 @@ gallery::Sample kernel_sample(const KernelCommand& command) {
         if (job.first_surface() == nullptr) usage_error("there is nothing to show: the kernel has no surf: argument");
         stage.report.picture = job.first_surface()->desc().name;
         job.restore();
-        stage.compute(kernel.name(), job.uses(), [&](ComputePass& pass) {
+
+        const auto launch = [&](ComputePass& pass) {
             job.set_symbols(pass, stage.module());
             job.launch(pass, kernel);
-        });
+        };
+        Frame frame = stage.renderer().begin_frame();
+        frame.mark(kernel.name());
+        frame.compute(job.uses(), launch, kernel.name());
+        frame.submit();
     };
     return sample;
 }

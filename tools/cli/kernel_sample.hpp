@@ -7,6 +7,6 @@ namespace texelink::cli {
 
 /// A user's kernel as a sample. Its numbers and samplers become parameters, named as in its source where that can be
 /// told.
-gallery::Sample kernel_sample(const KernelCommand& command);
+stage::Sample kernel_sample(const KernelCommand& command);
 
 }  // namespace texelink::cli

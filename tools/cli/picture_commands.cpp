@@ -10,6 +10,7 @@
 #include "gallery/gallery.hpp"
 #include "inspector/screenshot.hpp"
 #include "inspector/viewer.hpp"
+#include "stage/runner.hpp"
 #include "support/text.hpp"
 
 namespace texelink::cli {
@@ -20,22 +21,29 @@ bool names_file(const std::string& word) {
     std::error_code ignored;
     return word.find_first_of("./") != std::string::npos ||
            (std::filesystem::is_regular_file(word, ignored) &&
-            std::ranges::count(gallery::samples(), word, &gallery::Sample::name) == 0);
+            std::ranges::count(stage::sample_names(gallery::samples()), word) == 0);
 }
 
-inspector::State state_of(const KernelCommand& subject, const RenderCommand& command) {
+/// What the viewer offers, and where it starts.
+struct Opening {
+    std::vector<stage::Sample> samples;
+    inspector::State state;
+};
+
+Opening opening_of(const KernelCommand& subject, const RenderCommand& command) {
     const bool kernel = is_kernel_file(subject.file);
     const bool files = !kernel && (names_file(subject.file) || !subject.arguments.empty());
-    const auto sample = [&] {
-        return files ? inspector::files_only() : gallery::find_sample(subject.file.empty() ? "scene" : subject.file);
-    };
-    inspector::State state(kernel ? kernel_sample(subject) : sample());
+    std::vector<stage::Sample> samples = gallery::samples();
+    if (kernel) samples.insert(samples.begin(), kernel_sample(subject));
+    if (files) samples.insert(samples.begin(), stage::Sample{inspector::files_only()});
+    const bool named = !kernel && !files && !subject.file.empty();
+    inspector::State state(named ? stage::find_sample(samples, subject.file).subject : samples.front().subject);
     state.files = files ? Keys{subject.file} + subject.arguments + command.files : command.files;
     if (!std::isfinite(command.seconds)) usage_error("--time must be finite");
     state.seconds = command.seconds;
     for (const std::string& assignment : command.settings) state.settings.assign(assignment);
     for (const std::string& assignment : command.look) state.look.assign(assignment);
-    return state;
+    return {std::move(samples), std::move(state)};
 }
 
 Extent size_of(const RenderCommand& look) {
@@ -45,7 +53,7 @@ Extent size_of(const RenderCommand& look) {
     return size;
 }
 
-Json describe(const gallery::Parameter& parameter) {
+Json describe(const inspector::Parameter& parameter) {
     Json entry{{"name", parameter.name}, {"help", parameter.help}};
     if (!parameter.choices.empty()) {
         entry.update(Json{{"default", parameter.text()}, {"choices", parameter.choices}});
@@ -56,39 +64,52 @@ Json describe(const gallery::Parameter& parameter) {
     return entry;
 }
 
-}  // namespace
-
-int view(const Common& common, const KernelCommand& subject, const RenderCommand& look) {
-    inspector::State state = state_of(subject, look);
-    // A file that cannot be read at the start is bad usage, not something to show.
-    for (const std::string& file : state.files) {
-        ImageSource unreported;
-        static_cast<void>(Spec(file, image_keys()).read(&unreported));
+Json list_samples(const Common& common) {
+    Json report = Json::array();
+    for (const stage::Sample& sample : gallery::samples()) {
+        report.push_back({{"name", sample.subject.name}, {"summary", sample.subject.summary}});
+        if (!common.json) fmt::print("{:<16}{}\n", sample.subject.name, sample.subject.summary);
     }
-    inspector::show(common.context, std::move(state), size_of(look), look.scale);
-    return 0;
+    return report;
 }
 
-int list(const Common& common, const std::string& sample) {
+Json list_parameters(const Common& common, const std::string& name) {
     Json report = Json::array();
-    for (const gallery::Sample& one : sample.empty() ? gallery::samples() : std::vector<gallery::Sample>()) {
-        report.push_back({{"name", one.name}, {"summary", one.summary}});
-        if (!common.json) fmt::print("{:<16}{}\n", one.name, one.summary);
-    }
-    const gallery::Sample named = sample.empty() ? gallery::Sample() : gallery::find_sample(sample);
-    for (const gallery::Parameter& parameter : named.defaults.parameters) {
+    const stage::Sample sample = stage::find_sample(gallery::samples(), name);
+    for (const inspector::Parameter& parameter : sample.subject.defaults.parameters) {
         report.push_back(describe(parameter));
         const std::string range = parameter.choices.empty() ? fmt::format("{} to {}", parameter.low, parameter.high)
                                                             : fmt::format("{}", fmt::join(parameter.choices, "|"));
         if (!common.json) fmt::print("{:<13}{:<9}{:<25} {}\n", parameter.name, parameter.text(), range, parameter.help);
     }
+    return report;
+}
+
+}  // namespace
+
+int view(const Common& common, const KernelCommand& subject, const RenderCommand& look) {
+    auto [samples, state] = opening_of(subject, look);
+    // A file that cannot be read at the start is bad usage, not something to show.
+    for (const std::string& file : state.files) {
+        ImageSource unreported;
+        static_cast<void>(Spec(file, image_keys()).read(&unreported));
+    }
+    const Extent size = size_of(look);
+    Context context = Context::create(common.context);
+    stage::Runner runner(context, common.context, std::move(samples));
+    inspector::show(runner, common.context, std::move(state), size, look.scale);
+    return 0;
+}
+
+int list(const Common& common, const std::string& sample) {
+    const Json report = sample.empty() ? list_samples(common) : list_parameters(common, sample);
     if (common.json) print(report);
     return 0;
 }
 
 int render(const Common& common, const KernelCommand& subject, const RenderCommand& command) {
     using Content = inspector::Screenshot::Content;
-    const inspector::State state = state_of(subject, command);
+    const auto [samples, state] = opening_of(subject, command);
     const Content bare = command.look.empty() ? Content::picture : Content::view;
     const inspector::Screenshot shot{size_of(command), command.frames, command.ui ? Content::window : bare,
                                      command.scale > 0 ? command.scale : 1};
@@ -98,11 +119,12 @@ int render(const Common& common, const KernelCommand& subject, const RenderComma
     for (const std::string& file : state.files) inputs = inputs + Spec(file, image_keys()).files();
     check_output(target.name, inputs);
     Context context = Context::create(common.context);
-    const OutputImage result = encode_as(target, inspector::screenshot(context, common.context, state, shot));
+    stage::Runner runner(context, common.context, samples);
+    const OutputImage result = encode_as(target, inspector::screenshot(runner, context, common.context, state, shot));
     OutputFiles files;
     add_output(files, target.name, result.file);
     if (common.json)
-        print({{"sample", state.sample->name},
+        print({{"sample", state.subject.name},
                {"output", target.name},
                {"executor", to_string(context.info().executor)},
                {"image", to_json(result.desc)}});

@@ -6,6 +6,7 @@
 #include "gallery/gallery.hpp"
 #include "inspector/screen.hpp"
 #include "inspector/worker.hpp"
+#include "stage/runner.hpp"
 #include "support/text.hpp"
 
 namespace texelink::cli {
@@ -16,13 +17,15 @@ constexpr Extent window{1280, 720};
 /// The viewer's two contexts and two threads, as inspector::show() has them.
 class Rehearsal {
 public:
-    Rehearsal(const ContextOptions& options, gallery::Sample sample)
-        : state(std::move(sample)),
-          worker_(options, {}),
+    Rehearsal(const ContextOptions& options, const stage::Sample& sample)
+        : state(sample.subject),
+          context_(Context::create(options)),
+          runner_(context_, options, {sample}),
+          worker_(runner_, options.timeout, {}),
           display_(Context::create(
               {.executor = ExecutorKind::cpu, .cpu_threads = 1, .vulkan_device = options.vulkan_device})),
           renderer_(Renderer::create(display_)),
-          screen_(display_, state, nullptr, 1) {}
+          screen_(display_, runner_, state, nullptr, 1) {}
 
     inspector::State state;
     unsigned revision = 0;
@@ -47,6 +50,8 @@ private:
         screen_.draw(frame);
     }
 
+    Context context_;
+    stage::Runner runner_;
     inspector::Worker worker_;
     Context display_;
     Renderer renderer_;
@@ -59,24 +64,24 @@ double median(std::vector<double> times) {
 }
 
 /// The next choice, or a tenth of the range towards its middle.
-double moved(gallery::Parameter parameter) {
+double moved(inspector::Parameter parameter) {
     if (!parameter.choices.empty()) return parameter.value < parameter.high ? parameter.value + 1 : parameter.low;
     const double step = std::max((parameter.high - parameter.low) / 10, parameter.step);
     parameter.set(parameter.value + (2 * parameter.value <= parameter.low + parameter.high ? step : -step));
     return parameter.value;
 }
 
-Json time_sample(const ContextOptions& options, const gallery::Sample& sample, std::uint32_t rounds) {
+Json time_sample(const ContextOptions& options, const stage::Sample& sample, std::uint32_t rounds) {
     const Stopwatch opening;
     Rehearsal viewer(options, sample);
     // So that the animation's speed counts as a change.
     viewer.state.seconds = 1;
     if (const auto result = viewer.show(); result->error) throw Error(*result->error);
-    Json times{{"sample", sample.name},
+    Json times{{"sample", sample.subject.name},
                {"open_milliseconds", opening.milliseconds()},
                {"control_milliseconds", 0},
                {"refined_milliseconds", 0}};
-    for (gallery::Parameter& parameter : viewer.state.settings.parameters) {
+    for (inspector::Parameter& parameter : viewer.state.settings.parameters) {
         const std::array values{moved(parameter), parameter.value};
         std::vector<double> shown;
         for (std::uint32_t round = 0; round < rounds; ++round) {
@@ -93,8 +98,8 @@ Json time_sample(const ContextOptions& options, const gallery::Sample& sample, s
         if (median(shown) > times["control_milliseconds"])
             times.update(Json{{"control_milliseconds", median(shown)}, {"slowest_control", parameter.name}});
     }
-    const std::uint64_t draws = viewer.show()->draws;
-    times["recomputed_unchanged"] = viewer.show()->draws != draws;
+    const std::uint64_t version = viewer.show()->version;
+    times["recomputed_unchanged"] = viewer.show()->version != version;
     if (nvrtc_version().empty()) return times;
     ++viewer.revision;
     const Stopwatch saving;
@@ -112,13 +117,13 @@ Json time_viewer(const Common& common, std::uint32_t rounds) {
             "{:<16}{:>6}{:>9}{:>7}\n",
             "", "open", "control", "save", "refined", "(budget)", 2000, 250, 1000);
     Json report = Json::array();
-    for (const gallery::Sample& sample : gallery::samples()) {
+    for (const stage::Sample& sample : gallery::samples()) {
         const Json& times = report.emplace_back(time_sample(common.context, sample, std::min(rounds, 3U)));
         const auto text = [&](const char* key) {
             return times.value(key, 0.0) > 0 ? fmt::format("{:.0f}", times.value(key, 0.0)) : "-";
         };
         if (common.json) continue;
-        fmt::print("  {:<16}{:>6}{:>9}{:>7}{:>9}  {}{}\n", sample.name, text("open_milliseconds"),
+        fmt::print("  {:<16}{:>6}{:>9}{:>7}{:>9}  {}{}\n", sample.subject.name, text("open_milliseconds"),
                    text("control_milliseconds"), text("save_milliseconds"), text("refined_milliseconds"),
                    times.value("slowest_control", ""),
                    times["recomputed_unchanged"] == true ? "; AN UNCHANGED VIEW WAS RECOMPUTED" : "");

@@ -22,8 +22,8 @@ Pane place(const Sheet& sheet, const Sheet& like, const Look& look, Area area) {
     return {sheet, area, glm::round(area.middle() - zoom * centre), zoom * size_of(like).x / size_of(sheet).x};
 }
 
-void draw_labels(const Pane& pane, const gallery::Report& report) {
-    for (const gallery::Label& label : report.labels)
+void draw_labels(const Pane& pane, const Report& report) {
+    for (const Label& label : report.labels)
         plate(*ImGui::GetBackgroundDrawList(), pane.to_screen({label.x, label.y}) + 0.3F * em(), label.text);
 }
 
@@ -121,14 +121,14 @@ void Inspector::zoom_by(Look& look, float factor) const {
 
 void Inspector::drag(State& state, const Pane& pane, glm::vec2 by, bool steering) {
     Look& look = state.look;
-    const gallery::Drag& binding = state.sample->drag;
+    const Drag& binding = state.subject.drag;
     const glm::vec2 heights = by / (pane.zoom * size_of(pane.sheet).y);
     if (steering && sheet_->is_look_around()) {
         look.yaw = std::remainder(look.yaw - 77 * heights.x, 360.0F);
         look.pitch = std::clamp(look.pitch + 77 * heights.y, -90.0F, 90.0F);
     } else if (steering && !binding.across.empty()) {
         const auto nudge = [&](const std::string& name, double amount, float& remainder) {
-            gallery::Parameter& parameter = *state.settings.find(name);
+            Parameter& parameter = *state.settings.find(name);
             const double wanted = parameter.value + amount + remainder;
             parameter.set(name == "yaw" ? std::remainder(wanted, 360) : wanted);
             remainder = parameter.step > 0 ? static_cast<float>(std::remainder(wanted, parameter.step)) : 0;

@@ -3,8 +3,8 @@
 #include <future>
 
 #include "inspector/canvas.hpp"
+#include "inspector/reader.hpp"
 #include "inspector/state.hpp"
-#include "stage/runner.hpp"
 
 namespace texelink::inspector {
 

@@ -19,7 +19,7 @@ std::vector<std::string> names(Panel);
 
 /// How the inspector shows an image. Each member is a name that --show takes.
 struct Look {
-    std::string image;  ///< Empty for the sample's picture.
+    std::string image;  ///< Empty for the subject's picture.
     int layer = 0;      ///< Or the depth slice, or the cube.
     int level = 0;
     CubeLayout cube = CubeLayout::cross;

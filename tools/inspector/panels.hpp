@@ -7,7 +7,7 @@
 namespace texelink::inspector {
 
 /// `highlighted` is the control that the arrow keys work, if any.
-void sample_panel(State& state, const Result& result, std::optional<std::size_t> highlighted);
+void subject_panel(State& state, const Result& result, std::optional<std::size_t> highlighted);
 void image_panel(State& state, const Result& result, Inspector& inspector);
 /// The executor, the transport and the time of each pass.
 void machine_panel(const State& state, const Result& result);

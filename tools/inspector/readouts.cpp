@@ -98,11 +98,11 @@ void notices(const Result& result, const std::string& own_error, const std::opti
     const bool like_picture =
         spot && result.find("") != nullptr && spot->sheet.image().desc().extent == result.find("")->extent;
     const std::vector rows = like_picture && result.report.bits ? result.report.bits(spot->texel.x, spot->texel.y)
-                                                                : std::vector<gallery::BitFields>();
+                                                                : std::vector<BitFields>();
     if (rows.empty()) return;
     begin_floating("bits", area.max - em(), {1, 1}, 0);
     if (ImGui::BeginTable("fields", 4, ImGuiTableFlags_SizingFixedFit)) {
-        const auto line = [](const gallery::BitFields& fields, bool head) {
+        const auto line = [](const BitFields& fields, bool head) {
             const std::array texts{&fields.sign, &fields.exponent, &fields.mantissa, &fields.meaning};
             for (std::size_t i = 0; i < texts.size(); ++i) {
                 ImGui::TableNextColumn();
@@ -111,7 +111,7 @@ void notices(const Result& result, const std::string& own_error, const std::opti
             }
         };
         line({"sign", "exponent", "mantissa", "value"}, true);
-        for (const gallery::BitFields& fields : rows) line(fields, false);
+        for (const BitFields& fields : rows) line(fields, false);
         ImGui::EndTable();
     }
     ImGui::End();

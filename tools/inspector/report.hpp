@@ -1,18 +1,13 @@
 #pragma once
 
-// What a sample has to say beside its images.
+// What a subject has to say beside its images.
 
+#include <cstdint>
 #include <functional>
-#include <map>
-#include <memory>
 #include <string>
 #include <vector>
 
-#include "texelink/host_image.hpp"
-
-namespace texelink::gallery {
-
-using Contents = std::map<std::string, std::shared_ptr<const HostImage>, std::less<>>;
+namespace texelink::inspector {
 
 /// Text over the picture, with its top left corner at a pixel.
 struct Label {
@@ -54,4 +49,4 @@ struct Report {
     bool draft = false;  ///< Part of it was drawn small, to be quick.
 };
 
-}  // namespace texelink::gallery
+}  // namespace texelink::inspector

@@ -3,42 +3,34 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gallery/gallery.hpp"
 #include "inspector/panels.hpp"
 #include "inspector/widgets.hpp"
 #include "support/text.hpp"
 
 namespace texelink::inspector {
 
-Screen::Screen(Context& context, State& state, GLFWwindow* window, float scale)
+Screen::Screen(Context& context, const Source& source, State& state, GLFWwindow* window, float scale)
     : context_(context),
+      source_(source),
       state_(state),
       window_(window),
       ui_(context, window, scale),
       canvas_(context),
-      inspector_(window == nullptr) {
-    for (gallery::Sample& sample : gallery::samples())
-        samples_.push_back(sample.name == state.sample->name
-                               ? state.sample
-                               : std::make_shared<const gallery::Sample>(std::move(sample)));
-    if (std::ranges::count(samples_, state.sample) == 0) samples_.insert(samples_.begin(), state.sample);
-}
+      inspector_(window == nullptr) {}
 
 void Screen::sidebar(const Result& result, Area area) {
     begin_panel("sidebar", area, ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
-    std::vector<std::string> titles;
-    for (const auto& sample : samples_) titles.push_back(sample->name);
-    auto chosen = static_cast<std::size_t>(std::ranges::find(samples_, state_.sample) - samples_.begin());
-    const std::size_t before = chosen;
+    const std::vector<std::string> subjects = source_.subjects();
+    auto chosen = static_cast<std::size_t>(std::ranges::find(subjects, state_.subject.name) - subjects.begin());
     ImGui::SetNextItemWidth(-8.6F * em());
-    if (choose("sample", chosen, titles)) next_sample(static_cast<int>(chosen) - static_cast<int>(before));
+    if (choose("sample", chosen, subjects)) open_subject(subjects[chosen]);
     ImGui::SameLine();
     Look& look = state_.look;
     choose_value("panel", look.panel, {"Sample", "Image"});
     ImGui::Separator();
 
     ImGui::BeginChild("body", {0, -footer_height_});
-    look.panel == Panel::image ? image_panel(state_, result, inspector_) : sample_panel(state_, result, highlighted_);
+    look.panel == Panel::image ? image_panel(state_, result, inspector_) : subject_panel(state_, result, highlighted_);
     ImGui::EndChild();
 
     const float footer_top = ImGui::GetCursorPosY();
@@ -63,7 +55,7 @@ void Screen::update(Extent size, const Result& given, const Input& input, double
     ui_.begin(size);
     Look& look = state_.look;
     for (const char32_t key : ImGui::GetIO().WantTextInput ? U"" : input.typed) press(key, given);
-    const Result& result = given.request.sample == state_.sample ? given : none;
+    const Result& result = given.request.subject == state_.subject.name ? given : none;
     if (window_ != nullptr) look.flipped = input.flip_held;
     if (input.flip_held && !look.with.empty()) look.compare = Comparison::flip;
     if (message_age_.milliseconds() > 4000) message_.clear();
@@ -115,7 +107,7 @@ void Screen::finish() {
 }
 
 Request Screen::request() const {
-    return {.sample = state_.sample,
+    return {.subject = state_.subject.name,
             .view = {state_.settings, picture_, state_.seconds},
             .files = state_.files,
             .images = {state_.look.image, state_.look.with},

@@ -21,7 +21,7 @@ struct Input {
 class Screen {
 public:
     /// `window` may be null. `scale` is pixels for each pixel of an ordinary display.
-    Screen(Context& context, State& state, GLFWwindow* window, float scale);
+    Screen(Context& context, const Source& source, State& state, GLFWwindow* window, float scale);
 
     bool quit = false;
 
@@ -31,7 +31,7 @@ public:
     /// After the frame is submitted: saves a screenshot if one was asked for.
     void finish();
 
-    /// What the state, as of the last update, needs from the sample.
+    /// What the state, as of the last update, needs from the source.
     [[nodiscard]] Request request() const;
     /// Whether the next frame may differ even if nothing more happens.
     [[nodiscard]] bool restless() const;
@@ -46,7 +46,8 @@ private:
     static void shortcut_overlay(Area area);
     void press(char32_t key, const Result& result);
     void move_control(int by);
-    void next_sample(int by);
+    void open_subject(const std::string& name);
+    void next_subject(int by);
     void next_image(const Result& result, int by);
     void copy_command();
     void save_raw();
@@ -54,12 +55,12 @@ private:
     void save(const std::string& extension, const HostImage& image);
 
     Context& context_;
+    const Source& source_;
     State& state_;
     GLFWwindow* window_;
     Ui ui_;
     Canvas canvas_;
     Inspector inspector_;
-    std::vector<std::shared_ptr<const gallery::Sample>> samples_;
     Image image_;
     Extent size_;
     Extent picture_;

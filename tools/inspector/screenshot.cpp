@@ -31,18 +31,21 @@ void require_part(const Result& result, const Look& look) {
 
 }  // namespace
 
-HostImage screenshot(Context& context, const ContextOptions& options, State state, const Screenshot& shot) {
-    Runner runner(context, options);
+HostImage screenshot(Source& source, Context& context, const ContextOptions& options, State state,
+                     const Screenshot& shot) {
+    Reader reader(source, options.timeout);
     Result result;
     const auto run = [&](const Request& request) {
-        result = runner.update(request);
+        result = reader.update(request);
         if (result.error) throw Error(*result.error);
     };
     state.sidebar = shot.content == Screenshot::Content::window;
     std::optional<Screen> screen;
     if (shot.content != Screenshot::Content::picture)
-        screen.emplace(context, state, nullptr, shot.scale).update(shot.size, result);
-    Request request = screen ? screen->request() : Request{state.sample, {state.settings, shot.size}, 0, state.files};
+        screen.emplace(context, source, state, nullptr, shot.scale).update(shot.size, result);
+    Request request =
+        screen ? screen->request()
+               : Request{.subject = state.subject.name, .view = {state.settings, shot.size}, .files = state.files};
     for (std::uint32_t index = 0; index < std::max(shot.frames, 1U); ++index) {
         request.view.seconds = state.seconds + index / 60.0;
         run(request);

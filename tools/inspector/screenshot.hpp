@@ -6,7 +6,7 @@ namespace texelink::inspector {
 
 struct Screenshot {
     enum class Content : std::uint8_t {
-        picture,  ///< The sample's own image.
+        picture,  ///< The subject's own image.
         view,     ///< That as the inspector shows it.
         window,   ///< And the panels around it.
     };
@@ -18,6 +18,7 @@ struct Screenshot {
 };
 
 /// With no display. `options` are those of the context. Throws whatever the viewer would only report.
-HostImage screenshot(Context& context, const ContextOptions& options, State state, const Screenshot& shot);
+HostImage screenshot(Source& source, Context& context, const ContextOptions& options, State state,
+                     const Screenshot& shot);
 
 }  // namespace texelink::inspector

@@ -5,7 +5,7 @@
 
 #include "support/text.hpp"
 
-namespace texelink::gallery {
+namespace texelink::inspector {
 
 void Parameter::set(double wanted) {
     if (!std::isnan(wanted)) value = std::clamp(step > 0 ? step * std::round(wanted / step) : wanted, low, high);
@@ -47,4 +47,4 @@ void Settings::assign(std::string_view assignment) {
     parameter.value = value;
 }
 
-}  // namespace texelink::gallery
+}  // namespace texelink::inspector

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace texelink::gallery {
+namespace texelink::inspector {
 
 /// A number in a range, or one of some named choices, counted from 0.
 struct Parameter {
@@ -48,4 +48,4 @@ struct Settings {
     bool operator==(const Settings&) const = default;
 };
 
-}  // namespace texelink::gallery
+}  // namespace texelink::inspector

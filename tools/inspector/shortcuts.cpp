@@ -54,7 +54,7 @@ std::span<const Screen::Shortcut> Screen::shortcuts() {
             const std::size_t count = s.state_.settings.parameters.size();
             if (count > 0) s.highlighted_ = s.highlighted_ ? stepped(*s.highlighted_, by, count) : 0; }},
         {special(4, 2), "Left  Right", "Change it", ACT { s.move_control(by); }},
-        {special(6, 2), "Page Up, Down", "The previous or next sample", ACT { s.next_sample(by); }},
+        {special(6, 2), "Page Up, Down", "The previous or next sample", ACT { s.next_subject(by); }},
         {U" .", "Space  .", "Pause; step one frame", ACT { index == 0 ? void(s.state_.paused ^= true) : s.state_.step(); }},
         {U"sS", "S  Shift+S", "Save a screenshot; save the raw image", ACT { index == 0 ? void(s.screenshot_wanted_ = true) : s.save_raw(); }},
         {U"c", "C", "Copy the render command for this view", ACT { s.copy_command(); }},
@@ -102,7 +102,7 @@ void Screen::shortcut_overlay(Area area) {
 void Screen::move_control(int by) {
     if (state_.settings.parameters.empty()) return;
     highlighted_ = highlighted_.value_or(0);
-    gallery::Parameter& parameter = state_.settings.parameters[*highlighted_];
+    Parameter& parameter = state_.settings.parameters[*highlighted_];
     if (!parameter.choices.empty()) {
         parameter.value =
             static_cast<double>(stepped(static_cast<std::size_t>(parameter.value), by, parameter.choices.size()));
@@ -113,10 +113,16 @@ void Screen::move_control(int by) {
     parameter.set(parameter.value + by * (parameter.step > 0 ? parameter.step : smooth));
 }
 
-void Screen::next_sample(int by) {
-    const auto index = static_cast<std::size_t>(std::ranges::find(samples_, state_.sample) - samples_.begin());
-    state_.open(samples_[stepped(index, by, samples_.size())]);
+void Screen::open_subject(const std::string& name) {
+    state_.open(source_.describe(name));
     highlighted_.reset();
+}
+
+void Screen::next_subject(int by) {
+    const std::vector<std::string> names = source_.subjects();
+    if (names.empty()) return;
+    const auto index = static_cast<std::size_t>(std::ranges::find(names, state_.subject.name) - names.begin());
+    open_subject(names[stepped(index, by, names.size())]);
 }
 
 void Screen::next_image(const Result& result, int by) {

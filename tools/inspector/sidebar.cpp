@@ -1,4 +1,4 @@
-// The sample's controls, the image's, and the machine.
+// The subject's controls, the image's, and the machine.
 
 #include <algorithm>
 #include <cmath>
@@ -96,32 +96,32 @@ void comparison_controls(Look& look, const Result& result, Inspector& inspector)
 
 }  // namespace
 
-void sample_panel(State& state, const Result& result, std::optional<std::size_t> highlighted) {
-    const gallery::Sample& sample = *state.sample;
-    paragraph(sample.summary);
+void subject_panel(State& state, const Result& result, std::optional<std::size_t> highlighted) {
+    const Subject& subject = state.subject;
+    paragraph(subject.summary);
     ImGui::Spacing();
     for (std::size_t i = 0; i < state.settings.parameters.size(); ++i)
         control(state.settings.parameters[i], i == highlighted);
     if (!state.settings.parameters.empty()) {
         row("");
         if (ImGui::Button("Reset")) {
-            state.settings = sample.defaults;
+            state.settings = subject.defaults;
             state.seconds = 0;
         }
     }
-    if (sample.animated) {
+    if (subject.animated) {
         ImGui::SameLine();
         if (ImGui::Button(state.paused ? "Play" : "Pause")) state.paused = !state.paused;
         ImGui::SameLine();
         if (ImGui::Button("Step")) state.step();
     }
     for (const std::string& note : result.report.notes) paragraph(note);
-    for (const gallery::Plot& plot : result.report.plots) {
+    for (const Plot& plot : result.report.plots) {
         paragraph(plot.title, colors::dim);
         draw_series(chart(3.8F * em()), plot.values, plot.bars, colors::accent);
     }
     ImGui::Spacing();
-    paragraph(sample.look_at, colors::dim);
+    paragraph(subject.look_at, colors::dim);
 }
 
 void image_panel(State& state, const Result& result, Inspector& inspector) {
@@ -149,7 +149,7 @@ void machine_panel(const State& state, const Result& result) {
         ImGui::SetTooltip("%s, because %s\nVulkan on %s", result.machine.executor_device.c_str(),
                           result.machine.executor_reason.c_str(), result.machine.vulkan_device.c_str());
     const float right = ImGui::GetCursorScreenPos().x + ImGui::GetContentRegionAvail().x;
-    for (const gallery::PassTime& pass : result.report.passes) {
+    for (const PassTime& pass : result.report.passes) {
         const std::string text =
             fmt::format("{} {:.{}f} ms", pass.name, pass.milliseconds, pass.milliseconds < 10 ? 1 : 0);
         const bool first = &pass == result.report.passes.data();

@@ -20,18 +20,18 @@ std::string quoted(const std::string& word) {
 
 }  // namespace
 
-State::State(gallery::Sample subject) { open(std::make_shared<const gallery::Sample>(std::move(subject))); }
+State::State(Subject first) { open(std::move(first)); }
 
-void State::open(std::shared_ptr<const gallery::Sample> subject) {
-    sample = std::move(subject);
-    settings = sample->defaults;
+void State::open(Subject next) {
+    subject = std::move(next);
+    settings = subject.defaults;
     seconds = 0;
-    look = {.panel = sample->draw ? look.panel : Panel::image};
+    look = {.panel = subject.has_images ? look.panel : Panel::image};
 }
 
 void State::step() {
     paused = true;
-    if (sample->animated) seconds += 1.0 / 60;
+    if (subject.animated) seconds += 1.0 / 60;
 }
 
 std::string State::drop(const std::string& path) {
@@ -52,13 +52,16 @@ std::string State::drop(const std::string& path) {
 std::string State::render_command(Extent picture) const {
     std::vector<std::string> words{"texelink", "render"};
     const auto add = [&](const std::vector<std::string>& more) { words.insert(words.end(), more.begin(), more.end()); };
-    if (sample->draw) add(sample->command.empty() ? std::vector{sample->name} : sample->command);
-    if (!sample->draw) add(files);
-    for (std::size_t i = 0; sample->draw && i < files.size(); ++i) add({"--open", files[i]});
+    if (subject.has_images) {
+        add(subject.command.empty() ? std::vector{subject.name} : subject.command);
+        for (const std::string& file : files) add({"--open", file});
+    } else {
+        add(files);
+    }
     add({"--size", fmt::format("{}x{}", picture.width, picture.height)});
     if (seconds != 0) add({"--time", fmt::format("{}", seconds)});
-    for (const gallery::Parameter& parameter : settings.parameters) {
-        if (parameter != sample->defaults.at(parameter.name)) add({"--set", parameter.name + "=" + parameter.text()});
+    for (const Parameter& parameter : settings.parameters) {
+        if (parameter != subject.defaults.at(parameter.name)) add({"--set", parameter.name + "=" + parameter.text()});
     }
     // One --show at least, which is what asks for the inspector's view in place of the bare image.
     for (const std::string& change : look.changes().empty() ? std::vector<std::string>{"zoom=0"} : look.changes())
@@ -68,6 +71,8 @@ std::string State::render_command(Extent picture) const {
     return fmt::format("{}", fmt::join(words, " "));
 }
 
-gallery::Sample files_only() { return {"files", "Images from files. Drop more on the window."}; }
+Subject files_only() {
+    return {.name = "files", .summary = "Images from files. Drop more on the window.", .has_images = false};
+}
 
 }  // namespace texelink::inspector

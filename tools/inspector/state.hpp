@@ -1,27 +1,26 @@
 #pragma once
 
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "inspector/look.hpp"
-#include "stage/sample.hpp"
+#include "inspector/source.hpp"
 
 namespace texelink::inspector {
 
 /// All that a user can change, and so all that a `render` command must hold to reproduce a view.
 struct State {
-    explicit State(gallery::Sample subject);
+    explicit State(Subject first);
 
-    std::shared_ptr<const gallery::Sample> sample;
-    gallery::Settings settings;
+    Subject subject;
+    Settings settings;
     double seconds = 0;
-    std::vector<std::string> files;  ///< Images to list beside the sample's.
+    std::vector<std::string> files;  ///< Images to list beside the subject's.
     Look look;
     bool paused = false;
     bool sidebar = true;
 
-    void open(std::shared_ptr<const gallery::Sample> subject);
+    void open(Subject next);
     /// Pauses, and moves on by one frame.
     void step();
     /// Takes a file that was dropped on the window, and returns what to tell the user.
@@ -30,7 +29,7 @@ struct State {
     [[nodiscard]] std::string render_command(Extent picture) const;
 };
 
-/// A sample with no picture of its own, for when there are only files.
-gallery::Sample files_only();
+/// For when there are only files.
+Subject files_only();
 
 }  // namespace texelink::inspector

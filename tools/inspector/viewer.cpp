@@ -61,10 +61,10 @@ std::string error_text(const Result& result) { return result.error ? result.erro
 
 }  // namespace
 
-void show(const ContextOptions& options, State state, Extent size, float scale) {
+void show(Source& source, const ContextOptions& options, State state, Extent size, float scale) {
     const Window window("texelink", size);
     Events events(window.glfw());
-    Worker worker(options, glfwPostEmptyEvent);
+    Worker worker(source, options.timeout, glfwPostEmptyEvent);
     // The window has a context to itself, which runs no kernel.
     Context display =
         Context::create({.executor = ExecutorKind::cpu,
@@ -77,11 +77,10 @@ void show(const ContextOptions& options, State state, Extent size, float scale) 
     Swapchain swapchain = window.create_swapchain(display);
     Renderer renderer = Renderer::create(display);
     if (scale == 0) glfwGetWindowContentScale(window.glfw(), &scale, nullptr);
-    Screen screen(display, state, window.glfw(), scale);
+    Screen screen(display, source, state, window.glfw(), scale);
     // A software rasteriser would spend both cores on the animation.
     state.paused = display.info().vulkan_device.starts_with("llvmpipe");
 
-    gallery::SaveWatcher watcher;
     std::shared_ptr<const Result> result = worker.latest();
     Request request;
     Stopwatch since_step;
@@ -90,13 +89,13 @@ void show(const ContextOptions& options, State state, Extent size, float scale) 
         if (const std::shared_ptr<const Result> newest = worker.latest(); newest != result) {
             if (newest->error && error_text(*newest) != error_text(*result))
                 fmt::print(stderr, "texelink: {}\n", error_text(*newest));
-            if (newest->request.sample != result->request.sample)
-                glfwSetWindowTitle(window.glfw(), ("texelink: " + newest->request.sample->name).c_str());
+            if (newest->request.subject != result->request.subject)
+                glfwSetWindowTitle(window.glfw(), ("texelink: " + newest->request.subject).c_str());
             result = newest;
             events.frames_wanted = std::max(events.frames_wanted, 2);
         }
         // Time moves on when the last picture is done, so that requests never pile up.
-        if (state.paused || !state.sample->animated) {
+        if (state.paused || !state.subject.animated) {
             since_step = {};
         } else if (result->request == request) {
             state.seconds += std::min(std::exchange(since_step, {}).milliseconds() / 1000, 0.25);
@@ -116,7 +115,7 @@ void show(const ContextOptions& options, State state, Extent size, float scale) 
         if (redraw) screen.update(pixels, *result, events.input, busy);
         events.input.typed.clear();
         request = screen.request();
-        request.revision = watcher.revision(state.sample->kernels);
+        request.revision = source.revision(request.subject);
         worker.ask(request);
         if (!redraw) continue;
 

@@ -83,7 +83,7 @@ bool choose(const std::string& id, std::size_t& chosen, const std::vector<std::s
     return changed;
 }
 
-bool control(gallery::Parameter& parameter, bool highlighted) {
+bool control(Parameter& parameter, bool highlighted) {
     row(parameter.name, parameter.help, highlighted);
     if (!parameter.choices.empty()) return choose_value(parameter.name, parameter.value, parameter.choices);
     const std::string id = "##" + parameter.name;

@@ -43,10 +43,10 @@ bool choose_value(const std::string& id, T& value, const std::vector<std::string
     value = static_cast<T>(index);
     return changed;
 }
-bool control(gallery::Parameter& parameter, bool highlighted = false);
+bool control(Parameter& parameter, bool highlighted = false);
 template <class T>
 void slider(const std::string& name, const std::string& help, T& value, double low, double high) {
-    gallery::Parameter parameter{name, help, static_cast<double>(value), low, high, std::is_integral_v<T> ? 1.0 : 0.0};
+    Parameter parameter{name, help, static_cast<double>(value), low, high, std::is_integral_v<T> ? 1.0 : 0.0};
     if (control(parameter)) value = static_cast<T>(parameter.value);
 }
 

@@ -12,30 +12,27 @@ constexpr double patience_milliseconds = 1000;
 
 }  // namespace
 
-Worker::Worker(const ContextOptions& options, std::function<void()> finished)
-    : context_(Context::create(options)),
-      runner_(context_, options),
-      finished_(std::move(finished)),
-      thread_([this] { serve(); }) {}
+Worker::Worker(Source& source, std::chrono::duration<double> timeout, std::function<void()> finished)
+    : reader_(source, timeout), finished_(std::move(finished)), thread_([this] { serve(); }) {}
 
-// A sample may queue more launches after an interrupt, so it is repeated.
+// A source may queue more launches after an interrupt, so it is repeated.
 Worker::~Worker() {
     std::unique_lock lock(mutex_);
     stopping_ = true;
     changed_.notify_all();
     while (busy_) {
-        runner_.interrupt();
+        reader_.interrupt();
         changed_.wait_for(lock, std::chrono::milliseconds(20));
     }
 }
 
 void Worker::ask(const Request& request) {
     const std::scoped_lock lock(mutex_);
-    const bool replaced = request.sample != running_.sample || request.revision != running_.revision;
+    const bool replaced = request.subject != running_.subject || request.revision != running_.revision;
     const bool refining = latest_->request == running_;
     if (busy_ &&
         (replaced || (request.view != running_.view && (refining || busy_->milliseconds() > patience_milliseconds))))
-        runner_.interrupt();
+        reader_.interrupt();
     if (std::exchange(wanted_, request) != request) changed_.notify_all();
 }
 
@@ -65,7 +62,7 @@ void Worker::serve() {
         const Request request = running_ = wanted_;
         busy_.emplace();
         lock.unlock();
-        auto result = std::make_shared<const Result>(runner_.update(request, hurry));
+        auto result = std::make_shared<const Result>(reader_.update(request, hurry));
         lock.lock();
         latest_ = std::move(result);
         busy_.reset();

@@ -2,18 +2,19 @@
 
 #include <condition_variable>
 #include <functional>
+#include <mutex>
 #include <thread>
 
-#include "stage/runner.hpp"
+#include "inspector/reader.hpp"
 #include "support/stopwatch.hpp"
 
 namespace texelink::inspector {
 
-/// A Runner on a thread and a context of its own, so that no kernel or shader can hold up the window.
+/// A Reader on a thread of its own, so that no kernel or shader can hold up the window.
 class Worker {
 public:
     /// `finished` is called from that thread after each result.
-    Worker(const ContextOptions& options, std::function<void()> finished);
+    Worker(Source& source, std::chrono::duration<double> timeout, std::function<void()> finished);
     Worker(const Worker&) = delete;
     Worker& operator=(const Worker&) = delete;
     ~Worker();
@@ -30,8 +31,7 @@ public:
 private:
     void serve();
 
-    Context context_;
-    Runner runner_;
+    Reader reader_;
     std::function<void()> finished_;
     mutable std::mutex mutex_;
     std::condition_variable changed_;

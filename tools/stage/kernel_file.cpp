@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <fstream>
 
+#include "support/assets.hpp"
 #include "support/nvcc.hpp"
 #include "support/process.hpp"
 #include "texelink/io/files.hpp"
 
-namespace texelink::gallery {
+namespace texelink::stage {
 namespace {
 
 namespace fs = std::filesystem;
@@ -51,6 +52,11 @@ std::vector<std::filesystem::path> KernelFile::sources() const {
     return found;
 }
 
+KernelFile sample_kernels(const fs::path& file, std::string_view built) {
+    const fs::path root = fs::weakly_canonical(shared_path("samples"));
+    return {root / file, built, {.include_dirs = {root, fs::weakly_canonical(shared_path("tools"))}}};
+}
+
 unsigned SaveWatcher::revision(const KernelFile& file) {
     if (file.path.empty()) return 0;
     const auto [entry, fresh] = watched_.try_emplace(file.path);
@@ -62,4 +68,4 @@ unsigned SaveWatcher::revision(const KernelFile& file) {
     return watched.revision;
 }
 
-}  // namespace texelink::gallery
+}  // namespace texelink::stage

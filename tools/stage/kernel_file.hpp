@@ -8,7 +8,7 @@
 
 #include "texelink/compiler.hpp"
 
-namespace texelink::gallery {
+namespace texelink::stage {
 
 /// A .cu or .ptx file, which the viewer loads again when it is saved.
 struct KernelFile {
@@ -21,6 +21,9 @@ struct KernelFile {
     /// The file, and every place where it or its headers may find an #include. Some do not exist.
     [[nodiscard]] std::vector<std::filesystem::path> sources() const;
 };
+
+/// A file of the samples that are installed with the program, by its path among them.
+KernelFile sample_kernels(const std::filesystem::path& file, std::string_view built);
 
 /// Counts the saves of kernel files, and of the headers that they include in quotes.
 class SaveWatcher {
@@ -35,4 +38,4 @@ private:
     std::map<std::filesystem::path, Watched> watched_;
 };
 
-}  // namespace texelink::gallery
+}  // namespace texelink::stage

@@ -1,44 +1,17 @@
 #include "stage/runner.hpp"
 
-#include <algorithm>
-
-#include "support/spec.hpp"
+#include "inspector/failure.hpp"
 #include "support/text.hpp"
 
-namespace texelink::inspector {
-namespace {
+namespace texelink::stage {
 
-/// Gives a lack of memory, or a fault of the standard library, the same way out as any other failure.
-template <class Action>
-std::optional<Error> failure_of(Action action) {
-    try {
-        action();
-        return std::nullopt;
-    } catch (const Error& error) {
-        return error;
-    } catch (const std::bad_alloc&) {
-        return Error(ErrorCode::out_of_memory, "out of memory");
-    } catch (const std::exception& error) {
-        return Error(ErrorCode::invalid_argument, error.what());
-    }
-}
+using inspector::failure_of;
 
-bool ends_cuda(const Error& error) {
-    return error.code() == ErrorCode::kernel_fault || error.code() == ErrorCode::timeout ||
-           error.code() == ErrorCode::device_lost;
-}
+std::vector<std::string> Runner::subjects() const { return sample_names(samples_); }
 
-}  // namespace
+inspector::Subject Runner::describe(const std::string& subject) const { return sample_named(subject).subject; }
 
-const ImageDesc* Result::find(std::string_view name) const {
-    const auto found = std::ranges::find(images, name.empty() ? report.picture : name, &ImageDesc::name);
-    return found == images.end() ? nullptr : &*found;
-}
-
-std::shared_ptr<const HostImage> Result::read(std::string_view name) const {
-    const auto found = contents.find(name.empty() ? report.picture : name);
-    return found == contents.end() ? nullptr : found->second;
-}
+unsigned Runner::revision(const std::string& subject) { return watcher_.revision(sample_named(subject).kernels); }
 
 void Runner::interrupt() {
     const std::scoped_lock lock(spare_mutex_);
@@ -47,13 +20,72 @@ void Runner::interrupt() {
     if (spare_) spare_->interrupt();
 }
 
-Context& Runner::context_for(const Request& request) {
-    const bool on_purpose = request.sample->needs_cpu && request.sample->needs_cpu(request.view.settings);
-    result_.notice.clear();
+inspector::Overview Runner::update(const inspector::Query& query) {
+    interrupted_ = false;
+    if (const Sample& wanted = sample_named(query.subject); &wanted != sample_) {
+        sample_ = &wanted;
+        stage_.reset();
+        overview_ = {.version = overview_.version};
+    }
+    Context& context = context_for(query.view.settings);
+    overview_.machine = context.info();
+    if (!sample_->draw) return overview_;
+
+    if (!stage_ || &stage_->context() != &context) {
+        module_ = last_good_ = nullptr;
+        revision_.reset();
+        stage_.emplace(context);
+    }
+    if (revision_ != query.revision) load_kernels(query.revision);
+    const bool refine = overview_.report.draft && !query.hurry && !draw_error_;
+    if (module_ && (drawn_ != query.view || refine)) draw_or_go_back(query.view, query.hurry);
+    overview_.error = draw_error_ ? draw_error_ : source_error_;
+    overview_.readable = module_ && !draw_error_;
+    return overview_;
+}
+
+HostImage Runner::read(const std::string& image) { return image_named(image).download(); }
+
+// Capturing waits for each launch, so it is a drawing of its own, whose times are not reported.
+std::vector<Capture> Runner::launches(const std::string& image) {
+    const Image& target = image_named(image);
+    const View view = drawn_.value();
+    std::vector<Capture> captures;
+    stage_->forget_kernels();
+    draw(view, false, [&](ComputePass& pass) {
+        if (pass.may_write(target)) pass.capture_all(captures);
+    });
+    drawn_ = view;
+    return captures;
+}
+
+bool Runner::recover(const Error& error) {
+    if (!ends_gpu(error)) return false;
+    gpu_failure_ = error.what();
+    return true;
+}
+
+const Sample& Runner::sample_named(const std::string& name) const {
+    return samples_[index_of(name, subjects(), "sample")];
+}
+
+const Image& Runner::image_named(const std::string& name) const {
+    return *stage_->listed().at(index_of(name, names_of(overview_.images), "image"));
+}
+
+bool Runner::ends_gpu(const Error& error) const {
+    if (!stage_ || stage_->context().info().executor != ExecutorKind::cuda) return false;
+    return error.code() == ErrorCode::kernel_fault || error.code() == ErrorCode::timeout ||
+           error.code() == ErrorCode::device_lost;
+}
+
+Context& Runner::context_for(const Settings& settings) {
+    const bool on_purpose = sample_->needs_cpu && sample_->needs_cpu(settings);
+    overview_.notice.clear();
     if (chosen_.info().executor == ExecutorKind::cpu || (gpu_failure_.empty() && !on_purpose)) return chosen_;
-    result_.notice = gpu_failure_.empty()
-                         ? "This setting runs on the cpu executor, since a GPU would not recover from it."
-                         : "Carrying on with the cpu executor, after the GPU failed: " + gpu_failure_;
+    overview_.notice = gpu_failure_.empty()
+                           ? "This setting runs on the cpu executor, since a GPU would not recover from it."
+                           : "Carrying on with the cpu executor, after the GPU failed: " + gpu_failure_;
     const std::scoped_lock lock(spare_mutex_);
     ContextOptions options = options_;
     options.executor = ExecutorKind::cpu;
@@ -62,137 +94,61 @@ Context& Runner::context_for(const Request& request) {
     return *spare_;
 }
 
-void Runner::prepare(const Request& request) {
-    Context& context = context_for(request);
-    result_.machine = context.info();
-    if (request.sample != sample_)
-        result_ = {.machine = result_.machine, .notice = result_.notice, .draws = result_.draws};
-    if (request.sample != sample_ || !stage_ || &stage_->context() != &context) {
-        sample_ = request.sample;
-        module_ = last_good_ = nullptr;
-        revision_.reset();
-        stage_.emplace(context);
-    }
-    if (!sample_->draw || std::exchange(revision_, request.revision) == request.revision) return;
-
-    const gallery::KernelFile& file = sample_->kernels;
+void Runner::load_kernels(unsigned revision) {
+    const KernelFile& file = sample_->kernels;
     const auto load = [&](std::string_view ptx) {
-        return std::make_shared<const Module>(context.load_module(ptx, file.path.filename().string()));
+        return std::make_shared<const Module>(stage_->context().load_module(ptx, file.path.filename().string()));
     };
     if (!last_good_ && !file.built.empty()) module_ = last_good_ = load(file.built);
-    source_error_.reset();
-    if (request.revision > 0 || file.built.empty()) source_error_ = failure_of([&] { module_ = load(file.ptx()); });
+    source_error_ = draw_error_ = std::nullopt;
+    if (revision > 0 || file.built.empty()) source_error_ = failure_of([&] { module_ = load(file.ptx()); });
     if (source_error_) module_ = last_good_;
     stage_->use(module_);
+    revision_ = revision;
     drawn_.reset();
 }
 
-void Runner::draw(const Request& request, bool hurry, const std::string& captured) {
-    ++result_.draws;
-    captured_image_.clear();
-    captures_ = captured.empty() ? nullptr : std::make_shared<std::vector<Capture>>();
-    stage_->begin(hurry, captures_.get(), captured);
-    try {
-        sample_->draw(*stage_, request.view);
-    } catch (...) {
-        stage_->forget();
-        throw;
-    }
-    captured_image_ = captured;
-    // Capturing distorts the times, and redraws what is already there.
-    const bool same = !captured.empty() && !result_.report.draft;
-    if (!same) result_.report = stage_->report;
-    if (!same) result_.contents.clear();
-    result_.images.clear();
-    for (const Image* image : stage_->listed()) result_.images.push_back(image->desc());
-    result_.picked.reset();
+void Runner::draw(const View& view, bool hurry, const std::function<void(ComputePass&)>& watch) {
+    Context& context = stage_->context();
+    drawn_.reset();
+    stage_->begin(hurry);
+    context.observe([&](ComputePass& pass, std::string_view name) {
+        stage_->note_kernels(std::string(name));
+        if (watch) watch(pass);
+    });
+    const std::optional<Error> error = failure_of([&] {
+        sample_->draw(*stage_, view);
+        // The picture's one wait, where a GPU's fault comes to light.
+        context.wait();
+    });
+    context.observe({});
+    if (!error) return;
+    stage_->forget();
+    throw Error(*error);
 }
 
-void Runner::draw_or_go_back(const Request& request, bool hurry) {
-    drawn_ = request.view;
-    draw_error_ = failure_of([&] { draw(request, hurry); });
+void Runner::draw_or_go_back(const View& view, bool hurry) {
+    const auto attempt = [&] {
+        draw_error_ = failure_of([&] { draw(view, hurry); });
+        // Neither is the fault of these settings, so they are tried again.
+        if (draw_error_ && (interrupted_ || ends_gpu(*draw_error_))) throw Error(*draw_error_);
+    };
+    attempt();
+    if (draw_error_ && last_good_ && module_ != last_good_) {
+        source_error_ = draw_error_;
+        module_ = last_good_;
+        stage_->use(module_);
+        attempt();
+    }
     if (!draw_error_) {
+        stage_->end();
         last_good_ = module_;
-        return;
+        ++overview_.version;
+        overview_.report = stage_->report;
+        overview_.images.clear();
+        for (const Image* image : stage_->listed()) overview_.images.push_back(image->desc());
     }
-    const bool on_gpu = stage_->context().info().executor == ExecutorKind::cuda;
-    if (interrupted_ || (on_gpu && ends_cuda(*draw_error_))) throw Error(*std::exchange(draw_error_, std::nullopt));
-    if (!last_good_ || module_ == last_good_) return;
-    source_error_ = draw_error_;
-    stage_->use(module_ = last_good_);
-    draw_error_ = failure_of([&] { draw(request, hurry); });
+    drawn_ = view;
 }
 
-void Runner::explain_pick(const Request& request, const Pick& pick) {
-    const bool drawn_by_sample = module_ && !draw_error_ && !files_.contains(pick.image);
-    if (drawn_by_sample && captured_image_ != pick.image) draw(request, false, pick.image);
-    PickResult picked{pick};
-    for (std::size_t i = drawn_by_sample ? captures_->size() : 0; i-- > 0 && !picked.explanation;) {
-        const Capture& capture = (*captures_)[i];
-        const auto image = std::ranges::find_if(
-            capture.images, [&](const auto& entry) { return entry.contents.desc().name == pick.image; });
-        const ImageDesc& desc = image->contents.desc();
-        const Extent size = desc.level_extent(pick.texel.level);
-        // The pick may date from before a change of size.
-        if (pick.texel.level >= desc.levels || pick.texel.x >= size.width || pick.texel.y >= size.height ||
-            pick.texel.slice >= desc.slice_count(pick.texel.level))
-            break;
-        picked.explanation =
-            explain(capture, static_cast<std::size_t>(image - capture.images.begin()), pick.texel, options_.timeout);
-        for (std::size_t k = 0; picked.explanation && k < capture.images.size(); ++k)
-            picked.sources.emplace_back(captures_, &capture.images[k].contents);
-    }
-    result_.picked = std::make_shared<const PickResult>(std::move(picked));
-}
-
-void Runner::read_back(const Request& request) {
-    // After a failure the images are half drawn, so those that were read before it stay.
-    for (const Image* image : draw_error_ ? std::vector<const Image*>() : stage_->listed()) {
-        const std::string& name = image->desc().name;
-        const bool wanted = name == result_.report.picture || std::ranges::count(request.images, name) > 0;
-        if (wanted && !result_.contents.contains(name))
-            result_.contents[name] = std::make_shared<const HostImage>(image->download());
-    }
-    for (const std::string& file : request.files) {
-        if (!files_.contains(file)) {
-            if (auto error = failure_of(
-                    [&] { files_[file] = std::make_shared<const HostImage>(Spec(file, image_keys()).read()); })) {
-                result_.error = std::move(error);
-                continue;
-            }
-        }
-        if (result_.find(file) == nullptr) result_.images.emplace_back(files_[file]->desc()).name = file;
-        result_.contents[file] = files_[file];
-    }
-    if (!sample_->draw && !result_.images.empty()) result_.report.picture = result_.images[0].name;
-}
-
-void Runner::answer(const Request& request, bool hurry) {
-    prepare(request);
-    const bool changed = module_ && drawn_ != request.view;
-    if (changed || (module_ && !draw_error_ && result_.report.draft && !hurry)) draw_or_go_back(request, hurry);
-    const bool unexplained = request.pick && (!result_.picked || result_.picked->pick != *request.pick);
-    if (unexplained && !(changed && hurry)) explain_pick(request, *request.pick);
-    result_.unfinished = !draw_error_ && (result_.report.draft || (request.pick && !result_.picked));
-    result_.error = draw_error_ ? draw_error_ : source_error_;
-    read_back(request);
-}
-
-Result Runner::update(const Request& request, bool hurry) {
-    interrupted_ = false;
-    if (request.sample != sample_) source_error_ = draw_error_ = std::nullopt;
-    std::optional<Error> error = failure_of([&] { answer(request, hurry); });
-    if (error && stage_ && stage_->context().info().executor == ExecutorKind::cuda && ends_cuda(*error)) {
-        gpu_failure_ = error->what();
-        error = failure_of([&] { answer(request, hurry); });
-    }
-    if (error) {
-        drawn_.reset();
-        result_.unfinished = interrupted_;
-        if (!interrupted_) result_.error = error;
-    }
-    result_.request = request;
-    return result_;
-}
-
-}  // namespace texelink::inspector
+}  // namespace texelink::stage

@@ -5,43 +5,33 @@
 #include <string_view>
 #include <vector>
 
-#include "inspector/settings.hpp"
+#include "inspector/source.hpp"
 #include "stage/kernel_file.hpp"
 #include "stage/stage.hpp"
 
-namespace texelink::gallery {
+namespace texelink::stage {
 
-/// What a picture depends on.
-struct View {
-    Settings settings;
-    Extent size;
-    double seconds = 0;
-
-    bool operator==(const View&) const = default;
-};
-
-/// The parameters that a drag on the picture moves, by so much for each height of the picture.
-struct Drag {
-    std::string across{};
-    std::string down{};
-    double across_rate = 0;
-    double down_rate = 0;
-};
-inline const Drag orbit_drag{"yaw", "pitch", -180, 120};
+// What a sample describes itself and its results with.
+using inspector::BitFields;
+using inspector::choice;
+using inspector::Drag;
+using inspector::Parameter;
+using inspector::Plot;
+using inspector::Settings;
+using inspector::toggle;
+using inspector::View;
 
 struct Sample {
-    std::string name;
-    std::string summary;
-    std::string look_at{};
+    inspector::Subject subject;
     KernelFile kernels{};
+    /// Records and submits one frame of Stage::renderer(). Empty for a subject with no images.
     std::function<void(Stage&, const View&)> draw{};
-    Settings defaults{};
-    bool animated = false;
-    Drag drag{};
     /// For settings in which a kernel faults on purpose, from which a GPU would not recover.
     std::function<bool(const Settings&)> needs_cpu{};
-    /// How `render` is told of it, if not by its name.
-    std::vector<std::string> command{};
 };
 
-}  // namespace texelink::gallery
+std::vector<std::string> sample_names(const std::vector<Sample>& samples);
+/// Throws, listing the real ones.
+Sample find_sample(const std::vector<Sample>& samples, std::string_view name);
+
+}  // namespace texelink::stage

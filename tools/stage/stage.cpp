@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "support/assets.hpp"
-#include "support/stopwatch.hpp"
 #include "support/text.hpp"
 #include "texelink/io/image_file.hpp"
 
-namespace texelink::gallery {
+namespace texelink::stage {
 namespace {
 
 constexpr double slow_milliseconds = 60;
@@ -58,86 +57,62 @@ const Kernel& Stage::kernel(const std::string& name) {
     return kernel;
 }
 
-void Stage::use(std::shared_ptr<const Module> module) {
-    module_ = std::move(module);
-    kernels_.clear();
-    // What Vulkan alone drew still holds.
-    std::erase_if(keys_, [&](const auto& entry) {
-        return !last_times_.contains(entry.first) || last_times_[entry.first].kernels;
-    });
-}
-
-void Stage::begin(bool hurry, std::vector<Capture>* captures, std::string captured) {
-    report = {};
-    listed_.clear();
-    hurry_ = hurry;
-    captures_ = captures;
-    captured_ = std::move(captured);
-    if (captures != nullptr) use(module_);
-}
-
-void Stage::timed(const std::string& name, bool kernels, const std::function<void(Frame&)>& record) {
-    const Stopwatch watch;
-    Frame frame = renderer_.begin_frame();
-    record(frame);
-    frame.submit();
-    context_.wait();
-    auto time = std::ranges::find(report.passes, name, &PassTime::name);
-    if (time == report.passes.end()) time = report.passes.insert(time, {name, kernels});
-    time->milliseconds += watch.milliseconds();
-    last_times_[name] = *time;
-}
-
-void Stage::render(const std::string& name, const RenderTarget& target, const std::function<void(RenderPass&)>& draw) {
-    timed(name, false, [&](Frame& frame) { frame.render(target, draw); });
-}
-
-void Stage::copy_depth(const std::string& name, const Image& source, const Image& target) {
-    timed(name, false, [&](Frame& frame) { frame.copy_depth(source, target); });
-}
-
-void Stage::compute(const std::string& name, const std::vector<Use>& uses,
-                    const std::function<void(ComputePass&)>& record) {
-    const bool wanted = captures_ != nullptr && std::ranges::any_of(uses, [&](const Use& use) {
-                            return use.write && use.image != nullptr && use.image->desc().name == captured_;
-                        });
-    const auto launch = [&](ComputePass& pass) {
-        if (wanted) pass.capture_all(*captures_);
-        record(pass);
-    };
-    timed(name, true, [&](Frame& frame) { frame.compute(uses, launch, name); });
-}
-
-void Stage::clear(const Image& image) {
-    renderer_.begin_frame().render({.color = &image, .clear = {{0.0075F, 0.008F, 0.0105F, 1}}}, [](RenderPass&) {});
-}
-
-bool Stage::stale(const std::string& name, const Key& key) {
-    const auto [entry, fresh] = keys_.emplace(name, key);
-    if (fresh || std::exchange(entry->second, key) != key) return true;
-    if (last_times_.contains(name)) report.passes.emplace_back(last_times_[name]).reused = true;
+bool Stage::stale(const std::string& step, const Key& key) {
+    Step& known = steps_[step];
+    if (known.key != key) {
+        known.key = key;
+        return true;
+    }
+    report.passes.push_back(
+        {.name = step, .kernels = known.kernels, .milliseconds = known.milliseconds, .reused = true});
     return false;
 }
 
-// NOLINTBEGIN(bugprone-return-const-ref-from-parameter): the stage owns the image.
-const Image& Stage::refresh(const std::string& name, const Key& key, const Image& image,
-                            const std::function<void(const Image&)>& draw) {
-    if (!stale(name, key)) return image;
-    if (!hurry_ || !slow_[name]) {
-        const Stopwatch watch;
-        draw(image);
-        slow_[name] = watch.milliseconds() > slow_milliseconds;
-        return image;
-    }
-    // NOLINTEND(bugprone-return-const-ref-from-parameter)
-    keys_.erase(name);
+const Image& Stage::full_or_draft(const std::string& step, const Image& image) {
+    Step& known = steps_[step];
+    if (!hurry_ || !known.slow) return image;  // NOLINT(bugprone-return-const-ref-from-parameter): the stage owns it.
+    known.key.reset();
+    known.drafted = true;
+    report.draft = true;
     ImageDesc desc = image.desc();
     desc.extent = desc.level_extent(1);
-    Image& small = images_[name + " draft"];
+    Image& small = images_[step + " draft"];
     if (!small || small.extent() != desc.extent) small = context_.create_image(desc);
-    report.draft = true;
-    draw(small);
     return small;
 }
 
-}  // namespace texelink::gallery
+void Stage::use(std::shared_ptr<const Module> module) {
+    module_ = std::move(module);
+    kernels_.clear();
+    forget_kernels();
+}
+
+void Stage::begin(bool hurry) {
+    report = {};
+    listed_.clear();
+    hurry_ = hurry;
+    for (auto& [name, step] : steps_) step.drafted = false;
+}
+
+void Stage::end() {
+    for (const MarkedTime& mark : renderer_.times()) {
+        Step& step = steps_[mark.name];
+        auto time = std::ranges::find(report.passes, mark.name, &inspector::PassTime::name);
+        if (time == report.passes.end()) time = report.passes.insert(time, {mark.name, step.kernels});
+        time->milliseconds += mark.milliseconds;
+        step.milliseconds = time->milliseconds;
+        if (!step.drafted) step.slow = step.milliseconds > slow_milliseconds;
+    }
+}
+
+void Stage::forget() {
+    for (auto& [name, step] : steps_) step.key.reset();
+}
+
+void Stage::forget_kernels() {
+    for (auto& [name, step] : steps_) {
+        if (step.kernels) step.key.reset();
+    }
+}
+
+}  // namespace texelink::stage

@@ -1,19 +1,20 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "gallery/tile.cuh"
 #include "inspector/report.hpp"
 #include "texelink/render/renderer.hpp"
 
-namespace texelink::gallery {
+namespace texelink::stage {
 
-/// What a sample draws with. It keeps objects from one picture to the next, so that a sample is one function; and it
-/// passes render() and compute() on to a Frame, timing each and capturing launches for the inspector.
+/// Keeps a sample's objects from one picture to the next, so that a sample is one function, and carries its report.
+/// It records nothing: the sample does that, in a Frame.
+///
+/// A step is what follows a Frame::mark(). Its passes of kernels, and stale(), must be given the mark's name.
 class Stage {
 public:
     /// The numbers that a step's result depends on.
@@ -22,7 +23,8 @@ public:
     explicit Stage(Context& context) : context_(context), renderer_(Renderer::create(context)) {}
 
     [[nodiscard]] Context& context() const { return context_; }
-    Report report;
+    [[nodiscard]] Renderer& renderer() { return renderer_; }
+    inspector::Report report;
 
     // Objects. Each is made on first use. Those that are asked for during a picture are the ones the inspector lists.
     /// Known by its name, and made anew if the rest changes.
@@ -45,33 +47,34 @@ public:
         return *static_cast<decltype(make())*>(kept.get());
     }
 
-    // Steps.
-    void render(const std::string& name, const RenderTarget& target, const std::function<void(RenderPass&)>& draw);
-    void copy_depth(const std::string& name, const Image& source, const Image& target);
-    void compute(const std::string& name, const std::vector<Use>& uses,
-                 const std::function<void(ComputePass&)>& record);
-    /// Fills an image with the backdrop's colour.
-    void clear(const Image& image);
-    void label(Tile tile, std::string text) { report.labels.push_back({tile.x, tile.y, std::move(text)}); }
-
+    // Results.
     /// Whether a step must run again: the key has changed since it last did.
-    bool stale(const std::string& name, const Key& key);
-    /// Has `draw` fill `image` if the key has changed, and returns it. Where that was slow and someone is waiting, it
-    /// fills and returns a stand-in of half the size, and marks the report as a draft.
-    const Image& refresh(const std::string& name, const Key& key, const Image& image,
-                         const std::function<void(const Image&)>& draw);
+    bool stale(const std::string& step, const Key& key);
+    /// What a stale step should fill: `image`, or where that was slow and someone is waiting, a stand-in of half the
+    /// size. The report is then a draft, and the step stays stale.
+    const Image& full_or_draft(const std::string& step, const Image& image);
 
-    // For the viewer.
+    // For whoever runs the sample.
     void use(std::shared_ptr<const Module> module);
-    /// `captures`, if given, receives the launches of each pass that writes the image `captured`.
-    void begin(bool hurry, std::vector<Capture>* captures = nullptr, std::string captured = {});
-    /// Makes every step run again.
-    void forget() { keys_.clear(); }
+    void begin(bool hurry);
+    void note_kernels(const std::string& step) { steps_[step].kernels = true; }
+    /// Waits for the sample's frame, and adds its times to the report.
+    void end();
+    /// These make steps run again: all of them, or those with kernels.
+    void forget();
+    void forget_kernels();
     [[nodiscard]] const std::vector<const Image*>& listed() const { return listed_; }
 
 private:
+    struct Step {
+        std::optional<Key> key;  ///< Empty if its result does not hold.
+        bool kernels = false;
+        double milliseconds = 0;
+        bool drafted = false;  ///< In this picture.
+        bool slow = false;     ///< When it last ran in full.
+    };
+
     const Image& load(const std::string& file, VkFormat format, Transport transport);
-    void timed(const std::string& name, bool kernels, const std::function<void(Frame&)>& record);
 
     Context& context_;
     Renderer renderer_;
@@ -80,12 +83,8 @@ private:
     std::map<std::string, Image> images_;
     std::map<std::string, std::shared_ptr<void>> kept_;
     std::vector<const Image*> listed_;
-    std::map<std::string, Key> keys_;
-    std::map<std::string, PassTime> last_times_;
-    std::map<std::string, bool> slow_;
+    std::map<std::string, Step> steps_;
     bool hurry_ = false;
-    std::vector<Capture>* captures_ = nullptr;
-    std::string captured_;
 };
 
-}  // namespace texelink::gallery
+}  // namespace texelink::stage

@@ -35,25 +35,31 @@ void draw(Stage& stage, const View& view) {
                                        .name = "probes"});
     const Sampler sampler{.seamless = set.text("seams") == "off"};
 
-    const bool drawn = stage.stale("faces", {});
-    for (std::uint32_t slice = 0; drawn && slice < 6 * probe_count; ++slice) {
-        stage.render("faces", {.color = &probes, .depth_buffer = true, .slice = slice},
-                     [&](RenderPass& pass) { yard.draw(pass, face_transform(slice), {.hollow = true}); });
+    Frame frame = stage.renderer().begin_frame();
+    if (stage.stale("faces", {})) {
+        frame.mark("faces");
+        for (std::uint32_t slice = 0; slice < 6 * probe_count; ++slice) {
+            frame.render({.color = &probes, .depth_buffer = true, .slice = slice},
+                         [&](RenderPass& pass) { yard.draw(pass, face_transform(slice), {.hollow = true}); });
+        }
     }
     if (stage.stale("prefilter", {set["seams"], set["blur"]})) {
         Sampler one_level = sampler;
         one_level.mip_filter = Filter::point;
-        stage.compute("prefilter", {writes(probes)}, [&](ComputePass& pass) {
+        const auto prefilter = [&](ComputePass& pass) {
             for (std::uint32_t level = 1; level < probes.desc().levels; ++level) {
                 pass.launch(stage.kernel("prefilter"), covering(probes, {16, 16}, level), probes.texture(one_level),
                             probes.surface(level), level, set["blur"]);
             }
-        });
+        };
+        frame.mark("prefilter");
+        frame.compute({writes(probes)}, prefilter, "prefilter");
     }
 
     const OrbitCamera camera = orbit_camera(set, {0, 1, 0}, 6.8F);
     const glm::mat4 transform = camera.projection(view.size) * camera.view();
-    stage.render("shade", {.color = &picture, .depth_buffer = true}, [&](RenderPass& pass) {
+    frame.mark("shade");
+    frame.render({.color = &picture, .depth_buffer = true}, [&](RenderPass& pass) {
         pass.bind(yard.pipeline(cube_probes_frag_spv), {sampled(probes, sampler)});
         for (std::uint32_t probe = 0; probe < probe_count; ++probe) {
             const auto number = static_cast<float>(probe);
@@ -68,27 +74,31 @@ void draw(Stage& stage, const View& view) {
         }
         yard.draw(pass, transform, {.hollow = true});
     });
+    frame.submit();
 }
 
 }  // namespace
 
 Sample cube_probes_sample() {
+    const Settings defaults{{
+        toggle("seams", "On filters each face alone", false),
+        {"roughness", "The level that the last ball reads", 5, 0, 6},
+        {"blur", "The reach of the prefilter's taps, in texels", 0.4, 0, 1},
+        {"yaw", "Camera angle in degrees", 0, -180, 180},
+        {"pitch", "Camera height in degrees", 17, 0, 85},
+    }};
     return {
-        "cube-probes",
-        "Vulkan renders probes into a cube array, kernels prefilter its mips, and Vulkan shades with them",
-        "Each ball has its own probe, and reads a deeper level than the last. Turn seams on: filtering stops at each "
-        "face's edge, and the rough ball shows the cube. Open the image 'probes' for the cross.",
-        gallery_kernels("cube-probes", cube_probes_ptx),
-        draw,
-        {{
-            toggle("seams", "On filters each face alone", false),
-            {"roughness", "The level that the last ball reads", 5, 0, 6},
-            {"blur", "The reach of the prefilter's taps, in texels", 0.4, 0, 1},
-            {"yaw", "Camera angle in degrees", 0, -180, 180},
-            {"pitch", "Camera height in degrees", 17, 0, 85},
-        }},
-        false,
-        orbit_drag};
+        .subject =
+            {.name = "cube-probes",
+             .summary =
+                 "Vulkan renders probes into a cube array, kernels prefilter its mips, and Vulkan shades with them",
+             .look_at =
+                 "Each ball has its own probe, and reads a deeper level than the last. Turn seams on: filtering stops "
+                 "at each face's edge, and the rough ball shows the cube. Open the image 'probes' for the cross.",
+             .defaults = defaults,
+             .drag = orbit_drag},
+        .kernels = sample_kernels("gallery/cube-probes/cube-probes.cu", cube_probes_ptx),
+        .draw = draw};
 }
 
 }  // namespace texelink::gallery

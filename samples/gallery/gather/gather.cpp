@@ -1,11 +1,12 @@
 // A depth image cannot be shared, so Vulkan copies it into a float image that can.
 
+#include <fmt/format.h>
+
 #include <glm/ext/matrix_clip_space.hpp>
 #include <glm/ext/matrix_transform.hpp>
 
 #include "gallery/yard/yard.hpp"
 #include "gather.ptx.hpp"
-#include "support/text.hpp"
 
 namespace texelink::gallery {
 namespace {
@@ -31,14 +32,18 @@ void draw(Stage& stage, const View& view) {
         glm::orthoRH_ZO(-6.0F, 6.0F, 6.0F, -6.0F, 0.0F, 24.0F) * glm::lookAtRH(12.0F * Yard::sun, {}, {0, 1, 0});
     const OrbitCamera camera = orbit_camera(set, {0.1F, 0.3F, 0.3F}, 7.6F);
     const glm::mat4 eye = camera.projection(view.size) * camera.view();
+
+    Frame frame = stage.renderer().begin_frame();
     if (stage.stale("shadow map", {})) {
-        stage.render("shadow map", {.depth = &sun_buffer}, [&](RenderPass& pass) { yard.draw_depth(pass, sun); });
-        stage.copy_depth("shadow map", sun_buffer, map);
+        frame.mark("shadow map");
+        frame.render({.depth = &sun_buffer}, [&](RenderPass& pass) { yard.draw_depth(pass, sun); });
+        frame.copy_depth(sun_buffer, map);
     }
     if (stage.stale("scene", {camera.yaw, camera.pitch})) {
-        stage.render("scene", {.color = &light, .depth = &eye_depth},
+        frame.mark("scene");
+        frame.render({.color = &light, .depth = &eye_depth},
                      [&](RenderPass& pass) { yard.draw(pass, eye, {.sun_in_alpha = true}); });
-        stage.copy_depth("scene", eye_depth, depth);
+        frame.copy_depth(eye_depth, depth);
     }
 
     const int gathers = set.get("gathers");
@@ -46,38 +51,42 @@ void draw(Stage& stage, const View& view) {
     // A texel is half a unit of depth over the map's side, and a wider filter reaches further down a slope.
     const float bias = set["bias"] * static_cast<float>(gathers) / static_cast<float>(2 * side);
     const Sampler open_sky = Sampler{.filter = Filter::point, .border = {1, 1, 1, 1}}.with(AddressMode::border);
-    stage.compute("shadows", {reads(light), reads(depth), reads(map), writes(places), writes(sunlit), writes(picture)},
-                  [&](ComputePass& pass) {
-                      pass.launch(stage.kernel("project"), covering(places), depth.texture(), places.surface(),
-                                  sun * glm::inverse(eye), bias);
-                      pass.launch(stage.kernel("shade"), covering(picture), light.texture(), places.texture(),
-                                  map.texture(open_sky), sunlit.surface(), picture.surface(), gathers, split);
-                  });
-    if (split > 0) stage.label({8, 8, 0, 0}, "One depth");
-    stage.label({split + 8, 8, 0, 0},
-                fmt::format("{} tld4: {} by {} depths", gathers * gathers, 2 * gathers, 2 * gathers));
+    const auto shadows = [&](ComputePass& pass) {
+        pass.launch(stage.kernel("project"), covering(places), depth.texture(), places.surface(),
+                    sun * glm::inverse(eye), bias);
+        pass.launch(stage.kernel("shade"), covering(picture), light.texture(), places.texture(), map.texture(open_sky),
+                    sunlit.surface(), picture.surface(), gathers, split);
+    };
+    frame.mark("shadows");
+    frame.compute({reads(light), reads(depth), reads(map), writes(places), writes(sunlit), writes(picture)}, shadows,
+                  "shadows");
+    frame.submit();
+
+    if (split > 0) label(stage, {8, 8, 0, 0}, "One depth");
+    label(stage, {split + 8, 8, 0, 0},
+          fmt::format("{} tld4: {} by {} depths", gathers * gathers, 2 * gathers, 2 * gathers));
 }
 
 }  // namespace
 
 Sample gather_sample() {
-    return {"gather",
-            "tld4 shadow filtering of a depth map that Vulkan rendered",
-            "On the left one depth decides, and the map's texels show. On the right each tld4 brings four depths, "
-            "which are "
-            "compared and then blended. Click a shadow's edge to see them.",
-            gallery_kernels("gather", gather_ptx),
-            draw,
-            {{
-                {"gathers", "Along each axis", 2, 1, 3, 1},
-                choice("map", "The shadow map's side", {"128", "256", "512", "1024"}, 1),
-                {"split", "Where filtering starts", 0.5, 0, 1},
-                {"bias", "Too little, and surfaces shadow themselves", 1.6, 0, 4},
-                {"yaw", "Camera angle in degrees", 6, -180, 180},
-                {"pitch", "Camera height in degrees", 40, 5, 85},
-            }},
-            false,
-            orbit_drag};
+    const Settings defaults{{
+        {"gathers", "Along each axis", 2, 1, 3, 1},
+        choice("map", "The shadow map's side", {"128", "256", "512", "1024"}, 1),
+        {"split", "Where filtering starts", 0.5, 0, 1},
+        {"bias", "Too little, and surfaces shadow themselves", 1.6, 0, 4},
+        {"yaw", "Camera angle in degrees", 6, -180, 180},
+        {"pitch", "Camera height in degrees", 40, 5, 85},
+    }};
+    return {.subject = {.name = "gather",
+                        .summary = "tld4 shadow filtering of a depth map that Vulkan rendered",
+                        .look_at =
+                            "On the left one depth decides, and the map's texels show. On the right each tld4 brings "
+                            "four depths, which are compared and then blended. Click a shadow's edge to see them.",
+                        .defaults = defaults,
+                        .drag = orbit_drag},
+            .kernels = sample_kernels("gallery/gather/gather.cu", gather_ptx),
+            .draw = draw};
 }
 
 }  // namespace texelink::gallery

@@ -1,10 +1,10 @@
 #include "gallery/narrow-formats/figures.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-
-#include "support/text.hpp"
 
 namespace texelink::gallery {
 namespace {

@@ -1,11 +1,12 @@
 // <texelink/narrow.cuh> with the format chosen at run time.
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "gallery/gallery.hpp"
 #include "gallery/narrow-formats/figures.hpp"
 #include "narrow-formats.ptx.hpp"
-#include "support/text.hpp"
 #include "texelink/narrow.hpp"
 
 namespace texelink::gallery {
@@ -55,49 +56,61 @@ void draw(Stage& stage, const View& view) {
     const std::size_t chosen = sheet ? set.get<std::size_t>("format") : 0;
     const float gain = std::exp2(set["gain"]);
 
-    auto& result = stage.keep("result", [] { return std::shared_ptr<const HostImage>(); });
-    if (stage.stale("crop", {set["show"], gain, set["offset"]})) {
-        for (const Image* image : {&original, &decoded, &codes})
-            stage.render("clear", {.color = image}, [](RenderPass&) {});
-        stage.compute("crop", {reads(panorama), writes(original)}, [&](ComputePass& pass) {
-            for (const Tile tile : std::span(tiles).first(count)) {
-                pass.launch(stage.kernel("crop"), covering(tile), panorama.texture({.mip_filter = Filter::point}),
-                            original.surface(), tile, sheet ? 0.3F : 0.7F, gain, set["offset"]);
-            }
-        });
-        result = std::make_shared<const HostImage>(original.download());
-    }
-
     std::vector<Quantizer> quantizers;
     for (std::size_t i = 0; i < count; ++i) {
         const QuantizerChoice choice =
             choice_for(set, sheet ? narrow::info(narrow::formats[i]).name : set.text("format"), sheet);
         quantizers.push_back(make_quantizer(choice));
-        fit_to(quantizers.back(),
-               {reinterpret_cast<const float*>(result->bytes().data()), result->bytes().size() / sizeof(float)});
-        stage.label(tiles[i], name_of(choice, quantizers.back()));
+        label(stage, tiles[i], name_of(choice, quantizers.back()));
     }
-    stage.compute("convert", {reads(original), writes(scales), writes(codes), writes(decoded)}, [&](ComputePass& pass) {
+
+    Frame frame = stage.renderer().begin_frame();
+    const bool cropped = stage.stale("crop", {set["show"], gain, set["offset"]});
+    if (cropped) {
+        const auto crop = [&](ComputePass& pass) {
+            for (const Tile tile : std::span(tiles).first(count)) {
+                pass.launch(stage.kernel("crop"), covering(tile), panorama.texture({.mip_filter = Filter::point}),
+                            original.surface(), tile, sheet ? 0.3F : 0.7F, gain, set["offset"]);
+            }
+        };
+        frame.mark("crop");
+        for (const Image* image : {&original, &decoded, &codes}) frame.render({.color = image}, [](RenderPass&) {});
+        frame.compute({reads(panorama), writes(original)}, crop, "crop");
+    }
+
+    const auto convert = [&](ComputePass& pass) {
+        // NVFP4 scales by the largest value of all. It stays on the device, since reading it back would mean a wait.
+        const DevicePointer largest = pass.scratch(sizeof(float));
         for (std::size_t i = 0; i < count; ++i) {
+            if (quantizers[i].blocking == Blocking::nvfp4)
+                pass.launch(stage.kernel("find_largest"), {{view.size.height / 64 + 1}, {64}}, original.surface(),
+                            quantizers[i], largest);
             const Tile blocks{0, 0, tiles[i].width / quantizers[i].block_size() + 1, tiles[i].height};
             if (quantizers[i].blocking != Blocking::none)
                 pass.launch(stage.kernel("find_scales"), covering(blocks), original.surface(), scales.surface(),
-                            tiles[i], quantizers[i]);
+                            tiles[i], quantizers[i], largest);
             pass.launch(stage.kernel("convert"), covering(tiles[i]), original.surface(), scales.surface(),
-                        codes.surface(), decoded.surface(), tiles[i], quantizers[i]);
+                        codes.surface(), decoded.surface(), tiles[i], quantizers[i], largest);
         }
-    });
-    stage.clear(picture);
-    stage.compute("show", {reads(original), reads(decoded), writes(picture)}, [&](ComputePass& pass) {
+    };
+    frame.mark("convert");
+    frame.compute({reads(original), writes(scales), writes(codes), writes(decoded)}, convert, "convert");
+    const auto show = [&](ComputePass& pass) {
         for (const Tile tile : std::span(tiles).first(count))
             pass.launch(stage.kernel("show"), covering(tile), decoded.surface(), picture.surface(), tile, gain);
         if (sheet) return;
         pass.launch(stage.kernel("show_error"), covering(tiles[1]), original.surface(), decoded.surface(),
                     picture.surface(), tiles[1], tiles[0]);
-        stage.label(tiles[1], "Relative error: black under 1%, purple 4%, red 20%, yellow 100%");
-    });
+        label(stage, tiles[1], "Relative error: black under 1%, purple 4%, red 20%, yellow 100%");
+    };
+    frame.mark("show");
+    draw_backdrop(frame, picture);
+    frame.compute({reads(original), reads(decoded), writes(picture)}, show, "show");
+    frame.submit();
 
-    const auto read = std::make_shared<const Conversion>(Conversion{result, codes.download(), decoded.download()});
+    auto& before = stage.keep("original", [] { return std::shared_ptr<const HostImage>(); });
+    if (cropped) before = std::make_shared<const HostImage>(original.download());
+    const auto read = std::make_shared<const Conversion>(Conversion{before, codes.download(), decoded.download()});
     const QuantizeFigures figures = read->figures(tiles[chosen]);
     stage.report.notes = {fmt::format(
         "{}: PSNR {:.1f} dB. Of {} values, {} saturated, {} flushed, {} negative, {} NaN.", set.text("format"),
@@ -115,22 +128,24 @@ void draw(Stage& stage, const View& view) {
 Sample narrow_formats_sample() {
     std::vector<std::string> names;
     for (const narrow::Format format : narrow::formats) names.emplace_back(narrow::info(format).name);
-    return {"narrow-formats",
-            "An HDR image through every narrow float format, rounding and scaling",
-            "Few exponent bits lose the shadows. Try e2m1, then rs, then mx blocks. Point at a pixel to see its bits.",
-            gallery_kernels("narrow-formats", narrow_formats_ptx),
-            draw,
-            {{
-                choice("show", "One format with its error, or a contact sheet", {"one", "all"}),
-                choice("format", "The narrow format", names, narrow::e3m2),
-                choice("round", "auto is rn, or rz for ue8m0", {"auto", "rn", "rz", "rp", "rs"}),
-                choice("block", "Block scaling", blocking_names()),
-                toggle("satfinite", "Overflow gives the largest finite value", false),
-                toggle("relu", "Negative values give 0", false),
-                {"scale", "The exponent of one scale for all; 0 for none", 0, -16, 16, 1},
-                {"gain", "Stops before the conversion, undone for display", 2, -20, 20, 0.25},
-                {"offset", "Subtracted first, to make negative values", 0, 0, 0.5},
-            }}};
+    const Settings defaults{{
+        choice("show", "One format with its error, or a contact sheet", {"one", "all"}),
+        choice("format", "The narrow format", names, narrow::e3m2),
+        choice("round", "auto is rn, or rz for ue8m0", {"auto", "rn", "rz", "rp", "rs"}),
+        choice("block", "Block scaling", blocking_names()),
+        toggle("satfinite", "Overflow gives the largest finite value", false),
+        toggle("relu", "Negative values give 0", false),
+        {"scale", "The exponent of one scale for all; 0 for none", 0, -16, 16, 1},
+        {"gain", "Stops before the conversion, undone for display", 2, -20, 20, 0.25},
+        {"offset", "Subtracted first, to make negative values", 0, 0, 0.5},
+    }};
+    return {.subject = {.name = "narrow-formats",
+                        .summary = "An HDR image through every narrow float format, rounding and scaling",
+                        .look_at = "Few exponent bits lose the shadows. Try e2m1, then rs, then mx blocks. Point at a "
+                                   "pixel to see its bits.",
+                        .defaults = defaults},
+            .kernels = sample_kernels("gallery/narrow-formats/narrow-formats.cu", narrow_formats_ptx),
+            .draw = draw};
 }
 
 }  // namespace texelink::gallery

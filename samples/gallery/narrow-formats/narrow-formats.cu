@@ -20,11 +20,29 @@ __global__ void crop(Texture2D<> panorama, Floats original, Tile tile, float wid
     original.store(opaque(gain * (light - grey(offset))), at.x, at.y);
 }
 
+/// A thread a row. Magnitudes are ordered as their bits are, so an integer atomic finds the largest.
+__global__ void find_largest(Floats original, Quantizer quantizer, unsigned* largest) {
+    const int y = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+    if (y >= original.height()) return;
+    const auto widen = [&](float amax, float value) { return isfinite(value) ? quantizer.widen(amax, value) : amax; };
+    float row = 0;
+    for (int x = 0; x < original.width(); ++x) {
+        const float4 value = original.load(x, y);
+        row = widen(widen(widen(widen(row, value.x), value.y), value.z), value.w);
+    }
+    atomicMax(largest, __float_as_uint(row));
+}
+
+TEXELINK_DEVICE void fit(Quantizer& quantizer, const float* largest) {
+    if (quantizer.blocking == Blocking::nvfp4) quantizer.tensor_scale = narrow::nvfp4_tensor_scale(*largest);
+}
+
 /// A thread a block. Its scales go to the block's first texel.
-__global__ void find_scales(Floats original, Scales scales, Tile tile, Quantizer quantizer) {
+__global__ void find_scales(Floats original, Scales scales, Tile tile, Quantizer quantizer, const float* largest) {
     const int first = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x) * quantizer.block_size();
     const int y = tile.y + static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
     if (first >= tile.width || y >= tile.y + tile.height) return;
+    fit(quantizer, largest);
     float3 amax{};
     for (int x = first; x < min(first + quantizer.block_size(), tile.width); ++x) {
         const float4 value = original.load(tile.x + x, y);
@@ -35,10 +53,12 @@ __global__ void find_scales(Floats original, Scales scales, Tile tile, Quantizer
 }
 
 /// The codes' alpha holds the format plus one, then two bits for each channel's Quantized::Event from bit 8.
-__global__ void convert(Floats original, Scales scales, Codes codes, Floats decoded, Tile tile, Quantizer quantizer) {
+__global__ void convert(Floats original, Scales scales, Codes codes, Floats decoded, Tile tile, Quantizer quantizer,
+                        const float* largest) {
     int2 at;
     float2 uv;
     if (!tile.thread(at, uv)) return;
+    fit(quantizer, largest);
     float3 value = rgb(original.load(at.x, at.y));
     uint4 code = scales.load(tile.x + ((at.x - tile.x) & -quantizer.block_size()), at.y);
     code.w = quantizer.format + 1U;

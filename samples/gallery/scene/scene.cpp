@@ -58,12 +58,13 @@ struct Surroundings {
     const Image& irradiance;
 };
 
-Surroundings surroundings(Stage& stage, const std::string& name) {
+Surroundings surroundings(Stage& stage, Frame& frame, const std::string& name) {
     const Image& sky = stage.texture(name + ".exr", VK_FORMAT_R16G16B16A16_SFLOAT);
     return {sky, stage.keep(name, [&] {
                 Image made = stage.context().create_image(
                     {.format = VK_FORMAT_R16G16B16A16_SFLOAT, .extent = {32, 16}, .transport = Transport::none});
-                stage.render("irradiance", {.color = &made}, [&](RenderPass& pass) {
+                frame.mark("irradiance");
+                frame.render({.color = &made}, [&](RenderPass& pass) {
                     pass.bind(stage.pipeline({.fragment = irradiance_frag_spv}), {sampled(sky)});
                     pass.draw();
                 });
@@ -71,7 +72,7 @@ Surroundings surroundings(Stage& stage, const std::string& name) {
             })};
 }
 
-void draw_props(Stage& stage, const Image& target, std::uint32_t samples, const OrbitCamera& camera,
+void draw_props(Stage& stage, Frame& frame, const Image& target, std::uint32_t samples, const OrbitCamera& camera,
                 const Surroundings& around) {
     Context& context = stage.context();
     const auto& meshes = stage.keep("meshes", [&] {
@@ -87,7 +88,8 @@ void draw_props(Stage& stage, const Image& target, std::uint32_t samples, const 
     const std::vector bindings{sampled(around.sky, panorama), sampled(around.irradiance, panorama),
                                sampled(texture("brick.png"), linear_wrap), sampled(texture("coffee.png")),
                                storage(list)};
-    stage.render("scene", {.color = &target, .depth_buffer = true, .samples = samples}, [&](RenderPass& pass) {
+    frame.mark("scene");
+    frame.render({.color = &target, .depth_buffer = true, .samples = samples}, [&](RenderPass& pass) {
         Camera constants{camera.projection(target.extent()) * camera.view(), camera.position(), 0};
         pass.bind(stage.pipeline({.vertex = prop_vert_spv,
                                   .fragment = prop_frag_spv,
@@ -109,9 +111,9 @@ void draw_props(Stage& stage, const Image& target, std::uint32_t samples, const 
 }
 
 /// Down the mip chain and back up to level 1, each level through a surface of its own.
-void bloom(Stage& stage, const Image& light, const Image& glare, float threshold) {
+void bloom(Stage& stage, Frame& frame, const Image& light, const Image& glare, float threshold) {
     const Sampler one_level{.mip_filter = Filter::point};
-    stage.compute("bloom", {reads(light), writes(glare)}, [&](ComputePass& pass) {
+    const auto down_and_up = [&](ComputePass& pass) {
         pass.launch(stage.kernel("find_glare"), covering(glare), light.texture(), glare.surface(), threshold);
         const auto step = [&](const char* kernel, std::uint32_t level) {
             pass.launch(stage.kernel(kernel), covering(glare, {16, 16}, level), glare.texture(one_level),
@@ -119,7 +121,9 @@ void bloom(Stage& stage, const Image& light, const Image& glare, float threshold
         };
         for (std::uint32_t level = 1; level < glare.desc().levels; ++level) step("shrink", level);
         for (std::uint32_t level = glare.desc().levels - 1; level-- > 1;) step("spread", level);
-    });
+    };
+    frame.mark("bloom");
+    frame.compute({reads(light), writes(glare)}, down_and_up, "bloom");
 }
 
 void draw(Stage& stage, const View& view) {
@@ -129,8 +133,10 @@ void draw(Stage& stage, const View& view) {
     const Extent half = full.desc().level_extent(1);
     const Image& glare = stage.image(
         {.format = full.desc().format, .extent = half, .levels = std::min(full_mip_count(half), 6U), .name = "bloom"});
+
+    Frame frame = stage.renderer().begin_frame();
     // Both are loaded at the start, so that changing between them is quick.
-    const std::array places{surroundings(stage, environments[0]), surroundings(stage, environments[1])};
+    const std::array places{surroundings(stage, frame, environments[0]), surroundings(stage, frame, environments[1])};
 
     const OrbitCamera camera{
         .target = {0, 0.62F, 0.2F},
@@ -139,49 +145,55 @@ void draw(Stage& stage, const View& view) {
         .pitch = glm::radians(set["pitch"]),
         .vertical_fov = 0.72F};
     Stage::Key key{camera.distance, camera.yaw, camera.pitch, set["environment"], set["antialias"]};
-    const Image& light = stage.refresh("scene", key, full, [&](const Image& target) {
-        draw_props(stage, target, set.get<bool>("antialias") && &target == &full ? 4 : 1, camera,
-                   places.at(set.get<std::size_t>("environment")));
-    });
-    if (!set.get<bool>("kernel")) {
-        stage.report.picture = "light";
-        return;
+    const Image* light = &full;
+    if (stage.stale("scene", key)) {
+        light = &stage.full_or_draft("scene", full);
+        const std::uint32_t sample_count = set.get<bool>("antialias") && light == &full ? 4 : 1;
+        draw_props(stage, frame, *light, sample_count, camera, places.at(set.get<std::size_t>("environment")));
     }
-    key.insert(key.end(), {set["threshold"], static_cast<double>(light.extent().width)});
-    if (set["bloom"] > 0 && stage.stale("bloom", key)) bloom(stage, light, glare, set["threshold"]);
-    stage.compute("lens", {reads(light), reads(glare), writes(picture)}, [&](ComputePass& pass) {
-        pass.launch(stage.kernel("lens"), covering(picture), light.texture(),
-                    glare.texture({.mip_filter = Filter::point}), picture.surface(), set["bloom"],
-                    std::exp2(set["exposure"]), set["distortion"], set["aberration"] / 100, set["vignette"]);
-    });
+    if (set.get<bool>("kernel")) {
+        key.insert(key.end(), {set["threshold"], static_cast<double>(light->extent().width)});
+        if (set["bloom"] > 0 && stage.stale("bloom", key)) bloom(stage, frame, *light, glare, set["threshold"]);
+        const auto lens = [&](ComputePass& pass) {
+            pass.launch(stage.kernel("lens"), covering(picture), light->texture(),
+                        glare.texture({.mip_filter = Filter::point}), picture.surface(), set["bloom"],
+                        std::exp2(set["exposure"]), set["distortion"], set["aberration"] / 100, set["vignette"]);
+        };
+        frame.mark("lens");
+        frame.compute({reads(*light), reads(glare), writes(picture)}, lens, "lens");
+    } else {
+        stage.report.picture = "light";
+    }
+    frame.submit();
 }
 
 }  // namespace
 
 Sample scene_sample() {
-    return {"scene",
-            "Vulkan draws a lit scene in HDR; CUDA kernels add bloom, the lens and tone mapping",
-            "Turn the kernel off to see what Vulkan drew. The image 'bloom' is a mip chain that kernels wrote, level "
-            "by level.",
-            gallery_kernels("scene", scene_ptx),
-            draw,
-            {{
-                toggle("kernel", "Off shows what Vulkan drew", true),
-                {"exposure", "In stops", 0, -6, 6},
-                {"bloom", "The strength of the glow", 0.5, 0, 2},
-                {"threshold", "The light above which things glow", 1.2, 0, 8},
-                {"distortion", "Barrel above 0, pincushion below", 0.16, -0.4, 1},
-                {"aberration", "Colour fringes at the corners, in percent", 0.35, 0, 5},
-                {"vignette", "Darkening at the corners", 0.55, 0, 1},
-                choice("environment", "The light and the backdrop", {environments.begin(), environments.end()}),
-                toggle("antialias", "Four samples a pixel", true),
-                {"yaw", "Camera angle in degrees", 8, -180, 180},
-                {"pitch", "Camera height in degrees", 12, 1, 85},
-                {"distance", "Camera distance", 6.7, 4, 14},
-                {"spin", "Degrees a second", 8, -60, 60},
-            }},
-            true,
-            orbit_drag};
+    const Settings defaults{{
+        toggle("kernel", "Off shows what Vulkan drew", true),
+        {"exposure", "In stops", 0, -6, 6},
+        {"bloom", "The strength of the glow", 0.5, 0, 2},
+        {"threshold", "The light above which things glow", 1.2, 0, 8},
+        {"distortion", "Barrel above 0, pincushion below", 0.16, -0.4, 1},
+        {"aberration", "Colour fringes at the corners, in percent", 0.35, 0, 5},
+        {"vignette", "Darkening at the corners", 0.55, 0, 1},
+        choice("environment", "The light and the backdrop", {environments.begin(), environments.end()}),
+        toggle("antialias", "Four samples a pixel", true),
+        {"yaw", "Camera angle in degrees", 8, -180, 180},
+        {"pitch", "Camera height in degrees", 12, 1, 85},
+        {"distance", "Camera distance", 6.7, 4, 14},
+        {"spin", "Degrees a second", 8, -60, 60},
+    }};
+    return {.subject = {.name = "scene",
+                        .summary = "Vulkan draws a lit scene in HDR; CUDA kernels add bloom, the lens and tone mapping",
+                        .look_at = "Turn the kernel off to see what Vulkan drew. The image 'bloom' is a mip chain that "
+                                   "kernels wrote, level by level.",
+                        .defaults = defaults,
+                        .animated = true,
+                        .drag = orbit_drag},
+            .kernels = sample_kernels("gallery/scene/scene.cu", scene_ptx),
+            .draw = draw};
 }
 
 }  // namespace texelink::gallery
