@@ -31,15 +31,21 @@ void check_sharing(Context& context, Transport transport, CheckTable& table) {
             const std::string row = fmt::format("both ways, {} transport", to_string(transport));
             for (const ImageDesc& desc : SharingCheck::cases(form.shape, format.format, transport)) {
                 const std::string name = fmt::format("{} by {}", to_string(desc), to_string(transport));
+                if (!absent.empty()) {
+                    table.skip(row, form.shape, absent);
+                    continue;
+                }
                 try {
-                    absent.empty() ? table.count(row, form.shape, name, sharing.run(desc))
-                                   : table.skip(row, form.shape, absent);
+                    table.count(row, form.shape, name, sharing.run(desc));
                 } catch (const Error& error) {
                     // Real GPUs have few linear images, and the cpu executor then takes another transport.
                     const bool expected = error.code() == ErrorCode::unsupported && transport == Transport::shared &&
                                           context.info().executor == ExecutorKind::cpu;
-                    expected ? table.skip(row, form.shape, "the Vulkan device has no linear form of the image")
-                             : table.count(row, form.shape, name, error.what());
+                    if (expected) {
+                        table.skip(row, form.shape, "the Vulkan device has no linear form of the image");
+                    } else {
+                        table.count(row, form.shape, name, error.what());
+                    }
                 }
             }
         }
@@ -127,24 +133,19 @@ void replay(Context& context, const ContextOptions& options, const Recording& re
     }
 }
 
-void run_part(Context& context, const ContextOptions& options, std::size_t part, CheckTable& table) {
-    if (part == 0) {
-        const bool cuda = context.info().executor == ExecutorKind::cuda;
-        for (const Transport transport : {Transport::shared, Transport::buffer, Transport::host}) {
-            if (options.transport == Transport::automatic ? cuda || transport != Transport::buffer
-                                                          : transport == options.transport)
-                check_sharing(context, transport, table);
-        }
+void check_transports(Context& context, const ContextOptions& options, CheckTable& table) {
+    if (options.transport != Transport::automatic) {
+        if (options.transport != Transport::none) check_sharing(context, options.transport, table);
         return;
     }
-    if (part > 3) {
-        (part == 4 ? sweep_conversions : sweep_builtins)(context, options, [&](const Verdict& verdict) {
-            verdict.skipped ? table.skip(verdict.row, {}, verdict.problem)
-                            : table.count(verdict.row, {}, verdict.name, verdict.problem);
-        });
-        return;
-    }
-    std::array{sweep_textures, sweep_surfaces, sweep_queries}[part - 1]([&](const Case& one) {
+    check_sharing(context, Transport::shared, table);
+    if (context.info().executor == ExecutorKind::cuda) check_sharing(context, Transport::buffer, table);
+    check_sharing(context, Transport::host, table);
+}
+
+template <auto Sweep>
+void check_probes(Context& context, const ContextOptions& options, CheckTable& table) {
+    Sweep([&](const Case& one) {
         const Shape shape = one.probe.image.desc().shape;
         if (one.cpu_only && context.info().executor != ExecutorKind::cpu) {
             table.skip(one.row, shape, "references, separate samplers and most queries run on the cpu executor alone");
@@ -154,6 +155,31 @@ void run_part(Context& context, const ContextOptions& options, std::size_t part,
         }
     });
 }
+
+template <auto Sweep>
+void check_arithmetic(Context& context, const ContextOptions& options, CheckTable& table) {
+    Sweep(context, options, [&](const Verdict& verdict) {
+        if (verdict.skipped) {
+            table.skip(verdict.row, {}, verdict.problem);
+        } else {
+            table.count(verdict.row, {}, verdict.name, verdict.problem);
+        }
+    });
+}
+
+struct Part {
+    std::string_view name;
+    void (*run)(Context&, const ContextOptions&, CheckTable&);
+};
+
+constexpr auto all_parts = std::to_array<Part>({
+    {"sharing", check_transports},
+    {"textures", check_probes<sweep_textures>},
+    {"surfaces", check_probes<sweep_surfaces>},
+    {"queries", check_probes<sweep_queries>},
+    {"conversions", check_arithmetic<sweep_conversions>},
+    {"builtins", check_arithmetic<sweep_builtins>},
+});
 
 }  // namespace
 
@@ -177,10 +203,9 @@ int check(const Common& common, const CheckCommand& command) {
         report_filled(common, record(options, command), command.record);
         return 0;
     }
-    const Keys all_parts{"sharing", "textures", "surfaces", "queries", "conversions", "builtins"};
-    std::vector<std::size_t> parts;
-    for (const std::string& name : command.parts.empty() ? all_parts : command.parts)
-        parts.push_back(index_of(name, all_parts, "part"));
+    std::vector<Part> parts;
+    for (const std::string& name : command.parts.empty() ? names_of(all_parts) : command.parts)
+        parts.push_back(all_parts.at(index_of(name, names_of(all_parts), "part")));
     const std::optional<Recording> earlier =
         command.replay.empty() ? std::nullopt : std::optional(read_recording(command.replay));
     const std::size_t recorded = command.record.empty() ? 0 : record(options, command).entries.size();
@@ -195,8 +220,11 @@ int check(const Common& common, const CheckCommand& command) {
         if (earlier) fmt::print("against   {}\n", escape_controls(earlier->executor + " (" + earlier->device + ")"));
     }
     CheckTable table;
-    if (earlier) replay(context, options, *earlier, table);
-    for (const std::size_t part : earlier ? std::vector<std::size_t>() : parts) run_part(context, options, part, table);
+    if (earlier) {
+        replay(context, options, *earlier, table);
+    } else {
+        for (const Part& part : parts) part.run(context, options, table);
+    }
     if (common.json) {
         Json report = to_json(info);
         report.update(table.json());

@@ -17,8 +17,12 @@ std::string CheckTable::Tally::text() const {
 }
 
 void CheckTable::count(const std::string& row, Column shape, const std::string& name, const std::string& problem) {
-    for (Tally* tally : {&cell(row, shape), &total_}) ++(problem.empty() ? tally->passed : tally->failed);
-    if (!problem.empty()) failures_.push_back(fmt::format("{}: {}", name, problem));
+    if (problem.empty()) {
+        for (Tally* tally : {&cell(row, shape), &total_}) ++tally->passed;
+        return;
+    }
+    for (Tally* tally : {&cell(row, shape), &total_}) ++tally->failed;
+    failures_.push_back(fmt::format("{}: {}", name, problem));
 }
 
 void CheckTable::skip(const std::string& row, Column shape, const std::string& reason) {

@@ -24,6 +24,13 @@ int exit_status(ErrorCode code) {
     }
 }
 
+template <class Kind>
+Kind parse_choice(const std::string& text, std::initializer_list<Kind> kinds, std::string_view what) {
+    Keys names;
+    for (const Kind kind : kinds) names.emplace_back(kind == Kind::automatic ? "auto" : to_string(kind));
+    return kinds.begin()[index_of(text, names, what)];
+}
+
 class Program {
 public:
     Program() : app_("Shares images between Vulkan and CUDA kernels, on an NVIDIA GPU or on the CPU.", "texelink") {
@@ -46,9 +53,10 @@ public:
                         app_.get_subcommands().empty() ? "" : app_.get_subcommands()[0]->get_name() + " ");
         }
         ContextOptions& options = common_.context;
-        options.executor = static_cast<ExecutorKind>(index_of(executor_, {"auto", "cuda", "cpu"}, "executor"));
+        options.executor =
+            parse_choice(executor_, {ExecutorKind::automatic, ExecutorKind::cuda, ExecutorKind::cpu}, "executor");
         options.transport = parse_transport(transport_);
-        options.wait = static_cast<WaitMode>(index_of(wait_, {"auto", "stream", "host"}, "wait mode"));
+        options.wait = parse_choice(wait_, {WaitMode::automatic, WaitMode::stream, WaitMode::host}, "wait mode");
         options.timeout = std::chrono::duration<double>(timeout_);
         if (common_.json) options.kernel_output = [](std::string_view text) { fmt::print(stderr, "{}", text); };
         if (!app_.get_subcommands().empty()) {

@@ -33,7 +33,10 @@ std::optional<Pane> source_pane(const ImageAccess& access, const std::shared_ptr
         low = glm::min(low, glm::vec2((*place)[0], (*place)[1]));
         high = glm::max(high, glm::vec2((*place)[0], (*place)[1]) + 1.0F);
     }
-    if (!main.texel) std::tie(low, high) = std::pair(glm::vec2(0), glm::vec2(sheet.size().width, sheet.size().height));
+    if (!main.texel) {
+        low = glm::vec2(0);
+        high = glm::vec2(sheet.size().width, sheet.size().height);
+    }
     const glm::vec2 room = area.size() / glm::max(1.15F * (high - low) + 1.0F, 5.0F);
     Pane pane{sheet, area, {}, std::min(room.x, room.y)};
     pane.origin = glm::round(area.middle() - pane.zoom * 0.5F * (low + high));

@@ -119,6 +119,12 @@ void Inspector::zoom_by(Look& look, float factor) const {
     look.zoom = limited_zoom((look.zoom > 0 ? look.zoom : zoom_) * factor);
 }
 
+void Inspector::zoom_to(Look& look, float zoom) const {
+    // A fitted image has no centre yet, and this gives it one.
+    zoom_by(look, 1);
+    look.zoom = zoom;
+}
+
 void Inspector::drag(State& state, const Pane& pane, glm::vec2 by, bool steering) {
     Look& look = state.look;
     const Drag& binding = state.subject.drag;
@@ -170,7 +176,10 @@ void Inspector::follow_pointer(State& state, const std::vector<Pane>& panes, Are
     if (clicked && held_ && !wiping_) {
         look.unpick();
         const glm::ivec2 own(glm::floor(pane.to_sheet(pointer) * size_of(*sheet_).x / size_of(pane.sheet).x));
-        if (sheet_->texel_at(own.x, own.y)) std::tie(look.pick_x, look.pick_y) = std::pair(own.x, own.y);
+        if (sheet_->texel_at(own.x, own.y)) {
+            look.pick_x = own.x;
+            look.pick_y = own.y;
+        }
     }
     if (io.MouseWheel != 0) {
         const glm::vec2 from_middle =

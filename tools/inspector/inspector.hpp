@@ -53,6 +53,8 @@ public:
     std::vector<Pane> update(State& state, const Result& result, Area area);
     /// About the middle of the view.
     void zoom_by(Look& look, float factor) const;
+    /// In pixels a texel; 0 fits the image.
+    void zoom_to(Look& look, float zoom) const;
 
     [[nodiscard]] const std::optional<Sheet>& sheet() const { return sheet_; }
     /// Under the pointer, or else the picked one.

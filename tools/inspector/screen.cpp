@@ -30,7 +30,11 @@ void Screen::sidebar(const Result& result, Area area) {
     ImGui::Separator();
 
     ImGui::BeginChild("body", {0, -footer_height_});
-    look.panel == Panel::image ? image_panel(state_, result, inspector_) : subject_panel(state_, result, highlighted_);
+    if (look.panel == Panel::image) {
+        image_panel(state_, result, inspector_);
+    } else {
+        subject_panel(state_, result, highlighted_);
+    }
     ImGui::EndChild();
 
     const float footer_top = ImGui::GetCursorPosY();
@@ -103,7 +107,9 @@ const Image& Screen::draw(Frame& frame) {
 }
 
 void Screen::finish() {
-    if (std::exchange(screenshot_wanted_, false)) save(".png", image_.download());
+    if (!screenshot_wanted_) return;
+    screenshot_wanted_ = false;
+    save(".png", image_.download());
 }
 
 Request Screen::request() const {

@@ -39,12 +39,11 @@ public:
     void say(std::string message);
 
 private:
-    struct Shortcut;
-    static std::span<const Shortcut> shortcuts();
-
     void sidebar(const Result& result, Area area);
     static void shortcut_overlay(Area area);
     void press(char32_t key, const Result& result);
+    void close_innermost();
+    void next_control(int by);
     void move_control(int by);
     void open_subject(const std::string& name);
     void next_subject(int by);

@@ -50,7 +50,8 @@ HostImage screenshot(Source& source, Context& context, const ContextOptions& opt
         request.view.seconds = state.seconds + index / 60.0;
         run(request);
     }
-    if (!result.report.alert.empty()) (options.log ? options.log : print_alert)(LogLevel::info, result.report.alert);
+    const auto log = options.log ? options.log : print_alert;
+    if (!result.report.alert.empty()) log(LogLevel::info, result.report.alert);
     if (!screen) return *result.read("");
 
     state.seconds = request.view.seconds;

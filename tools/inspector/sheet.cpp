@@ -156,7 +156,8 @@ Statistics Sheet::statistics(Channels channels, const std::optional<Sheet>& minu
     for_each(1, [&](std::size_t, double value) {
         if (value < 0) ++found.negative;
         if (!std::isfinite(value)) {
-            ++(std::isnan(value) ? found.nan : found.infinite);
+            if (std::isnan(value)) ++found.nan;
+            if (std::isinf(value)) ++found.infinite;
             return;
         }
         found.lowest = std::min(found.lowest, value);

@@ -1,6 +1,8 @@
 // What each key does, and the overlay that lists them.
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 #include "inspector/screen.hpp"
 #include "inspector/widgets.hpp"
@@ -13,72 +15,83 @@ std::size_t stepped(std::size_t index, int by, std::size_t count) {
     return (index + count + static_cast<std::size_t>(by)) % count;
 }
 
-}  // namespace
-
-struct Screen::Shortcut {
-    std::u32string_view keys;
-    const char* shown;
+struct Shortcut {
+    const char* keys;
     const char* help;
-    /// Gets which of the keys it was, and for a pair -1 or 1.
-    void (*act)(Screen&, const Result&, std::size_t index, int by);
 };
 
-std::span<const Screen::Shortcut> Screen::shortcuts() {
-    static constexpr char32_t named[]{keys::escape, keys::tab,   keys::up,      keys::down,
-                                      keys::left,   keys::right, keys::page_up, keys::page_down};
-    constexpr auto special = [](std::size_t first, std::size_t count) {
-        return std::u32string_view(&named[first], count);
-    };
-#define ACT                                                                                                    \
-    []([[maybe_unused]] Screen & s, [[maybe_unused]] const Result& result, [[maybe_unused]] std::size_t index, \
-       [[maybe_unused]] int by)
-    // clang-format off
-    static const std::vector<Shortcut> table{
-        {U"", "Scroll", "Zoom about the pointer", nullptr},
-        {U"", "Drag", "Pan when zoomed; else move the sample's camera or window", nullptr},
-        {U"", "Right drag", "Move the sample's camera or window", nullptr},
-        {U"", "Click", "Explain the pixel", nullptr},
-        {U"", "Drop a file", "Add an image to the list", nullptr},
-        {U"-+=", "-  +", "Zoom", ACT { s.inspector_.zoom_by(s.state_.look, by < 0 ? 0.5F : 2); }},
-        {U"f1", "F  1", "Fit the image; one pixel a texel", ACT { s.inspector_.zoom_by(s.state_.look, 1); s.state_.look.zoom = static_cast<float>(index); }},
-        {U"Ii", "I  Shift+I", "The next or previous image", ACT { s.next_image(result, by); }},
-        {U"Ll", "L  Shift+L", "The next or previous layer or slice", ACT { s.state_.look.layer = std::max(s.state_.look.layer + by, 0); }},
-        {U"[]", "[  ]", "Mip level", ACT { s.state_.look.level = std::max(s.state_.look.level + by, 0); }},
-        {U"rgba", "R  G  B  A", "One channel, or all again", ACT {
-            const auto wanted = static_cast<Channels>(index + 1);
-            s.state_.look.channel = s.state_.look.channel == wanted ? Channels::rgb : wanted; }},
-        {U"Ee", "E  Shift+E", "Exposure up or down", ACT { s.state_.look.exposure += 0.5F * static_cast<float>(by); }},
-        {U"nm", "N  M", "Fit the range; mark NaN, infinite and negative values", ACT { (index == 0 ? s.state_.look.fit : s.state_.look.marks) ^= true; }},
-        {U"", "Hold X", "Flip to the image that is compared", nullptr},
-        {special(2, 2), "Up  Down", "Choose a control", ACT {
-            const std::size_t count = s.state_.settings.parameters.size();
-            if (count > 0) s.highlighted_ = s.highlighted_ ? stepped(*s.highlighted_, by, count) : 0; }},
-        {special(4, 2), "Left  Right", "Change it", ACT { s.move_control(by); }},
-        {special(6, 2), "Page Up, Down", "The previous or next sample", ACT { s.next_subject(by); }},
-        {U" .", "Space  .", "Pause; step one frame", ACT { index == 0 ? void(s.state_.paused ^= true) : s.state_.step(); }},
-        {U"sS", "S  Shift+S", "Save a screenshot; save the raw image", ACT { index == 0 ? void(s.screenshot_wanted_ = true) : s.save_raw(); }},
-        {U"c", "C", "Copy the render command for this view", ACT { s.copy_command(); }},
-        {special(1, 1), "Tab", "Hide the panels", ACT { s.state_.sidebar ^= true; }},
-        {U"?", "?", "This list", ACT { s.state_.look.panel = s.state_.look.panel == Panel::keys ? Panel::sample : Panel::keys; }},
-        {special(0, 1), "Esc", "Close this or the explanation, or else quit", ACT {
-            Look& look = s.state_.look;
-            s.quit = look.panel != Panel::keys && !look.picked();
-            look.panel == Panel::keys ? void(look.panel = Panel::sample) : look.unpick(); }},
-        {U"q", "Q", "Quit", ACT { s.quit = true; }},
-    };
-// clang-format on
-#undef ACT
-return table;
-}
+constexpr auto shortcuts = std::to_array<Shortcut>({
+    {"Scroll", "Zoom about the pointer"},
+    {"Drag", "Pan when zoomed; else move the sample's camera or window"},
+    {"Right drag", "Move the sample's camera or window"},
+    {"Click", "Explain the pixel"},
+    {"Drop a file", "Add an image to the list"},
+    {"-  +", "Zoom"},
+    {"F  1", "Fit the image; one pixel a texel"},
+    {"I  Shift+I", "The next or previous image"},
+    {"L  Shift+L", "The next or previous layer or slice"},
+    {"[  ]", "Mip level"},
+    {"R  G  B  A", "One channel, or all again"},
+    {"E  Shift+E", "Exposure up or down"},
+    {"N  M", "Fit the range; mark NaN, infinite and negative values"},
+    {"Hold X", "Flip to the image that is compared"},
+    {"Up  Down", "Choose a control"},
+    {"Left  Right", "Change it"},
+    {"Page Up, Down", "The previous or next sample"},
+    {"Space  .", "Pause; step one frame"},
+    {"S  Shift+S", "Save a screenshot; save the raw image"},
+    {"C", "Copy the render command for this view"},
+    {"Tab", "Hide the panels"},
+    {"?", "This list"},
+    {"Esc", "Close this or the explanation, or else quit"},
+    {"Q", "Quit"},
+});
+
+void toggle_channel(Look& look, Channels channel) { look.channel = look.channel == channel ? Channels::rgb : channel; }
+
+}  // namespace
 
 void Screen::press(char32_t key, const Result& result) {
-    for (const Shortcut& shortcut : shortcuts()) {
-        if (const std::size_t index = shortcut.keys.find(key); index != std::u32string_view::npos)
-            shortcut.act(*this, result, index, index == 0 ? -1 : 1);
+    Look& look = state_.look;
+    switch (key) {
+    case '-': inspector_.zoom_by(look, 0.5F); break;
+    case '+':
+    case '=': inspector_.zoom_by(look, 2); break;
+    case 'f': inspector_.zoom_to(look, 0); break;
+    case '1': inspector_.zoom_to(look, 1); break;
+    case 'i': next_image(result, 1); break;
+    case 'I': next_image(result, -1); break;
+    case 'l': ++look.layer; break;
+    case 'L': look.layer = std::max(look.layer - 1, 0); break;
+    case ']': ++look.level; break;
+    case '[': look.level = std::max(look.level - 1, 0); break;
+    case 'r': toggle_channel(look, Channels::r); break;
+    case 'g': toggle_channel(look, Channels::g); break;
+    case 'b': toggle_channel(look, Channels::b); break;
+    case 'a': toggle_channel(look, Channels::a); break;
+    case 'e': look.exposure += 0.5F; break;
+    case 'E': look.exposure -= 0.5F; break;
+    case 'n': look.fit = !look.fit; break;
+    case 'm': look.marks = !look.marks; break;
+    case keys::up: next_control(-1); break;
+    case keys::down: next_control(1); break;
+    case keys::left: move_control(-1); break;
+    case keys::right: move_control(1); break;
+    case keys::page_up: next_subject(-1); break;
+    case keys::page_down: next_subject(1); break;
+    case ' ': state_.paused = !state_.paused; break;
+    case '.': state_.step(); break;
+    case 's': screenshot_wanted_ = true; break;
+    case 'S': save_raw(); break;
+    case 'c': copy_command(); break;
+    case keys::tab: state_.sidebar = !state_.sidebar; break;
+    case '?': look.panel = look.panel == Panel::keys ? Panel::sample : Panel::keys; break;
+    case keys::escape: close_innermost(); break;
+    case 'q': quit = true; break;
+    default: break;
     }
     // Steps past the last level or layer would have to be taken back one by one.
-    if (const ImageDesc* desc = result.find(state_.look.image)) {
-        Look& look = state_.look;
+    if (const ImageDesc* desc = result.find(look.image)) {
         look.level = std::min(look.level, static_cast<int>(desc->levels) - 1);
         look.layer =
             std::min(look.layer, static_cast<int>(layer_choices(*desc, static_cast<std::uint32_t>(look.level))) - 1);
@@ -91,12 +104,28 @@ void Screen::shortcut_overlay(Area area) {
     ImGui::Begin("keys", nullptr,
                  ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_AlwaysAutoResize | ImGuiWindowFlags_NoMove |
                      ImGuiWindowFlags_NoNav);
-    for (const Shortcut& shortcut : shortcuts()) {
-        ImGui::TextColored(ImGui::ColorConvertU32ToFloat4(colors::accent), "%s", shortcut.shown);
+    for (const Shortcut& shortcut : shortcuts) {
+        ImGui::TextColored(ImGui::ColorConvertU32ToFloat4(colors::accent), "%s", shortcut.keys);
         ImGui::SameLine(8.6F * em());
         ImGui::TextUnformatted(shortcut.help);
     }
     ImGui::End();
+}
+
+void Screen::close_innermost() {
+    Look& look = state_.look;
+    if (look.panel == Panel::keys) {
+        look.panel = Panel::sample;
+    } else if (look.picked()) {
+        look.unpick();
+    } else {
+        quit = true;
+    }
+}
+
+void Screen::next_control(int by) {
+    const std::size_t count = state_.settings.parameters.size();
+    if (count > 0) highlighted_ = highlighted_ ? stepped(*highlighted_, by, count) : 0;
 }
 
 void Screen::move_control(int by) {

@@ -88,8 +88,8 @@ void Ui::begin(Extent size) {
     if (window_ != nullptr) ImGui_ImplGlfw_NewFrame();
     // Some window systems count in units of more than one pixel.
     ImGuiIO& io = ImGui::GetIO();
-    if (const float density = std::max(io.DisplayFramebufferScale.x, 0.1F);
-        std::exchange(density_, density) != density) {
+    if (const float density = std::max(io.DisplayFramebufferScale.x, 0.1F); density != density_) {
+        density_ = density;
         set_style(scale_ / density);
         io.FontGlobalScale = 1 / density;
     }

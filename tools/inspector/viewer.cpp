@@ -14,6 +14,20 @@
 namespace texelink::inspector {
 namespace {
 
+std::optional<char32_t> special_key(int code) {
+    switch (code) {
+    case GLFW_KEY_ESCAPE: return keys::escape;
+    case GLFW_KEY_TAB: return keys::tab;
+    case GLFW_KEY_UP: return keys::up;
+    case GLFW_KEY_DOWN: return keys::down;
+    case GLFW_KEY_LEFT: return keys::left;
+    case GLFW_KEY_RIGHT: return keys::right;
+    case GLFW_KEY_PAGE_UP: return keys::page_up;
+    case GLFW_KEY_PAGE_DOWN: return keys::page_down;
+    default: return std::nullopt;
+    }
+}
+
 /// Listens to a window. Dear ImGui, which must be started afterwards, passes each event on.
 class Events {
 public:
@@ -48,11 +62,8 @@ private:
     }
 
     void key(int code, int action) {
-        // In the order of `keys`.
-        constexpr std::array codes{GLFW_KEY_ESCAPE, GLFW_KEY_TAB,   GLFW_KEY_UP,      GLFW_KEY_DOWN,
-                                   GLFW_KEY_LEFT,   GLFW_KEY_RIGHT, GLFW_KEY_PAGE_UP, GLFW_KEY_PAGE_DOWN};
-        const auto index = static_cast<char32_t>(std::ranges::find(codes, code) - codes.begin());
-        if (index < codes.size() && action != GLFW_RELEASE) input.typed += static_cast<char32_t>(keys::escape + index);
+        const std::optional<char32_t> special = special_key(code);
+        if (special && action != GLFW_RELEASE) input.typed += *special;
         if (code == GLFW_KEY_X) input.flip_held = action != GLFW_RELEASE;
     }
 };
@@ -98,10 +109,12 @@ void show(Source& source, const ContextOptions& options, State state, Extent siz
         if (state.paused || !state.subject.animated) {
             since_step = {};
         } else if (result->request == request) {
-            state.seconds += std::min(std::exchange(since_step, {}).milliseconds() / 1000, 0.25);
+            state.seconds += std::min(since_step.milliseconds() / 1000, 0.25);
+            since_step = {};
             events.stir();
         }
-        for (const std::string& path : std::exchange(events.dropped, {})) screen.say(state.drop(path));
+        for (const std::string& path : events.dropped) screen.say(state.drop(path));
+        events.dropped.clear();
 
         const Extent pixels = window.size();
         if (pixels.width == 0 || pixels.height == 0) {
@@ -111,7 +124,8 @@ void show(Source& source, const ContextOptions& options, State state, Extent siz
         const double busy = worker.busy_milliseconds();
         // One more frame follows the last restless one, to show how things ended.
         const bool waiting = screen.restless() || busy > 400;
-        const bool redraw = std::exchange(was_waiting, waiting) || waiting || events.frames_wanted > 0;
+        const bool redraw = was_waiting || waiting || events.frames_wanted > 0;
+        was_waiting = waiting;
         if (redraw) screen.update(pixels, *result, events.input, busy);
         events.input.typed.clear();
         request = screen.request();

@@ -73,8 +73,10 @@ bool choose(const std::string& id, std::size_t& chosen, const std::vector<std::s
             ImGui::PushStyleColor(ImGuiCol_Button, i == chosen ? fill : ImGui::GetColorU32(ImGuiCol_FrameBg));
             ImGui::PushStyleColor(ImGuiCol_ButtonHovered,
                                   i == chosen ? hovered_fill : ImGui::GetColorU32(ImGuiCol_FrameBgHovered));
-            if (ImGui::Button(names[i].c_str(), {ImGui::CalcTextSize(names[i].c_str()).x + spare / count, 0}))
-                changed = std::exchange(chosen, i) != i;
+            if (ImGui::Button(names[i].c_str(), {ImGui::CalcTextSize(names[i].c_str()).x + spare / count, 0})) {
+                changed = chosen != i;
+                chosen = i;
+            }
             ImGui::PopStyleColor(2);
         }
         ImGui::PopStyleVar();

@@ -30,10 +30,12 @@ void Worker::ask(const Request& request) {
     const std::scoped_lock lock(mutex_);
     const bool replaced = request.subject != running_.subject || request.revision != running_.revision;
     const bool refining = latest_->request == running_;
-    if (busy_ &&
-        (replaced || (request.view != running_.view && (refining || busy_->milliseconds() > patience_milliseconds))))
-        reader_.interrupt();
-    if (std::exchange(wanted_, request) != request) changed_.notify_all();
+    const bool overdue = busy_ && busy_->milliseconds() > patience_milliseconds;
+    const bool outdated = request.view != running_.view && (refining || overdue);
+    if (busy_ && (replaced || outdated)) reader_.interrupt();
+    if (request == wanted_) return;
+    wanted_ = request;
+    changed_.notify_all();
 }
 
 std::shared_ptr<const Result> Worker::latest() const {
@@ -59,7 +61,8 @@ void Worker::serve() {
         if (!latest_->unfinished) changed_.wait(lock, asked);
         const bool hurry = changed_.wait_for(lock, rest, asked);
         if (stopping_) return;
-        const Request request = running_ = wanted_;
+        running_ = wanted_;
+        const Request request = running_;
         busy_.emplace();
         lock.unlock();
         auto result = std::make_shared<const Result>(reader_.update(request, hurry));
