@@ -27,7 +27,7 @@ int exit_status(ErrorCode code) {
 template <class Kind>
 Kind parse_choice(const std::string& text, std::initializer_list<Kind> kinds, std::string_view what) {
     Keys names;
-    for (const Kind kind : kinds) names.emplace_back(kind == Kind::automatic ? "auto" : to_string(kind));
+    for (const Kind kind : kinds) names.emplace_back(to_string(kind));
     return kinds.begin()[index_of(text, names, what)];
 }
 
