@@ -94,10 +94,11 @@ int view(const Common& common, const KernelCommand& subject, const RenderCommand
         ImageSource unreported;
         static_cast<void>(Spec(file, image_keys()).read(&unreported));
     }
-    const Extent size = size_of(look);
+    // First, so that a missing display is reported before any driver is loaded.
+    const Window window("texelink", size_of(look));
     Context context = Context::create(common.context);
     stage::Runner runner(context, common.context, std::move(samples));
-    inspector::show(runner, common.context, std::move(state), size, look.scale);
+    inspector::show(window, runner, common.context, std::move(state), look.scale);
     return 0;
 }
 

@@ -9,7 +9,6 @@
 #include "inspector/screen.hpp"
 #include "inspector/worker.hpp"
 #include "support/text.hpp"
-#include "texelink/render/window.hpp"
 
 namespace texelink::inspector {
 namespace {
@@ -72,8 +71,7 @@ std::string error_text(const Result& result) { return result.error ? result.erro
 
 }  // namespace
 
-void show(Source& source, const ContextOptions& options, State state, Extent size, float scale) {
-    const Window window("texelink", size);
+void show(const Window& window, Source& source, const ContextOptions& options, State state, float scale) {
     Events events(window.glfw());
     Worker worker(source, options.timeout, glfwPostEmptyEvent);
     // The window has a context to itself, which runs no kernel.

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "inspector/state.hpp"
+#include "texelink/render/window.hpp"
 
 namespace texelink::inspector {
 
-/// Opens a window, and returns when it is closed. The window has a context of its own, with the Vulkan device,
-/// validation and log of `options`. A `scale` of 0 asks the display.
-void show(Source& source, const ContextOptions& options, State state, Extent size, float scale);
+/// Returns when the window is closed. It is drawn by a context of its own, with the Vulkan device, validation and log
+/// of `options`. A `scale` of 0 asks the display.
+void show(const Window& window, Source& source, const ContextOptions& options, State state, float scale);
 
 }  // namespace texelink::inspector
