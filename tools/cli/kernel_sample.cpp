@@ -5,48 +5,13 @@
 #include <cmath>
 #include <limits>
 
+#include "cli/kernel_job.hpp"
 #include "support/text.hpp"
-#include "texelink/io/files.hpp"
 
 namespace texelink::cli {
 namespace {
 
-using gallery::Parameter;
-
-bool in_name(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
-
-std::string last_name(std::string_view text) {
-    text = text.substr(0, text.find_first_of("=["));
-    while (!text.empty() && !in_name(text.back())) text.remove_suffix(1);
-    return {std::ranges::find_if_not(text.rbegin(), text.rend(), in_name).base(), text.end()};
-}
-
-/// From the first __global__ function that has the kernel's name and as many parameters as there are arguments.
-std::vector<std::string> argument_names(const KernelCommand& command) {
-    const std::string source = read_text_file(command.file);
-    const std::string wanted = last_name(command.kernel.substr(0, command.kernel.find('<')));
-    for (std::size_t at = 0; (at = source.find("__global__", at)) != std::string::npos; ++at) {
-        std::size_t open = source.find('(', at);
-        const auto before = [&] { return last_name(std::string_view(source).substr(at, open - at)); };
-        if (open != std::string::npos && before() == "__launch_bounds__") open = source.find('(', open + 1);
-        if (open == std::string::npos || (!wanted.empty() && before() != wanted)) continue;
-        std::vector<std::string> names;
-        int depth = 0;
-        for (std::size_t i = open + 1, start = i; i < source.size() && depth >= 0; ++i) {
-            depth += (source[i] == '(' || source[i] == '<' ? 1 : 0) - (source[i] == ')' || source[i] == '>' ? 1 : 0);
-            if (depth < 0 || (depth == 0 && source[i] == ','))
-                names.push_back(last_name(source.substr(start, i - start)));
-            if (depth == 0 && source[i] == ',') start = i + 1;
-        }
-        const auto unclear = [&](const std::string& name) {
-            return name.empty() || std::ranges::count(names, name) > 1;
-        };
-        if (names.size() == command.arguments.size() && std::ranges::none_of(names, unclear)) return names;
-    }
-    std::vector<std::string> names;
-    while (names.size() < command.arguments.size()) names.push_back(fmt::format("arg{}", names.size() + 1));
-    return names;
-}
+using inspector::Parameter;
 
 /// An argument or a --symbol, with the parameters that stand for it.
 class Control {
@@ -62,7 +27,7 @@ public:
 
     std::vector<Parameter> parameters;
 
-    void apply(const gallery::Settings& set, KernelJob& job, std::size_t index) const {
+    void apply(const inspector::Settings& set, KernelJob& job, std::size_t index) const {
         if (parameters.empty()) return;
         const auto now = [&](std::size_t k) { return set.at(parameters[k].name); };
         if (!sampler_) {
@@ -122,7 +87,7 @@ private:
         const Sampler& sampler = sampler_.emplace(spec.sampler());
         const auto add = [&](const std::string& key, const char* help, Keys choices, auto value) {
             parameters.push_back(
-                gallery::choice(name_ + "." + key, help, std::move(choices), static_cast<std::size_t>(value)));
+                inspector::choice(name_ + "." + key, help, std::move(choices), static_cast<std::size_t>(value)));
         };
         const std::size_t axes =
             shape.starts_with("cube") ? 0 : static_cast<std::size_t>(std::clamp(shape[0] - '0', 1, 3));
@@ -142,25 +107,6 @@ private:
     std::optional<Sampler> sampler_;
 };
 
-Keys words_of(const KernelCommand& command) {
-    Keys words = Keys{command.file} + command.arguments;
-    const KernelCommand usual;
-    const auto option = [&](const char* name, const std::string& value, const std::string& unless = {}) {
-        if (value != unless) words.insert(words.end(), {name, value});
-    };
-    option("--kernel", command.kernel);
-    option("--grid", command.grid);
-    option("--block", command.block);
-    option("--shared", std::to_string(command.shared_bytes), "0");
-    option("--arch", command.target, usual.target);
-    if (command.debug) words.emplace_back("-G");
-    if (command.fast_math) words.emplace_back("--fast-math");
-    for (const std::string& folder : command.include_dirs) option("-I", folder);
-    for (const std::string& define : command.defines) option("-D", define);
-    for (const std::string& symbol : command.symbols) option("--symbol", symbol);
-    return words;
-}
-
 /// A job's images follow from its kernel's parameters, so an edit that changes those needs another job.
 std::string job_name(const Kernel& kernel) {
     std::string name = "job";
@@ -174,7 +120,7 @@ std::string job_name(const Kernel& kernel) {
 
 }  // namespace
 
-gallery::Sample kernel_sample(const KernelCommand& command) {
+stage::Sample kernel_sample(const KernelCommand& command) {
     if (std::ranges::none_of(command.arguments + command.symbols,
                              [](const std::string& text) { return text.find("surf:") != std::string::npos; }))
         usage_error("there is nothing to show: the kernel has no surf: argument");
@@ -185,14 +131,14 @@ gallery::Sample kernel_sample(const KernelCommand& command) {
         const auto [name, text] = split_assignment(assignment, "--symbol");
         controls.emplace_back(name, text);
     }
-    gallery::Sample sample{std::filesystem::path(command.file).filename().string(),
-                           "Runs again whenever it is saved, or a control changes",
-                           "No file is written: `texelink run` does that.", kernel_file(command)};
+    stage::Sample sample{.subject = {.name = std::filesystem::path(command.file).filename().string(),
+                                     .summary = "Runs again whenever it is saved, or a control changes",
+                                     .look_at = "No file is written: `texelink run` does that.",
+                                     .command = words_of(command)},
+                         .kernels = kernel_file(command)};
     for (const Control& control : controls)
-        sample.defaults.parameters.insert(sample.defaults.parameters.end(), control.parameters.begin(),
-                                          control.parameters.end());
-    sample.command = words_of(command);
-    sample.draw = [command, controls](gallery::Stage& stage, const gallery::View& view) {
+        std::ranges::copy(control.parameters, std::back_inserter(sample.subject.defaults.parameters));
+    sample.draw = [command, controls](stage::Stage& stage, const inspector::View& view) {
         const Kernel& kernel = stage.kernel(command.kernel);
         KernelJob& job = stage.keep(job_name(kernel), [&] { return KernelJob(stage.context(), command, kernel); });
         for (std::size_t i = 0; i < controls.size(); ++i) controls[i].apply(view.settings, job, i);
@@ -200,10 +146,15 @@ gallery::Sample kernel_sample(const KernelCommand& command) {
         if (job.first_surface() == nullptr) usage_error("there is nothing to show: the kernel has no surf: argument");
         stage.report.picture = job.first_surface()->desc().name;
         job.restore();
-        stage.compute(kernel.name(), job.uses(), [&](ComputePass& pass) {
+
+        const auto launch = [&](ComputePass& pass) {
             job.set_symbols(pass, stage.module());
             job.launch(pass, kernel);
-        });
+        };
+        Frame frame = stage.renderer().begin_frame();
+        frame.mark(kernel.name());
+        frame.compute(job.uses(), launch, kernel.name());
+        frame.submit();
     };
     return sample;
 }

@@ -1,11 +1,11 @@
-#include "stage/settings.hpp"
+#include "inspector/settings.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "support/text.hpp"
 
-namespace texelink::gallery {
+namespace texelink::inspector {
 
 void Parameter::set(double wanted) {
     if (!std::isnan(wanted)) value = std::clamp(step > 0 ? step * std::round(wanted / step) : wanted, low, high);
@@ -47,4 +47,4 @@ void Settings::assign(std::string_view assignment) {
     parameter.value = value;
 }
 
-}  // namespace texelink::gallery
+}  // namespace texelink::inspector
