@@ -24,10 +24,10 @@ void draw(Stage& stage, const View& view) {
         stage.image({.format = VK_FORMAT_R32_SFLOAT, .extent = {side, side}, .gather = true, .name = "shadow map"});
     const Image& sunlit = make(VK_FORMAT_R32_SFLOAT, view.size, "sunlit");
     const Image& light = make(VK_FORMAT_R16G16B16A16_SFLOAT, view.size, "light");
-    const Image& depth = make(VK_FORMAT_R32_SFLOAT, view.size, "depth");
+    const Image& eye_map = make(VK_FORMAT_R32_SFLOAT, view.size, "depth");
     const Image& places = make(VK_FORMAT_R32G32B32A32_SFLOAT, view.size, "places");
     const Image& sun_buffer = make(VK_FORMAT_D32_SFLOAT, map.extent(), "sun's depth buffer");
-    const Image& eye_depth = make(VK_FORMAT_D32_SFLOAT, view.size, "camera's depth buffer");
+    const Image& eye_buffer = make(VK_FORMAT_D32_SFLOAT, view.size, "camera's depth buffer");
 
     const glm::mat4 sun =
         glm::orthoRH_ZO(-6.0F, 6.0F, 6.0F, -6.0F, 0.0F, 24.0F) * glm::lookAtRH(12.0F * Yard::sun, {}, {0, 1, 0});
@@ -42,9 +42,9 @@ void draw(Stage& stage, const View& view) {
     }
     if (stage.stale("scene", {camera.yaw, camera.pitch})) {
         frame.mark("scene");
-        frame.render({.color = &light, .depth = &eye_depth},
+        frame.render({.color = &light, .depth = &eye_buffer},
                      [&](RenderPass& pass) { yard.draw(pass, eye, {.sun_in_alpha = true}); });
-        frame.copy_depth(eye_depth, depth);
+        frame.copy_depth(eye_buffer, eye_map);
     }
 
     const int gathers = set.get("gathers");
@@ -53,13 +53,13 @@ void draw(Stage& stage, const View& view) {
     const float bias = set["bias"] * static_cast<float>(gathers) / static_cast<float>(2 * side);
     const Sampler open_sky = Sampler{.filter = Filter::point, .border = {1, 1, 1, 1}}.with(AddressMode::border);
     const auto shadows = [&](ComputePass& pass) {
-        pass.launch(stage.kernel("project"), covering(places), depth.texture(), places.surface(),
+        pass.launch(stage.kernel("project"), covering(places), eye_map.texture(), places.surface(),
                     sun * glm::inverse(eye), bias);
         pass.launch(stage.kernel("shade"), covering(picture), light.texture(), places.texture(), map.texture(open_sky),
                     sunlit.surface(), picture.surface(), gathers, split);
     };
     frame.mark("shadows");
-    frame.compute({reads(light), reads(depth), reads(map), writes(places), writes(sunlit), writes(picture)}, shadows,
+    frame.compute({reads(light), reads(eye_map), reads(map), writes(places), writes(sunlit), writes(picture)}, shadows,
                   "shadows");
     frame.submit();
 
