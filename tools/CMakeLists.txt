@@ -23,21 +23,17 @@ function(add_tool name)
     target_precompile_headers(texelink_${name} REUSE_FROM texelink_support)
 endfunction()
 
-add_tool(stage
-    stage/sample.cpp
-    stage/settings.cpp
-    stage/stage.cpp)
-target_include_directories(texelink_stage PUBLIC ${PROJECT_SOURCE_DIR}/samples)
-target_link_libraries(texelink_stage PUBLIC texelink::render)
-
 add_tool(inspector
     inspector/canvas.cpp
     inspector/explain_panel.cpp
     inspector/inspector.cpp
     inspector/look.cpp
+    inspector/reader.cpp
     inspector/readouts.cpp
-    inspector/runner.cpp
+    inspector/saving.cpp
     inspector/screen.cpp
+    inspector/screenshot.cpp
+    inspector/settings.cpp
     inspector/sheet.cpp
     inspector/shortcuts.cpp
     inspector/sidebar.cpp
@@ -46,8 +42,15 @@ add_tool(inspector
     inspector/viewer.cpp
     inspector/widgets.cpp
     inspector/worker.cpp)
-target_link_libraries(texelink_inspector PUBLIC texelink_gallery PRIVATE glfw imgui::imgui)
+target_link_libraries(texelink_inspector PUBLIC texelink::render PRIVATE glfw imgui::imgui)
 texelink_add_shaders(texelink_inspector inspector/canvas.frag inspector/ui.frag inspector/ui.vert)
+
+add_tool(stage
+    stage/kernel_file.cpp
+    stage/runner.cpp
+    stage/sample.cpp
+    stage/stage.cpp)
+target_link_libraries(texelink_stage PUBLIC texelink_inspector)
 
 add_tool(conformance
     conformance/builtin_oracle.cpp
@@ -83,8 +86,10 @@ add_tool(cli
     cli/bench.cpp
     cli/buffer_file.cpp
     cli/check.cpp
+    cli/check_table.cpp
     cli/diff.cpp
     cli/files_commands.cpp
+    cli/kernel_command.cpp
     cli/kernel_job.cpp
     cli/kernel_sample.cpp
     cli/outputs.cpp

@@ -1,9 +1,9 @@
 // The check command: sweeps, recording and replay.
 
 #include <algorithm>
-#include <map>
 #include <nlohmann/json.hpp>
 
+#include "cli/check_table.hpp"
 #include "cli/command.hpp"
 #include "conformance/narrow_oracle.hpp"
 #include "conformance/recording.hpp"
@@ -17,96 +17,7 @@ namespace {
 
 using namespace probes;
 
-struct Tally {
-    std::size_t passed = 0;
-    std::size_t failed = 0;
-    std::size_t skipped = 0;
-
-    [[nodiscard]] std::size_t total() const { return passed + failed + skipped; }
-    [[nodiscard]] std::string text() const {
-        if (failed > 0) return fmt::format("{}/{} FAIL", failed, failed + passed);
-        if (passed > 0) return fmt::format("{} ok", passed);
-        return skipped > 0 ? "skipped" : "-";
-    }
-};
-
-/// A shape, or none for arithmetic.
-using Column = std::optional<Shape>;
-
-/// Results by operation and shape.
-class Table {
-public:
-    /// `problem` is empty for a pass.
-    void count(const std::string& row, Column shape, const std::string& name, const std::string& problem) {
-        for (Tally* tally : {&cell(row, shape), &total_}) ++(problem.empty() ? tally->passed : tally->failed);
-        if (!problem.empty()) failures_.push_back(fmt::format("{}: {}", name, problem));
-    }
-
-    void skip(const std::string& row, Column shape, const std::string& reason) {
-        for (Tally* tally : {&cell(row, shape), &total_}) ++tally->skipped;
-        ++skips_[reason];
-    }
-
-    [[nodiscard]] int status() const { return total_.failed == 0 && total_.passed > 0 ? 0 : 1; }
-
-    void print_text() const {
-        constexpr std::size_t most_listed = 40;
-        const auto is_arithmetic = [](const Row& row) { return row.second.back().total() > 0; };
-        if (!std::ranges::all_of(rows_, is_arithmetic)) {
-            fmt::print("\n{:<28}", "");
-            for (const ShapeForm& form : shape_forms) fmt::print("{:>12}", to_string(form.shape));
-        }
-        for (const Row& row : rows_) {
-            fmt::print("\n{:<28}", row.first);
-            const std::span<const Tally> cells = row.second;
-            for (const Tally& tally : is_arithmetic(row) ? cells.last(1) : cells.first(shape_forms.size()))
-                fmt::print("{:>12}", tally.text());
-        }
-        fmt::print("\n\n");
-        for (std::size_t i = 0; i < std::min(failures_.size(), most_listed); ++i)
-            fmt::print("FAIL {}\n", escape_controls(failures_[i]));
-        if (failures_.size() > most_listed)
-            fmt::print("... and {} more; --json lists them all\n", failures_.size() - most_listed);
-        for (const auto& [reason, count] : skips_) fmt::print("skipped {}: {}\n", count, escape_controls(reason));
-        fmt::print("{} passed, {} failed, {} skipped\n", total_.passed, total_.failed, total_.skipped);
-    }
-
-    [[nodiscard]] Json json() const {
-        Json report{{"passed", total_.passed},
-                    {"failed", total_.failed},
-                    {"skipped", total_.skipped},
-                    {"failures", failures_},
-                    {"skips", skips_}};
-        for (const auto& [row, cells] : rows_) {
-            for (std::size_t column = 0; column < cells.size(); ++column) {
-                const auto& [passed, failed, skipped] = cells[column];
-                if (cells[column].total() == 0) continue;
-                report["results"].push_back(
-                    {{"operation", row},
-                     {"shape", column < shape_forms.size() ? Json(to_string(shape_forms[column].shape)) : Json()},
-                     {"passed", passed},
-                     {"failed", failed},
-                     {"skipped", skipped}});
-            }
-        }
-        return report;
-    }
-
-private:
-    Tally& cell(const std::string& row, Column shape) {
-        auto found = std::ranges::find(rows_, row, &Row::first);
-        if (found == rows_.end()) found = rows_.insert(rows_.end(), {row, {}});
-        return found->second[shape ? static_cast<std::size_t>(*shape) : shape_forms.size()];
-    }
-
-    using Row = std::pair<std::string, std::array<Tally, shape_forms.size() + 1>>;
-    std::vector<Row> rows_;
-    Tally total_;
-    std::vector<std::string> failures_;
-    std::map<std::string, std::size_t> skips_;
-};
-
-void check_sharing(Context& context, Transport transport, Table& table) {
+void check_sharing(Context& context, Transport transport, CheckTable& table) {
     // A transport that even the plainest image cannot have is not on offer here; it has not failed.
     std::string absent;
     try {
@@ -120,15 +31,21 @@ void check_sharing(Context& context, Transport transport, Table& table) {
             const std::string row = fmt::format("both ways, {} transport", to_string(transport));
             for (const ImageDesc& desc : SharingCheck::cases(form.shape, format.format, transport)) {
                 const std::string name = fmt::format("{} by {}", to_string(desc), to_string(transport));
+                if (!absent.empty()) {
+                    table.skip(row, form.shape, absent);
+                    continue;
+                }
                 try {
-                    absent.empty() ? table.count(row, form.shape, name, sharing.run(desc))
-                                   : table.skip(row, form.shape, absent);
+                    table.count(row, form.shape, name, sharing.run(desc));
                 } catch (const Error& error) {
                     // Real GPUs have few linear images, and the cpu executor then takes another transport.
                     const bool expected = error.code() == ErrorCode::unsupported && transport == Transport::shared &&
                                           context.info().executor == ExecutorKind::cpu;
-                    expected ? table.skip(row, form.shape, "the Vulkan device has no linear form of the image")
-                             : table.count(row, form.shape, name, error.what());
+                    if (expected) {
+                        table.skip(row, form.shape, "the Vulkan device has no linear form of the image");
+                    } else {
+                        table.count(row, form.shape, name, error.what());
+                    }
                 }
             }
         }
@@ -202,7 +119,7 @@ void report_filled(const Common& common, const Recording& recording, const std::
     }
 }
 
-void replay(Context& context, const ContextOptions& options, const Recording& recording, Table& table) {
+void replay(Context& context, const ContextOptions& options, const Recording& recording, CheckTable& table) {
     for (const auto& [probe, outcome] : recording.entries) {
         const std::string row = probe.name.substr(0, probe.name.find('/'));
         if (probe.may_fault && context.info().executor == ExecutorKind::cuda) {
@@ -216,24 +133,19 @@ void replay(Context& context, const ContextOptions& options, const Recording& re
     }
 }
 
-void run_part(Context& context, const ContextOptions& options, std::size_t part, Table& table) {
-    if (part == 0) {
-        const bool cuda = context.info().executor == ExecutorKind::cuda;
-        for (const Transport transport : {Transport::shared, Transport::buffer, Transport::host}) {
-            if (options.transport == Transport::automatic ? cuda || transport != Transport::buffer
-                                                          : transport == options.transport)
-                check_sharing(context, transport, table);
-        }
+void check_transports(Context& context, const ContextOptions& options, CheckTable& table) {
+    if (options.transport != Transport::automatic) {
+        if (options.transport != Transport::none) check_sharing(context, options.transport, table);
         return;
     }
-    if (part > 3) {
-        (part == 4 ? sweep_conversions : sweep_builtins)(context, options, [&](const Verdict& verdict) {
-            verdict.skipped ? table.skip(verdict.row, {}, verdict.problem)
-                            : table.count(verdict.row, {}, verdict.name, verdict.problem);
-        });
-        return;
-    }
-    std::array{sweep_textures, sweep_surfaces, sweep_queries}[part - 1]([&](const Case& one) {
+    check_sharing(context, Transport::shared, table);
+    if (context.info().executor == ExecutorKind::cuda) check_sharing(context, Transport::buffer, table);
+    check_sharing(context, Transport::host, table);
+}
+
+template <auto Sweep>
+void check_probes(Context& context, const ContextOptions& options, CheckTable& table) {
+    Sweep([&](const Case& one) {
         const Shape shape = one.probe.image.desc().shape;
         if (one.cpu_only && context.info().executor != ExecutorKind::cpu) {
             table.skip(one.row, shape, "references, separate samplers and most queries run on the cpu executor alone");
@@ -243,6 +155,31 @@ void run_part(Context& context, const ContextOptions& options, std::size_t part,
         }
     });
 }
+
+template <auto Sweep>
+void check_arithmetic(Context& context, const ContextOptions& options, CheckTable& table) {
+    Sweep(context, options, [&](const Verdict& verdict) {
+        if (verdict.skipped) {
+            table.skip(verdict.row, {}, verdict.problem);
+        } else {
+            table.count(verdict.row, {}, verdict.name, verdict.problem);
+        }
+    });
+}
+
+struct Part {
+    std::string_view name;
+    void (*run)(Context&, const ContextOptions&, CheckTable&);
+};
+
+constexpr auto all_parts = std::to_array<Part>({
+    {"sharing", check_transports},
+    {"textures", check_probes<sweep_textures>},
+    {"surfaces", check_probes<sweep_surfaces>},
+    {"queries", check_probes<sweep_queries>},
+    {"conversions", check_arithmetic<sweep_conversions>},
+    {"builtins", check_arithmetic<sweep_builtins>},
+});
 
 }  // namespace
 
@@ -266,10 +203,9 @@ int check(const Common& common, const CheckCommand& command) {
         report_filled(common, record(options, command), command.record);
         return 0;
     }
-    const Keys all_parts{"sharing", "textures", "surfaces", "queries", "conversions", "builtins"};
-    std::vector<std::size_t> parts;
-    for (const std::string& name : command.parts.empty() ? all_parts : command.parts)
-        parts.push_back(index_of(name, all_parts, "part"));
+    std::vector<Part> parts;
+    for (const std::string& name : command.parts.empty() ? names_of(all_parts) : command.parts)
+        parts.push_back(all_parts.at(index_of(name, names_of(all_parts), "part")));
     const std::optional<Recording> earlier =
         command.replay.empty() ? std::nullopt : std::optional(read_recording(command.replay));
     const std::size_t recorded = command.record.empty() ? 0 : record(options, command).entries.size();
@@ -283,9 +219,12 @@ int check(const Common& common, const CheckCommand& command) {
         if (recorded > 0) fmt::print("recorded  {} probes in {}\n", recorded, command.record);
         if (earlier) fmt::print("against   {}\n", escape_controls(earlier->executor + " (" + earlier->device + ")"));
     }
-    Table table;
-    if (earlier) replay(context, options, *earlier, table);
-    for (const std::size_t part : earlier ? std::vector<std::size_t>() : parts) run_part(context, options, part, table);
+    CheckTable table;
+    if (earlier) {
+        replay(context, options, *earlier, table);
+    } else {
+        for (const Part& part : parts) part.run(context, options, table);
+    }
     if (common.json) {
         Json report = to_json(info);
         report.update(table.json());
