@@ -22,6 +22,7 @@ struct OwnDesc {
     VkImageLayout layout = VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL;
     Extent extent{34, 10};
     VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT;
+    VkImageCreateFlags flags = 0;
 };
 
 /// Owns all that it makes.
@@ -41,6 +42,7 @@ public:
         const VkImageCreateInfo& info =
             image_infos_.emplace_back(VkImageCreateInfo{.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
                                                         .pNext = exported ? &external_image_ : nullptr,
+                                                        .flags = desc.flags,
                                                         .imageType = VK_IMAGE_TYPE_2D,
                                                         .format = desc.format,
                                                         .extent = {desc.extent.width, desc.extent.height, 1},

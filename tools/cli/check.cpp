@@ -52,6 +52,29 @@ void check_sharing(Context& context, Transport transport, CheckTable& table) {
     }
 }
 
+void check_in_queue(Context& context, CheckTable& table) {
+    const std::string row = "both ways, in the queue";
+    SharingCheck sharing(context, true);
+    for (const ShapeForm& form : shape_forms) {
+        for (const FormatInfo& format : formats()) {
+            for (const ImageDesc& desc : SharingCheck::cases(form.shape, format.format, Transport::none)) {
+                const std::string name = to_string(desc) + " in the queue";
+                try {
+                    if (!context.info().in_queue) {
+                        table.skip(row, form.shape, context.info().in_queue_reason);
+                    } else if ((context.create_image(desc).desc().usage & VK_IMAGE_USAGE_STORAGE_BIT) == 0) {
+                        table.skip(row, form.shape, fmt::format("the Vulkan device cannot store to {}", format.name));
+                    } else {
+                        table.count(row, form.shape, name, sharing.run(desc));
+                    }
+                } catch (const Error& error) {
+                    table.count(row, form.shape, name, error.what());
+                }
+            }
+        }
+    }
+}
+
 /// Those of the command's file, or else the project's own.
 std::vector<Probe> probes_for(const CheckCommand& command) {
     if (command.probes.empty()) return open_questions();
@@ -134,6 +157,7 @@ void replay(Context& context, const ContextOptions& options, const Recording& re
 }
 
 void check_transports(Context& context, const ContextOptions& options, CheckTable& table) {
+    if (options.in_queue) check_in_queue(context, table);
     if (options.transport != Transport::automatic) {
         if (options.transport != Transport::none) check_sharing(context, options.transport, table);
         return;

@@ -85,6 +85,8 @@ private:
         common(app.add_option("--executor", executor_, "auto, cuda or cpu"));
         common(app.add_option("--transport", transport_, "auto, shared, buffer or host"));
         common(app.add_option("--wait", wait_, "auto, stream or host: who waits for the other side"));
+        common(app.add_flag("--in-queue", common_.context.in_queue,
+                            "Also try kernels inside Vulkan's queue, in info, check and bench"));
         common(app.add_option("--timeout", timeout_, "Seconds that a launch or a wait may take (60)"));
         common(app.add_option("--threads", common_.context.cpu_threads, "Threads of the cpu executor (one a core)"));
         common(app.add_option("--vulkan-device", common_.context.vulkan_device,

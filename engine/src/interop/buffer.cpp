@@ -4,6 +4,7 @@
 #include "base/shapes.hpp"
 #include "base/texel_codes.hpp"
 #include "interop/core.hpp"
+#include "interop/in_queue/queue_link.hpp"
 #include "interop/placement.hpp"
 
 namespace texelink {
@@ -64,14 +65,16 @@ const std::string& Buffer::transport_reason() const {
 }
 
 DevicePointer Buffer::pointer(std::size_t offset) const {
-    const std::uint64_t address = state().executor_side().address();
     if (offset > size())
         fail(ErrorCode::invalid_argument, "offset {} is past the {} bytes of {}", offset, size(), state().label);
+    if (auto* link = detail::QueueLink::here(state())) return link->pointer(state(), offset);
+    const std::uint64_t address = state().executor_side().address();
     state().is_storable = true;
-    return Access::pointer(state().weak_from_this(), address + offset);
+    return Access::pointer(state().weak_from_this(), address + offset, {.offset = offset});
 }
 
 Texture Buffer::texture(VkFormat format, bool read_element) const {
+    if (auto* link = detail::QueueLink::here(state())) return link->texture(state(), {});
     const FormatInfo& texels = format_info(format);
     const std::size_t count = size() / texels.texel_bytes();
     if (count == 0 || count > max_linear_texels) {

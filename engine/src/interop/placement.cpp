@@ -229,6 +229,7 @@ std::shared_ptr<BufferState> create_plain_buffer(Core& core, const BufferDesc& d
     buffer->label = std::move(label);
     buffer->desc = desc;
     if (desc.usage == 0) buffer->desc.usage = default_usage;
+    if (core.info().in_queue) buffer->desc.usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
     choose_transport(*buffer, desc.transport, [&](const Route& route) {
         buffer->buffer = vulkan::create_buffer(device, desc.size, buffer->desc.usage, route.own);
         if (route.transport != Transport::none) attach(*buffer, route);

@@ -12,9 +12,11 @@ namespace texelink::detail {
 void add_stand_in(ImageState& image, Transport transport);
 void add_stand_in(BufferState& buffer, Transport transport);
 
-/// Records the resolve of a multisampled image into one that it keeps for this, which is left in the general layout.
-/// It submits nothing, and uses nothing else of the context's that another thread could.
-std::shared_ptr<ImageState> record_resolve(ImageState& image, VkCommandBuffer commands);
+// These two submit nothing, and any thread may call them.
+/// The plain image that a multisampled one keeps for its resolve. Throws if its usage allows none.
+const ImageState& resolved_image(ImageState& image);
+/// Records the resolve into that, which is left in the general layout.
+void record_resolve(ImageState& image, VkCommandBuffer commands);
 
 /// The texels of a multisampled image, or of one in an engine's format, as kernels would see them.
 HostImage download_converted(ImageState& image);
