@@ -4,6 +4,7 @@
 
 #include "../samples/03-embed/frame.hpp"
 #include "double/double.hpp"
+#include "double/kernel_launch.hpp"
 #include "harness/rig.hpp"
 #include "support/process.hpp"
 
@@ -22,6 +23,7 @@ TEST_CASE("the embedding sample adopts its own device and gets its pixels back")
 TEST_CASE("the embedding sample's output, which VMA has suballocated, is shared in place") {
     ContextOptions options{.executor = ExecutorKind::cuda};
     use_double(options);
+    options.vulkan_device.clear();
     {
         Engine engine(options.vulkan_loader);
         Drawn drawn = draw_frame(engine, options);
@@ -30,7 +32,20 @@ TEST_CASE("the embedding sample's output, which VMA has suballocated, is shared 
         drawn.pixels[1000][1] ^= 4;
         CHECK(count_wrong(drawn.pixels) == 1);
     }
-    CHECK(double_report().empty());
+    CHECK(double_report() == std::vector<std::string>());
+}
+
+TEST_CASE("the embedding sample's kernel runs in its queue") {
+    ContextOptions options{.executor = ExecutorKind::cpu};
+    use_kernel_launch(options);
+    options.vulkan_device.clear();
+    {
+        Engine engine(options.vulkan_loader);
+        const Drawn drawn = draw_frame(engine, options);
+        CHECK(drawn.route == "in the queue");
+        CHECK(count_wrong(drawn.pixels) == 0);
+    }
+    CHECK(take_kernel_launch_violations() == std::vector<std::string>());
 }
 
 TEST_CASE("the embedding sample needs 15 lines in the queue, and marks each") {

@@ -570,6 +570,7 @@ PFN_vkVoidFunction over(std::string_view name, PFN_vkVoidFunction function) {
     if (!name.starts_with("vkCmd")) return function;
 #define REDIRECT(call) if (name == "vk" #call) return Redirect<struct call##_tag, PFN_vk##call>::over(function, "vk" #call);
     TEXELINK_DEVICE_FUNCTIONS(REDIRECT) REDIRECT(CmdUpdateBuffer)
+    REDIRECT(CmdBeginRenderPass) REDIRECT(CmdClearAttachments) REDIRECT(CmdEndRenderPass)
 #undef REDIRECT
     // clang-format on
     // It would go into the wrong piece.

@@ -35,6 +35,9 @@ struct DeviceRequirements {
     std::vector<const char*> optional_features{};
     /// Whether kernels would run on this very GPU. Prefer a device where they do.
     bool runs_cuda = false;
+    /// Null, or the structure for `cudaKernelLaunchFeatures`, which Vulkan's headers may lack. Put it last in the
+    /// device's chain. It lasts for ever.
+    const void* feature_chain = nullptr;
 };
 
 /// A device for Context::adopt(). It must outlive the context and all that is made from it.

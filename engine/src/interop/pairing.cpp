@@ -232,6 +232,8 @@ DeviceRequirements Context::requirements(VkInstance instance, VkPhysicalDevice p
     if (options.in_queue && vulkan::DeviceRecipe(view, pairing.adapter, true).launches_kernels()) {
         needs.extensions.insert(needs.extensions.end(), vulkan::nv::extensions.begin(), vulkan::nv::extensions.end());
         needs.features.insert(needs.features.end(), vulkan::nv::features.begin(), vulkan::nv::features.end());
+        static constexpr vulkan::nv::LaunchFeatures launches{.cudaKernelLaunchFeatures = VK_TRUE};
+        needs.feature_chain = &launches;
     }
     return needs;
 }
