@@ -20,6 +20,8 @@ function(link_privately part)
 endfunction()
 
 add_part(core
+    src/base/blocks.cpp
+    src/base/bptc.cpp
     src/base/engine_format.cpp
     src/base/error.cpp
     src/base/format.cpp
@@ -136,7 +138,7 @@ target_compile_definitions(texelink_core PRIVATE TEXELINK_NVRTC_PATH="${CUDA_nvr
                                                  TEXELINK_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR})
 compile_apart(-DTEXELINK_TOOL_PREFIX="${TEXELINK_TOOL_PREFIX}" src/base/platform.cpp)
 # NVRTC finds the device headers in the library itself.
-set(device_headers hsail image_info narrow narrow/blocks narrow/packed narrow/values narrow_image sad surface texel texture)
+set(device_headers hsail image_info narrow narrow/blocks narrow/packed narrow/values narrow_image sad surface texel texture video)
 list(TRANSFORM device_headers REPLACE "(.+)" "texelink/\\1.cuh")
 list(JOIN device_headers "\", \"" device_header_names)
 file(CONFIGURE OUTPUT texelink_core.embedded/device_names.hpp CONTENT [[
@@ -150,7 +152,6 @@ _texelink_embed(texelink_core device cuh ${device_headers})
 if(io IN_LIST texelink_parts)
     add_part(io
         src/io/alpha.cpp
-        src/io/blocks.cpp
         src/io/convert.cpp
         src/io/cube.cpp
         src/io/dds.cpp

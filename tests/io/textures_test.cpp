@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/platform.hpp"
 #include "io/fixtures.hpp"
 #include "io/texture.hpp"
 
@@ -76,8 +75,8 @@ TEST_CASE("packed and three-channel texels keep their values") {
         {ktx2(VK_FORMAT_R8_SRGB, "a"), "rgba8_srgb", octets({'a', 0, 0, 255})},
         {ktx2(VK_FORMAT_R16G16B16_UINT, "abcdef"), "rgba16_uint", "abcdef" + octets({1, 0})},
         {ktx2(VK_FORMAT_R4G4B4A4_UNORM_PACK16, octets({0x34, 0x12})), "rgba8_unorm", octets({17, 34, 51, 68})},
-        {ktx2(VK_FORMAT_A2R10G10B10_UNORM_PACK32, words({1U << 30 | 5 << 20 | 6 << 10 | 7})), "rgb10a2_unorm",
-         words({1U << 30 | 7 << 20 | 6 << 10 | 5})},
+        {ktx2(VK_FORMAT_A2R10G10B10_UNORM_PACK32, words({1U << 30 | 5 << 20 | 6 << 10 | 7})), "bgr10a2_unorm",
+         words({1U << 30 | 5 << 20 | 6 << 10 | 7})},
         {dx10_file({}, {6}, packed({2.0F, -3.0F, 4.0F})), "rgba32_float", packed({2.0F, -3.0F, 4.0F, 1.0F})},
         {dx10_file({}, {85}, packed(Halves{31 << 11 | 21 << 5})), "rgba8_unorm", octets({255, 85, 0, 255})},
         {dx10_file({}, {93}, "abcd"), "rgba8_srgb", "cba\xff"},
@@ -212,6 +211,25 @@ TEST_CASE("BC blocks worked out from the specification") {
                 packed<std::uint16_t>({0x3bf1, 0xbbf1, 0, 0x3c00}));
 }
 
+TEST_CASE("the blends of BC1 to BC5 are rounded to nearest") {
+    // Texel k takes index k. Red runs from 255 to 8, and green from 0 to 4.
+    const std::string colors = packed<std::uint16_t>({0xf800, 0x0820, 0xe4, 0});
+    check_holds(decoded(dds_file({4, 1}, dds_code("DXT1"), colors)), "4x1 rgba8_unorm 2d",
+                octets({255, 0, 0, 255, 8, 4, 0, 255, 173, 1, 0, 255, 90, 3, 0, 255}));
+    const auto ramp = [](const char* code, std::uint8_t first, std::uint8_t second) {
+        return decoded(dds_file({4, 2}, dds_code(code), octets({first, second, 0x88, 0xc6, 0xfa, 0, 0, 0})));
+    };
+    check_holds(ramp("BC4U", 20, 10), "4x2 r8_unorm 2d", octets({20, 10, 19, 17, 16, 14, 13, 11}));
+    check_holds(ramp("BC4U", 10, 22), "4x2 r8_unorm 2d", octets({10, 22, 12, 15, 17, 20, 0, 255}));
+    // -128 counts as -127.
+    check_holds(ramp("BC4S", 0x80, 0), "4x2 r8_snorm 2d",
+                packed<std::int8_t>({-127, 0, -102, -76, -51, -25, -127, 127}));
+    // Reserved modes.
+    check_holds(decoded(dx10_file({}, {98}, octets({0}) + std::string(15, 'a'))), "1x1 rgba8_unorm 2d", words({0}));
+    check_holds(decoded(dx10_file({}, {95}, octets({19}) + std::string(15, 'a'))), "1x1 rgba16_float 2d",
+                packed<std::uint16_t>({0, 0, 0, 0x3c00}));
+}
+
 TEST_CASE("sRGB blocks keep their codes") {
     for (const auto& [name, dxgi] : {std::pair("bc1.dds", 72U), {"bc2.dds", 75U}, {"bc3.dds", 78U}, {"bc7.dds", 99U}}) {
         check_holds(decoded(fixture(name).replace(128, 4, words({dxgi}))), "15x10 rgba8_srgb 2d",
@@ -219,8 +237,8 @@ TEST_CASE("sRGB blocks keep their codes") {
     }
 }
 
-TEST_CASE("blocks find their places in a volume of odd size that fills several sheets, under validation") {
-    const ImageDesc desc{VK_FORMAT_R8_UNORM, {601, 598, 3}, Shape::d3, 1, 10};
+TEST_CASE("blocks find their places in a volume of odd size") {
+    const ImageDesc desc{VK_FORMAT_R8_UNORM, {61, 58, 3}, Shape::d3, 1, 6};
     probes::Random random("blocks");
     const HostImage noise = random_image(random, {VK_FORMAT_R8_UNORM, {997, 1}});
     std::string blocks;
@@ -234,26 +252,7 @@ TEST_CASE("blocks find their places in a volume of odd size that fills several s
             for (std::size_t x = 0; x < width; ++x) expected += blocks[blocks.size() - 8 * (across - x / 4)];
         }
     }
-    const std::string file = dx10_file({601, 598, 3, 10}, {80, 4}, blocks);
-    std::string messages;
-    const HostImage image =
-        io::decompressed(io::parse_dds(std::as_bytes(std::span(file))),
-                         {.validation = true, .log = [&](LogLevel, std::string_view text) { messages += text; }});
-    CHECK(std::ranges::equal(text_of(image.bytes()), expected));
-    CHECK(messages == "");
-}
-
-TEST_CASE("a device without BC is named") {
-    static const platform::Library loader(std::array<std::string, 1>{platform::vulkan_library});
-    const PFN_vkGetInstanceProcAddr without_formats = [](VkInstance instance, const char* name) {
-        const PFN_vkGetPhysicalDeviceFormatProperties none = [](VkPhysicalDevice, VkFormat, VkFormatProperties*) {};
-        if (std::string_view(name) == "vkGetPhysicalDeviceFormatProperties")
-            return reinterpret_cast<PFN_vkVoidFunction>(none);
-        return reinterpret_cast<PFN_vkGetInstanceProcAddr>(loader.symbol("vkGetInstanceProcAddr"))(instance, name);
-    };
-    check_error(ErrorCode::device_missing, {"BC7", "none has the format", "lavapipe"}, [&] {
-        io::decompressed(io::parse_dds(read_file(source_path("io/files/bc7.dds"))), {.vulkan_loader = without_formats});
-    });
+    CHECK(std::ranges::equal(text_of(decoded(dx10_file({61, 58, 3, 6}, {80, 4}, blocks)).bytes()), expected));
 }
 
 TEST_CASE("what cannot be read is refused by name") {

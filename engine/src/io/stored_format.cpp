@@ -52,7 +52,6 @@ struct BlockRow {
     VkFormat result;
 };
 
-// Each sRGB row follows its linear twin.
 constexpr auto block_rows = std::to_array<BlockRow>({
     {VK_FORMAT_BC1_RGB_UNORM_BLOCK, "BC1", 8, VK_FORMAT_R8G8B8A8_UNORM},
     {VK_FORMAT_BC1_RGB_SRGB_BLOCK, "BC1 sRGB", 8, VK_FORMAT_R8G8B8A8_SRGB},
@@ -136,12 +135,11 @@ StoredFormat stored_format(std::uint32_t vk_format) {
     if (const auto row = std::ranges::find_if(depth_rows, matches); row != depth_rows.end())
         return format_of_fields(std::string(vulkan_name(vk_format)), row->bytes, row->fields);
     if (const auto row = std::ranges::find_if(block_rows, matches); row != block_rows.end()) {
-        const auto linear = row->result == VK_FORMAT_R8G8B8A8_SRGB ? row - 1 : row;
         return {.name = std::string(row->name),
                 .result = row->result,
                 .bytes = row->bytes,
                 .packing = Packing::blocks,
-                .blocks = linear->format};
+                .blocks = row->format};
     }
     if (vk_format == VK_FORMAT_E5B9G9R9_UFLOAT_PACK32)
         return {.name = std::string(vulkan_name(vk_format)),

@@ -25,7 +25,7 @@ struct StoredFormat {
     std::uint32_t bytes;  ///< Of a texel, or of a block of 4x4.
     Packing packing = Packing::as_result;
     std::array<Field, 4> fields{};          ///< Red, green, blue, alpha.
-    VkFormat blocks = VK_FORMAT_UNDEFINED;  ///< Never an sRGB one, so that decoding keeps the codes.
+    VkFormat blocks = VK_FORMAT_UNDEFINED;  ///< With Packing::blocks.
 
     [[nodiscard]] bool is_block() const { return packing == Packing::blocks; }
     [[nodiscard]] std::size_t row_bytes(std::uint32_t width) const;

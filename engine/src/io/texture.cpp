@@ -1,13 +1,12 @@
 #include "io/texture.hpp"
 
 #include "io/codecs.hpp"
-#include "texelink/context.hpp"
 
 namespace texelink::io {
 namespace {
 
 Decoded decode_texture(const StoredTexture& texture) {
-    HostImage image = texture.format.is_block() ? decompressed(texture, {}) : unpacked(texture);
+    HostImage image = unpacked(texture);
     image = swizzled(std::move(image), texture.swizzle);
     std::string encoding = texture.format.name + texture.notes;
     if (texture.swizzle != "rgba") encoding += ", swizzle " + texture.swizzle;

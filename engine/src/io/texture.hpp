@@ -1,15 +1,11 @@
 #pragma once
 
-// KTX2 and DDS are read in two steps: the container, and then its texels, for which blocks need a device.
+// KTX2 and DDS are read in two steps: the container, and then its texels.
 
 #include <vector>
 
 #include "io/decoded.hpp"
 #include "io/stored_format.hpp"
-
-namespace texelink {
-struct ContextOptions;
-}
 
 namespace texelink::io {
 
@@ -34,13 +30,10 @@ struct StoredTexture {
 StoredTexture parse_ktx2(std::span<const std::byte> bytes);
 StoredTexture parse_dds(std::span<const std::byte> bytes);
 
-/// For any format but blocks.
+/// The texels, in the format of the result.
 HostImage unpacked(const StoredTexture& texture);
 
 /// Moves codes between channels. The result has four, unless nothing moves.
 HostImage swizzled(HostImage image, std::string_view swizzle);
-
-/// Starts a Vulkan device of its own, with the loader, validation and log of `options`.
-HostImage decompressed(const StoredTexture& texture, const ContextOptions& options);
 
 }  // namespace texelink::io

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "base/bits.hpp"
+#include "base/blocks.hpp"
 #include "base/texel_codes.hpp"
 #include "io/texture.hpp"
 
@@ -51,6 +52,11 @@ HostImage unpacked(const StoredTexture& texture) {
     using Packing = StoredFormat::Packing;
     const StoredFormat& format = texture.format;
     if (format.packing == Packing::as_result) return {texture.desc, texture.bytes};
+    if (format.is_block()) {
+        ImageDesc stored = texture.desc;
+        stored.format = format.blocks;
+        return decode_blocks(stored, texture.bytes, format.result);
+    }
     HostImage image(texture.desc);
     const std::span<const std::byte> from = texture.bytes;
     const std::span<std::byte> to = image.bytes();

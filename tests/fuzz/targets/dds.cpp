@@ -1,6 +1,6 @@
 // Sources: io/dds.cpp io/stored_format.cpp io/unpack.cpp
 // Sources: io/decoded.cpp base/format.cpp base/host_image.cpp base/image_desc.cpp base/minifloat.cpp
-// Sources: base/error.cpp base/format_names.cpp
+// Sources: base/blocks.cpp base/bptc.cpp base/engine_format.cpp base/error.cpp base/format_names.cpp
 
 #include "fuzz/target.hpp"
 #include "io/layouts.hpp"
@@ -17,12 +17,14 @@ std::vector<std::string> seeds() {
         dds_file({.depth = 2, .levels = 2, .caps2 = 0x200000}, dds_masks(0x80000, 16, {0xff, 0xff00, 0, 0}), "abcdef"),
         dx10_file({.width = 2, .levels = 2}, {.format = 61, .layers = 2}, "abcdef"),
         dx10_file({}, {.format = 67, .dimension = 2}, "abcd"),
+        dx10_file({.width = 5}, {.format = 84}, std::string(32, 97)),
+        dx10_file({.height = 6}, {.format = 96}, std::string(32, 97)),
         dx10_file({}, {.format = 98, .flags = 4}, std::string(96, 97))};
 }
 
 void run(std::span<const std::byte> input) {
     io::StoredTexture texture = io::parse_dds(input);
-    if (!texture.format.is_block()) io::unpacked(texture);
+    io::unpacked(texture);
 }
 
 }  // namespace texelink::fuzz

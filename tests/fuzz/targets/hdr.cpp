@@ -1,5 +1,5 @@
 // Sources: io/hdr.cpp io/decoded.cpp base/format.cpp base/host_image.cpp base/image_desc.cpp base/minifloat.cpp
-// Sources: base/error.cpp base/format_names.cpp
+// Sources: base/engine_format.cpp base/error.cpp base/format_names.cpp
 
 #include "fuzz/target.hpp"
 #include "io/codecs.hpp"

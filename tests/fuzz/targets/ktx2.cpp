@@ -1,6 +1,6 @@
 // Sources: io/ktx2.cpp io/stored_format.cpp io/unpack.cpp
 // Sources: io/decoded.cpp base/format.cpp base/host_image.cpp base/image_desc.cpp base/minifloat.cpp
-// Sources: base/error.cpp base/format_names.cpp
+// Sources: base/blocks.cpp base/bptc.cpp base/engine_format.cpp base/error.cpp base/format_names.cpp
 // Libraries: -lzstd -lz
 
 #include "fuzz/target.hpp"
@@ -24,7 +24,9 @@ std::vector<std::string> seeds() {
 
 void run(std::span<const std::byte> input) {
     io::StoredTexture texture = io::parse_ktx2(input);
-    if (!texture.format.is_block()) io::unpacked(texture);
+    // Supercompressed blocks may rightly decode to more than the fuzzer lets a target allocate.
+    constexpr std::size_t most_bytes = 256U << 20;
+    if (texture.desc.packed_size() <= most_bytes) io::unpacked(texture);
 }
 
 }  // namespace texelink::fuzz
