@@ -37,6 +37,7 @@ enum class Format : unsigned short {
     bgra8_unorm = rgba8_unorm | 1 << 12,
     bgra8_srgb = rgba8_srgb | 1 << 12,
     rgb10a2_unorm = 4 | 10 << 6,
+    bgr10a2_unorm = rgb10a2_unorm | 1 << 12,
     rg11b10_float = 3 | 4 << 3 | 11 << 6,
     rgb9e5_float = 3 | 4 << 3 | 9 << 6,
 };

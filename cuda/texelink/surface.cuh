@@ -22,7 +22,7 @@ enum class Bounds : unsigned char { zero, clamp, trap };
     asm volatile("// texelink: surface %5 %6 %7 %4\n\tsust.b" form " " address ", " data ";"                          \
                  : : "r"(r.x), "r"(r.y), "r"(r.z), "r"(r.w), TEXELINK_INPUTS)
 #define TEXELINK_SIZES(access, shape, bounds, address)                                                                \
-    switch (texel_bytes(format())) {                                                                                  \
+    switch (texel_bytes(stored())) {                                                                                  \
     case 1: access(shape ".b8" bounds, address, "{%0}"); break;                                                       \
     case 2: access(shape ".b16" bounds, address, "{%0}"); break;                                                      \
     case 4: access(shape ".b32" bounds, address, "{%0}"); break;                                                      \
@@ -71,25 +71,40 @@ struct TypedSurface {
         const int3 c = place(at...);
         uint4 r{};
         TEXELINK_SHAPES(TEXELINK_LOAD)
-        return unpack<void, E>(format(), r);
+        Value value = unpack<void, E>(stored(), r);
+        if (is_widened()) value.w = 1;
+        return value;
     }
 
     /// Converts a value to the image's format, and writes it. `at` is as for load().
     template <Bounds B = Bounds::zero, class... Index>
     TEXELINK_DEVICE void store(Value value, Index... at) const {
         const int3 c = place(at...);
-        const uint4 r = pack(format(), value);
+        const uint4 r = texel_of(value);
         TEXELINK_SHAPES(TEXELINK_STORE)
     }
 
 private:
+    /// Whether halves stand in for a packed format.
+    TEXELINK_DEVICE bool is_widened() const {
+        constexpr bool may_be = E == Element::f32 && (F == Format::any || detail::is_packed(F));
+        return may_be && info.widened != 0;
+    }
+    TEXELINK_DEVICE Format stored() const { return is_widened() ? Format::rgba16_float : format(); }
+
+    // Halves get the packed format's rounding, so that results do not depend on how the image is shared.
+    TEXELINK_DEVICE uint4 texel_of(Value value) const {
+        const uint4 texel = pack(format(), value);
+        return is_widened() ? pack(Format::rgba16_float, detail::decode_packed(format(), texel.x)) : texel;
+    }
+
     template <class... Index>
     TEXELINK_DEVICE int3 place(Index... at) const {
         constexpr int count = detail::axes(G) + (detail::is_array(G) || detail::is_cube(G) ? 1 : 0);
         static_assert(sizeof...(Index) == count, "give one integer for each axis, and one for the layer or face");
         const int given[3]{static_cast<int>(at)...};
         // Far outside stays outside when x is turned into bytes.
-        return {max(min(given[0], 1 << 26), -(1 << 26)) * static_cast<int>(texel_bytes(format())), given[1], given[2]};
+        return {max(min(given[0], 1 << 26), -(1 << 26)) * static_cast<int>(texel_bytes(stored())), given[1], given[2]};
     }
 #endif
 };

@@ -32,6 +32,8 @@ TEXELINK_HD constexpr Encoding encoding(Format format) {
 }
 TEXELINK_HD constexpr unsigned bits(Format format) { return static_cast<unsigned>(format) >> 6 & 63; }
 TEXELINK_HD constexpr bool is_bgra(Format format) { return (static_cast<unsigned>(format) >> 12 & 1) != 0; }
+/// Three floats in 32 bits. No other format has three channels.
+TEXELINK_HD constexpr bool is_packed(Format format) { return (static_cast<unsigned>(format) & 7) == 3; }
 TEXELINK_HD constexpr bool is_cube(Geometry geometry) {
     return geometry == Geometry::cube || geometry == Geometry::cube_array;
 }
@@ -51,7 +53,7 @@ TEXELINK_HD constexpr int axes(Geometry geometry) {
 TEXELINK_HD constexpr unsigned channel_count(Format format) { return static_cast<unsigned>(format) & 7; }
 
 TEXELINK_HD constexpr unsigned texel_bytes(Format format) {
-    return detail::bits(format) == 10 ? 4 : channel_count(format) * detail::bits(format) / 8;
+    return detail::bits(format) % 8 != 0 ? 4 : channel_count(format) * detail::bits(format) / 8;
 }
 
 TEXELINK_HD constexpr Element element_of(Format format) {
@@ -104,6 +106,18 @@ TEXELINK_DEVICE unsigned width_of(Format format, unsigned channel) {
 }
 TEXELINK_DEVICE unsigned largest(unsigned width) { return 0xffffffffU >> (32 - width); }
 
+TEXELINK_DEVICE float from_half(unsigned code) {
+    float value = 0;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(static_cast<unsigned short>(code)));
+    return value;
+}
+
+TEXELINK_DEVICE unsigned to_half(float value) {
+    unsigned short half = 0;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half) : "f"(value));
+    return half;
+}
+
 /// The bits of a float, or an integer.
 template <Element E>
 TEXELINK_DEVICE unsigned decode(Format format, uint4 raw, unsigned channel) {
@@ -120,7 +134,7 @@ TEXELINK_DEVICE unsigned decode(Format format, uint4 raw, unsigned channel) {
 
     float value = static_cast<float>(code) / static_cast<float>(largest(width));
     if (encoding(format) == Encoding::sfloat) {
-        asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(static_cast<unsigned short>(code)));
+        value = from_half(code);
     } else if (encoding(format) == Encoding::snorm) {
         value = fmaxf(static_cast<float>(signed_code) / static_cast<float>(largest(width - 1)), -1.0F);
     } else if (encoding(format) == Encoding::srgb && channel < 3) {
@@ -147,11 +161,7 @@ TEXELINK_DEVICE unsigned nearest_code(float value, unsigned top) {
 TEXELINK_DEVICE unsigned encode(Format format, float value, unsigned channel) {
     const unsigned width = width_of(format, channel);
     if (width == 32) return __float_as_uint(value);
-    if (encoding(format) == Encoding::sfloat) {
-        unsigned short half = 0;
-        asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half) : "f"(value));
-        return half;
-    }
+    if (encoding(format) == Encoding::sfloat) return to_half(value);
     if (encoding(format) == Encoding::snorm) {
         const float limited = __saturatef(value) - __saturatef(-value);
         return nearest_code(limited, largest(width - 1)) & largest(width);
@@ -162,18 +172,73 @@ TEXELINK_DEVICE unsigned encode(Format format, float value, unsigned channel) {
     return nearest_code(value, largest(width)) & largest(width);
 }
 
+TEXELINK_DEVICE float power_of_two(int exponent) {
+    return __uint_as_float(static_cast<unsigned>(exponent + 127) << 23);
+}
+/// For a positive float.
+TEXELINK_DEVICE int exponent_of(float value) { return static_cast<int>(__float_as_uint(value) >> 23 & 255) - 127; }
+
+/// A float of 11 or 10 bits is a half with no sign, and a shorter mantissa.
+TEXELINK_DEVICE unsigned encode_short_half(float value, int mantissa_bits) {
+    const float limited = fminf(fmaxf(value, 0.0F), 65536 - power_of_two(15 - mantissa_bits));
+    // The last place of the sum is the format's, so the adder does the rounding.
+    const float lift = power_of_two(max(exponent_of(limited), -14) + 23 - mantissa_bits);
+    const float rounded = __fsub_rn(__fadd_rn(limited, lift), lift);
+    const bool is_infinity_or_nan = !(value <= 3.40282347e38F);
+    return to_half(is_infinity_or_nan ? value : rounded) >> (10 - mantissa_bits);
+}
+
+/// As "RGB to Shared Exponent Conversion" in Vulkan's specification, which rounds halves up.
+TEXELINK_DEVICE unsigned encode_shared_exponent(float4 value) {
+    const auto limited = [](float channel) { return fminf(fmaxf(channel, 0.0F), 65408.0F); };
+    const float3 color{limited(value.x), limited(value.y), limited(value.z)};
+    const float brightest = fmaxf(color.x, fmaxf(color.y, color.z));
+    const auto digits = [](float channel, int exponent) {
+        return (__float2uint_rz(channel * power_of_two(25 - exponent)) + 1) / 2;
+    };
+    int exponent = max(exponent_of(brightest) + 16, 0);
+    if (digits(brightest, exponent) == 512) ++exponent;
+    return digits(color.x, exponent) | digits(color.y, exponent) << 9 | digits(color.z, exponent) << 18 |
+           static_cast<unsigned>(exponent) << 27;
+}
+
+TEXELINK_DEVICE unsigned encode_packed(Format format, float4 value) {
+    if (format == Format::rgb9e5_float) return encode_shared_exponent(value);
+    return encode_short_half(value.x, 6) | encode_short_half(value.y, 6) << 11 | encode_short_half(value.z, 5) << 22;
+}
+
+TEXELINK_DEVICE float4 decode_packed(Format format, unsigned word) {
+    if (format == Format::rg11b10_float)
+        return {from_half((word & 0x7ff) << 4), from_half((word >> 11 & 0x7ff) << 4), from_half(word >> 22 << 5), 1};
+    const float unit = power_of_two(static_cast<int>(word >> 27) - 24);
+    return {static_cast<float>(word & 511) * unit, static_cast<float>(word >> 9 & 511) * unit,
+            static_cast<float>(word >> 18 & 511) * unit, 1};
+}
+
+template <class Vector>
+constexpr bool is_float4 = false;
+template <>
+inline constexpr bool is_float4<float4> = true;
+
 }  // namespace detail
 
 /// The value of the texel in the first texel_bytes(format) bytes of `raw`. T is float, unsigned or int.
 template <class T, Element E = detail::ElementOf<T>::value>
 TEXELINK_DEVICE typename detail::Channels<E>::Vector unpack(Format format, uint4 raw) {
+    if constexpr (E == Element::f32) {
+        if (detail::is_packed(format)) return detail::decode_packed(format, raw.x);
+    }
     return detail::as_rgba<E>(format, {detail::decode<E>(format, raw, 0), detail::decode<E>(format, raw, 1),
                                        detail::decode<E>(format, raw, 2), detail::decode<E>(format, raw, 3)});
 }
 
 /// The texel for a float4, uint4 or int4: rounded to nearest, clamped, and with 0 for NaN in a normalized format.
+/// rg11b10_float keeps NaN and positive infinity; rgb9e5_float makes them 0 and its largest value.
 template <class Vector>
 TEXELINK_DEVICE uint4 pack(Format format, Vector value) {
+    if constexpr (detail::is_float4<Vector>) {
+        if (detail::is_packed(format)) return {detail::encode_packed(format, value), 0, 0, 0};
+    }
     const bool swap = detail::is_bgra(format);
     const unsigned count = channel_count(format);
     const unsigned step = detail::bits(format);

@@ -50,6 +50,9 @@ TEXELINK_DEVICE float split(float texels, float& share) {
 /// Which channel TypedTexture::gather() reads.
 enum class Channel : unsigned char { r, g, b, a };
 
+/// How TypedTexture::compare() tests a reference against a depth. As in VkCompareOp, the reference is on the left.
+enum class Compare : unsigned char { less, equal, less_or_equal, greater, not_equal, greater_or_equal };
+
 // Each instruction carries a comment that tells texelink the handle's type, so a launch can be checked even where
 // the kernel's name is not mangled. They use `c` for the coordinates, `a` and `b` for other operands, and set `r`.
 // clang-format off
@@ -186,20 +189,43 @@ struct TypedTexture {
         return detail::Channels<E>::from_words(r);
     }
 
-    /// The filtered share of the four texels around a point whose red is at least `reference`: Vulkan's shadow
-    /// comparison with LESS_OR_EQUAL. CUDA has no compare state, so this is a gather and arithmetic.
-    template <class... Layer>
+    /// Vulkan's shadow comparison: the filtered share of the texels of level 0 around a point for which `reference`
+    /// passes against red. Reversed Z takes Compare::greater_or_equal. The reference is never clamped. CUDA has no
+    /// compare state, so this is a gather and arithmetic.
+    template <Compare C = Compare::less_or_equal, class... Layer>
     TEXELINK_DEVICE float compare(Position at, float reference, Layer... layer) const {
-        static_assert(E == Element::f32 && detail::axes(G) == 2, "compare() needs a 2D or cube texture of floats");
-        float2 share{};
-        const float4 depths = gather(snap(at, share), layer...);
-        const auto lit = [&](float depth) { return reference <= depth ? 1.0F : 0.0F; };
-        const float upper = lit(depths.w) + share.x * (lit(depths.z) - lit(depths.w));
-        const float lower = lit(depths.x) + share.x * (lit(depths.y) - lit(depths.x));
-        return upper + share.y * (lower - upper);
+        static_assert(E == Element::f32 && G != Geometry::d3 && G != Geometry::buffer,
+                      "compare() needs a texture of floats that is not 3D or a buffer");
+        const auto blend = [reference](float first, float second, float share) {
+            const float from = passes<C>(reference, first) ? 1 : 0;
+            const float to = passes<C>(reference, second) ? 1 : 0;
+            return from + share * (to - from);
+        };
+        if constexpr (detail::axes(G) == 1) {
+            // There is no gather in 1D, but a sample at a texel's centre is that texel.
+            const float size = info.normalized ? static_cast<float>(info.width) : 1;
+            float share = 0;
+            const float first = detail::split(at * size, share);
+            return blend(sample((first + 0.5F) / size, layer...).x, sample((first + 1.5F) / size, layer...).x, share);
+        } else {
+            float2 share{};
+            const float4 depths = gather(snap(at, share), layer...);
+            const float upper = blend(depths.w, depths.z, share.x);
+            const float lower = blend(depths.x, depths.y, share.x);
+            return upper + share.y * (lower - upper);
+        }
     }
 
 private:
+    template <Compare C>
+    TEXELINK_DEVICE static bool passes(float reference, float depth) {
+        if (C == Compare::less) return reference < depth;
+        if (C == Compare::less_or_equal) return reference <= depth;
+        if (C == Compare::greater) return reference > depth;
+        if (C == Compare::greater_or_equal) return reference >= depth;
+        return (reference == depth) == (C == Compare::equal);
+    }
+
     template <class... Layer>
     TEXELINK_DEVICE static uint4 place(uint3 at, Layer... layer) {
         static_assert(sizeof...(Layer) == (detail::is_array(G) ? 1 : 0),

@@ -18,7 +18,7 @@ std::uint32_t packed(std::string_view format, const Texel& value) {
 }
 
 TEST_CASE("texels are encoded as the Vulkan specification lays them out") {
-    CHECK(formats().size() == 40);
+    CHECK(formats().size() == 41);
     CHECK(packed("rgba8_unorm", {0, 0.5, 1, 7}) == 0xffff8000);
     CHECK(packed("bgra8_unorm", {1, 0, 0, NAN}) == 0x00ff0000);
     CHECK(packed("rgba8_srgb", {0.5, 0.001, -1, 0.5}) == 0x800003bc);
@@ -29,6 +29,8 @@ TEST_CASE("texels are encoded as the Vulkan specification lays them out") {
     CHECK(packed("r32_uint", {4294967295.0}) == 0xffffffff);
     CHECK(device_format(format_info("rg16_float")) == Format::rg16_float);
     CHECK(device_format(format_info("bgra8_srgb")) == Format::bgra8_srgb);
+    CHECK(packed("bgr10a2_unorm", {1, 0, 0.5, 1.0 / 3}) == (512U | 1023U << 20 | 1U << 30));
+    CHECK(device_format(format_info("bgr10a2_unorm")) == Format::bgr10a2_unorm);
     CHECK(device_format(format_info("rgb10a2_unorm")) == Format::rgb10a2_unorm);
 }
 

@@ -89,6 +89,32 @@ EXECUTOR_TEST("typed stores round, clamp and pack as Vulkan's formats are define
     }
 }
 
+EXECUTOR_TEST("a typed store to a packed format that nothing stands in for writes its 32 bits") {
+    const Kernel kernel = rig.context().load_module(images_ptx).kernel("store_values");
+    const Buffer inputs = rig.buffer(std::vector<Color>{{1.5F, 2, 0.75F, 0},
+                                                        {-1, 1e9F, INFINITY, 0},
+                                                        {NAN, 0x1p-20F, 0x1p-19F, 0},
+                                                        {1 + 0x1p-7F, 1 + 0x3p-7F, 1.9995F, 0}});
+    const auto stored = [&](Format format) {
+        const Image image =
+            rig.context().create_image({.format = VK_FORMAT_R32_UINT, .extent = {4}, .shape = Shape::d1});
+        Surface1D<> words{image.surface().as<Surface1D<unsigned>>().info};
+        words.info.format = format;
+        rig.context().compute({writes(image), reads(inputs)},
+                              [&](ComputePass& pass) { pass.launch(kernel, {{1}, {4}}, words, inputs.pointer()); });
+        return values_of<std::uint32_t>(image.download().bytes());
+    };
+    // Each channel is five bits of exponent, with a bias of 15, above its mantissa. Ties go to even.
+    CHECK(stored(Format::rg11b10_float) == std::vector<std::uint32_t>{(15 << 6 | 32) | 16 << 17 | (14U << 5 | 16) << 22,
+                                                                      (30 << 6 | 63) << 11 | 31U << 27,
+                                                                      0x7ff | 1 << 11 | 1 << 22,
+                                                                      15 << 6 | (15 << 6 | 2) << 11 | 16U << 27});
+    // Each channel counts units of 2^(exponent - 24).
+    CHECK(stored(Format::rgb9e5_float) ==
+          std::vector<std::uint32_t>{17U << 27 | 96 << 18 | 256 << 9 | 192, 31U << 27 | 511 << 18 | 511 << 9,
+                                     32 << 18 | 16 << 9, 17U << 27 | 256 << 18 | 131 << 9 | 129});
+}
+
 EXECUTOR_TEST("typed handles take bounds modes, carry their sizes, and read buffers") {
     const Module module = rig.context().load_module(images_ptx);
     const Image image = rig.context().create_image(

@@ -38,6 +38,7 @@ constexpr std::array format_table{
     FormatInfo{VK_FORMAT_B8G8R8A8_UNORM, "bgra8_unorm", 4, 8, unorm, true},
     FormatInfo{VK_FORMAT_B8G8R8A8_SRGB, "bgra8_srgb", 4, 8, srgb, true},
     FormatInfo{VK_FORMAT_A2B10G10R10_UNORM_PACK32, "rgb10a2_unorm", 4, 10, unorm},
+    FormatInfo{VK_FORMAT_A2R10G10B10_UNORM_PACK32, "bgr10a2_unorm", 4, 10, unorm, true},
 };
 #undef FORMAT_ROWS
 // clang-format on
@@ -95,9 +96,11 @@ const FormatInfo& format_info(std::string_view name) {
          join(format_table, [](const FormatInfo& info) { return info.name; }));
 }
 
-const FormatInfo& format_info(Format format) {
+VkFormat vulkan_format(Format format) {
+    if (format == Format::rg11b10_float) return VK_FORMAT_B10G11R11_UFLOAT_PACK32;
+    if (format == Format::rgb9e5_float) return VK_FORMAT_E5B9G9R9_UFLOAT_PACK32;
     for (const FormatInfo& info : format_table) {
-        if (device_format(info) == format) return info;
+        if (device_format(info) == format) return info.format;
     }
     fail(ErrorCode::invalid_argument, "{} is not a texelink::Format", static_cast<int>(format));
 }

@@ -33,6 +33,7 @@ constexpr Format device_format(const FormatInfo& format) {
                                (format.bgra ? 1U << 12 : 0));
 }
 
-const FormatInfo& format_info(Format format);
+/// One of formats(), or a packed one of engine_formats().
+VkFormat vulkan_format(Format format);
 
 }  // namespace texelink

@@ -22,7 +22,7 @@ std::string_view describe(Element element) {
 
 std::string describe(const HandleSignature& signature) {
     const std::string format =
-        signature.format == Format::any ? "" : fmt::format(" in {}", format_info(signature.format).name);
+        signature.format == Format::any ? "" : fmt::format(" in {}", name_of(vulkan_format(signature.format)));
     return fmt::format("a {} {} of {}{}", info_of(signature.geometry).name, signature.surface ? "surface" : "texture",
                        describe(signature.element), format);
 }

@@ -144,7 +144,7 @@ ParameterInfo Kernel::parameter(std::size_t index) const {
     ParameterInfo info{.type = parameter.source_type, .pointee = ptx::pointee_named(parameter.source_type)};
     if (parameter.handle) {
         info.stored.kind = kind_of(parameter.handle->element);
-        if (parameter.handle->format != Format::any) info.format = format_info(parameter.handle->format).format;
+        if (parameter.handle->format != Format::any) info.format = vulkan_format(parameter.handle->format);
         return info;
     }
     // A typed handle whose type could not be traced converts what it stores.
