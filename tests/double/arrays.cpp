@@ -35,11 +35,27 @@ const FormatInfo& format_of(CUarray_format elements, unsigned channels, unsigned
                        ((flags & CU_TRSF_READ_AS_INTEGER) != 0 || integers.at(elements)[0] == '3' ? "int" : "norm"));
 }
 
+/// The blocks that an array holds, or nothing if it holds plain elements.
+std::optional<VkFormat> blocks_of(const CUDA_ARRAY3D_DESCRIPTOR& array) {
+    if (array.Format < CU_AD_FORMAT_BC1_UNORM || array.Format > CU_AD_FORMAT_BC7_UNORM_SRGB) return std::nullopt;
+    // From BC1 with alpha on, the two APIs list them in the same order.
+    const auto format =
+        static_cast<VkFormat>(int{VK_FORMAT_BC1_RGBA_UNORM_BLOCK} + (array.Format - CU_AD_FORMAT_BC1_UNORM));
+    const bool is_bc6h = array.Format == CU_AD_FORMAT_BC6H_UF16 || array.Format == CU_AD_FORMAT_BC6H_SF16;
+    require(array.NumChannels == (is_bc6h ? 3 : seen_format(format).channels),
+            "a compressed array has the channels of its format");
+    require(array.Width % 4 == 0 && array.Height % 4 == 0 && array.Height > 0,
+            "a compressed array is a whole number of blocks");
+    require((array.Flags & CUDA_ARRAY3D_SURFACE_LDST) == 0, "a compressed array has no surfaces");
+    return format;
+}
+
 /// As cuArray3DCreate reads its descriptor.
 ImageDesc image_of(const CUDA_ARRAY3D_DESCRIPTOR& array, unsigned levels) {
     const bool layered = (array.Flags & CUDA_ARRAY3D_LAYERED) != 0;
     const auto size = [](std::size_t value) { return static_cast<std::uint32_t>(std::max<std::size_t>(value, 1)); };
-    ImageDesc desc{.format = format_of(array.Format, array.NumChannels).format,
+    const std::optional<VkFormat> blocks = blocks_of(array);
+    ImageDesc desc{.format = blocks ? *blocks : format_of(array.Format, array.NumChannels).format,
                    .extent = {size(array.Width), size(array.Height)},
                    .levels = levels,
                    .name = "an array"};
@@ -62,18 +78,36 @@ ImageDesc image_of(const CUDA_ARRAY3D_DESCRIPTOR& array, unsigned levels) {
     require((array.Flags & CUDA_ARRAY3D_TEXTURE_GATHER) == 0 || desc.shape == Shape::d2,
             "only a plain 2D array may have the gather flag");
     require(levels >= 1 && levels <= full_mip_count(desc.extent), "the level count must suit the size");
+    for (std::uint32_t level = 0; blocks && level < levels; ++level) {
+        const Extent count = level_blocks(desc, level);
+        require(count.width == size(array.Width / 4 >> level) && count.height == size(array.Height / 4 >> level),
+                "each level of a compressed array has half the blocks of the one before, rounded down");
+    }
     return desc;
 }
 
-void require_same_image(const VkImageCreateInfo& vulkan, const CUDA_ARRAY3D_DESCRIPTOR& array, const ImageDesc& cuda) {
-    const FormatInfo& format = format_info(vulkan.format);
-    const FormatInfo& elements = format_info(cuda.format);
+void require_same_elements(VkFormat vulkan, const CUDA_ARRAY3D_DESCRIPTOR& array, VkFormat cuda) {
+    require(((array.Flags & CUDA_ARRAY3D_DEPTH_TEXTURE) != 0) == is_depth(vulkan),
+            "DEPTH_TEXTURE must be set exactly when the image holds depth");
+    if (is_compressed(vulkan) || is_compressed(cuda)) {
+        require(vulkan == cuda, "the array's blocks must be the image's");
+        return;
+    }
+    require(find_engine_format(vulkan) == nullptr || vulkan == VK_FORMAT_D16_UNORM || vulkan == VK_FORMAT_D32_SFLOAT,
+            "no array has stencil, 24-bit depth or packed floats");
+    require(!is_depth(vulkan) || (array.Flags & CUDA_ARRAY3D_SURFACE_LDST) == 0, "a depth array has no surfaces");
+    const FormatInfo& format = seen_format(vulkan);
+    const FormatInfo& elements = format_info(cuda);
     const auto family = [](const FormatInfo& one) {
         return std::pair(one.type == ChannelType::sfloat,
                          one.type == ChannelType::snorm || one.type == ChannelType::sint);
     };
     require(format.channels == elements.channels && format.bits == elements.bits && family(format) == family(elements),
             "the array's elements must be the image's");
+}
+
+void require_same_image(const VkImageCreateInfo& vulkan, const CUDA_ARRAY3D_DESCRIPTOR& array, const ImageDesc& cuda) {
+    require_same_elements(vulkan.format, array, cuda.format);
     require(info_of(cuda.shape).axes == static_cast<unsigned>(vulkan.imageType) + 1,
             "the array must have the image's dimensions: depth 1 is not 2D");
     require(cuda.extent == Extent{vulkan.extent.width, vulkan.extent.height, vulkan.extent.depth} &&
@@ -103,6 +137,23 @@ Sampler sampler_of(const CUDA_TEXTURE_DESC& desc) {
     constexpr std::array by_number{AddressMode::wrap, AddressMode::clamp, AddressMode::mirror, AddressMode::border};
     for (std::size_t axis = 0; axis < 3; ++axis) sampler.address[axis] = by_number.at(desc.addressMode[axis]);
     return sampler;
+}
+
+/// What a texture with these flags reads of the first `levels` of an array.
+cpu::ImageMemory texels_of(Array& array, unsigned flags, std::uint32_t levels) {
+    ImageDesc image = array.desc;
+    image.levels = levels;
+    if (!is_compressed(image.format)) {
+        image.format = format_of(array.descriptor.Format, array.descriptor.NumChannels, flags).format;
+        return {image, array.data, array.layouts};
+    }
+    const FormatInfo& seen = seen_format(image.format);
+    require((flags & CU_TRSF_READ_AS_INTEGER) == 0, "blocks cannot be read as integers");
+    require(((flags & CU_TRSF_SRGB) != 0) == (seen.type == ChannelType::srgb),
+            "blocks are read as sRGB exactly when their format says so");
+    if (!array.decoded) array.decoded.emplace(array.desc);
+    image.format = seen.format;
+    return {image, array.decoded->texels().bytes().data(), packed_layouts(image)};
 }
 
 }  // namespace
@@ -143,7 +194,8 @@ void map_array(CUmipmappedArray* out, CUexternalMemory memory, const CUDA_EXTERN
 }
 
 void create_array(CUmipmappedArray* out, const CUDA_ARRAY3D_DESCRIPTOR* desc, unsigned levels) {
-    require((desc->Flags & CUDA_ARRAY3D_COLOR_ATTACHMENT) == 0, "COLOR_ATTACHMENT is for imports");
+    require((desc->Flags & (CUDA_ARRAY3D_COLOR_ATTACHMENT | CUDA_ARRAY3D_DEPTH_TEXTURE)) == 0,
+            "COLOR_ATTACHMENT and DEPTH_TEXTURE are for imports");
     const ImageDesc image = image_of(*desc, levels);
     auto& made = create<Array>(out, "cuMipmappedArrayCreate");
     made.descriptor = *desc;
@@ -178,12 +230,10 @@ void create_texture(CUtexObject* out, const CUDA_RESOURCE_DESC* resource, const 
         const bool mipmapped = resource->resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY;
         auto& array = get<Array>(resource->res.array.hArray);
         require(!mipmapped || sampler.normalized, "a mipmapped resource needs normalized coordinates");
-        ImageDesc image = array.desc;
-        image.format = format_of(array.descriptor.Format, array.descriptor.NumChannels, desc->flags).format;
-        if (!mipmapped) image.levels = 1;
-        require(offset_in(resource->res.array.hArray) == 0 && sampler.max_lod <= static_cast<float>(image.levels - 1),
+        const std::uint32_t levels = mipmapped ? array.desc.levels : 1;
+        require(offset_in(resource->res.array.hArray) == 0 && sampler.max_lod <= static_cast<float>(levels - 1),
                 "the level clamp must be within the levels");
-        memory = {image, array.data, array.layouts};
+        memory = texels_of(array, desc->flags, levels);
         parent = &array;
     }
     require(!sampler.seamless || info_of(memory.geometry).cube, "only a cube may be seamless");
@@ -210,7 +260,7 @@ void copy_3d(const CUDA_MEMCPY3D* copy, CUstream stream) {
     auto& array = get<Array>(handle);
     const std::uint32_t level = offset_in(handle);
     const LevelLayout packed = packed_layouts(array.desc)[level];
-    const std::size_t rows = array.desc.level_extent(level).height;
+    const std::size_t rows = level_blocks(array.desc, level).height;
     require(
         copy->WidthInBytes == packed.row_pitch && copy->Height == rows && copy->Depth == array.desc.slice_count(level),
         "a copy covers its level, with sizes of at least 1");

@@ -254,7 +254,8 @@ void launch(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned
     }
     bind_views(job.arguments, job.bindings, used);
     module.loaded->bind(job.bindings);
-    enqueue(stream, used, [job = std::move(job), time = driver().settings.kernel_time]() mutable {
+    enqueue(stream, used, [job = std::move(job), used, time = driver().settings.kernel_time]() mutable {
+        for (Object* object : used) object->before_kernel();
         try {
             std::this_thread::sleep_for(time);
             driver().machine.run(job);

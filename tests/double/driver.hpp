@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 
+#include "base/blocks.hpp"
 #include "cpu/run/loaded_module.hpp"
 #include "cpu/run/machine.hpp"
 #include "double/double.hpp"
@@ -22,6 +23,9 @@ struct Object {
     virtual ~Object() {
         if (imported) --imported->imports;
     }
+
+    /// On the stream, before each kernel that can reach it.
+    virtual void before_kernel() {}
 
     const char* made_by = "";
     std::shared_ptr<Export> imported;
@@ -41,6 +45,11 @@ struct Array : Memory {
     CUDA_ARRAY3D_DESCRIPTOR descriptor{};
     ImageDesc desc;
     std::vector<LevelLayout> layouts;
+    std::optional<DecodedBlocks> decoded;  ///< What the textures of a compressed array read.
+
+    void before_kernel() override {
+        if (decoded) decoded->update(data, layouts);
+    }
 };
 
 struct View : Object {

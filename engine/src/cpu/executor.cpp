@@ -5,6 +5,7 @@
 #include <list>
 #include <map>
 
+#include "base/blocks.hpp"
 #include "base/fail.hpp"
 #include "cpu/checks/target_limits.hpp"
 #include "cpu/run/loaded_module.hpp"
@@ -73,14 +74,23 @@ struct Shared {
     }
 };
 
-/// Kernels work straight on the mapped memory, whether that is the Vulkan resource or its staging buffer.
+/// Kernels work straight on the mapped memory, whether that is the Vulkan resource or its staging buffer. Only blocks
+/// are first decoded into other memory.
 class Resource final : public ExecutorResource {
 public:
     Resource(Shared& shared, const ImageDesc& desc, const Backing& backing)
-        : shared_(shared),
-          desc_(desc),
-          layouts_(backing.layouts),
-          views_{ImageMemory(desc, backing.mapped, backing.layouts)} {}
+        : shared_(shared), desc_(desc), mapped_(backing.mapped), layouts_(backing.layouts) {
+        if (is_depth(desc.format) || is_packed(desc.format))
+            fail(ErrorCode::unsupported, "the cpu executor cannot read {} as it is stored", name_of(desc.format));
+        if (!is_compressed(desc.format)) {
+            views_.emplace_back(desc, backing.mapped, layouts_);
+            return;
+        }
+        if (backing.transport != Transport::host)
+            fail(ErrorCode::unsupported, "the cpu executor decodes {} from a copy of its blocks", name_of(desc.format));
+        HostImage& texels = decoded_.emplace(desc).texels();
+        views_.emplace_back(texels.desc(), texels.bytes().data(), packed_layouts(texels.desc()));
+    }
 
     Resource(Shared& shared, const BufferDesc& desc, const Backing& backing)
         : shared_(shared),
@@ -93,6 +103,10 @@ public:
             fail(ErrorCode::out_of_memory, "there is no memory for {}", desc.name);
         }
         region_.data = own_.data();
+    }
+
+    void copy_in() override {
+        if (decoded_) shared_.stream.push([this] { decoded_->update(mapped_, layouts_); });
     }
 
     void clear() override {
@@ -116,6 +130,7 @@ public:
     }
 
     std::uint64_t create_surface(std::uint32_t level) override {
+        if (decoded_) fail(ErrorCode::unsupported, "{} is compressed, so it has no surface", desc_.name);
         const std::uint32_t handle = shared_.new_handle();
         surfaces_.push_back({handle, {.image = &views_.front(), .level = level}});
         return handle;
@@ -128,7 +143,7 @@ public:
         if (region_.data != nullptr) {
             std::memcpy(to.data(), region_.data, to.size());
         } else {
-            copy_texels(desc_, views_.front().data, layouts_, to.data(), packed_layouts(desc_));
+            copy_texels(desc_, mapped_, layouts_, to.data(), packed_layouts(desc_));
         }
     }
 
@@ -141,8 +156,10 @@ public:
 
 private:
     Shared& shared_;
-    ImageDesc desc_;  ///< Of a buffer, the name alone.
+    ImageDesc desc_;                     ///< Of a buffer, the name alone.
+    const std::byte* mapped_ = nullptr;  ///< Of an image.
     std::vector<LevelLayout> layouts_;
+    std::optional<DecodedBlocks> decoded_;
     Region region_;
     std::vector<std::byte> own_;
 

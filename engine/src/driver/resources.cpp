@@ -30,17 +30,70 @@ void require_format(const Api& cu, const FormatInfo& format) {
          cuda_name(cu.version), format.name);
 }
 
+struct BlockFormat {
+    VkFormat vulkan;
+    CUarray_format cuda;
+    unsigned channels;
+};
+
+// These came with CUDA 11.5, before the oldest supported driver. BC1 without alpha is not among them.
+constexpr auto block_formats = std::to_array<BlockFormat>({
+    {VK_FORMAT_BC1_RGBA_UNORM_BLOCK, CU_AD_FORMAT_BC1_UNORM, 4},
+    {VK_FORMAT_BC1_RGBA_SRGB_BLOCK, CU_AD_FORMAT_BC1_UNORM_SRGB, 4},
+    {VK_FORMAT_BC2_UNORM_BLOCK, CU_AD_FORMAT_BC2_UNORM, 4},
+    {VK_FORMAT_BC2_SRGB_BLOCK, CU_AD_FORMAT_BC2_UNORM_SRGB, 4},
+    {VK_FORMAT_BC3_UNORM_BLOCK, CU_AD_FORMAT_BC3_UNORM, 4},
+    {VK_FORMAT_BC3_SRGB_BLOCK, CU_AD_FORMAT_BC3_UNORM_SRGB, 4},
+    {VK_FORMAT_BC4_UNORM_BLOCK, CU_AD_FORMAT_BC4_UNORM, 1},
+    {VK_FORMAT_BC4_SNORM_BLOCK, CU_AD_FORMAT_BC4_SNORM, 1},
+    {VK_FORMAT_BC5_UNORM_BLOCK, CU_AD_FORMAT_BC5_UNORM, 2},
+    {VK_FORMAT_BC5_SNORM_BLOCK, CU_AD_FORMAT_BC5_SNORM, 2},
+    {VK_FORMAT_BC6H_UFLOAT_BLOCK, CU_AD_FORMAT_BC6H_UF16, 3},
+    {VK_FORMAT_BC6H_SFLOAT_BLOCK, CU_AD_FORMAT_BC6H_SF16, 3},
+    {VK_FORMAT_BC7_UNORM_BLOCK, CU_AD_FORMAT_BC7_UNORM, 4},
+    {VK_FORMAT_BC7_SRGB_BLOCK, CU_AD_FORMAT_BC7_UNORM_SRGB, 4},
+});
+
+const BlockFormat* find_block_format(VkFormat format) {
+    const auto* found = std::ranges::find(block_formats, format, &BlockFormat::vulkan);
+    return found != block_formats.end() ? found : nullptr;
+}
+
+/// CUDA does not say whether it halves a level's texels or its blocks, so only sizes at which both agree will do.
+void require_whole_blocks(const ImageDesc& desc) {
+    if (desc.extent.width % 4 != 0 || desc.extent.height % 4 != 0)
+        fail(ErrorCode::unsupported, "CUDA's compressed arrays need sides that are multiples of 4");
+    const ImageDesc in_blocks{.extent = level_blocks(desc, 0)};
+    for (std::uint32_t level = 1; level < desc.levels; ++level) {
+        if (level_blocks(desc, level) == in_blocks.level_extent(level)) continue;
+        fail(ErrorCode::unsupported, "level {} ends within a block, where CUDA may count fewer blocks than Vulkan",
+             level);
+    }
+}
+
+/// Throws ErrorCode::unsupported unless CUDA has an array for the image as it is stored.
+void require_array(const Api& cu, const ImageDesc& desc) {
+    if (find_engine_format(desc.format) == nullptr) {
+        require_format(cu, format_info(desc.format));
+    } else if (find_block_format(desc.format) != nullptr) {
+        require_whole_blocks(desc);
+    } else if (desc.format != VK_FORMAT_D16_UNORM && desc.format != VK_FORMAT_D32_SFLOAT) {
+        fail(ErrorCode::unsupported, "CUDA has no array of {}", name_of(desc.format));
+    }
+}
+
 /// An axis that the shape lacks has size 0, not 1, which would declare another layout.
 CUDA_ARRAY3D_DESCRIPTOR array_descriptor(const ImageDesc& desc) {
     const GeometryInfo& shape = info_of(desc.shape);
-    const FormatInfo& format = format_info(desc.format);
+    const FormatInfo& format = seen_format(desc.format);
+    const BlockFormat* blocks = find_block_format(desc.format);
     CUDA_ARRAY3D_DESCRIPTOR array{};
     array.Width = desc.extent.width;
     array.Height = shape.axes > 1 ? desc.extent.height : 0;
     array.Depth = shape.axes > 2 || shape.array || shape.cube ? desc.slice_count(0) : 0;
-    array.Format = array_format(format);
-    array.NumChannels = format.channels;
-    array.Flags = CUDA_ARRAY3D_SURFACE_LDST;
+    array.Format = blocks != nullptr ? blocks->cuda : array_format(format);
+    array.NumChannels = blocks != nullptr ? blocks->channels : format.channels;
+    if (find_engine_format(desc.format) == nullptr) array.Flags |= CUDA_ARRAY3D_SURFACE_LDST;
     if (shape.array) array.Flags |= CUDA_ARRAY3D_LAYERED;
     if (shape.cube) array.Flags |= CUDA_ARRAY3D_CUBEMAP;
     return array;
@@ -149,7 +202,7 @@ class ImageResource final : public Resource {
 public:
     ImageResource(const Connection& owner, const ImageDesc& desc, Backing backing)
         : Resource(owner, desc.packed_size()), desc_(desc), layouts_(packed_layouts(desc)) {
-        require_format(cu, format_info(desc.format));
+        require_array(cu, desc);
         const Current current(connection);
         create_array(backing.transport == Transport::shared ? import(backing) : nullptr);
         if (backing.transport == Transport::buffer) staging_ = import_buffer(backing);
@@ -160,6 +213,8 @@ public:
     }
 
     std::uint64_t create_texture(const Sampler& hardware, const FormatInfo& format) override {
+        if (hardware.read_element && is_compressed(desc_.format))
+            fail(ErrorCode::unsupported, "CUDA gives no integer codes of {}, which is compressed", desc_.name);
         const bool mipmapped = hardware.normalized && desc_.levels > 1;
         CUDA_RESOURCE_DESC resource = level_resource(0);
         if (mipmapped) {
@@ -210,6 +265,7 @@ private:
         mapping.numLevels = desc_.levels;
         if (memory != nullptr && (desc_.usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) != 0)
             mapping.arrayDesc.Flags |= CUDA_ARRAY3D_COLOR_ATTACHMENT;
+        if (memory != nullptr && is_depth(desc_.format)) mapping.arrayDesc.Flags |= CUDA_ARRAY3D_DEPTH_TEXTURE;
         const auto attempt = [&](unsigned extra_flags) {
             CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC flagged = mapping;
             flagged.arrayDesc.Flags |= extra_flags;
@@ -243,7 +299,7 @@ private:
         for (std::uint32_t level = 0; level < desc_.levels; ++level) {
             CUDA_MEMCPY3D region{};
             region.WidthInBytes = layouts_[level].row_pitch;
-            region.Height = desc_.level_extent(level).height;
+            region.Height = level_blocks(desc_, level).height;
             region.Depth = desc_.slice_count(level);
             const CUmemorytype packed_type = host != nullptr ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
             std::byte* on_host = host != nullptr ? host + layouts_[level].offset : nullptr;

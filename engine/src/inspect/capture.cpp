@@ -4,15 +4,30 @@
 
 #include <optional>
 
+#include "base/blocks.hpp"
 #include "cpu/run/loaded_module.hpp"
 #include "interop/handoff.hpp"
 
 namespace texelink {
 namespace {
 
+/// The texels as kernels see them.
+HostImage contents_of(ExecutorResource& side, ImageDesc attached) {
+    const VkFormat seen = seen_format(attached.format).format;
+    if (is_compressed(attached.format)) {
+        std::vector<std::byte> blocks(attached.packed_size());
+        side.read(blocks);
+        return decode_blocks(attached, blocks, seen);
+    }
+    // Depth that an executor has attached is stored as the format that it is seen as.
+    attached.format = seen;
+    HostImage contents(std::move(attached));
+    side.read(contents.bytes());
+    return contents;
+}
+
 Capture::ImageEntry entry_of(const detail::ImageState& image, bool writable) {
-    Capture::ImageEntry entry{.contents = HostImage(image.desc), .writable = writable};
-    image.side->read(entry.contents.bytes());
+    Capture::ImageEntry entry{.contents = contents_of(*image.side, image.desc), .writable = writable};
     for (const auto& texture : image.textures.entries())
         entry.textures.push_back({texture.object.handle, texture.sampler});
     for (const auto& [level, handle] : image.surfaces) entry.surfaces.push_back({handle, level});

@@ -30,37 +30,65 @@ LayoutKind kind_of(const ImageDesc& desc) {
             .depth = desc.extent.depth};
 }
 
-/// A hash of each word's place, so that no shift or swap of tiles maps the pattern onto itself.
-std::uint64_t pattern_word(std::size_t offset, std::uint64_t seed) {
-    const std::uint64_t mixed = (offset + seed) * 0x9e3779b97f4a7c15;
-    return (mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9 ^ mixed >> 32;
-}
+/// Bytes that hash their own place, so that no shift or swap of tiles maps them onto themselves.
+class Pattern {
+public:
+    Pattern(const ImageDesc& desc, std::uint64_t seed)
+        : desc_(desc), seed_(seed), is_float_depth_(desc.format == VK_FORMAT_D32_SFLOAT) {}
 
-void fill(std::span<std::byte> bytes, std::uint64_t seed) {
-    for (std::size_t at = 0; at < bytes.size(); at += 8) {
-        const std::uint64_t word = pattern_word(at, seed);
-        std::memcpy(&bytes[at], &word, std::min<std::size_t>(8, bytes.size() - at));
+    void fill(std::span<std::byte> bytes) const {
+        for (std::size_t at = 0; at < bytes.size(); at += 8) {
+            const std::uint64_t word = word_at(at);
+            std::memcpy(&bytes[at], &word, std::min<std::size_t>(8, bytes.size() - at));
+        }
     }
-}
 
-/// Empty if the pattern is whole.
-std::string first_stray(const ImageDesc& desc, std::span<const std::byte> bytes, std::uint64_t seed,
-                        std::string_view reader, std::string_view writer) {
-    std::size_t at = 0;
-    for (; at < bytes.size(); at += 8) {
-        const std::uint64_t word = pattern_word(at, seed);
-        if (std::memcmp(&bytes[at], &word, std::min<std::size_t>(8, bytes.size() - at)) != 0) break;
+    /// Empty if the pattern is whole.
+    [[nodiscard]] std::string first_stray(std::span<const std::byte> bytes, std::string_view reader,
+                                          std::string_view writer) const {
+        for (std::size_t at = 0; at < bytes.size(); at += 8) {
+            const std::uint64_t word = word_at(at);
+            if (std::memcmp(&bytes[at], &word, std::min<std::size_t>(8, bytes.size() - at)) == 0) continue;
+            return fmt::format("the two sides lay it out differently: near {}, {} does not read what {} wrote",
+                               place_of(at), reader, writer);
+        }
+        return "";
     }
-    if (at >= bytes.size()) return "";
-    std::uint32_t level = 0;
-    while (desc.level_offset(level + 1) <= at) ++level;
-    const LevelLayout layout = packed_layouts(desc)[level];
-    const std::size_t row = (at - layout.offset) / layout.row_pitch;
-    const std::uint32_t height = desc.level_extent(level).height;
-    return fmt::format(
-        "the two sides lay it out differently: near ({}, {}) in slice {} of level {}, {} does not read what {} wrote",
-        (at - layout.offset) % layout.row_pitch / format_info(desc.format).texel_bytes(), row % height, row / height,
-        level, reader, writer);
+
+private:
+    [[nodiscard]] std::uint64_t word_at(std::size_t offset) const {
+        const std::uint64_t mixed = (offset + seed_) * 0x9e3779b97f4a7c15;
+        const std::uint64_t word = (mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9 ^ mixed >> 32;
+        // Vulkan takes only depths from 0 to 1. These are two normal floats below a half.
+        return is_float_depth_ ? (word & 0x3effffff'3effffff) | 0x20000000'20000000 : word;
+    }
+
+    [[nodiscard]] std::string place_of(std::size_t offset) const {
+        std::uint32_t level = 0;
+        while (desc_.level_offset(level + 1) <= offset) ++level;
+        const std::size_t block = (offset - desc_.level_offset(level)) / block_bytes(desc_.format);
+        const Extent blocks = level_blocks(desc_, level);
+        const std::size_t side = is_compressed(desc_.format) ? 4 : 1;
+        const std::size_t row = block / blocks.width;
+        return fmt::format("({}, {}) in slice {} of level {}", block % blocks.width * side, row % blocks.height * side,
+                           row / blocks.height, level);
+    }
+
+    const ImageDesc& desc_;
+    std::uint64_t seed_;
+    bool is_float_depth_;
+};
+
+void record_clear(const vulkan::Device& device, VkCommandBuffer commands, VkImage image, const ImageDesc& desc) {
+    const VkImageSubresourceRange range = vulkan::whole_range(desc);
+    if (is_depth(desc.format)) {
+        const VkClearDepthStencilValue farthest{.depth = 1};
+        device.vk.CmdClearDepthStencilImage(commands, image, VK_IMAGE_LAYOUT_GENERAL, &farthest, 1, &range);
+        return;
+    }
+    const VkClearColorValue color = format_info(desc.format).is_integer() ? VkClearColorValue{.uint32 = {1, 0, 1, 1}}
+                                                                          : VkClearColorValue{.float32 = {1, 0, 1, 1}};
+    device.vk.CmdClearColorImage(commands, image, VK_IMAGE_LAYOUT_GENERAL, &color, 1, &range);
 }
 
 /// Passes an image between the sides. The host orders them, since the hand-off's timelines may have releases that are
@@ -76,25 +104,21 @@ public:
 
     /// What is wrong, or nothing.
     std::string run() {
-        constexpr std::uint64_t outward = 1;
-        constexpr std::uint64_t back = 3;
-        fill(bytes_, outward);
+        const Pattern outward(image_.desc, 1);
+        const Pattern back(image_.desc, 3);
+        outward.fill(bytes_);
         write_and_release([&](VkCommandBuffer commands) { image_.record_copy_from(commands, buffer_); });
-        if (std::string stray = first_stray(image_.desc, seen_, outward, "CUDA", "Vulkan"); !stray.empty())
-            return stray;
-        fill(seen_, back);
+        if (std::string stray = outward.first_stray(seen_, "CUDA", "Vulkan"); !stray.empty()) return stray;
+        back.fill(seen_);
         image_.side->write(seen_);
         acquire_and_read();
-        if (std::string stray = first_stray(image_.desc, bytes_, back, "Vulkan", "CUDA"); !stray.empty()) return stray;
+        if (std::string stray = back.first_stray(bytes_, "Vulkan", "CUDA"); !stray.empty()) return stray;
+        // Vulkan cannot clear blocks.
+        if (is_compressed(image_.desc.format)) return "";
 
         // A clear may be kept as a note beside the texels, as may compression.
-        const VkImageSubresourceRange range = vulkan::whole_range(image_.desc);
-        const VkClearColorValue color = format_info(image_.desc.format).is_integer()
-                                            ? VkClearColorValue{.uint32 = {1, 0, 1, 1}}
-                                            : VkClearColorValue{.float32 = {1, 0, 1, 1}};
         write_and_release([&](VkCommandBuffer commands) {
-            core_.devices.device.vk.CmdClearColorImage(commands, image_.image.handle.get(), VK_IMAGE_LAYOUT_GENERAL,
-                                                       &color, 1, &range);
+            record_clear(core_.devices.device, commands, image_.image.handle.get(), image_.desc);
         });
         acquire_and_read();
         return std::memcmp(seen_.data(), bytes_.data(), seen_.size()) == 0
