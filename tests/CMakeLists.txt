@@ -51,6 +51,7 @@ add_executable(texelink-tests
     driver/toolkit_test.cpp
     headers/typed_test.cpp
     interop/arguments_test.cpp
+    interop/formats_test.cpp
     interop/formatted_store_test.cpp
     interop/handoff_test.cpp
     interop/memory_test.cpp

@@ -51,18 +51,23 @@ texelink_add_shaders(texelink_inspector inspector/canvas.frag inspector/ui.frag 
 
 add_tool(conformance
     conformance/builtin_oracle.cpp
+    conformance/footprints.cpp
+    conformance/format_oracle.cpp
     conformance/narrow_oracle.cpp
     conformance/native_texture.cpp
     conformance/oracle.cpp
     conformance/probe.cpp
     conformance/questions.cpp
     conformance/recording.cpp
+    conformance/sweep_formats.cpp
     conformance/sweep_numbers.cpp
     conformance/sweep_sharing.cpp
     conformance/sweep_surfaces.cpp
     conformance/sweep_textures.cpp)
 compile_apart("-frounding-math;-O1" conformance/builtin_oracle.cpp)
-texelink_add_kernels(texelink_conformance conformance/numbers.cu conformance/sharing.cu)
+target_link_libraries(texelink_conformance PRIVATE texelink::render)
+texelink_add_kernels(texelink_conformance conformance/formats.cu conformance/numbers.cu conformance/sharing.cu)
+texelink_add_shaders(texelink_conformance conformance/read_blocks.comp)
 
 add_tool(bench
     bench/bare_vulkan.cpp

@@ -61,7 +61,7 @@ report
 
 # A fault ends CUDA for its process, so each part has its own.
 step record 120 texelink check queries --executor "$executor" --record recording.json
-for part in sharing textures surfaces conversions builtins; do step "check-$part" 120 texelink check "$part" --executor "$executor"; done
+for part in sharing textures surfaces conversions builtins formats; do step "check-$part" 120 texelink check "$part" --executor "$executor"; done
 report
 
 # The double and the toolkit's tests learn nothing from a GPU.

@@ -226,11 +226,19 @@ void run_part(Context& context, const ContextOptions& options, std::size_t part,
         }
         return;
     }
+    const auto report = [&](const Verdict& verdict) {
+        if (verdict.skipped) {
+            table.skip(verdict.row, verdict.shape, verdict.problem);
+        } else {
+            table.count(verdict.row, verdict.shape, verdict.name, verdict.problem);
+        }
+    };
+    if (part == 6) {
+        sweep_formats(context, stream_links(context), report);
+        return;
+    }
     if (part > 3) {
-        (part == 4 ? sweep_conversions : sweep_builtins)(context, options, [&](const Verdict& verdict) {
-            verdict.skipped ? table.skip(verdict.row, {}, verdict.problem)
-                            : table.count(verdict.row, {}, verdict.name, verdict.problem);
-        });
+        (part == 4 ? sweep_conversions : sweep_builtins)(context, options, report);
         return;
     }
     std::array{sweep_textures, sweep_surfaces, sweep_queries}[part - 1]([&](const Case& one) {
@@ -266,7 +274,7 @@ int check(const Common& common, const CheckCommand& command) {
         report_filled(common, record(options, command), command.record);
         return 0;
     }
-    const Keys all_parts{"sharing", "textures", "surfaces", "queries", "conversions", "builtins"};
+    const Keys all_parts{"sharing", "textures", "surfaces", "queries", "conversions", "builtins", "formats"};
     std::vector<std::size_t> parts;
     for (const std::string& name : command.parts.empty() ? all_parts : command.parts)
         parts.push_back(index_of(name, all_parts, "part"));

@@ -213,7 +213,8 @@ private:
     void add_machine_commands() {
         CLI::App& checker = command("check", "Test this machine's shapes, formats and operations by value",
                                     [this] { return check(common_, check_); });
-        checker.add_option("PART", check_.parts, "sharing, textures, surfaces, queries, conversions or builtins (all)");
+        checker.add_option("PART", check_.parts,
+                           "sharing, textures, surfaces, queries, conversions, builtins or formats (all)");
         checker.add_option("--record", check_.record,
                            "Also save the raw results of the probes for undocumented behaviour");
         checker.add_option("--replay", check_.replay, "Instead, compare a recording with this executor");

@@ -21,18 +21,33 @@ void sweep_textures(const Visit& visit);
 void sweep_surfaces(const Visit& visit);
 void sweep_queries(const Visit& visit);
 
-/// The result of a case that has no image.
+/// The result of a case that judges itself.
 struct Verdict {
     std::string row;
     std::string name;
     std::string problem;  ///< Empty for a pass; for a skip, the reason.
     bool skipped = false;
+    std::optional<Shape> shape{};  ///< Of its image, if it has one.
 };
 using Report = std::function<void(const Verdict&)>;
 
 /// `options` are those of the context.
 void sweep_conversions(Context& context, const ContextOptions& options, const Report& report);
 void sweep_builtins(Context& context, const ContextOptions& options, const Report& report);
+
+/// A way for a pass to reach images.
+struct Link {
+    std::string name;
+    Transport transport;  ///< That images ask for.
+    /// Submits a pass.
+    std::function<void(ListRef<Use>, const FunctionRef<void(ComputePass&)>&)> run;
+    std::string obstacle{};  ///< Why the context lacks it, or nothing.
+};
+
+/// The stream, with the transport that the context chooses, and through the host.
+std::vector<Link> stream_links(Context& context);
+/// Each of engine_formats() in each shape, and video frames, on each link.
+void sweep_formats(Context& context, std::span<const Link> links, const Report& report);
 
 /// The coordinate operand for a shape: x, y and z are in %i0 to %i2, and the layer in %i3.
 std::string coordinates(const ShapeForm& form);
