@@ -179,6 +179,7 @@ TEST_CASE("the headers compile under NVRTC, and misuse does not" * Unless{withou
     };
     fails("(Texture2DArray<> t) { t.sample({0, 0}); }", "an array takes a layer");
     fails("(Texture3D<> t) { t.gather({0, 0, 0}); }", "gather() needs a 2D image");
+    fails("(Texture3D<> t) { t.compare({0, 0, 0}, 0); }", "not 3D");
     fails("(Surface2D<> s) { s.load(1, 2, 3); }", "one integer for each axis");
     fails("(Surface2D<float, Format::r8_uint> s) {}", "does not hold this type");
     fails("(Surface2D<> s) { s.store(make_uint4(0, 0, 0, 0), 1, 2); }", "uint4");

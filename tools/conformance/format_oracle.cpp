@@ -136,6 +136,8 @@ KnownImage FormatOracle::image(const ImageDesc& desc) {
                 for (std::uint32_t i = 0; i < size.width * size.height; ++i) add_texel(known);
             }
         }
+        // Vulkan starts each level of 16-bit depth at a multiple of four bytes.
+        known.bytes.resize((known.bytes.size() + 3) / 4 * 4);
     }
     return known;
 }

@@ -12,22 +12,26 @@ namespace texelink {
 namespace {
 
 /// The texels as kernels see them.
-HostImage contents_of(ExecutorResource& side, ImageDesc attached) {
+HostImage contents_of(const detail::ImageState& image) {
+    const ImageDesc attached = detail::host_desc(image.desc, image.attached.format);
     const VkFormat seen = seen_format(attached.format).format;
-    if (is_compressed(attached.format)) {
-        std::vector<std::byte> blocks(attached.packed_size());
-        side.read(blocks);
-        return decode_blocks(attached, blocks, seen);
+    if (seen == attached.format) {
+        HostImage contents(attached);
+        image.side->read(contents.bytes());
+        return contents;
     }
-    // Depth that an executor has attached is stored as the format that it is seen as.
-    attached.format = seen;
-    HostImage contents(std::move(attached));
-    side.read(contents.bytes());
+    std::vector<std::byte> stored(attached.packed_size());
+    image.side->read(stored);
+    if (is_compressed(attached.format)) return decode_blocks(attached, stored, seen);
+    // Depth that an executor has attached differs only in the padding between its levels.
+    HostImage contents(detail::host_desc(image.desc, seen));
+    copy_texels(attached, stored.data(), packed_layouts(attached), contents.bytes().data(),
+                packed_layouts(contents.desc()));
     return contents;
 }
 
 Capture::ImageEntry entry_of(const detail::ImageState& image, bool writable) {
-    Capture::ImageEntry entry{.contents = contents_of(*image.side, image.desc), .writable = writable};
+    Capture::ImageEntry entry{.contents = contents_of(image), .writable = writable};
     for (const auto& texture : image.textures.entries())
         entry.textures.push_back({texture.object.handle, texture.sampler});
     for (const auto& [level, handle] : image.surfaces) entry.surfaces.push_back({handle, level});

@@ -16,7 +16,8 @@ namespace {
 
 /// Tile shapes, level offsets and layer strides depend on the exact size. Only a tall, plain image always has the
 /// largest tiles, so a window's sizes can share a proof.
-LayoutKind kind_of(const ImageDesc& desc) {
+LayoutKind kind_of(const ImageState& image) {
+    const ImageDesc& desc = image.desc;
     const bool plain = desc.shape == Shape::d2 && desc.levels == 1 && desc.extent.height > 128;
     const auto side = [&](std::uint32_t size) { return plain ? std::bit_ceil(size) : size; };
     return {.format = desc.format,
@@ -27,7 +28,11 @@ LayoutKind kind_of(const ImageDesc& desc) {
             .layers = desc.layers,
             .width = side(desc.extent.width),
             .height = side(desc.extent.height),
-            .depth = desc.extent.depth};
+            .depth = desc.extent.depth,
+            .flags = image.recipe ? image.recipe->info.flags : 0,
+            .view_formats = image.recipe ? image.recipe->view_formats : std::vector<VkFormat>(),
+            .dedicated = image.image.memory.dedicated,
+            .at_offset = image.image.memory.offset != 0};
 }
 
 /// Bytes that hash their own place, so that no shift or swap of tiles maps them onto themselves.
@@ -36,21 +41,29 @@ public:
     Pattern(const ImageDesc& desc, std::uint64_t seed)
         : desc_(desc), seed_(seed), is_float_depth_(desc.format == VK_FORMAT_D32_SFLOAT) {}
 
+    /// The padding between levels, which no copy moves, becomes zeros.
     void fill(std::span<std::byte> bytes) const {
-        for (std::size_t at = 0; at < bytes.size(); at += 8) {
-            const std::uint64_t word = word_at(at);
-            std::memcpy(&bytes[at], &word, std::min<std::size_t>(8, bytes.size() - at));
+        std::ranges::fill(bytes, std::byte{});
+        for (std::uint32_t level = 0; level < desc_.levels; ++level) {
+            const std::size_t end = end_of(level);
+            for (std::size_t at = desc_.level_offset(level); at < end; at += 8) {
+                const std::uint64_t word = word_at(at);
+                std::memcpy(&bytes[at], &word, std::min<std::size_t>(8, end - at));
+            }
         }
     }
 
     /// Empty if the pattern is whole.
     [[nodiscard]] std::string first_stray(std::span<const std::byte> bytes, std::string_view reader,
                                           std::string_view writer) const {
-        for (std::size_t at = 0; at < bytes.size(); at += 8) {
-            const std::uint64_t word = word_at(at);
-            if (std::memcmp(&bytes[at], &word, std::min<std::size_t>(8, bytes.size() - at)) == 0) continue;
-            return fmt::format("the two sides lay it out differently: near {}, {} does not read what {} wrote",
-                               place_of(at), reader, writer);
+        for (std::uint32_t level = 0; level < desc_.levels; ++level) {
+            const std::size_t end = end_of(level);
+            for (std::size_t at = desc_.level_offset(level); at < end; at += 8) {
+                const std::uint64_t word = word_at(at);
+                if (std::memcmp(&bytes[at], &word, std::min<std::size_t>(8, end - at)) == 0) continue;
+                return fmt::format("the two sides lay it out differently: near {}, {} does not read what {} wrote",
+                                   place_of(level, at), reader, writer);
+            }
         }
         return "";
     }
@@ -63,9 +76,12 @@ private:
         return is_float_depth_ ? (word & 0x3effffff'3effffff) | 0x20000000'20000000 : word;
     }
 
-    [[nodiscard]] std::string place_of(std::size_t offset) const {
-        std::uint32_t level = 0;
-        while (desc_.level_offset(level + 1) <= offset) ++level;
+    [[nodiscard]] std::size_t end_of(std::uint32_t level) const {
+        const LevelLayout layout = packed_layouts(desc_)[level];
+        return layout.offset + layout.slice_pitch * desc_.slice_count(level);
+    }
+
+    [[nodiscard]] std::string place_of(std::uint32_t level, std::size_t offset) const {
         const std::size_t block = (offset - desc_.level_offset(level)) / block_bytes(desc_.format);
         const Extent blocks = level_blocks(desc_, level);
         const std::size_t side = is_compressed(desc_.format) ? 4 : 1;
@@ -158,10 +174,12 @@ private:
 
 }  // namespace
 
+bool is_layout_known(const ImageState& image) { return image.core.caches.layout_verdicts.contains(kind_of(image)); }
+
 void prove_layout(ImageState& image) {
     constexpr std::size_t most_kinds = 4096;
     Core& core = image.core;
-    const LayoutKind kind = kind_of(image.desc);
+    const LayoutKind kind = kind_of(image);
     if (!core.caches.layout_verdicts.contains(kind)) {
         const auto buffer = std::make_shared<vulkan::DeviceBuffer>(
             vulkan::create_buffer(core.devices.device, image.desc.packed_size(), 0, vulkan::Placement::mapped));
