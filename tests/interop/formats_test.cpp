@@ -82,7 +82,7 @@ DOUBLE_TEST("CUDA shares the depth and the blocks that it has arrays for, and sa
     stands_in(made(VK_FORMAT_BC7_UNORM_BLOCK, {18, 12}), "multiples of 4");
     stands_in(made(VK_FORMAT_BC7_UNORM_BLOCK, {20, 12}, 2), "level 1 ends within a block");
     stands_in(made(VK_FORMAT_BC1_RGB_UNORM_BLOCK, {16, 16}), "bc1_rgb_unorm");
-    stands_in(made(VK_FORMAT_D32_SFLOAT_S8_UINT, {16, 16}), "d32_float_s8");
+    stands_in(made(VK_FORMAT_D32_SFLOAT_S8_UINT, {16, 16}), "no such format");
 }
 
 DOUBLE_TEST("depth and blocks that CUDA lays out differently fail their proof, and still read right") {
@@ -91,12 +91,12 @@ DOUBLE_TEST("depth and blocks that CUDA lays out differently fail their proof, a
     };
     const Image blocks = pillows_blocks(rig);
     CHECK(blocks.transport() != Transport::shared);
-    check_mentions(blocks.transport_reason(), {"lay it out differently", "(12, 0)"});
+    check_mentions(blocks.transport_reason(), {"lay it out differently", "(0, 4)"});
     Capture capture;
     CHECK(sampled_codes(rig, blocks, capture) == fixture("bc7.dds.bin"));
     const Image depth = rig.context().create_image({.format = VK_FORMAT_D32_SFLOAT, .extent = {32, 8}});
     CHECK(depth.transport() != Transport::shared);
-    check_mentions(depth.transport_reason(), {"lay it out differently", "(28, 0)"});
+    check_mentions(depth.transport_reason(), {"lay it out differently", "(0, 1)"});
 }
 
 }  // namespace
