@@ -45,6 +45,7 @@ nav:
       - docs/screenshots.md
   - Writing kernels:
       - docs/kernels.md
+      - Engine formats: docs/formats.md
       - docs/narrow-formats.md
       - sad and HSAIL: docs/hsail.md
       - CUDA against Vulkan: docs/cuda-vs-vulkan.md

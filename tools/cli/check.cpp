@@ -180,15 +180,23 @@ void check_probes(Context& context, const ContextOptions& options, CheckTable& t
     });
 }
 
+Report counting_in(CheckTable& table) {
+    return [&table](const Verdict& verdict) {
+        if (verdict.skipped) {
+            table.skip(verdict.row, verdict.shape, verdict.problem);
+        } else {
+            table.count(verdict.row, verdict.shape, verdict.name, verdict.problem);
+        }
+    };
+}
+
 template <auto Sweep>
 void check_arithmetic(Context& context, const ContextOptions& options, CheckTable& table) {
-    Sweep(context, options, [&](const Verdict& verdict) {
-        if (verdict.skipped) {
-            table.skip(verdict.row, {}, verdict.problem);
-        } else {
-            table.count(verdict.row, {}, verdict.name, verdict.problem);
-        }
-    });
+    Sweep(context, options, counting_in(table));
+}
+
+void check_formats(Context& context, const ContextOptions& /*options*/, CheckTable& table) {
+    sweep_formats(context, stream_links(context), counting_in(table));
 }
 
 struct Part {
@@ -203,6 +211,7 @@ constexpr auto all_parts = std::to_array<Part>({
     {"queries", check_probes<sweep_queries>},
     {"conversions", check_arithmetic<sweep_conversions>},
     {"builtins", check_arithmetic<sweep_builtins>},
+    {"formats", check_formats},
 });
 
 }  // namespace
