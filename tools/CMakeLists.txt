@@ -23,21 +23,17 @@ function(add_tool name)
     target_precompile_headers(texelink_${name} REUSE_FROM texelink_support)
 endfunction()
 
-add_tool(stage
-    stage/sample.cpp
-    stage/settings.cpp
-    stage/stage.cpp)
-target_include_directories(texelink_stage PUBLIC ${PROJECT_SOURCE_DIR}/samples)
-target_link_libraries(texelink_stage PUBLIC texelink::render)
-
 add_tool(inspector
     inspector/canvas.cpp
     inspector/explain_panel.cpp
     inspector/inspector.cpp
     inspector/look.cpp
+    inspector/reader.cpp
     inspector/readouts.cpp
-    inspector/runner.cpp
+    inspector/saving.cpp
     inspector/screen.cpp
+    inspector/screenshot.cpp
+    inspector/settings.cpp
     inspector/sheet.cpp
     inspector/shortcuts.cpp
     inspector/sidebar.cpp
@@ -46,24 +42,36 @@ add_tool(inspector
     inspector/viewer.cpp
     inspector/widgets.cpp
     inspector/worker.cpp)
-target_link_libraries(texelink_inspector PUBLIC texelink_gallery PRIVATE glfw imgui::imgui)
+target_link_libraries(texelink_inspector PUBLIC texelink::render PRIVATE glfw imgui::imgui)
 texelink_add_shaders(texelink_inspector inspector/canvas.frag inspector/ui.frag inspector/ui.vert)
+
+add_tool(stage
+    stage/kernel_file.cpp
+    stage/runner.cpp
+    stage/sample.cpp
+    stage/stage.cpp)
+target_link_libraries(texelink_stage PUBLIC texelink_inspector)
 
 add_tool(conformance
     conformance/builtin_oracle.cpp
+    conformance/footprints.cpp
+    conformance/format_oracle.cpp
     conformance/narrow_oracle.cpp
     conformance/native_texture.cpp
     conformance/oracle.cpp
     conformance/probe.cpp
     conformance/questions.cpp
     conformance/recording.cpp
+    conformance/sweep_formats.cpp
     conformance/sweep_numbers.cpp
     conformance/sweep_sharing.cpp
     conformance/sweep_surfaces.cpp
     conformance/sweep_textures.cpp)
 target_link_libraries(texelink_conformance PRIVATE texelink::render)
 compile_apart("-frounding-math;-O1" conformance/builtin_oracle.cpp)
-texelink_add_kernels(texelink_conformance conformance/numbers.cu conformance/sharing.cu)
+target_link_libraries(texelink_conformance PRIVATE texelink::render)
+texelink_add_kernels(texelink_conformance conformance/formats.cu conformance/numbers.cu conformance/sharing.cu)
+texelink_add_shaders(texelink_conformance conformance/read_blocks.comp)
 
 add_tool(bench
     bench/bare_vulkan.cpp
@@ -85,8 +93,10 @@ add_tool(cli
     cli/bench.cpp
     cli/buffer_file.cpp
     cli/check.cpp
+    cli/check_table.cpp
     cli/diff.cpp
     cli/files_commands.cpp
+    cli/kernel_command.cpp
     cli/kernel_job.cpp
     cli/kernel_sample.cpp
     cli/outputs.cpp

@@ -1,26 +1,12 @@
 #pragma once
 
 #include "inspector/state.hpp"
+#include "texelink/render/window.hpp"
 
 namespace texelink::inspector {
 
-/// Opens a window, and returns when it is closed. A `scale` of 0 asks the display.
-void show(const ContextOptions& options, State state, Extent size, float scale);
-
-struct Screenshot {
-    enum class Content : std::uint8_t {
-        picture,  ///< The sample's own image.
-        view,     ///< That as the inspector shows it.
-        window,   ///< And the panels around it.
-    };
-
-    Extent size{1280, 720};
-    std::uint32_t frames = 1;  ///< A sixtieth of a second apart; the last is kept.
-    Content content = Content::picture;
-    float scale = 1;
-};
-
-/// With no display. `options` are those of the context. Throws whatever the viewer would only report.
-HostImage screenshot(Context& context, const ContextOptions& options, State state, const Screenshot& shot);
+/// Returns when the window is closed. It is drawn by a context of its own, with the Vulkan device, validation and log
+/// of `options`. A `scale` of 0 asks the display.
+void show(const Window& window, Source& source, const ContextOptions& options, State state, float scale);
 
 }  // namespace texelink::inspector
