@@ -5,6 +5,7 @@
 #include "double/double.hpp"
 #include "harness/counting.hpp"
 #include "harness/cuda_application.hpp"
+#include "harness/in_queue.hpp"
 #include "programs.ptx.hpp"
 
 namespace texelink::test {
@@ -360,6 +361,28 @@ DOUBLE_TEST("a timer is read without blocking, and its events are made only on d
         CHECK(timer.milliseconds());
     }
     CHECK(double_settings().calls["cuEventCreate"] == 3);
+}
+
+QUEUE_TEST("all of this is refused by name in a pass that is recorded in the queue") {
+    Context& context = rig.context();
+    Allocation allocation(rig, pattern(32));
+    const CudaMemory memory =
+        context.wrap({.address = allocation.at(), .format = VK_FORMAT_R8_UNORM, .extent = {32, 1}, .name = "frame"});
+    const Buffer from = context.create_buffer({.size = 4});
+    const Buffer to = context.create_buffer({.size = 4});
+    const auto refused = [](const char* what, const std::function<void()>& action) {
+        check_error(ErrorCode::unsupported, {what, "queue", "hand-off"}, action);
+    };
+    refused("'frame'", [&] { run_in_queue(context, {reads(memory)}, [](ComputePass&) {}); });
+    run_in_queue(context, {reads(from), writes(to)}, [&](ComputePass& pass) {
+        refused("'frame'", [&] { static_cast<void>(memory.texture()); });
+        refused("'frame'", [&] { static_cast<void>(memory.pointer()); });
+        refused("copy()", [&] { pass.copy(from, to); });
+        refused("host_step()", [&] { pass.host_step([](HostStep&) {}); });
+        refused("timer()", [&] { static_cast<void>(pass.timer()); });
+        refused("fork()", [&] { pass.fork(nullptr); });
+        refused("join()", [&] { pass.join(nullptr); });
+    });
 }
 
 CPU_TEST("forks and joins do nothing, so that one program runs on both executors") {

@@ -83,8 +83,6 @@ ImageHandle ComputePass::require_held(const Surface& surface) const {
 
 DevicePointer ComputePass::scratch(std::size_t bytes) {
     pass_->expect(detail::Pass::Stage::computing, "scratch()");
-    // Later passes reuse the memory, and free it.
-    refuse_under_capture(pass_->core, "scratch() or surfaces()");
     if (bytes == 0 || bytes > max_resource_bytes)
         fail(ErrorCode::invalid_argument, "scratch() was asked for {} bytes; it gives from 1 byte to 4095 MiB", bytes);
     return pass_->link->scratch(*pass_, bytes, {});

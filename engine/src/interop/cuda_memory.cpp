@@ -7,6 +7,7 @@
 #include "base/shapes.hpp"
 #include "base/texel_codes.hpp"
 #include "interop/core.hpp"
+#include "interop/in_queue/queue_link.hpp"
 
 namespace texelink {
 namespace {
@@ -37,6 +38,12 @@ void complete(CudaMemoryDesc& desc) {
         fail(ErrorCode::invalid_argument, "{} is {}, so its address {} and its pitch {} must be multiples of {}",
              desc.name, format.name, desc.address, desc.pitch, number);
     }
+}
+
+void require_outside_queue(const detail::CudaMemoryState& memory) {
+    if (detail::QueueLink::here(memory) == nullptr) return;
+    fail(ErrorCode::unsupported, "{} is not in Vulkan's memory, so the queue cannot reach it; use a hand-off",
+         memory.label);
 }
 
 void require_sampleable(const detail::CudaMemoryState& memory) {
@@ -77,6 +84,7 @@ CudaMemory Context::wrap(const CudaMemoryDesc& desc) {
 const CudaMemoryDesc& CudaMemory::desc() const { return state().desc; }
 
 Texture CudaMemory::texture(const Sampler& sampler) const {
+    require_outside_queue(state());
     require_sampleable(state());
     auto [handle, lease] = state().texture_object(sampler, desc().format, Geometry::d2);
     const FormatInfo& format = format_info(desc().format);
@@ -94,6 +102,9 @@ Texture CudaMemory::texture(const Sampler& sampler) const {
                                  std::move(lease));
 }
 
-DevicePointer CudaMemory::pointer() const { return Access::pointer(state().weak_from_this(), state().side->address()); }
+DevicePointer CudaMemory::pointer() const {
+    require_outside_queue(state());
+    return Access::pointer(state().weak_from_this(), state().side->address());
+}
 
 }  // namespace texelink

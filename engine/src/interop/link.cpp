@@ -71,6 +71,8 @@ std::uint64_t HandoffLink::address(const DevicePointer& pointer) {
 }
 
 DevicePointer HandoffLink::scratch(Pass& pass, std::size_t bytes, std::span<const std::byte> contents) {
+    // Later passes reuse the memory, and free it.
+    refuse_under_capture(pass.core, "scratch() or surfaces()");
     const std::shared_ptr<BufferState> buffer = pass.core.caches.scratch(bytes);
     buffer->holder = &pass;
     pass.held.push_back({buffer, true});
