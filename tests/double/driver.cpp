@@ -164,6 +164,7 @@ std::string assembler_errors(std::string_view text) {
     return verdict->second;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the driver's signature.
 void load_module(CUmodule* out, const void* text, unsigned count, CUjit_option* options, void** values) {
     const std::string_view ptx = static_cast<const char*>(text);
     const DriverSeries& release = driver().settings.release;

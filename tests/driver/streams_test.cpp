@@ -173,7 +173,14 @@ CUDA_TEST("a hand-off on a stream that is capturing is refused, and the capture 
         CHECK((all_equal(image, 5) && all_equal(staged, 5)));
         if (rig.target == Target::cuda_double) CHECK(double_settings().calls["cuMipmappedArrayDestroy"] == 0);
         CHECK(application.end_capture(application.stream) != nullptr);
-        context->compute({writes(image)}, adding(add, image, 1));
+
+        Handoff patient = submitted(image);
+        application.begin_capture(application.stream);
+        check_error(invalid, {"compute()"}, [&] { patient.compute(adding(add, image, 100)); });
+        CHECK(application.end_capture(application.stream) != nullptr);
+        patient.compute(adding(add, image, 1));
+        vulkan::Recording after(submitter);
+        after.submit(std::array{patient.acquire(after.get())});
         CHECK(all_equal(image, 6));
     }
     application.begin_capture(application.stream);
