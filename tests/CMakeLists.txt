@@ -55,6 +55,7 @@ add_executable(texelink-tests
     driver/toolkit_test.cpp
     headers/typed_test.cpp
     interop/arguments_test.cpp
+    interop/formats_test.cpp
     interop/formatted_store_test.cpp
     interop/handoff_test.cpp
     interop/in_queue_test.cpp
@@ -93,10 +94,15 @@ foreach(tests texelink-library-tests texelink-tests)
     texelink_add_shaders(${tests} kernels/first_sample.frag kernels/paint.frag kernels/placed.vert)
 endforeach()
 foreach(tests texelink-tests texelink-tool-tests)
-    add_dependencies(${tests} embed texelink)
+    add_dependencies(${tests} texelink)
     add_test(NAME ${tests} COMMAND ${tests})
 endforeach()
 add_dependencies(texelink-tests texelink-examples)
+if(TARGET embed)
+    target_sources(texelink-tests PRIVATE docs/embed_test.cpp)
+    target_link_libraries(texelink-tests PRIVATE embed_engine)
+    add_dependencies(texelink-tests embed)
+endif()
 add_manual_tests(texelink-tool-tests)
 compile_apart(-O2 numeric/narrow_test.cpp)
 set_source_files_properties(harness/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

@@ -41,10 +41,12 @@ nav:
       - docs/library.md
       - docs/renderer.md
       - docs/integration.md
+      - docs/wrapping.md
       - docs/in-queue.md
       - docs/screenshots.md
   - Writing kernels:
       - docs/kernels.md
+      - Engine formats: docs/formats.md
       - docs/narrow-formats.md
       - sad and HSAIL: docs/hsail.md
       - CUDA against Vulkan: docs/cuda-vs-vulkan.md
