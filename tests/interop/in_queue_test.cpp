@@ -16,6 +16,7 @@ using Floats = std::vector<float>;
 
 constexpr VkImageUsageFlags sampled_usage = VK_IMAGE_USAGE_SAMPLED_BIT;
 constexpr VkImageUsageFlags storage_usage = VK_IMAGE_USAGE_STORAGE_BIT;
+constexpr VkImageCreateFlags other_views = VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_EXTENDED_USAGE_BIT;
 
 struct Tally {
     std::uint64_t counter;
@@ -182,6 +183,63 @@ QUEUE_TEST("kernels in the queue sample an engine's images where they rest, and 
     check(light, {1, 2, 0.5F, 1});
 }
 
+QUEUE_TEST("typed surfaces in the queue pack floats into the image's own 32 bits") {
+    Context& context = rig.context();
+    OwnResources own(context);
+    const Kernel scale = context.load_module(images_ptx).kernel("scale_texels");
+    HostImage colour({.format = VK_FORMAT_R32G32B32A32_SFLOAT});
+    colour.set({}, {1, 2, 0.5, 1});
+    const Image source = context.create_image(colour);
+    const auto stored = [&](VkFormat format, VkImageCreateFlags flags) {
+        const Image target = context.wrap(own.image({.format = format,
+                                                     .usage = transfers | storage_usage,
+                                                     .layout = VK_IMAGE_LAYOUT_GENERAL,
+                                                     .extent = {1, 1},
+                                                     .flags = flags}));
+        run_in_queue(context, {reads(source), writes(target)},
+                     [&](ComputePass& pass) { pass.launch(scale, {}, source.texture(), target.surface(), 1.0F); });
+        return values_of<std::uint32_t>(target.download_bytes())[0];
+    };
+    CHECK(stored(VK_FORMAT_B10G11R11_UFLOAT_PACK32, 0) == (15U << 6 | 16U << 17 | 14U << 27));
+    // The shared exponent 17 makes each mantissa count 128ths.
+    CHECK(stored(VK_FORMAT_E5B9G9R9_UFLOAT_PACK32, other_views) == (128U | 256U << 9 | 64U << 18 | 17U << 27));
+}
+
+QUEUE_TEST("both planes of a video frame are sampled in one pass in the queue, which changes its layout once") {
+    Context& context = rig.context();
+    OwnResources own(context);
+    if (!can_sample(own, VK_FORMAT_G8_B8R8_2PLANE_420_UNORM)) {
+        MESSAGE("this Vulkan device has no NV12");
+        return;
+    }
+    const auto planes_of = [&](VkImageCreateFlags flags) {
+        WrappedImage frame = own.image({.format = VK_FORMAT_G8_B8R8_2PLANE_420_UNORM,
+                                        .layout = VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL,
+                                        .extent = {2, 2},
+                                        .flags = flags});
+        std::array<Image, 2> planes;
+        for (const std::uint32_t plane : {0U, 1U}) {
+            frame.plane = plane;
+            planes[plane] = context.wrap(frame);
+        }
+        return planes;
+    };
+    const Kernel look = kernel_named(context, "look_at");
+    const Buffer results = context.create_buffer({.size = 32});
+    const auto look_at_both = [&](const std::array<Image, 2>& planes) {
+        run_in_queue(context, {reads(planes[0]), reads(planes[1]), writes(results)}, [&](ComputePass& pass) {
+            for (const std::size_t plane : {0U, 1U})
+                pass.launch(look, {}, planes[plane].texture(), 0.5F, 0.5F, 0.0F, results.pointer(16 * plane));
+        });
+    };
+    std::array planes = planes_of(VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT);
+    planes[0].upload_bytes(std::as_bytes(std::span<const std::uint8_t>(std::array<std::uint8_t, 4>{0, 51, 51, 102})));
+    planes[1].upload_bytes(std::as_bytes(std::span<const std::uint8_t>(std::array<std::uint8_t, 2>{153, 204})));
+    look_at_both(planes);
+    check_near(values_of<float>(results), {0.2F, 0, 0, 0, 0.6F, 0.8F, 0, 0});
+    check_error(ErrorCode::unsupported, {"plane", "MUTABLE_FORMAT"}, [&] { look_at_both(planes_of(0)); });
+}
+
 QUEUE_TEST("typed handles in the queue take BGRA and sRGB as a shader does") {
     Context& context = rig.context();
     OwnResources own(context);
@@ -201,8 +259,7 @@ QUEUE_TEST("typed handles in the queue take BGRA and sRGB as a shader does") {
     CHECK(stored(VK_FORMAT_R8G8B8A8_UNORM, 0) == Bytes{255, 55, 0, 128});
     CHECK(stored(VK_FORMAT_B8G8R8A8_UNORM, 0) == Bytes{0, 55, 255, 128});
     // The sRGB curve takes 55/255 to 128/255.
-    CHECK(stored(VK_FORMAT_R8G8B8A8_SRGB, VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_EXTENDED_USAGE_BIT) ==
-          Bytes{255, 128, 0, 128});
+    CHECK(stored(VK_FORMAT_R8G8B8A8_SRGB, other_views) == Bytes{255, 128, 0, 128});
 }
 
 QUEUE_DOUBLE_TEST("a pass in the queue on one of an engine's images records no copy") {
