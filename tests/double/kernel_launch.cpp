@@ -144,7 +144,9 @@ struct Redirect<Tag, void (*)(VkCommandBuffer, Arguments...)> {
     static inline void (*next)(VkCommandBuffer, Arguments...) = nullptr;
     static inline const char* name = nullptr;
 
-    static void call(VkCommandBuffer commands, Arguments... arguments) { next(note_command(commands, name), arguments...); }
+    static void call(VkCommandBuffer commands, Arguments... arguments) {
+        next(note_command(commands, name), arguments...);
+    }
 
     static PFN_vkVoidFunction over(PFN_vkVoidFunction function, const char* called) {
         next = reinterpret_cast<decltype(next)>(function);
@@ -169,7 +171,8 @@ VkCommandBuffer note_barrier(VkCommandBuffer commands, bool orders_all, std::spa
 void begin_piece(Plan& plan) {
     const vulkan::Device& device = state().hosts.at(plan.device)->device;
     const VkCommandPoolCreateInfo pool{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO};
-    if (!plan.pool) plan.pool = device.create(device.vk.CreateCommandPool, device.vk.DestroyCommandPool, pool, "a pool");
+    if (!plan.pool)
+        plan.pool = device.create(device.vk.CreateCommandPool, device.vk.DestroyCommandPool, pool, "a pool");
     const VkCommandBufferAllocateInfo wanted{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
                                              .commandPool = plan.pool.get(),
                                              .commandBufferCount = 1};
@@ -234,7 +237,8 @@ VkResult submit_in_pieces(VkQueue queue, const VkSubmitInfo& whole, VkFence fenc
 /// Whether a function has a call to one that the module only declares.
 bool calls_external(const ptx::Module& module, const ptx::Function& function) {
     return std::ranges::any_of(function.instructions, [&](const ptx::Instruction& instruction) {
-        return instruction.opcode == "call" && std::ranges::any_of(instruction.operands, [&](const ptx::Operand& operand) {
+        return instruction.opcode == "call" &&
+               std::ranges::any_of(instruction.operands, [&](const ptx::Operand& operand) {
                    return module.function(operand.name) != nullptr && !module.function(operand.name)->defined;
                });
     });
@@ -248,7 +252,8 @@ VkResult EnumerateDeviceExtensionProperties(VkPhysicalDevice device, const char*
     const std::scoped_lock lock(mutex);
     auto all = vulkan::enumerate<VkExtensionProperties>("the list of extensions",
                                                         NEXT(EnumerateDeviceExtensionProperties), device, layer);
-    if (state().settings.offered) all.insert(all.end(), {{"VK_NV_cuda_kernel_launch", 2}, {"VK_NVX_image_view_handle", 2}});
+    if (state().settings.offered)
+        all.insert(all.end(), {{"VK_NV_cuda_kernel_launch", 2}, {"VK_NVX_image_view_handle", 2}});
     *count = static_cast<std::uint32_t>(all.size());
     if (out != nullptr) std::ranges::copy(all, out);
     return VK_SUCCESS;
@@ -284,12 +289,13 @@ VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo* info,
     const HiddenFeatures features(&plain);
     expect(asked > 0 || features.get() == nullptr, "the feature needs its extension");
     const VkResult result = NEXT(CreateDevice)(physical, &plain, nullptr, out);
-    const bool launches = asked == 2 && features.get() != nullptr && features.get()->cudaKernelLaunchFeatures == VK_TRUE;
+    const bool launches =
+        asked == 2 && features.get() != nullptr && features.get()->cudaKernelLaunchFeatures == VK_TRUE;
     if (result != VK_SUCCESS || !launches) return result;
 
     ApplicationDevice application{.vulkan = {state().instance, physical, *out}, .create_info = &plain};
-    reinterpret_cast<PFN_vkGetDeviceQueue>(NEXT(GetDeviceProcAddr)(*out, "vkGetDeviceQueue"))(*out, 0, 0,
-                                                                                              &application.vulkan.queue);
+    reinterpret_cast<PFN_vkGetDeviceQueue>(NEXT(GetDeviceProcAddr)(*out, "vkGetDeviceQueue"))(
+        *out, 0, 0, &application.vulkan.queue);
     state().hosts[*out] = std::make_unique<Host>(state().load, application);
     return result;
 }
@@ -336,14 +342,16 @@ VkResult AllocateMemory(VkDevice device, const VkMemoryAllocateInfo* info, const
     if (result != VK_SUCCESS) return result;
     const auto* flags = in_chain<VkMemoryAllocateFlagsInfo>(info->pNext, VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO);
     state().addressable.erase(*out);
-    if (flags != nullptr && (flags->flags & VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT) != 0) state().addressable.insert(*out);
+    if (flags != nullptr && (flags->flags & VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT) != 0)
+        state().addressable.insert(*out);
     return result;
 }
 
 VkResult BindBufferMemory(VkDevice device, VkBuffer buffer, VkDeviceMemory memory, VkDeviceSize offset) {
     const std::scoped_lock lock(mutex);
     if ((state().objects.buffers.at(buffer).usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) != 0)
-        expect(state().addressable.contains(memory), "a buffer with an address needs memory that was allocated for one");
+        expect(state().addressable.contains(memory),
+               "a buffer with an address needs memory that was allocated for one");
     return NEXT(BindBufferMemory)(device, buffer, memory, offset);
 }
 
@@ -361,7 +369,8 @@ VkResult CreateImageView(VkDevice device, const VkImageViewCreateInfo* info, con
     const VkResult result = NEXT(CreateImageView)(device, info, nullptr, out);
     const auto image = state().objects.images.find(info->image);
     if (result != VK_SUCCESS || image == state().objects.images.end()) return result;
-    const auto* only = in_chain<VkImageViewUsageCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO);
+    const auto* only =
+        in_chain<VkImageViewUsageCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO);
     state().objects.views[*out] = {*info, only != nullptr ? only->usage : image->second.info.usage};
     return result;
 }
@@ -572,9 +581,9 @@ PFN_vkVoidFunction over(std::string_view name, PFN_vkVoidFunction function) {
     TEXELINK_DEVICE_FUNCTIONS(REDIRECT) REDIRECT(CmdUpdateBuffer)
     REDIRECT(CmdBeginRenderPass) REDIRECT(CmdClearAttachments) REDIRECT(CmdEndRenderPass)
 #undef REDIRECT
-    // clang-format on
-    // It would go into the wrong piece.
-    return nullptr;
+        // clang-format on
+        // It would go into the wrong piece.
+        return nullptr;
 }
 
 PFN_vkVoidFunction GetDeviceProcAddr(VkDevice device, const char* name) {
@@ -585,8 +594,8 @@ PFN_vkVoidFunction GetDeviceProcAddr(VkDevice device, const char* name) {
     OFFER(CreateCudaModuleNV) OFFER(DestroyCudaModuleNV) OFFER(CreateCudaFunctionNV) OFFER(DestroyCudaFunctionNV)
     OFFER(CmdCudaLaunchKernelNV) OFFER(GetImageViewHandleNVX)
 #undef OFFER
-    // clang-format on
-    return over(name, NEXT(GetDeviceProcAddr)(device, name));
+        // clang-format on
+        return over(name, NEXT(GetDeviceProcAddr)(device, name));
 }
 
 PFN_vkVoidFunction GetInstanceProcAddr(VkInstance instance, const char* name) {

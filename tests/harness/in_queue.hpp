@@ -52,10 +52,10 @@ inline void run_in_queue(Context& context, ListRef<Use> uses, const FunctionRef<
             function(rig);                                                       \
         }                                                                        \
     }
-#define TEXELINK_QUEUE_TEST(function, name)                            \
-    void function(texelink::test::Rig& rig);                           \
-    TEXELINK_QUEUE_TEST_ON(function, name, cpu, "queue double")        \
-    TEXELINK_QUEUE_TEST_ON(function, name, cuda, "cuda")               \
+#define TEXELINK_QUEUE_TEST(function, name)                     \
+    void function(texelink::test::Rig& rig);                    \
+    TEXELINK_QUEUE_TEST_ON(function, name, cpu, "queue double") \
+    TEXELINK_QUEUE_TEST_ON(function, name, cuda, "cuda")        \
     void function(texelink::test::Rig& rig)
 #define TEXELINK_ONE_QUEUE_TEST(function, name, target, label) \
     void function(texelink::test::Rig& rig);                   \

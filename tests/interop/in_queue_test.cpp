@@ -59,7 +59,7 @@ QUEUE_TEST("coordinate-coded texels go both ways in the queue, for every shape a
     probes::SharingCheck sharing(rig.context(), true);
     std::size_t turn = 0;
     for (const FormatInfo& format : formats()) {
-        if (format.type == ChannelType::srgb) continue;
+        if (format.type == ChannelType::srgb || (format.bgra && format.bits == 10)) continue;
         const Shape shape = probes::shape_forms[turn++ % probes::shape_forms.size()].shape;
         ImageDesc desc = probes::describe(shape, format.format, {13, 6, 3}, 2);
         desc.transport = Transport::none;

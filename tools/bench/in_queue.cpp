@@ -35,7 +35,8 @@ public:
         std::vector<InFlight>& in_flight = in_flight_[frames_++ % in_flight_.size()];
         in_flight.clear();
         const auto launch = [&](ComputePass& pass) {
-            pass.launch(kernel_, covering(result_, warp_job().block), between_.texture(), result_.surface(), constants_);
+            pass.launch(kernel_, covering(result_, warp_job().block), between_.texture(), result_.surface(),
+                        constants_);
         };
         const std::array uses{reads(between_), writes(result_)};
         for (int i = 0; i < passes; ++i) {

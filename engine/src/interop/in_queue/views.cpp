@@ -43,6 +43,7 @@ VkFormat storage_format(const ImageState& image) {
     switch (image.desc.format) {
     case VK_FORMAT_R8G8B8A8_SRGB: return VK_FORMAT_R8G8B8A8_UNORM;
     case VK_FORMAT_B8G8R8A8_SRGB: return VK_FORMAT_B8G8R8A8_UNORM;
+    case VK_FORMAT_A2R10G10B10_UNORM_PACK32: return VK_FORMAT_A2B10G10R10_UNORM_PACK32;
     case VK_FORMAT_E5B9G9R9_UFLOAT_PACK32: return VK_FORMAT_R32_UINT;
     default: return VK_FORMAT_UNDEFINED;
     }
@@ -124,7 +125,8 @@ QueueView QueueViews::storage(const ImageState& image, std::uint32_t level) {
     if (format != desc.format && !allows_view_as(image, format)) {
         refuse(image, "a surface",
                fmt::format("the Vulkan device cannot store to that format. Wrap an image with storage usage and the "
-                           "flags MUTABLE_FORMAT and EXTENDED_USAGE, which may be viewed as {}", name_of(format)));
+                           "flags MUTABLE_FORMAT and EXTENDED_USAGE, which may be viewed as {}",
+                           name_of(format)));
     }
     if ((desc.usage & VK_IMAGE_USAGE_STORAGE_BIT) == 0)
         refuse(image, "a surface", "it was created without VK_IMAGE_USAGE_STORAGE_BIT");
