@@ -63,7 +63,7 @@ report
 # A fault ends CUDA for its process, so each part has its own.
 step record 120 texelink check queries --executor "$executor" --record recording.json
 for part in sharing textures surfaces conversions builtins formats; do step "check-$part" 120 texelink check "$part" --executor "$executor"; done
-step check-in-queue 120 texelink check sharing --executor "$executor" --transport shared --in-queue
+step check-in-queue 120 texelink check sharing formats --executor "$executor" --transport shared --in-queue
 report
 
 # The double and the toolkit's tests learn nothing from a GPU.

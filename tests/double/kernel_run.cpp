@@ -58,7 +58,9 @@ public:
         });
         ImageDesc plain = desc_;
         plain.format = is_packed(desc_.format) ? VK_FORMAT_R32_UINT : seen_format(desc_.format).format;
-        return {plain, std::span(staging.memory.mapped, plain.packed_size())};
+        HostImage texels(plain);
+        copy_texels(desc_, staging.memory.mapped, packed_layouts(desc_), texels.bytes().data(), packed_layouts(plain));
+        return texels;
     }
 
     /// The values that a sampler reads.
@@ -230,13 +232,14 @@ private:
             return;
         }
         if (!expect(can_be_sampled(layout), "a texture must be in a layout that can be sampled")) return;
-        HostImage& sampled = images_.emplace_back(
-            as_vulkan_samples(texels.decoded(), has_flaw(DriverFlaw::swizzles) ? VkComponentMapping{} : view.components));
+        HostImage& sampled = images_.emplace_back(as_vulkan_samples(
+            texels.decoded(), has_flaw(DriverFlaw::swizzles) ? VkComponentMapping{} : view.components));
         if (has_flaw(DriverFlaw::fetches)) std::ranges::reverse(sampled.bytes());
         Sampler sampler = objects_.samplers.at(handle.sampler);
         if (has_flaw(DriverFlaw::filters)) sampler.filter = Filter::point;
         const cpu::ImageMemory& memory = memory_of(sampled);
-        launch_.bindings.textures.push_back({value, {memory, hardware_sampler(sampler, *memory.format, memory.geometry)}});
+        launch_.bindings.textures.push_back(
+            {value, {memory, hardware_sampler(sampler, *memory.format, memory.geometry)}});
     }
 
     void bind_surface(std::uint32_t value, const Texels& texels) {

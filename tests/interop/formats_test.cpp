@@ -3,21 +3,30 @@
 #include <cmath>
 
 #include "double/double.hpp"
+#include "harness/in_queue.hpp"
 #include "images.ptx.hpp"
 #include "io/fixtures.hpp"
 
 namespace texelink::test {
 namespace {
 
-EXECUTOR_TEST("every engine format, in every shape, gives kernels the oracle's values") {
-    std::size_t passed = 0;
-    probes::sweep_formats(rig.context(), probes::stream_links(rig.context()), [&](const probes::Verdict& verdict) {
+void check_every_format(Rig& rig, const std::vector<probes::Link>& links) {
+    std::size_t ran = 0;
+    probes::sweep_formats(rig.context(), links, [&](const probes::Verdict& verdict) {
         if (verdict.skipped) return;
         CHECK_MESSAGE(verdict.problem == "", verdict.name);
-        ++passed;
+        ++ran;
     });
-    // Every device that runs these tests has the BC formats as 2D images, cubes and arrays of them.
-    CHECK(passed >= 16 * 4 * 2 * 2);
+    // Every device that runs these tests has the 16 BC formats in two sizes of 2D images, cubes and arrays of them.
+    CHECK(ran >= links.size() * 16 * 2 * 4);
+}
+
+EXECUTOR_TEST("every engine format, in every shape, gives kernels the oracle's values") {
+    check_every_format(rig, {probes::stream_link, probes::host_link});
+}
+
+QUEUE_TEST("every engine format, in every shape, gives kernels in the queue the oracle's values") {
+    check_every_format(rig, {probes::queue_link});
 }
 
 /// The blocks of a fixture of 15x10 texels, as an image of all their 16x12.

@@ -195,8 +195,10 @@ void check_arithmetic(Context& context, const ContextOptions& options, CheckTabl
     Sweep(context, options, counting_in(table));
 }
 
-void check_formats(Context& context, const ContextOptions& /*options*/, CheckTable& table) {
-    sweep_formats(context, stream_links(context), counting_in(table));
+void check_formats(Context& context, const ContextOptions& options, CheckTable& table) {
+    std::vector<Link> links{stream_link, host_link};
+    if (options.in_queue) links.push_back(queue_link);
+    sweep_formats(context, links, counting_in(table));
 }
 
 struct Part {

@@ -22,6 +22,11 @@ struct Mismatch : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
+/// Why a case cannot run here.
+struct Skip : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
 /// What a case runs on.
 struct Bench {
     Context& context;
@@ -40,6 +45,10 @@ struct Bench {
         Image image = context.create_image(desc);
         image.upload_bytes(bytes);
         return image;
+    }
+
+    void run(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& launches) const {
+        run_pass(context, link.in_queue, uses, launches);
     }
 };
 
@@ -117,8 +126,9 @@ void check_comparisons(const KnownImage& image, std::span<const Tap> taps, const
         expect({shares[k] - 1e-3, shares[k] + 1e-3}, answer.compared[k], "compare()", point, k);
 }
 
-void check_reads(const Bench& bench, const Image& image, const KnownImage& known, bool is_depth) {
-    const ImageDesc& desc = image.desc();
+void check_reads(const Bench& bench, const ImageDesc& desc, const KnownImage& known) {
+    const Image image = bench.image_of(desc, known.bytes);
+    const bool is_depth = find_engine_format(desc.format)->kind == EngineFormat::Kind::depth;
     const unsigned axes = form_of(desc.shape).axes;
     Random random(to_string(desc));
     const std::vector<Spot> centres = texel_centres(desc);
@@ -135,7 +145,7 @@ void check_reads(const Bench& bench, const Image& image, const KnownImage& known
     const Buffer asked = bench.buffer_of(questions);
     const Buffer answered = bench.context.create_buffer({.size = count * sizeof(TexelAnswer)});
     const Kernel kernel = bench.module.kernel(fmt::format("read_texels<{}>", static_cast<int>(desc.shape)));
-    bench.link.run({reads(image), reads(asked), writes(answered)}, [&](ComputePass& pass) {
+    bench.run({reads(image), reads(asked), writes(answered)}, [&](ComputePass& pass) {
         pass.launch(kernel, covering({count}, {256}), image.texture(linear_clamp), image.texture(point_clamp),
                     asked.pointer(), answered.pointer(), count);
     });
@@ -166,8 +176,10 @@ Color value_to_store(Random& random) {
 }
 
 /// Stores to the last level twice, so that a kernel loads both what Vulkan left there and what a kernel did.
-void check_stores(const Bench& bench, const Image& image, const KnownImage& known, Format named) {
-    const ImageDesc& desc = image.desc();
+void check_stores_as(const Bench& bench, const ImageDesc& desc, const KnownImage& known, Format named) {
+    const Image image = bench.image_of(desc, known.bytes);
+    if (bench.link.in_queue && (image.desc().usage & VK_IMAGE_USAGE_STORAGE_BIT) == 0)
+        throw Skip("the Vulkan device cannot store to the format, which kernels in the queue need");
     const std::uint32_t level = desc.levels - 1;
     const Extent size = desc.level_extent(level);
     const std::size_t count = std::size_t{size.width} * size.height * desc.slice_count(level);
@@ -179,7 +191,7 @@ void check_stores(const Bench& bench, const Image& image, const KnownImage& know
     const Buffer loaded = bench.context.create_buffer({.size = 2 * count * sizeof(Color)});
     const Kernel kernel =
         bench.module.kernel(fmt::format("swap_texels<{}, {}>", static_cast<int>(desc.shape), static_cast<int>(named)));
-    bench.link.run({writes(image), reads(given), writes(loaded)}, [&](ComputePass& pass) {
+    bench.run({writes(image), reads(given), writes(loaded)}, [&](ComputePass& pass) {
         for (const std::size_t offset : {std::size_t{0}, count * sizeof(Color)}) {
             pass.launch(kernel, {{size.height, desc.slice_count(level)}, {size.width}}, image.surface(level),
                         given.pointer(), loaded.pointer(offset));
@@ -205,15 +217,11 @@ void check_stores(const Bench& bench, const Image& image, const KnownImage& know
     }
 }
 
-void check_image(const Bench& bench, const ImageDesc& desc, const KnownImage& known) {
-    const EngineFormat::Kind kind = find_engine_format(desc.format)->kind;
-    const Image image = bench.image_of(desc, known.bytes);
-    check_reads(bench, image, known, kind == EngineFormat::Kind::depth);
-    if (kind != EngineFormat::Kind::packed) return;
-    check_stores(bench, image, known, Format::any);
-    if (desc.shape != Shape::d2) return;
-    const Format named = desc.format == VK_FORMAT_E5B9G9R9_UFLOAT_PACK32 ? Format::rgb9e5_float : Format::rg11b10_float;
-    check_stores(bench, bench.image_of(desc, known.bytes), known, named);
+void check_stores(const Bench& bench, const ImageDesc& desc, const KnownImage& known) {
+    check_stores_as(bench, desc, known, Format::any);
+    const bool shares_exponent = desc.format == VK_FORMAT_E5B9G9R9_UFLOAT_PACK32;
+    if (desc.shape == Shape::d2)
+        check_stores_as(bench, desc, known, shares_exponent ? Format::rgb9e5_float : Format::rg11b10_float);
 }
 
 /// A frame of seeded codes, whose odd width leaves its last chroma samples half outside.
@@ -238,7 +246,7 @@ public:
         }
         const std::size_t each = 2 * luma_.size();
         const Buffer results = bench.context.create_buffer({.size = encodings.size() * each * sizeof(Color)});
-        bench.link.run({reads(luma), reads(chroma), writes(results)}, [&](ComputePass& pass) {
+        bench.run({reads(luma), reads(chroma), writes(results)}, [&](ComputePass& pass) {
             for (std::size_t k = 0; k < encodings.size(); ++k) {
                 pass.launch(kernel, {{height}, {width}}, luma.texture(), chroma.texture(), encodings[k],
                             results.pointer(k * each * sizeof(Color)));
@@ -319,66 +327,81 @@ std::array<ImageDesc, 2> cases_of(const EngineFormat& format, Shape shape) {
     return cases;
 }
 
-/// Empty if the Vulkan device has such an image.
-std::string why_absent(Context& context, ImageDesc desc) {
+bool device_has(Context& context, ImageDesc desc) {
     desc.transport = Transport::none;
     try {
         static_cast<void>(context.create_image(desc));
-        return "";
+        return true;
     } catch (const Error& error) {
         if (error.code() != ErrorCode::unsupported) throw;
-        return "the Vulkan device lacks the format, or lacks it in that shape";
+        return false;
     }
 }
 
-/// `problem` is the reason for a skip, or empty to run the case.
-Verdict judge(Verdict verdict, const FunctionRef<void()>& check) {
-    verdict.skipped = !verdict.problem.empty();
-    try {
-        if (!verdict.skipped) check();
-    } catch (const std::runtime_error& error) {
-        verdict.problem = error.what();
-    }
-    return verdict;
-}
+class Sweep {
+public:
+    Sweep(Context& context, const std::vector<Link>& links, const Report& report)
+        : context_(context), module_(context.load_module(formats_ptx, "formats.cu")), links_(links), report_(report) {}
 
-}  // namespace
-
-std::vector<Link> stream_links(Context& context) {
-    const auto run = [&context](ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& record) {
-        context.compute(uses, record);
-    };
-    return {{"stream", Transport::automatic, run}, {"host", Transport::host, run}};
-}
-
-void sweep_formats(Context& context, std::span<const Link> links, const Report& report) {
-    const Module module = context.load_module(formats_ptx, "formats.cu");
-    const auto on_each_link = [&](std::string_view format, const std::string& name, Shape shape,
-                                  const std::string& absent, const FunctionRef<void(const Bench&)>& check) {
-        for (const Link& link : links) {
-            const Verdict planned{.row = fmt::format("{}, {}", format, link.name),
-                                  .name = fmt::format("{}, {}", name, link.name),
-                                  .problem = link.obstacle.empty() ? absent : link.obstacle,
-                                  .shape = shape};
-            report(judge(planned, [&] { check({context, module, link}); }));
-        }
-    };
-    for (const EngineFormat& format : engine_formats()) {
+    void check_format(const EngineFormat& format) const {
         std::optional<FormatOracle> oracle;
         for (const ShapeForm& form : shape_forms) {
             for (const ImageDesc& desc : cases_of(format, form.shape)) {
+                // What goes wrong in making them is the verdict of a case.
                 std::optional<KnownImage> known;
-                on_each_link(format.name, to_string(desc), form.shape, why_absent(context, desc),
-                             [&](const Bench& bench) {
-                                 if (!oracle) oracle.emplace(context, format);
-                                 if (!known) known = oracle->image(desc);
-                                 check_image(bench, desc, *known);
-                             });
+                const auto contents = [&]() -> const KnownImage& {
+                    if (known) return *known;
+                    if (!device_has(context_, desc))
+                        throw Skip("the Vulkan device lacks the format, or lacks it in that shape");
+                    if (!oracle) oracle.emplace(context_, format);
+                    return known.emplace(oracle->image(desc));
+                };
+                on_each_link(std::string(format.name), to_string(desc), desc.shape,
+                             [&](const Bench& bench) { check_reads(bench, desc, contents()); });
+                if (format.kind != EngineFormat::Kind::packed) continue;
+                on_each_link(fmt::format("{} store", format.name), to_string(desc), desc.shape,
+                             [&](const Bench& bench) { check_stores(bench, desc, contents()); });
             }
         }
     }
-    on_each_link("NV12", "NV12", Shape::d2, "", [](const Bench& bench) { Video(8).check(bench); });
-    on_each_link("P010", "P010", Shape::d2, "", [](const Bench& bench) { Video(10).check(bench); });
+
+    void check_video(const std::string& name, int bits) const {
+        on_each_link(name, name, Shape::d2, [bits](const Bench& bench) { Video(bits).check(bench); });
+    }
+
+private:
+    void on_each_link(const std::string& row, const std::string& name, Shape shape,
+                      const FunctionRef<void(const Bench&)>& check) const {
+        for (const Link& link : links_) {
+            Verdict verdict{.row = fmt::format("{}, {}", row, link.name),
+                            .name = fmt::format("{}, {}", name, link.name),
+                            .shape = shape};
+            try {
+                if (link.in_queue && !context_.info().in_queue) throw Skip(context_.info().in_queue_reason);
+                check({context_, module_, link});
+            } catch (const Skip& skip) {
+                verdict.problem = skip.what();
+                verdict.skipped = true;
+            } catch (const std::runtime_error& error) {
+                verdict.problem = error.what();
+            }
+            report_(verdict);
+        }
+    }
+
+    Context& context_;
+    Module module_;
+    const std::vector<Link>& links_;
+    const Report& report_;
+};
+
+}  // namespace
+
+void sweep_formats(Context& context, const std::vector<Link>& links, const Report& report) {
+    const Sweep sweep(context, links, report);
+    for (const EngineFormat& format : engine_formats()) sweep.check_format(format);
+    sweep.check_video("NV12", 8);
+    sweep.check_video("P010", 10);
 }
 
 }  // namespace texelink::probes

@@ -37,19 +37,19 @@ void sweep_builtins(Context& context, const ContextOptions& options, const Repor
 
 /// Runs a pass by a hand-off, or in the queue, where it also waits for it.
 void run_pass(Context& context, bool in_queue, ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& launches);
+
 /// A way for a pass to reach images.
 struct Link {
-    std::string name;
+    std::string_view name;
     Transport transport;  ///< That images ask for.
-    /// Submits a pass.
-    std::function<void(ListRef<Use>, const FunctionRef<void(ComputePass&)>&)> run;
-    std::string obstacle{};  ///< Why the context lacks it, or nothing.
+    bool in_queue = false;
 };
+inline constexpr Link stream_link{.name = "stream", .transport = Transport::automatic};
+inline constexpr Link host_link{.name = "host", .transport = Transport::host};
+inline constexpr Link queue_link{.name = "queue", .transport = Transport::none, .in_queue = true};
 
-/// The stream, with the transport that the context chooses, and through the host.
-std::vector<Link> stream_links(Context& context);
 /// Each of engine_formats() in each shape, and video frames, on each link.
-void sweep_formats(Context& context, std::span<const Link> links, const Report& report);
+void sweep_formats(Context& context, const std::vector<Link>& links, const Report& report);
 
 /// The coordinate operand for a shape: x, y and z are in %i0 to %i2, and the layer in %i3.
 std::string coordinates(const ShapeForm& form);
