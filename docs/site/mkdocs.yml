@@ -42,6 +42,7 @@ nav:
       - docs/renderer.md
       - docs/integration.md
       - docs/wrapping.md
+      - docs/in-queue.md
       - docs/screenshots.md
   - Writing kernels:
       - docs/kernels.md
