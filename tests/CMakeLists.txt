@@ -12,6 +12,8 @@ add_library(texelink_harness OBJECT
     double/faults.cpp
     double/kernel_launch.cpp
     double/kernel_run.cpp
+    double/pitched.cpp
+    double/streams.cpp
     harness/main.cpp
     harness/rig.cpp)
 target_include_directories(texelink_harness PUBLIC . ${PROJECT_SOURCE_DIR}/engine/src)
@@ -24,6 +26,8 @@ set(library_tests
     cpu/program_test.cpp
     driver/contract_test.cpp
     driver/failure_test.cpp
+    driver/streams_test.cpp
+    interop/cuda_code_test.cpp
     interop/embedding_test.cpp
     interop/endurance_test.cpp
     interop/in_queue_device_test.cpp

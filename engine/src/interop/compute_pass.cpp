@@ -95,7 +95,8 @@ void ComputePass::launch_list(const Kernel& kernel, const LaunchConfig& config, 
     ptx::check_launch(state->function, config);
     if (arguments.size() != parameters.size()) {
         fail(ErrorCode::invalid_argument, "kernel '{}' takes {} argument{} ({}), but got {}", state->signature.name,
-             parameters.size(), parameters.size() == 1 ? "" : "s", join(parameters, describe_type), arguments.size());
+             parameters.size(), parameters.size() == 1 ? "" : "s", texelink::join(parameters, describe_type),
+             arguments.size());
     }
     std::pmr::vector<std::byte> bytes(state->signature.size, pass_->memory);
     for (std::size_t i = 0; i < parameters.size(); ++i) {
