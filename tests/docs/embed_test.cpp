@@ -38,6 +38,7 @@ TEST_CASE("the embedding sample's output, which VMA has suballocated, is shared 
 TEST_CASE("the embedding sample's kernel runs in its queue") {
     ContextOptions options{.executor = ExecutorKind::cpu};
     use_kernel_launch(options);
+    kernel_launch_double().filters_depth = true;
     options.vulkan_device.clear();
     {
         Engine engine(options.vulkan_loader);

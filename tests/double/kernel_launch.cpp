@@ -260,6 +260,13 @@ void GetPhysicalDeviceProperties2(VkPhysicalDevice device, VkPhysicalDevicePrope
     if (state().settings.series != 0) out->properties.driverVersion = state().settings.series << 22;
 }
 
+void GetPhysicalDeviceFormatProperties(VkPhysicalDevice device, VkFormat format, VkFormatProperties* out) {
+    const std::scoped_lock lock(mutex);
+    NEXT(GetPhysicalDeviceFormatProperties)(device, format, out);
+    if (state().settings.filters_depth && is_depth(format) && out->optimalTilingFeatures != 0)
+        out->optimalTilingFeatures |= VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT;
+}
+
 void GetPhysicalDeviceFeatures2(VkPhysicalDevice device, VkPhysicalDeviceFeatures2* out) {
     const std::scoped_lock lock(mutex);
     const HiddenFeatures features(out);
@@ -565,7 +572,7 @@ PFN_vkVoidFunction over(std::string_view name, PFN_vkVoidFunction function) {
     HOOK(CreateDevice) HOOK(DestroyDevice) HOOK(GetDeviceProcAddr) HOOK(CreateImage) HOOK(DestroyImage) HOOK(CreateBuffer)
     HOOK(DestroyBuffer) HOOK(AllocateMemory) HOOK(BindBufferMemory) HOOK(GetBufferDeviceAddress) HOOK(CreateImageView)
     HOOK(DestroyImageView) HOOK(CreateSampler) HOOK(DestroySampler) HOOK(BeginCommandBuffer) HOOK(EndCommandBuffer)
-    HOOK(CmdPipelineBarrier) HOOK(CmdPipelineBarrier2) HOOK(QueueSubmit)
+    HOOK(CmdPipelineBarrier) HOOK(CmdPipelineBarrier2) HOOK(QueueSubmit) HOOK(GetPhysicalDeviceFormatProperties)
 #undef HOOK
     if (!name.starts_with("vkCmd")) return function;
 #define REDIRECT(call) if (name == "vk" #call) return Redirect<struct call##_tag, PFN_vk##call>::over(function, "vk" #call);

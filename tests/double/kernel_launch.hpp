@@ -24,6 +24,8 @@ struct KernelLaunchDouble {
     bool fails_device = false;
     /// Whether a module that declares an external function fails to load, even for kernels that do not call it.
     bool refuses_externals = false;
+    /// Whether every depth format can be filtered. lavapipe says so of only some.
+    bool filters_depth = false;
     /// If not 0, the series of NVIDIA's driver that it reports.
     std::uint32_t series = 0;
 
