@@ -43,6 +43,7 @@ nav:
       - docs/integration.md
       - docs/wrapping.md
       - docs/in-queue.md
+      - docs/cuda-code.md
       - docs/screenshots.md
   - Writing kernels:
       - docs/kernels.md

@@ -58,7 +58,9 @@ public:
         });
         ImageDesc plain = desc_;
         plain.format = is_packed(desc_.format) ? VK_FORMAT_R32_UINT : seen_format(desc_.format).format;
-        return {plain, std::span(staging.memory.mapped, plain.packed_size())};
+        HostImage texels(plain);
+        copy_texels(desc_, staging.memory.mapped, packed_layouts(desc_), texels.bytes().data(), packed_layouts(plain));
+        return texels;
     }
 
     /// The values that a sampler reads.

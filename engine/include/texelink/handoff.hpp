@@ -21,6 +21,7 @@ struct Use {
     const Buffer* buffer = nullptr;
     bool write = false;
     bool overwrite = false;  ///< With `write`: what it held before is not needed.
+    const CudaMemory* memory = nullptr;
 };
 
 /// Lists an image that a pass's kernels only read.
@@ -36,6 +37,10 @@ inline Use writes(const Buffer& buffer) { return {.buffer = &buffer, .write = tr
 inline Use overwrites(const Image& image) { return {.image = &image, .write = true, .overwrite = true}; }
 /// The same for a buffer.
 inline Use overwrites(const Buffer& buffer) { return {.buffer = &buffer, .write = true, .overwrite = true}; }
+/// Lists CUDA memory of the application's that a pass only reads.
+inline Use reads(const CudaMemory& memory) { return {.memory = &memory}; }
+/// Lists CUDA memory of the application's that a pass writes.
+inline Use writes(const CudaMemory& memory) { return {.write = true, .memory = &memory}; }
 
 /// A value of a timeline semaphore. Signal it, and wait for it, at VK_PIPELINE_STAGE_ALL_COMMANDS_BIT.
 struct TimelinePoint {

@@ -8,6 +8,7 @@
 
 #include "interop/core.hpp"
 #include "interop/link.hpp"
+#include "interop/stream_work.hpp"
 
 namespace texelink::detail {
 
@@ -39,6 +40,7 @@ struct Pass : std::enable_shared_from_this<Pass> {
     std::pmr::vector<std::shared_ptr<const KernelState>> kernels{memory};
     std::pmr::vector<std::shared_ptr<const ModuleState>> modules{memory};
     std::vector<std::function<void(const Launch&)>> launch_observers;
+    StreamWork stream_work{memory};
 
     // The steps, in order.
     void release(VkCommandBuffer commands);
@@ -63,6 +65,8 @@ private:
     void hold(ListRef<Use> uses, std::string_view action);
     void begin_work();
     void end_work();
+    /// Acquires, in place of compute(), without a word to the executor.
+    void give_back();
     void let_go() noexcept;
     /// Ties the order of later calls, and the life of resources that have lost their owners, to `commands`.
     void mark_acquire(VkCommandBuffer commands);
