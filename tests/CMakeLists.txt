@@ -148,4 +148,3 @@ set_source_files_properties(driver/toolkit_test.cpp PROPERTIES COMPILE_DEFINITIO
     "TEXELINK_PTX_FILES=\"${tuned_ptx_files}\";TEXELINK_CUDA_STUB=\"${CUDA_cuda_driver_LIBRARY}\"")
 
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/share/texelink/tests SYMBOLIC)
-include(dev.cmake OPTIONAL)

@@ -144,6 +144,8 @@ const std::string& Image::transport_reason() const {
 
 Texture Image::texture(const Sampler& sampler) const {
     if (auto* link = detail::QueueLink::here(state())) return link->texture(state(), sampler);
+    if (sampler.read_element && is_compressed(desc().format))
+        fail(ErrorCode::invalid_argument, "read=element gives stored codes, and {} is compressed", state().label);
     auto [handle, lease] =
         state().texture_object(sampler, seen_format(desc().format).format, geometry_of(desc().shape));
     const bool all_levels = sampler.normalized || info_of(desc().shape).cube;
