@@ -93,7 +93,8 @@ struct Engine::Internals {
         }
         VmaAllocation allocation = VK_NULL_HANDLE;
         check(vmaCreateImage(allocator, &texture.info, &wanted, &texture.image, &allocation, nullptr));
-        cleanup.emplace_back([this, image = texture.image, allocation] { vmaDestroyImage(allocator, image, allocation); });
+        cleanup.emplace_back(
+            [this, image = texture.image, allocation] { vmaDestroyImage(allocator, image, allocation); });
         if (!exportable) return texture;
 
         VmaAllocationInfo2 place{};
@@ -120,7 +121,8 @@ struct Engine::Internals {
     }
 };
 
-Engine::Engine(PFN_vkGetInstanceProcAddr loader) : internals_(std::make_unique<Internals>(Internals{.loader = loader})) {
+Engine::Engine(PFN_vkGetInstanceProcAddr loader)
+    : internals_(std::make_unique<Internals>(Internals{.loader = loader})) {
     const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_2};
     const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &application};
     check(VK(CreateInstance)(&info, nullptr, &instance));
@@ -151,7 +153,8 @@ void Engine::start(const std::vector<const char*>& more_extensions, const void* 
     const bool has_d24 = (d24.optimalTilingFeatures & VK_FORMAT_FEATURE_DEPTH_STENCIL_ATTACHMENT_BIT) != 0;
     constexpr VkImageLayout for_shaders = VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL;
     constexpr VkImageUsageFlags sampled = VK_IMAGE_USAGE_SAMPLED_BIT;
-    color = own.create_texture(VK_FORMAT_B10G11R11_UFLOAT_PACK32, sampled | VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, for_shaders, false);
+    color = own.create_texture(VK_FORMAT_B10G11R11_UFLOAT_PACK32, sampled | VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT,
+                               for_shaders, false);
     depth = own.create_texture(has_d24 ? VK_FORMAT_D24_UNORM_S8_UINT : VK_FORMAT_D32_SFLOAT_S8_UINT,
                                sampled | VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT,
                                VK_IMAGE_LAYOUT_DEPTH_STENCIL_READ_ONLY_OPTIMAL, false);
@@ -177,7 +180,8 @@ void Engine::create_device(const std::vector<const char*>& more_extensions, cons
     own.extensions = more_extensions;
     own.exports = std::ranges::count(own.extensions, std::string_view(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME)) > 0;
     own.features_12.pNext = const_cast<void*>(more_features);
-    own.queue_info = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1, .pQueuePriorities = &own.priority};
+    own.queue_info = {
+        .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1, .pQueuePriorities = &own.priority};
     device_info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                    .pNext = &own.features_12,
                    .queueCreateInfoCount = 1,
@@ -189,9 +193,13 @@ void Engine::create_device(const std::vector<const char*>& more_extensions, cons
     own.cleanup.emplace_back([this] { VK(DestroyDevice)(device, nullptr); });
     VK(GetDeviceQueue)(device, 0, 0, &queue);
 
-    const VmaVulkanFunctions functions{.vkGetInstanceProcAddr = own.loader, .vkGetDeviceProcAddr = VK(GetDeviceProcAddr)};
-    const VmaAllocatorCreateInfo allocator{.physicalDevice = gpu, .device = device, .pVulkanFunctions = &functions,
-                                           .instance = instance, .vulkanApiVersion = VK_API_VERSION_1_2};
+    const VmaVulkanFunctions functions{.vkGetInstanceProcAddr = own.loader,
+                                       .vkGetDeviceProcAddr = VK(GetDeviceProcAddr)};
+    const VmaAllocatorCreateInfo allocator{.physicalDevice = gpu,
+                                           .device = device,
+                                           .pVulkanFunctions = &functions,
+                                           .instance = instance,
+                                           .vulkanApiVersion = VK_API_VERSION_1_2};
     check(vmaCreateAllocator(&allocator, &own.allocator));
     own.cleanup.emplace_back([&own] { vmaDestroyAllocator(own.allocator); });
     const VkCommandPoolCreateInfo pool{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO};
@@ -209,7 +217,8 @@ void Engine::create_render_pass() {
                                .loadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE,
                                .stencilLoadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE,
                                .finalLayout = target->layout});
-        const VkImageAspectFlags aspects = target == &depth ? depth_and_stencil : VkImageAspectFlags{VK_IMAGE_ASPECT_COLOR_BIT};
+        const VkImageAspectFlags aspects =
+            target == &depth ? depth_and_stencil : VkImageAspectFlags{VK_IMAGE_ASPECT_COLOR_BIT};
         const VkImageViewCreateInfo view{.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
                                          .image = target->image,
                                          .viewType = VK_IMAGE_VIEW_TYPE_2D,
@@ -220,7 +229,8 @@ void Engine::create_render_pass() {
     }
     const VkAttachmentReference first{0, VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL};
     const VkAttachmentReference second{1, VK_IMAGE_LAYOUT_DEPTH_STENCIL_ATTACHMENT_OPTIMAL};
-    const VkSubpassDescription subpass{.colorAttachmentCount = 1, .pColorAttachments = &first, .pDepthStencilAttachment = &second};
+    const VkSubpassDescription subpass{
+        .colorAttachmentCount = 1, .pColorAttachments = &first, .pDepthStencilAttachment = &second};
     const VkRenderPassCreateInfo pass{.sType = VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO,
                                       .attachmentCount = 2,
                                       .pAttachments = attachments.data(),
@@ -239,7 +249,8 @@ void Engine::create_render_pass() {
     own.cleanup.emplace_back([this] { VK(DestroyFramebuffer)(device, internals_->framebuffer, nullptr); });
 }
 
-void Engine::change_layout(VkCommandBuffer commands, const Texture& texture, VkImageLayout from, VkImageLayout to) const {
+void Engine::change_layout(VkCommandBuffer commands, const Texture& texture, VkImageLayout from,
+                           VkImageLayout to) const {
     const VkImageMemoryBarrier barrier{
         .sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
         .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
@@ -252,8 +263,9 @@ void Engine::change_layout(VkCommandBuffer commands, const Texture& texture, VkI
 }
 
 VkCommandBuffer Engine::begin() const {
-    const VkCommandBufferAllocateInfo info{
-        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = internals_->commands, .commandBufferCount = 1};
+    const VkCommandBufferAllocateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+                                           .commandPool = internals_->commands,
+                                           .commandBufferCount = 1};
     VkCommandBuffer commands = VK_NULL_HANDLE;
     check(VK(AllocateCommandBuffers)(device, &info, &commands));
     const VkCommandBufferBeginInfo plain{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
@@ -271,9 +283,11 @@ void Engine::draw_scene(VkCommandBuffer commands) const {
     for (const Card& card : cards) {
         const auto [red, green, blue] = card.light;
         const std::array values{
-            VkClearAttachment{.aspectMask = VK_IMAGE_ASPECT_COLOR_BIT, .clearValue = {.color = {{red, green, blue, 1}}}},
+            VkClearAttachment{.aspectMask = VK_IMAGE_ASPECT_COLOR_BIT,
+                              .clearValue = {.color = {{red, green, blue, 1}}}},
             VkClearAttachment{.aspectMask = depth_and_stencil, .clearValue = {.depthStencil = {card.depth, 0xff}}}};
-        const VkExtent2D size{static_cast<std::uint32_t>(card.right - card.left), static_cast<std::uint32_t>(card.bottom - card.top)};
+        const VkExtent2D size{static_cast<std::uint32_t>(card.right - card.left),
+                              static_cast<std::uint32_t>(card.bottom - card.top)};
         const VkClearRect area{.rect = {{card.left, card.top}, size}, .layerCount = 1};
         VK(CmdClearAttachments)(commands, values.size(), values.data(), 1, &area);
     }

@@ -13,8 +13,8 @@ namespace {
 
 TEST_CASE("the embedding sample adopts its own device and gets its pixels back") {
     const ProcessResult result =
-        run_process({"env", "VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation", "VK_KHRONOS_VALIDATION_VALIDATE_SYNC=true",
-                     program_path().parent_path() / "embed"});
+        run_process({"env", "VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation",
+                     "VK_KHRONOS_VALIDATION_VALIDATE_SYNC=true", program_path().parent_path() / "embed"});
     CHECK_MESSAGE(result.status == 0, result.errors);
     check_mentions(result.output, {"; 0 wrong pixels"});
     CHECK_MESSAGE((result.output + result.errors).find("Validation") == std::string::npos, result.output);
@@ -53,7 +53,8 @@ TEST_CASE("the embedding sample needs 15 lines in the queue, and marks each") {
     std::ifstream file(source_path("../samples/03-embed/frame.cpp"));
     int marked = 0;
     for (std::string line; std::getline(file, line);) {
-        const bool uses_library = line.find("texelink::") != std::string::npos || line.find("context.") != std::string::npos;
+        const bool uses_library =
+            line.find("texelink::") != std::string::npos || line.find("context.") != std::string::npos;
         if (line.ends_with("// texelink")) {
             ++marked;
         } else if (uses_library && !line.starts_with("Drawn draw_frame(")) {

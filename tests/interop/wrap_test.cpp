@@ -349,7 +349,8 @@ CPU_TEST("what cannot be wrapped, read or written is refused by name") {
     check_error(ErrorCode::invalid_argument, {"general layout"},
                 [&] { Renderer::create(context).begin_frame().render(attachment, [](RenderPass&) {}); });
     const Image blocks = context.create_image({.format = VK_FORMAT_BC7_UNORM_BLOCK, .extent = {4, 4}});
-    check_error(ErrorCode::invalid_argument, {"compressed"}, [&] { static_cast<void>(blocks.texture({.read_element = true})); });
+    check_error(ErrorCode::invalid_argument, {"compressed"},
+                [&] { static_cast<void>(blocks.texture({.read_element = true})); });
     const Image packed = context.create_image({.format = VK_FORMAT_B10G11R11_UFLOAT_PACK32});
     const Kernel raw = context.load_module(images_ptx).kernel("store_unchecked");
     check_error(ErrorCode::invalid_argument, {"typed surface"}, [&] {

@@ -69,8 +69,8 @@ BareVulkan::Allocation BareVulkan::allocate(const VkMemoryRequirements& needs,
 }
 
 BareVulkan::DeviceImage BareVulkan::create_image(Extent size, VkImageUsageFlags usage, bool exportable) {
-    static constexpr VkExternalMemoryImageCreateInfo external{.sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO,
-                                                   .handleTypes = memory_handle};
+    static constexpr VkExternalMemoryImageCreateInfo external{
+        .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO, .handleTypes = memory_handle};
     const VkImageCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
                                  .pNext = exportable ? &external : nullptr,
                                  .imageType = VK_IMAGE_TYPE_2D,

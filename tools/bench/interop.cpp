@@ -63,11 +63,13 @@ Measurement wrapped(const Track& track) {
     const auto wrap = [&] {
         const BareVulkan::DeviceImage own = vulkan.create_image(size, usage, true);
         vulkan.submit(vulkan.record([&](VkCommandBuffer commands) {
-            vulkan.transition(commands, own.handle, VK_IMAGE_LAYOUT_UNDEFINED, VK_QUEUE_FAMILY_IGNORED, VK_QUEUE_FAMILY_IGNORED);
+            vulkan.transition(commands, own.handle, VK_IMAGE_LAYOUT_UNDEFINED, VK_QUEUE_FAMILY_IGNORED,
+                              VK_QUEUE_FAMILY_IGNORED);
         }));
-        return context.wrap({.image = own.handle,
-                             .create_info = &own.info,
-                             .memory = {.handle = own.allocation.memory, .size = own.allocation.size, .dedicated = true}});
+        return context.wrap(
+            {.image = own.handle,
+             .create_info = &own.info,
+             .memory = {.handle = own.allocation.memory, .size = own.allocation.size, .dedicated = true}});
     };
     const auto create = [&] { return context.create_image({.extent = size, .usage = usage}); };
     std::array sources{wrap(), create()};
@@ -78,7 +80,8 @@ Measurement wrapped(const Track& track) {
     const auto warp = [&](std::size_t side) {
         return [&, side] {
             context.compute({reads(sources[side]), writes(results[side])}, [&](ComputePass& pass) {
-                pass.launch(kernel, covering(size), sources[side].texture(), results[side].surface(), constants_for(size));
+                pass.launch(kernel, covering(size), sources[side].texture(), results[side].surface(),
+                            constants_for(size));
             });
         };
     };

@@ -33,7 +33,7 @@ public:
     [[nodiscard]] const BufferDesc& desc() const;
     [[nodiscard]] std::size_t size() const { return desc().size; }
     /// How the contents reach the executor.
-    [[nodiscard]] Transport transport() const ;
+    [[nodiscard]] Transport transport() const;
     /// Why it has that transport, in words.
     [[nodiscard]] const std::string& transport_reason() const;
 

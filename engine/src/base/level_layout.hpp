@@ -12,7 +12,7 @@ namespace texelink {
 /// Where one mip level lies in linear memory, in bytes.
 struct LevelLayout {
     std::size_t offset = 0;
-    std::size_t row_pitch = 0;  ///< Of a compressed image, between rows of blocks.
+    std::size_t row_pitch = 0;    ///< Of a compressed image, between rows of blocks.
     std::size_t slice_pitch = 0;  ///< Between depth slices, layers or faces.
 };
 
