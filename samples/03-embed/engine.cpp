@@ -27,6 +27,11 @@ void check(VkResult result) {
     if (result != VK_SUCCESS) throw std::runtime_error("Vulkan gave " + std::to_string(result));
 }
 
+VkImageAspectFlags aspects_of(const Texture& texture) {
+    if ((texture.info.usage & VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT) != 0) return depth_and_stencil;
+    return VK_IMAGE_ASPECT_COLOR_BIT;
+}
+
 /// Blocks of BC7's mode 6, whose two end points are the same: 7 bits a channel, and a shared last bit of 1.
 std::vector<std::uint64_t> encode_mist() {
     std::vector<std::uint64_t> words;
@@ -216,14 +221,13 @@ void Engine::create_render_pass() {
                                .samples = VK_SAMPLE_COUNT_1_BIT,
                                .loadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE,
                                .stencilLoadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE,
-                               .finalLayout = target->layout});
-        const VkImageAspectFlags aspects =
-            target == &depth ? depth_and_stencil : VkImageAspectFlags{VK_IMAGE_ASPECT_COLOR_BIT};
-        const VkImageViewCreateInfo view{.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
-                                         .image = target->image,
-                                         .viewType = VK_IMAGE_VIEW_TYPE_2D,
-                                         .format = target->info.format,
-                                         .subresourceRange = {.aspectMask = aspects, .levelCount = 1, .layerCount = 1}};
+                               .finalLayout = VK_IMAGE_LAYOUT_GENERAL});
+        const VkImageViewCreateInfo view{
+            .sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+            .image = target->image,
+            .viewType = VK_IMAGE_VIEW_TYPE_2D,
+            .format = target->info.format,
+            .subresourceRange = {.aspectMask = aspects_of(*target), .levelCount = 1, .layerCount = 1}};
         check(VK(CreateImageView)(device, &view, nullptr, &views.emplace_back()));
         own.cleanup.emplace_back([this, made = views.back()] { VK(DestroyImageView)(device, made, nullptr); });
     }
@@ -258,7 +262,7 @@ void Engine::change_layout(VkCommandBuffer commands, const Texture& texture, VkI
         .oldLayout = from,
         .newLayout = to,
         .image = texture.image,
-        .subresourceRange = {.aspectMask = VK_IMAGE_ASPECT_COLOR_BIT, .levelCount = 1, .layerCount = 1}};
+        .subresourceRange = {.aspectMask = aspects_of(texture), .levelCount = 1, .layerCount = 1}};
     VK(CmdPipelineBarrier)(commands, all_commands, all_commands, 0, 0, nullptr, 0, nullptr, 1, &barrier);
 }
 
@@ -292,6 +296,8 @@ void Engine::draw_scene(VkCommandBuffer commands) const {
         VK(CmdClearAttachments)(commands, values.size(), values.data(), 1, &area);
     }
     VK(CmdEndRenderPass)(commands);
+    for (const Texture* target : {&color, &depth})
+        change_layout(commands, *target, VK_IMAGE_LAYOUT_GENERAL, target->layout);
 }
 
 void Engine::submit(VkCommandBuffer commands, Point wait, Point signal) const {

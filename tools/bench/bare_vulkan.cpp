@@ -115,12 +115,12 @@ BareVulkan::MappedBuffer BareVulkan::create_buffer(VkDeviceSize size) {
 }
 
 VkSemaphore BareVulkan::create_timeline(bool exportable) {
-    const VkExportSemaphoreCreateInfo exported{.sType = VK_STRUCTURE_TYPE_EXPORT_SEMAPHORE_CREATE_INFO,
-                                               .handleTypes = semaphore_handle};
     const VkSemaphoreTypeCreateInfo type{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
-                                         .pNext = exportable ? &exported : nullptr,
                                          .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
-    const VkSemaphoreCreateInfo info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, .pNext = &type};
+    const VkExportSemaphoreCreateInfo exported{
+        .sType = VK_STRUCTURE_TYPE_EXPORT_SEMAPHORE_CREATE_INFO, .pNext = &type, .handleTypes = semaphore_handle};
+    VkSemaphoreCreateInfo info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, .pNext = &type};
+    if (exportable) info.pNext = &exported;
     VkSemaphore timeline = VK_NULL_HANDLE;
     check(vk_.CreateSemaphore(handles_.device, &info, nullptr, &timeline), "vkCreateSemaphore");
     cleanup_.add([this, timeline] { vk_.DestroySemaphore(handles_.device, timeline, nullptr); });
