@@ -276,7 +276,7 @@ TEST_CASE("render is deterministic, and is what the bare command does with no di
 TEST_CASE("bench checks its outputs and reports ratios") {
     const auto report = nlohmann::json::parse(Shell().succeeds("command texelink bench --rounds 1 --shrink 2 --json"));
     REQUIRE(report["benchmarks"].size() + report["skipped"].size() == 25);
-    if (report["executor"] == "cpu") CHECK((report["skipped"].size() == 6 && report["shaders_mean_ratio"] > 0));
+    if (report["executor"] == "cpu") CHECK((report["skipped"].size() == 9 && report["shaders_mean_ratio"] > 0));
     CHECK(report["viewer"].size() == 10);
     for (const auto& times : report["viewer"])
         CHECK((times["control_milliseconds"] > 0 && times["recomputed_unchanged"] == false));

@@ -191,6 +191,7 @@ void attach_now(State& resource, Transport wanted, const std::vector<Candidate>&
 
 template <class State>
 void plan_attachment(State& resource, Transport wanted, std::vector<Candidate> candidates) {
+    if (wanted == Transport::automatic && resource.core.options.transport == Transport::none) wanted = Transport::none;
     resource.desc.transport = wanted;
     if (wanted == Transport::none) {
         resource.reason = "it was asked for";

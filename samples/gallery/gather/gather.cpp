@@ -1,4 +1,4 @@
-// A depth image cannot be shared, so Vulkan copies it into a float image that can.
+// Vulkan renders a shadow map and copies it into a float image, from which a kernel gathers.
 
 #include <fmt/format.h>
 
