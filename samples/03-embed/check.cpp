@@ -6,11 +6,13 @@
 #include "scene.hpp"
 
 int count_wrong(const std::vector<Pixel>& pixels) {
+    auto near_to_far = cards;
+    std::ranges::reverse(near_to_far);
     int wrong = 0;
     for (std::uint32_t i = 0; i < screen_width * screen_height; ++i) {
         const auto x = static_cast<int>(i % screen_width);
         const auto y = static_cast<int>(i / screen_width);
-        const Card& card = *std::find_if(cards.rbegin(), cards.rend(), [&](const Card& one) {
+        const Card& card = *std::ranges::find_if(near_to_far, [&](const Card& one) {
             return x >= one.left && x < one.right && y >= one.top && y < one.bottom;
         });
         const double share = thickest_mist * card.depth;

@@ -194,7 +194,13 @@ void Engine::create_device(const std::vector<const char*>& more_extensions, cons
                    .enabledExtensionCount = static_cast<std::uint32_t>(own.extensions.size()),
                    .ppEnabledExtensionNames = own.extensions.data(),
                    .pEnabledFeatures = &own.features};
-    check(VK(CreateDevice)(gpu, &device_info, nullptr, &device));
+    // A driver may list a vendor's extension and yet fail with it, as NVIDIA's does in some containers.
+    if (VK(CreateDevice)(gpu, &device_info, nullptr, &device) != VK_SUCCESS) {
+        std::erase_if(own.extensions, [](std::string_view name) { return !name.starts_with("VK_KHR_"); });
+        device_info.enabledExtensionCount = static_cast<std::uint32_t>(own.extensions.size());
+        own.features_12.pNext = nullptr;
+        check(VK(CreateDevice)(gpu, &device_info, nullptr, &device));
+    }
     own.cleanup.emplace_back([this] { VK(DestroyDevice)(device, nullptr); });
     VK(GetDeviceQueue)(device, 0, 0, &queue);
 

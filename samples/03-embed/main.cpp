@@ -17,7 +17,7 @@ int main(int argc, char** argv) {
             std::ofstream file(argv[1], std::ios::binary);
             file.exceptions(std::ios::failbit | std::ios::badbit);
             file << "P6 " << screen_width << ' ' << screen_height << " 255\n";
-            for (const Pixel& pixel : drawn.pixels) file << pixel[0] << pixel[1] << pixel[2];
+            for (const Pixel& pixel : drawn.pixels) file.write(reinterpret_cast<const char*>(pixel.data()), 3);
             file.close();
         }
         return wrong == 0 ? 0 : 1;

@@ -49,6 +49,17 @@ TEST_CASE("the embedding sample's kernel runs in its queue") {
     CHECK(take_kernel_launch_violations() == std::vector<std::string>());
 }
 
+TEST_CASE("the embedding sample makes a hand-off where its device cannot be created for the queue") {
+    ContextOptions options{.executor = ExecutorKind::cpu};
+    use_kernel_launch(options);
+    kernel_launch_double().fails_device = true;
+    options.vulkan_device.clear();
+    Engine engine(options.vulkan_loader);
+    const Drawn drawn = draw_frame(engine, options);
+    check_mentions(drawn.route, {"hand-off"});
+    CHECK(count_wrong(drawn.pixels) == 0);
+}
+
 TEST_CASE("the embedding sample needs 15 lines in the queue, and marks each") {
     std::ifstream file(source_path("../samples/03-embed/frame.cpp"));
     int marked = 0;

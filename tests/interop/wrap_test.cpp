@@ -6,6 +6,7 @@
 #include "first_sample.frag.spv.hpp"
 #include "harness/counting.hpp"
 #include "harness/own_resources.hpp"
+#include "interop/resource.hpp"
 #include "programs.ptx.hpp"
 #include "render/state.hpp"
 
@@ -314,6 +315,44 @@ EXECUTOR_TEST("wrapping anew at each resize proves one layout, and leaks nothing
     if (rig.target == Target::cuda_double) CHECK(double_object_count() <= objects + 2);
 }
 
+DOUBLE_TEST("a wrapper waits, as it goes, for the work that the library has submitted on its image") {
+    Context& context = rig.context();
+    OwnResources own(context);
+    const Kernel add = adder(context);
+    Image image = context.wrap(own.image({.format = VK_FORMAT_R32_UINT}));
+    double_settings().kernel_time = std::chrono::milliseconds(100);
+    context.compute({writes(image)}, adding(add, image, 1));
+    const vulkan::Submitter& submitter = detail::Access::core(context)->devices.submitter;
+    const std::uint64_t last = submitter.last_submitted();
+    image = {};
+    CHECK(submitter.progress().value() >= last);
+    own.destroy_all();
+}
+
+DOUBLE_TEST("memory that was given to wrap(), and cannot be shared, is a warning") {
+    std::vector<std::string> warnings;
+    ContextOptions options = rig.options;
+    options.log = [&](LogLevel level, std::string_view text) {
+        if (level == LogLevel::warning) warnings.emplace_back(text);
+    };
+    Context context = Context::create(options);
+    OwnResources own(context);
+    CHECK(context.wrap(own.image({.usage = sampled})).transport() == Transport::stand_in);
+    CHECK(warnings.empty());
+    CHECK(context.wrap(own.image({.usage = sampled, .binding = Bound::dedicated})).transport() == Transport::stand_in);
+    REQUIRE(warnings.size() == 1);
+    check_mentions(warnings[0], {"both transfer usages"});
+}
+
+CPU_TEST("a layout for depth alone is changed without the stencil") {
+    OwnResources own(rig.context());
+    WrappedImage wrapped = own.image({.format = VK_FORMAT_D32_SFLOAT_S8_UINT});
+    const auto aspects = [&] { return detail::Access::state(rig.context().wrap(wrapped))->resting_range().aspectMask; };
+    CHECK(aspects() == (VK_IMAGE_ASPECT_DEPTH_BIT | VK_IMAGE_ASPECT_STENCIL_BIT));
+    wrapped.layout = VK_IMAGE_LAYOUT_DEPTH_ATTACHMENT_OPTIMAL;
+    CHECK(aspects() == VK_IMAGE_ASPECT_DEPTH_BIT);
+}
+
 CPU_TEST("what cannot be wrapped, read or written is refused by name") {
     Context& context = rig.context();
     OwnResources own(context);
@@ -343,6 +382,11 @@ CPU_TEST("what cannot be wrapped, read or written is refused by name") {
     const Image texture = context.wrap(own.image({.usage = sampled}));
     pass_with(reads(texture));
     check_error(ErrorCode::invalid_argument, {"writes()", "TRANSFER_DST"}, [&] { pass_with(writes(texture)); });
+    const Image general = context.wrap(own.image({.usage = sampled, .layout = VK_IMAGE_LAYOUT_GENERAL}));
+    own.submit([&](VkCommandBuffer commands) {
+        check_error(ErrorCode::invalid_argument, {"TRANSFER_DST"},
+                    [&] { context.copy(commands, {good.image, general.desc(), good.layout}, general); });
+    });
     const Image depth = context.create_image({.format = VK_FORMAT_D32_SFLOAT});
     check_error(ErrorCode::invalid_argument, {"only sample depth"}, [&] { pass_with(writes(depth)); });
     check_error(ErrorCode::invalid_argument, {"no surface"}, [&] { static_cast<void>(depth.surface()); });

@@ -33,6 +33,12 @@ void mark_use(detail::ImageState& image, VkCommandBuffer commands) {
         image.application_use = image.core.devices.markers.place(commands);
 }
 
+void require_usage(const detail::ImageState& image, VkImageUsageFlags usage) {
+    if ((image.desc.usage & usage) != 0) return;
+    fail(ErrorCode::invalid_argument, "{} cannot be copied: it lacks the usage {}", image.label,
+         usage == VK_IMAGE_USAGE_TRANSFER_SRC_BIT ? "TRANSFER_SRC" : "TRANSFER_DST");
+}
+
 void require_match(const ApplicationImage& plain, const detail::ImageState& shared, VkFormat wanted) {
     validate(plain.desc);
     if (shared.desc.format == wanted && same_size(plain.desc, shared.desc)) return;
@@ -56,6 +62,7 @@ void Context::copy(VkCommandBuffer commands, const ApplicationImage& source, con
     detail::ImageState& to = *Access::state(target);
     to.require_vulkan_owns(*core_, "copied to");
     to.require_plain_rest("copied to");
+    require_usage(to, VK_IMAGE_USAGE_TRANSFER_DST_BIT);
     const bool depth = source.desc.format == VK_FORMAT_D32_SFLOAT && to.desc.format == VK_FORMAT_R32_SFLOAT;
     require_match(source, to, depth ? VK_FORMAT_R32_SFLOAT : source.desc.format);
     if (source.layout == VK_IMAGE_LAYOUT_UNDEFINED)
@@ -83,6 +90,7 @@ void Context::copy(VkCommandBuffer commands, const Image& source, const Applicat
     detail::ImageState& from = *Access::state(source);
     from.require_vulkan_owns(core(), "copied");
     from.require_plain_rest("copied");
+    require_usage(from, VK_IMAGE_USAGE_TRANSFER_SRC_BIT);
     require_match(target, from, target.desc.format);
     from.order_use(commands, detail::Effect::reads, "copied");
     in_layout(core_->devices.device, commands, target, writing, [&] {
@@ -100,6 +108,7 @@ void Context::copy_depth(VkCommandBuffer commands, const Image& depth, const Ima
              to_string(depth.desc()), to_string(target.desc()));
     }
     Access::state(depth)->require_plain_rest("copied");
+    require_usage(*Access::state(depth), VK_IMAGE_USAGE_TRANSFER_SRC_BIT);
     Access::state(depth)->order_use(commands, detail::Effect::reads, "copied");
     copy(commands, {depth.vk_image(), depth.desc()}, target);
 }

@@ -30,6 +30,7 @@ struct LayoutKind {
     std::vector<VkFormat> view_formats;
     bool dedicated;
     bool at_offset;
+    std::size_t offset_in_page;
 
     auto operator<=>(const LayoutKind&) const = default;
 };

@@ -67,16 +67,22 @@ ImageDesc host_desc(const ImageDesc& desc, VkFormat format) {
             .name = desc.name};
 }
 
+VkImageSubresourceRange ImageState::resting_range() const {
+    VkImageSubresourceRange range = vulkan::whole_range(desc);
+    if (resting_layout == VK_IMAGE_LAYOUT_DEPTH_ATTACHMENT_OPTIMAL ||
+        resting_layout == VK_IMAGE_LAYOUT_DEPTH_READ_ONLY_OPTIMAL)
+        range.aspectMask = VK_IMAGE_ASPECT_DEPTH_BIT;
+    return range;
+}
+
 void ImageState::enter_general_layout(VkCommandBuffer commands) const {
     if (resting_layout == VK_IMAGE_LAYOUT_GENERAL) return;
-    vulkan::transition(core.devices.device, commands, image.handle.get(), vulkan::whole_range(desc),
-                       {.from = resting_layout});
+    vulkan::transition(core.devices.device, commands, image.handle.get(), resting_range(), {.from = resting_layout});
 }
 
 void ImageState::leave_general_layout(VkCommandBuffer commands) const {
     if (resting_layout == VK_IMAGE_LAYOUT_GENERAL) return;
-    vulkan::transition(core.devices.device, commands, image.handle.get(), vulkan::whole_range(desc),
-                       {.to = resting_layout});
+    vulkan::transition(core.devices.device, commands, image.handle.get(), resting_range(), {.to = resting_layout});
 }
 
 void ImageState::require_plain_rest(std::string_view action) const {

@@ -17,6 +17,7 @@ namespace {
 /// Tile shapes, level offsets and layer strides depend on the exact size. Only a tall, plain image always has the
 /// largest tiles, so a window's sizes can share a proof.
 LayoutKind kind_of(const ImageState& image) {
+    constexpr std::size_t page = 64U << 10;
     const ImageDesc& desc = image.desc;
     const bool plain = desc.shape == Shape::d2 && desc.levels == 1 && desc.extent.height > 128;
     const auto side = [&](std::uint32_t size) { return plain ? std::bit_ceil(size) : size; };
@@ -32,7 +33,8 @@ LayoutKind kind_of(const ImageState& image) {
             .flags = image.recipe ? image.recipe->info.flags : 0,
             .view_formats = image.recipe ? image.recipe->view_formats : std::vector<VkFormat>(),
             .dedicated = image.image.memory.dedicated,
-            .at_offset = image.image.memory.offset != 0};
+            .at_offset = image.image.memory.offset != 0,
+            .offset_in_page = image.image.memory.offset % page};
 }
 
 /// Bytes that hash their own place, so that no shift or swap of tiles maps them onto themselves.

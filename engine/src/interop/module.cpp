@@ -106,6 +106,8 @@ const std::string& Module::target() const { return state().parsed->target; }
 Kernel Module::kernel(std::string_view name) const {
     constexpr std::size_t max_parameter_bytes = 32764;
     detail::ModuleState& module = state();
+    // A program that only records into its own queue may make no other call that frees the kernels which it drops.
+    module.core.collect();
     const ptx::Function& function = ptx::find_kernel(*module.parsed, name);
     ptx::refuse_depth_references(*module.parsed, function);
     ptx::Signature signature = ptx::signature_of(*module.parsed, function);

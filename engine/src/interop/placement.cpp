@@ -147,7 +147,8 @@ std::vector<Candidate> candidates_for(const Core& core, Transport wanted, bool i
 
 void report_copy(const Resource& resource, Transport transport) {
     const Core& core = resource.core;
-    const bool was_meant_to_share = resource.sharing_obstacle.empty() && core.devices.memory_obstacle().empty();
+    const bool was_meant_to_share =
+        (resource.was_given_memory || resource.sharing_obstacle.empty()) && core.devices.memory_obstacle().empty();
     core.options.log(
         was_meant_to_share ? LogLevel::warning : LogLevel::info,
         fmt::format("{} is copied by the {} transport; {}", resource.label, to_string(transport), resource.reason));

@@ -40,6 +40,7 @@ void Resource::require_vulkan_owns(const Core& user, std::string_view action) co
 void Resource::order_use(VkCommandBuffer commands, Effect effect, std::string_view action) {
     require_vulkan_owns(core, action);
     const std::uint64_t recording = core.devices.submitter.recording_number(commands);
+    if (recording != 0 || commands == VK_NULL_HANDLE) is_used_by_library = true;
     for (const RecordedUse& earlier : recorded_uses) {
         if (earlier.recording == recording || (effect == Effect::reads && earlier.effect == Effect::reads)) continue;
         const std::string_view obstacle = core.devices.submitter.submit_early(earlier.recording);

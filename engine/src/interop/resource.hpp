@@ -2,6 +2,7 @@
 
 // What stands behind an Image and a Buffer.
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -59,7 +60,10 @@ struct Resource : std::enable_shared_from_this<Resource> {
     std::string reason;
     /// Set while its Vulkan side is all that there is. It chooses the transport.
     std::function<void()> attach;
-    std::string sharing_obstacle;  ///< Why memory that was there first cannot be shared in place, or nothing.
+    std::string sharing_obstacle;   ///< Why memory that was there first cannot be shared in place, or nothing.
+    bool was_given_memory = false;  ///< Whether wrap() was told where it is bound.
+    /// Whether the library has recorded commands of its own for it. Any thread may read this.
+    std::atomic<bool> is_used_by_library = false;
     bool is_overwritten = false;   ///< Whether the pass that has it needs nothing of what it held.
     const Pass* holder = nullptr;  ///< The pass that has it, from release to acquire.
     std::vector<RecordedUse> recorded_uses;
@@ -120,6 +124,8 @@ struct ImageState final : Resource {
     vulkan::Owned<VkImageView> view;
     std::map<std::pair<std::uint32_t, std::uint32_t>, vulkan::Owned<VkImageView>> slice_views;
 
+    /// What `resting_layout` holds for. Depth and stencil go together, unless it is a layout for depth alone.
+    [[nodiscard]] VkImageSubresourceRange resting_range() const;
     // The library's own commands use every image in the general layout.
     void enter_general_layout(VkCommandBuffer commands) const;
     void leave_general_layout(VkCommandBuffer commands) const;

@@ -3,7 +3,12 @@
 namespace texelink::detail {
 
 void Retirement::retire(std::shared_ptr<const void> object) {
-    const std::scoped_lock lock(mutex_);
+    std::unique_lock lock(mutex_);
+    if (const auto step = last_steps_.extract(object.get())) {
+        lock.unlock();
+        step.mapped()();
+        lock.lock();
+    }
     owned_.erase(object.get());
     fresh_.push_back(std::move(object));
 }
@@ -11,6 +16,11 @@ void Retirement::retire(std::shared_ptr<const void> object) {
 void Retirement::note_owned(const void* object) {
     const std::scoped_lock lock(mutex_);
     owned_.insert(object);
+}
+
+void Retirement::before_retiring(const void* object, std::function<void()> step) {
+    const std::scoped_lock lock(mutex_);
+    last_steps_[object] = std::move(step);
 }
 
 bool Retirement::is_owned(const void* object) const {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <deque>
+#include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -22,6 +24,8 @@ public:
     void retire(std::shared_ptr<const void> object);
     /// Notes that an object has an owner, until it is retired.
     void note_owned(const void* object);
+    /// `step` is called as its owner retires it, on that thread.
+    void before_retiring(const void* object, std::function<void()> step);
     [[nodiscard]] bool is_owned(const void* object) const;
     /// For one that a pass has kept alive. If its owner has gone meanwhile, it waits for the queue once more.
     void retire_if_ownerless(std::shared_ptr<const void> object);
@@ -48,6 +52,7 @@ private:
     const vulkan::Markers& markers_;
     mutable std::mutex mutex_;
     std::set<const void*> owned_;
+    std::map<const void*, std::function<void()>> last_steps_;
     // An object goes through these in order.
     std::vector<std::pair<std::optional<vulkan::Markers::Marker>, Objects>> marked_;
     Objects fresh_;

@@ -37,19 +37,19 @@ void report_fallback(const Resource& resource) {
 }
 
 /// The resource whose memory crosses: a stand-in, if there is one.
-const Resource& carrier_of(const Resource& resource) {
-    return resource.stand_in.resource ? *resource.stand_in.resource : resource;
+const Resource* carrier_of(const Resource& resource) {
+    return resource.stand_in.resource ? resource.stand_in.resource.get() : &resource;
 }
 
 /// Null if the transport needs none.
-VkBuffer staging_of(const Resource& resource) { return carrier_of(resource).staging.handle.get(); }
+VkBuffer staging_of(const Resource& resource) { return carrier_of(resource)->staging.handle.get(); }
 
 /// Only exported memory changes its owner. The host, and so the cpu executor, needs no more than a barrier.
 void record_change_of_owner(const vulkan::Device& device, VkCommandBuffer commands, const Resource& resource,
                             const vulkan::Transition& change) {
     if (resource.transport == Transport::buffer) vulkan::transition(device, commands, staging_of(resource), change);
     if (resource.transport == Transport::shared && !resource.core.traits().works_in_mapped_memory)
-        carrier_of(resource).record_transition(commands, change);
+        carrier_of(resource)->record_transition(commands, change);
 }
 
 /// Why what kernels write would not reach Vulkan's resource, or nothing.
@@ -168,7 +168,7 @@ void record_release(const vulkan::Device& device, VkCommandBuffer commands, std:
     for_each_then_barrier(device, commands, held, [&](const Held& entry) {
         const Resource& resource = *entry.resource;
         if (staging_of(resource) == VK_NULL_HANDLE || resource.is_overwritten) return false;
-        carrier_of(resource).record_copy_to(commands, staging_of(resource));
+        carrier_of(resource)->record_copy_to(commands, staging_of(resource));
         return true;
     });
     for (const Held& entry : held) record_change_of_owner(device, commands, *entry.resource, to_executor(device));
@@ -194,7 +194,7 @@ void record_acquire(const vulkan::Device& device, VkCommandBuffer commands, std:
         const Resource& resource = *entry.resource;
         if (!is_copied_back(entry) || staging_of(resource) == VK_NULL_HANDLE) return false;
         resource.side->settle();
-        carrier_of(resource).record_copy_from(commands, staging_of(resource));
+        carrier_of(resource)->record_copy_from(commands, staging_of(resource));
         return true;
     });
     for_each_then_barrier(device, commands, held, [&](const Held& entry) {

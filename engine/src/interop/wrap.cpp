@@ -3,6 +3,7 @@
 #include "texelink/wrap.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include "base/fail.hpp"
 #include "base/format_names.hpp"
@@ -90,7 +91,8 @@ std::string twin_obstacle(const WrappedImage& wrapped, const ImageDesc& desc) {
     if (wrapped.plane) return "it is a plane of an image";
     if (is_cube_compatible(info) != info_of(desc.shape).cube) return "it is cube-compatible, and not used as a cube";
     if ((info.usage & transfers) != transfers) return "its layout can be proved only if it has both transfer usages";
-    if (!vulkan::has_known_chain(info)) return "its create info has an extension that may change its layout";
+    if (!vulkan::has_known_chain(info))
+        return "its create info has an extension, or a type of handle, that may change its layout";
     return "";
 }
 
@@ -102,6 +104,20 @@ vulkan::Memory borrow_memory(const ApplicationMemory& memory, VkDeviceSize neede
     require(!memory.dedicated || memory.offset == 0, name, "the offset 0 in memory that is dedicated");
     return {
         .handle = borrowed(memory.handle), .size = memory.size, .offset = memory.offset, .dedicated = memory.dedicated};
+}
+
+/// The application may free its resource as soon as the wrapper is gone, and knows nothing of the library's own
+/// submits. So the wrapper waits for those, by the few calls that any thread may make.
+void wait_for_library_at_end(detail::Resource& resource) {
+    resource.core.retired.before_retiring(&resource, [&resource] {
+        if (!resource.is_used_by_library) return;
+        const vulkan::Submitter& submitter = resource.core.devices.submitter;
+        const std::uint64_t last = submitter.last_submitted();
+        const auto start = std::chrono::steady_clock::now();
+        while (submitter.progress().peek().value_or(last) < last &&
+               std::chrono::steady_clock::now() - start < resource.core.options.timeout)
+            std::this_thread::sleep_for(std::chrono::microseconds(50));
+    });
 }
 
 }  // namespace
@@ -133,7 +149,9 @@ Image Context::wrap(const WrappedImage& wrapped) {
     image->recipe = vulkan::ImageRecipe(info);
     image->sharing_obstacle = binding_obstacle(wrapped.memory, info.pNext, info.sharingMode);
     if (image->sharing_obstacle.empty()) image->sharing_obstacle = twin_obstacle(wrapped, image->desc);
+    image->was_given_memory = wrapped.memory.handle != VK_NULL_HANDLE;
     attach_later(*image, wrapped.transport);
+    wait_for_library_at_end(*image);
     return detail::Access::make<Image>(core_, std::move(image));
 }
 
@@ -149,7 +167,9 @@ Buffer Context::wrap(const WrappedBuffer& wrapped) {
     buffer->is_wrapped = true;
     buffer->buffer = {borrow_memory(wrapped.memory, info.size, wrapped.name), borrowed(wrapped.buffer)};
     buffer->sharing_obstacle = binding_obstacle(wrapped.memory, info.pNext, info.sharingMode);
+    buffer->was_given_memory = wrapped.memory.handle != VK_NULL_HANDLE;
     attach_later(*buffer, wrapped.transport);
+    wait_for_library_at_end(*buffer);
     return detail::Access::make<Buffer>(core_, std::move(buffer));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <mutex>
 #include <optional>
@@ -135,6 +136,7 @@ public:
                          std::span<const TimelinePoint> signals = {});
 
     [[nodiscard]] const Timeline& progress() const { return progress_; }
+    /// From any thread.
     [[nodiscard]] std::uint64_t last_submitted() const { return submitted_; }
 
     // Each use of a command buffer has a number, counted from 1.
@@ -158,7 +160,7 @@ private:
     Timeline progress_;
     Owned<VkCommandPool> pool_;
     std::vector<Entry> entries_;
-    std::uint64_t submitted_ = 0;
+    std::atomic<std::uint64_t> submitted_ = 0;
     std::uint64_t begun_ = 0;
 };
 

@@ -15,6 +15,9 @@ ImageRecipe::ImageRecipe(const VkImageCreateInfo& given) : info(given) {
 }
 
 bool has_known_chain(const VkImageCreateInfo& info) {
+    const auto* external =
+        in_chain<VkExternalMemoryImageCreateInfo>(info.pNext, VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO);
+    if (external != nullptr && external->handleTypes != platform::memory_handle_type) return false;
     for (const auto* link = static_cast<const VkBaseInStructure*>(info.pNext); link != nullptr; link = link->pNext) {
         if (link->sType != VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO &&
             link->sType != VK_STRUCTURE_TYPE_IMAGE_FORMAT_LIST_CREATE_INFO)

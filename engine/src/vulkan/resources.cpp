@@ -97,7 +97,14 @@ void require_support(const Device& device, const VkImageCreateInfo& image, Place
 
 Owned<VkImageView> make_view(const Device& device, const ImageDesc& desc, VkImage image, VkImageViewType type,
                              VkImageSubresourceRange range) {
+    if (type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY) require_cube_arrays(device);
+    // An image may have storage usage for the sake of views in another format.
+    const bool stores =
+        (format_features(device, desc.format, Placement::device) & VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT) != 0;
+    const VkImageViewUsageCreateInfo narrower{.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO,
+                                              .usage = desc.usage & ~VkImageUsageFlags{VK_IMAGE_USAGE_STORAGE_BIT}};
     const VkImageViewCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+                                     .pNext = !stores && narrower.usage != desc.usage ? &narrower : nullptr,
                                      .image = image,
                                      .viewType = type,
                                      .format = desc.format,
@@ -170,9 +177,12 @@ DeviceBuffer create_buffer(const Device& device, std::size_t size, VkBufferUsage
     return buffer;
 }
 
+void require_cube_arrays(const Device& device) {
+    if (!device.enabled.cube_arrays) fail(ErrorCode::unsupported, "the Vulkan device lacks the feature imageCubeArray");
+}
+
 ImageRecipe recipe_for(const Device& device, const ImageDesc& desc) {
-    if (desc.shape == Shape::cube_array && !device.enabled.cube_arrays)
-        fail(ErrorCode::unsupported, "the Vulkan device lacks the feature imageCubeArray");
+    if (desc.shape == Shape::cube_array) require_cube_arrays(device);
     VkImageCreateFlags flags = info_of(desc.shape).cube ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0;
     if (desc.shape == Shape::d3 && (desc.usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) != 0)
         flags = VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT;

@@ -46,6 +46,7 @@ DeviceImage create_image(const Device& device, const VkImageCreateInfo& info, Pl
 
 /// Exportable, and bound as `memory` says: to a dedicated allocation, or at an offset of the same alignment.
 DeviceImage create_exported_like(const Device& device, const ImageRecipe& recipe, const Memory& memory);
+void require_cube_arrays(const Device& device);
 ImageRecipe recipe_for(const Device& device, const ImageDesc& desc);
 
 VkFormatFeatureFlags format_features(const Device& device, VkFormat format, Placement placement);

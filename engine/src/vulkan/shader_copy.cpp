@@ -127,12 +127,14 @@ CopyPipelines::Key key_of(const CopyEnd& source, const CopyEnd& target, VkFormat
 }
 
 /// One level, with its layers or faces as an array.
-Owned<VkImageView> level_view(const Device& device, const CopyEnd& end, std::uint32_t level) {
+Owned<VkImageView> level_view(const Device& device, const CopyEnd& end, std::uint32_t level, VkImageUsageFlags usage) {
     const unsigned axes = info_of(end.desc.shape).axes;
     VkImageViewType type = VK_IMAGE_VIEW_TYPE_2D_ARRAY;
     if (axes == 1) type = VK_IMAGE_VIEW_TYPE_1D_ARRAY;
     if (axes == 3) type = VK_IMAGE_VIEW_TYPE_3D;
+    const VkImageViewUsageCreateInfo only{.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO, .usage = usage};
     const VkImageViewCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+                                     .pNext = &only,
                                      .image = end.image,
                                      .viewType = type,
                                      .format = end.desc.format,
@@ -187,7 +189,8 @@ ShaderCopy::ShaderCopy(const Device& device, CopyPipelines& pipelines, const Cop
         device.create(device.vk.CreateDescriptorPool, device.vk.DestroyDescriptorPool, pool, "vkCreateDescriptorPool");
 
     for (std::uint32_t index = 0; index < desc.levels; ++index) {
-        Level level{.source = level_view(device, source, index), .target = level_view(device, target, index)};
+        Level level{.source = level_view(device, source, index, VK_IMAGE_USAGE_SAMPLED_BIT),
+                    .target = level_view(device, target, index, VK_IMAGE_USAGE_STORAGE_BIT)};
         const Extent size = desc.level_extent(index);
         level.threads = {size.width, size.height, desc.slice_count(index)};
         if (info_of(desc.shape).axes == 1) level.threads = {size.width, desc.layers};

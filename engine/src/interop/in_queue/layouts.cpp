@@ -16,15 +16,6 @@ bool can_be_sampled(VkImageLayout layout) {
            layout == VK_IMAGE_LAYOUT_DEPTH_READ_ONLY_OPTIMAL;
 }
 
-/// Depth and stencil change their layout together, unless it is one for depth alone. So do all planes.
-VkImageAspectFlags aspects_of(const ImageState& image) {
-    if (!is_depth(image.desc.format)) return VK_IMAGE_ASPECT_COLOR_BIT;
-    const bool depth_alone = image.resting_layout == VK_IMAGE_LAYOUT_DEPTH_ATTACHMENT_OPTIMAL ||
-                             image.resting_layout == VK_IMAGE_LAYOUT_DEPTH_READ_ONLY_OPTIMAL;
-    if (depth_alone || !find_engine_format(image.desc.format)->has_stencil) return VK_IMAGE_ASPECT_DEPTH_BIT;
-    return VK_IMAGE_ASPECT_DEPTH_BIT | VK_IMAGE_ASPECT_STENCIL_BIT;
-}
-
 void record(const vulkan::Device& device, VkCommandBuffer commands, const std::vector<VkImageMemoryBarrier>& images) {
     const VkMemoryBarrier all{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
                               .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
@@ -41,16 +32,15 @@ void QueueLayouts::add(const ImageState& image, bool as_surface) {
     if (resting == VK_IMAGE_LAYOUT_GENERAL || (can_be_sampled(resting) && !as_surface)) return;
     // The planes of a frame are several images with one VkImage.
     if (std::ranges::count(entry_, image.image.handle.get(), &VkImageMemoryBarrier::image) > 0) return;
-    VkImageMemoryBarrier change{
-        .sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-        .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
-        .dstAccessMask = any_access,
-        .oldLayout = resting,
-        .newLayout = VK_IMAGE_LAYOUT_GENERAL,
-        .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-        .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-        .image = image.image.handle.get(),
-        .subresourceRange = {aspects_of(image), 0, image.desc.levels, 0, image.desc.layer_count()}};
+    VkImageMemoryBarrier change{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+                                .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
+                                .dstAccessMask = any_access,
+                                .oldLayout = resting,
+                                .newLayout = VK_IMAGE_LAYOUT_GENERAL,
+                                .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+                                .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+                                .image = image.image.handle.get(),
+                                .subresourceRange = image.resting_range()};
     entry_.push_back(change);
     std::swap(change.oldLayout, change.newLayout);
     exit_.push_back(change);

@@ -146,6 +146,7 @@ VkImageView QueueViews::view(const ImageState& image, const ImageState& texels, 
     const auto [usage, first_level, levels, swizzled] = key;
     // Surfaces see a cube's faces as layers.
     const bool faces = usage == VK_IMAGE_USAGE_STORAGE_BIT && info_of(image.desc.shape).cube;
+    if (image.desc.shape == Shape::cube_array && !faces) vulkan::require_cube_arrays(image.core.devices.device);
     const VkImageViewUsageCreateInfo only{.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO, .usage = usage};
     const VkImageViewCreateInfo info{
         .sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
