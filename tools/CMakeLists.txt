@@ -67,7 +67,6 @@ add_tool(conformance
     conformance/sweep_sharing.cpp
     conformance/sweep_surfaces.cpp
     conformance/sweep_textures.cpp)
-target_link_libraries(texelink_conformance PRIVATE texelink::render)
 compile_apart("-frounding-math;-O1" conformance/builtin_oracle.cpp)
 target_link_libraries(texelink_conformance PRIVATE texelink::render)
 texelink_add_kernels(texelink_conformance conformance/formats.cu conformance/numbers.cu conformance/sharing.cu)

@@ -178,7 +178,7 @@ public:
     void copy(VkCommandBuffer commands, const ApplicationImage& source, const Image& target);
     /// The same, into the application's image.
     void copy(VkCommandBuffer commands, const Image& source, const ApplicationImage& target);
-    /// Records a copy of a D32 image, which kernels cannot share, into an R32F image of the same size.
+    /// Records a copy of a D32 image into an R32F image of the same size.
     void copy_depth(VkCommandBuffer commands, const Image& depth, const Image& target);
 
     /// For tools that look at passes which they did not record. It replaces the last one, and may be empty.

@@ -50,8 +50,8 @@ struct ImageSource {
 bool is_raw_image(const std::filesystem::path& path);
 
 /// Reads PNG, JPEG, OpenEXR, Radiance HDR, PNM, PFM, NumPy, KTX2 or DDS, known by its content, and converts as `layout`
-/// says. BC blocks are decoded on a Vulkan device that lasts for the call. A .bin or .raw file is bare texels, for
-/// which `layout` must give format and extent. Throws on loss, unless `source` is given.
+/// says. BC blocks are decoded. A .bin or .raw file is bare texels, for which `layout` must give format and extent.
+/// Throws on loss, unless `source` is given.
 HostImage read_image(const std::filesystem::path& path, const ImageLayout& layout = {}, ImageSource* source = nullptr);
 
 /// The same for the contents of a file that describes itself.
