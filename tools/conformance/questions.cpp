@@ -254,7 +254,7 @@ private:
         }
     }
 
-    // Multisampled images cannot be shared, so these put their instructions to ordinary ones.
+    // Kernels never get a multisampled image, so these put their instructions to ordinary ones.
     void mismatches() {
         const auto risky = [&](const std::string& name, const ImageDesc& desc, std::string code, const Fill& fill,
                                Binding binding = Binding::unchecked) {
