@@ -12,6 +12,7 @@ using namespace stage;
 inline const Drag orbit_drag{.across = "yaw", .down = "pitch", .across_rate = -180, .down_rate = 120};
 
 Sample scene_sample();
+Sample cameras_sample();
 Sample address_modes_sample();
 Sample surface_bounds_sample();
 Sample narrow_formats_sample();

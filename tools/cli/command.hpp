@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/kernel_command.hpp"
+#include "cli/scene_command.hpp"
 #include "support/quantizer.hpp"
 #include "texelink/context.hpp"
 
@@ -31,6 +32,7 @@ struct RenderCommand {
     std::vector<std::string> files;
     bool ui = false;
     float scale = 0;
+    SceneCommand scene;
 };
 
 struct RunCommand {

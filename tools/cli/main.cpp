@@ -125,26 +125,38 @@ private:
         add_list(app, "--set", look_.settings, "NAME=VALUE; `list SAMPLE` gives the names");
         add_list(app, "--show", look_.look, "NAME=VALUE for the inspector, such as image=bloom, level=2 or zoom=40");
         add_list(app, "--open", look_.files, "An image file to list beside the subject's images");
-        app.add_option("--time", look_.seconds, "Where the animation starts, in seconds (0)");
+        app.add_option("--time", look_.seconds, "Where the animation starts, in seconds (0)")
+            ->each([this](const std::string&) { look_.scene.plays = true; });
         app.add_option("--ui-scale", look_.scale, "The size of the interface (the display's own)")
             ->check(CLI::Range(0.5, 4.0));
     }
 
+    void add_scene_options(CLI::App& app) {
+        const auto scene = [](CLI::Option* option) { option->group("For a .gltf or .glb file"); };
+        scene(app.add_option("--eye", look_.scene.eye, "X,Y,Z (the file's first camera, or one that frames it all)"));
+        scene(app.add_option("--target", look_.scene.target, "X,Y,Z (the middle of the scene)"));
+        scene(app.add_option("--fov", look_.scene.fov, "The vertical field of view, in degrees"));
+        scene(app.add_option("--aov", look_.scene.aov, "color, depth, normal, ids or motion (color)"));
+        scene(app.add_option("--environment", look_.scene.environment, "A panorama or a cube to light it with"));
+        scene(app.add_flag("--allow-outside", look_.scene.allow_outside, "Let it name files outside its own folder"));
+    }
+
     void add_picture_commands() {
-        CLI::App& viewer = command("view", "Show a sample, images or a kernel's result in a window",
+        CLI::App& viewer = command("view", "Show a sample, a scene, images or a kernel's result in a window",
                                    [this] { return view(common_, kernel_, look_); });
-        viewer.add_option("SUBJECT", kernel_.file, "A sample, an image, or a .cu, .cuh or .ptx file");
+        viewer.add_option("SUBJECT", kernel_.file, "A sample, a glTF scene, an image, or a .cu, .cuh or .ptx file");
         viewer.add_option("MORE", kernel_.arguments, "More images, or the kernel's arguments");
         add_look_options(viewer);
+        add_scene_options(viewer);
         add_kernel_options(viewer);
 
         command("list", "List the samples, or a sample's parameters", [this] {
             return list(common_, first_);
         }).add_option("SAMPLE", first_);
 
-        CLI::App& shot = command("render", "Write a sample's picture, with no display",
+        CLI::App& shot = command("render", "Write the picture of a sample or a scene, with no display",
                                  [this] { return render(common_, kernel_, look_); });
-        shot.add_option("SUBJECT", kernel_.file, "A sample, an image, or a .cu, .cuh or .ptx file")->required();
+        shot.add_option("SUBJECT", kernel_.file, "A sample, a glTF scene, an image, or a .cu, .cuh or .ptx file")->required();
         shot.add_option("MORE", kernel_.arguments, "More images, or the kernel's arguments");
         shot.add_option("-o,--output", look_.output,
                         "A .png, .exr, .ktx2, .npy or .bin file, with any keys, as in out.png,format=rgba8_srgb")
@@ -153,6 +165,7 @@ private:
             ->check(CLI::Range(1, 1000000));
         shot.add_flag("--ui", look_.ui, "Include the panels");
         add_look_options(shot);
+        add_scene_options(shot);
         add_kernel_options(shot);
 
         CLI::App& job = command("run", "Run a .cu, .cuh or .ptx kernel on images and buffers",

@@ -7,6 +7,7 @@
 #include "cli/command.hpp"
 #include "cli/kernel_sample.hpp"
 #include "cli/outputs.hpp"
+#include "cli/scene_sample.hpp"
 #include "gallery/gallery.hpp"
 #include "inspector/screenshot.hpp"
 #include "inspector/viewer.hpp"
@@ -28,22 +29,34 @@ bool names_file(const std::string& word) {
 struct Opening {
     std::vector<stage::Sample> samples;
     inspector::State state;
+    Keys scene_files;
 };
 
-Opening opening_of(const KernelCommand& subject, const RenderCommand& command) {
+Opening opening_of(const KernelCommand& subject, const RenderCommand& command, bool in_window) {
     const bool kernel = is_kernel_file(subject.file);
-    const bool files = !kernel && (names_file(subject.file) || !subject.arguments.empty());
+    const bool scene = is_scene_file(subject.file);
+    if (!scene && command.scene.any_given())
+        usage_error("--eye, --target, --fov, --aov, --environment and --allow-outside are for a .gltf or .glb file");
+    if (scene && !subject.arguments.empty()) usage_error("a scene stands alone; give images with --open");
+    const bool files = !kernel && !scene && (names_file(subject.file) || !subject.arguments.empty());
     std::vector<stage::Sample> samples = gallery::samples();
     if (kernel) samples.insert(samples.begin(), kernel_sample(subject));
     if (files) samples.insert(samples.begin(), stage::Sample{inspector::files_only()});
-    const bool named = !kernel && !files && !subject.file.empty();
+    Keys scene_files;
+    if (scene) {
+        SceneCommand wanted = command.scene;
+        wanted.plays |= in_window || command.frames > 1;
+        wanted.inspected = in_window || command.ui || !command.look.empty();
+        samples.insert(samples.begin(), scene_file_sample(subject.file, wanted, scene_files));
+    }
+    const bool named = !kernel && !scene && !files && !subject.file.empty();
     inspector::State state(named ? stage::find_sample(samples, subject.file).subject : samples.front().subject);
     state.files = files ? Keys{subject.file} + subject.arguments + command.files : command.files;
     if (!std::isfinite(command.seconds)) usage_error("--time must be finite");
     state.seconds = command.seconds;
     for (const std::string& assignment : command.settings) state.settings.assign(assignment);
     for (const std::string& assignment : command.look) state.look.assign(assignment);
-    return {std::move(samples), std::move(state)};
+    return {std::move(samples), std::move(state), std::move(scene_files)};
 }
 
 Extent size_of(const RenderCommand& look) {
@@ -88,7 +101,7 @@ Json list_parameters(const Common& common, const std::string& name) {
 }  // namespace
 
 int view(const Common& common, const KernelCommand& subject, const RenderCommand& look) {
-    auto [samples, state] = opening_of(subject, look);
+    auto [samples, state, scene_files] = opening_of(subject, look, true);
     // A file that cannot be read at the start is bad usage, not something to show.
     for (const std::string& file : state.files) {
         ImageSource unreported;
@@ -110,18 +123,21 @@ int list(const Common& common, const std::string& sample) {
 
 int render(const Common& common, const KernelCommand& subject, const RenderCommand& command) {
     using Content = inspector::Screenshot::Content;
-    const auto [samples, state] = opening_of(subject, command);
+    const auto [samples, state, scene_files] = opening_of(subject, command, false);
     const Content bare = command.look.empty() ? Content::picture : Content::view;
     const inspector::Screenshot shot{size_of(command), command.frames, command.ui ? Content::window : bare,
                                      command.scale > 0 ? command.scale : 1};
     const Spec target(command.output, image_keys());
     check_encodable(target.name, {.extent = shot.size});
-    Keys inputs = is_kernel_file(subject.file) ? files_read_by(subject) : Keys();
+    Keys inputs = is_kernel_file(subject.file) ? files_read_by(subject) : scene_files;
     for (const std::string& file : state.files) inputs = inputs + Spec(file, image_keys()).files();
     check_output(target.name, inputs);
     Context context = Context::create(common.context);
     stage::Runner runner(context, common.context, samples);
-    const OutputImage result = encode_as(target, inspector::screenshot(runner, context, common.context, state, shot));
+    HostImage picture = inspector::screenshot(runner, context, common.context, state, shot);
+    // A scene's images are arrays, with a layer for the one camera.
+    if (!scene_files.empty()) picture = convert_image(picture, {.shape = Shape::d2});
+    const OutputImage result = encode_as(target, std::move(picture));
     OutputFiles files;
     add_output(files, target.name, result.file);
     if (common.json)

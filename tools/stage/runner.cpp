@@ -38,9 +38,10 @@ inspector::Overview Runner::update(const inspector::Query& query) {
     }
     if (revision_ != query.revision) load_kernels(query.revision);
     const bool refine = overview_.report.draft && !query.hurry && !draw_error_;
-    if (module_ && (drawn_ != query.view || refine)) draw_or_go_back(query.view, query.hurry);
+    const bool has_kernels = module_ || sample_->kernels.path.empty();
+    if (has_kernels && (drawn_ != query.view || refine)) draw_or_go_back(query.view, query.hurry);
     overview_.error = draw_error_ ? draw_error_ : source_error_;
-    overview_.readable = module_ && !draw_error_;
+    overview_.readable = has_kernels && !draw_error_;
     return overview_;
 }
 
@@ -101,7 +102,7 @@ void Runner::load_kernels(unsigned revision) {
     };
     if (!last_good_ && !file.built.empty()) module_ = last_good_ = load(file.built);
     source_error_ = draw_error_ = std::nullopt;
-    if (revision > 0 || file.built.empty()) source_error_ = failure_of([&] { module_ = load(file.ptx()); });
+    if (!file.path.empty() && (revision > 0 || file.built.empty())) source_error_ = failure_of([&] { module_ = load(file.ptx()); });
     if (source_error_) module_ = last_good_;
     stage_->use(module_);
     revision_ = revision;

@@ -23,7 +23,7 @@ using inspector::View;
 
 struct Sample {
     inspector::Subject subject;
-    KernelFile kernels{};
+    KernelFile kernels{};  ///< With no path, it has none of its own.
     /// Records and submits one frame of Stage::renderer(). Empty for a subject with no images.
     std::function<void(Stage&, const View&)> draw{};
     /// For settings in which a kernel faults on purpose, from which a GPU would not recover.

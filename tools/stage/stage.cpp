@@ -68,12 +68,17 @@ bool Stage::stale(const std::string& step, const Key& key) {
     return false;
 }
 
-const Image& Stage::full_or_draft(const std::string& step, const Image& image) {
+bool Stage::drafts(const std::string& step) {
     Step& known = steps_[step];
-    if (!hurry_ || !known.slow) return image;  // NOLINT(bugprone-return-const-ref-from-parameter): the stage owns it.
+    if (!hurry_ || !known.slow) return false;
     known.key.reset();
     known.drafted = true;
     report.draft = true;
+    return true;
+}
+
+const Image& Stage::full_or_draft(const std::string& step, const Image& image) {
+    if (!drafts(step)) return image;  // NOLINT(bugprone-return-const-ref-from-parameter): the stage owns it.
     ImageDesc desc = image.desc();
     desc.extent = desc.level_extent(1);
     Image& small = images_[step + " draft"];

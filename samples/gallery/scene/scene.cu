@@ -8,11 +8,11 @@ using namespace texelink::gallery;
 using Level = Surface2D<float, Format::rgba16_float>;
 
 /// The light above the threshold, at half the size.
-__global__ void find_glare(Texture2D<> scene, Level glare, float threshold) {
+__global__ void find_glare(Texture2DArray<> scene, Level glare, float threshold) {
     int2 at;
     float2 uv;
     if (!thread_of(glare, at, uv)) return;
-    const float3 light = rgb(scene.sample(uv));
+    const float3 light = rgb(scene.sample(uv, 0));
     const float peak = fmaxf(light.x, fmaxf(light.y, light.z));
     glare.store(opaque(fminf(fmaxf(peak - threshold, 0), 16) / fmaxf(peak, 1e-4F) * light), at.x, at.y);
 }
@@ -41,7 +41,7 @@ __global__ void spread(Texture2D<> chain, Level target, int level) {
     target.store(opaque(mix(rgb(target.load(at.x, at.y)), blurred(chain, uv, level + 1, 0.5F), 0.65F)), at.x, at.y);
 }
 
-__global__ void lens(Texture2D<> scene, Texture2D<> glare, Picture picture, float bloom, float exposure,
+__global__ void lens(Texture2DArray<> scene, Texture2D<> glare, Picture picture, float bloom, float exposure,
                      float distortion, float aberration, float vignette) {
     int2 at;
     float2 uv;
@@ -58,7 +58,7 @@ __global__ void lens(Texture2D<> scene, Texture2D<> glare, Picture picture, floa
         const float scale = bend * (1 + fringe * aberration * radius2);
         return float2{0.5F + (uv.x - 0.5F) * scale, 0.5F + (uv.y - 0.5F) * scale};
     };
-    float3 light{scene.sample(place(-2)).x, scene.sample(place(-1)).y, scene.sample(place(0)).z};
+    float3 light{scene.sample(place(-2), 0).x, scene.sample(place(-1), 0).y, scene.sample(place(0), 0).z};
     if (bloom > 0) light = light + bloom * rgb(glare.sample_level(place(-1), 1));
     picture.store(opaque(film(exposure * (1 - vignette * radius2) * light)), at.x, at.y);
 }
