@@ -49,8 +49,9 @@ add_tool(stage
     stage/kernel_file.cpp
     stage/runner.cpp
     stage/sample.cpp
+    stage/scene_step.cpp
     stage/stage.cpp)
-target_link_libraries(texelink_stage PUBLIC texelink_inspector)
+target_link_libraries(texelink_stage PUBLIC texelink_inspector texelink::scene)
 
 add_tool(conformance
     conformance/builtin_oracle.cpp
@@ -75,12 +76,15 @@ texelink_add_shaders(texelink_conformance conformance/read_blocks.comp)
 add_tool(bench
     bench/bare_vulkan.cpp
     bench/by_hand.cpp
+    bench/cameras_by_hand.cpp
     bench/host.cpp
     bench/in_queue.cpp
     bench/interop.cpp
     bench/jobs.cpp
-    bench/race.cpp)
-target_link_libraries(texelink_bench PUBLIC texelink::render)
+    bench/race.cpp
+    bench/scenes.cpp)
+target_link_libraries(texelink_bench PUBLIC texelink::scene)
+texelink_add_shaders(texelink_bench bench/shaders/cameras.frag bench/shaders/cameras.vert)
 texelink_add_kernels(texelink_bench bench/jobs.cu)
 texelink_add_kernels(texelink_bench bench/overhead.cu ARCHITECTURES 89)
 foreach(job blur cube gather mandelbrot march match nothing tone_map trilinear warp warp_floats)
@@ -102,6 +106,7 @@ add_tool(cli
     cli/picture_commands.cpp
     cli/quantize.cpp
     cli/run.cpp
+    cli/scene_sample.cpp
     cli/surface_format.cpp
     cli/viewer_times.cpp)
 target_link_libraries(texelink_cli PUBLIC texelink_bench texelink_conformance texelink_gallery texelink_inspector)

@@ -15,16 +15,16 @@ constexpr VkExternalSemaphoreHandleTypeFlagBits semaphore_handle = VK_EXTERNAL_S
 constexpr VkPipelineStageFlags all_commands = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
 constexpr VkAccessFlags any_access = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT;
 
-void check(VkResult result, std::string_view call) {
-    if (result == VK_SUCCESS) return;
-    throw Error(ErrorCode::device_lost, fmt::format("{} failed with Vulkan result {}", call, static_cast<int>(result)));
-}
-
 VkBufferImageCopy whole_image(Extent size) {
     return {.imageSubresource = first_level, .imageExtent = {size.width, size.height, 1}};
 }
 
 }  // namespace
+
+void BareVulkan::check(VkResult result, std::string_view call) {
+    if (result == VK_SUCCESS) return;
+    throw Error(ErrorCode::device_lost, fmt::format("{} failed with Vulkan result {}", call, static_cast<int>(result)));
+}
 
 BareVulkan::BareVulkan(const Context& context, const ContextOptions& options) : handles_(context.vulkan()) {
     PFN_vkGetInstanceProcAddr load = options.vulkan_loader;
@@ -94,6 +94,13 @@ BareVulkan::DeviceImage BareVulkan::create_image(Extent size, VkImageUsageFlags 
     const Allocation allocation = allocate(needs, {VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT}, &dedicated);
     check(vk_.BindImageMemory(handles_.device, image, allocation.memory, 0), "vkBindImageMemory");
     return {image, allocation, info};
+}
+
+VkPipeline BareVulkan::create_pipeline(const VkGraphicsPipelineCreateInfo& info) {
+    VkPipeline made = VK_NULL_HANDLE;
+    check(vk_.CreateGraphicsPipelines(device(), VK_NULL_HANDLE, 1, &info, nullptr, &made), "vkCreateGraphicsPipelines");
+    cleanup_.add([this, made] { vk_.DestroyPipeline(device(), made, nullptr); });
+    return made;
 }
 
 BareVulkan::MappedBuffer BareVulkan::create_buffer(VkDeviceSize size) {

@@ -15,7 +15,11 @@
     X(GetBufferMemoryRequirements) X(BindBufferMemory) X(CreateSemaphore) X(DestroySemaphore) X(GetSemaphoreFdKHR)    \
     X(WaitSemaphores) X(CreateCommandPool) X(DestroyCommandPool) X(AllocateCommandBuffers) X(BeginCommandBuffer)      \
     X(EndCommandBuffer) X(CmdPipelineBarrier) X(CmdCopyImage) X(CmdCopyImageToBuffer) X(CmdCopyBufferToImage)         \
-    X(QueueSubmit)
+    X(QueueSubmit) X(CreateShaderModule) X(DestroyShaderModule) X(CreateDescriptorSetLayout)                          \
+    X(DestroyDescriptorSetLayout) X(CreateDescriptorPool) X(DestroyDescriptorPool) X(AllocateDescriptorSets)          \
+    X(UpdateDescriptorSets) X(CreatePipelineLayout) X(DestroyPipelineLayout) X(CreateGraphicsPipelines)               \
+    X(DestroyPipeline) X(CmdBeginRendering) X(CmdEndRendering) X(CmdBindPipeline) X(CmdBindDescriptorSets)            \
+    X(CmdBindVertexBuffers) X(CmdBindIndexBuffer) X(CmdPushConstants) X(CmdDrawIndexed)
 // clang-format on
 
 namespace texelink::cli {
@@ -41,6 +45,11 @@ private:
 /// Owns all that it makes. Images are 2D and rgba8_unorm, and rest in the general layout.
 class BareVulkan {
 public:
+    struct Functions {
+#define TEXELINK_DECLARE(name) PFN_vk##name name = nullptr;  // NOLINT(bugprone-macro-parentheses): it declares a name.
+        TEXELINK_BARE_VULKAN(TEXELINK_DECLARE)
+#undef TEXELINK_DECLARE
+    };
     struct Allocation {
         VkDeviceMemory memory = VK_NULL_HANDLE;
         VkDeviceSize size = 0;
@@ -59,7 +68,21 @@ public:
     BareVulkan(const Context& context, const ContextOptions& options);
 
     [[nodiscard]] std::uint32_t queue_family() const { return handles_.queue_family; }
+    [[nodiscard]] VkDevice device() const { return handles_.device; }
+    [[nodiscard]] const Functions& vk() const { return vk_; }
     void abandon() { cleanup_.abandon(); }
+
+    /// Any object that has a create and a destroy function of the usual form.
+    template <class Info, class Handle>
+    Handle create(VkResult (*make)(VkDevice, const Info*, const VkAllocationCallbacks*, Handle*),
+                  void (*destroy)(VkDevice, Handle, const VkAllocationCallbacks*), const Info& info) {
+        Handle made = VK_NULL_HANDLE;
+        check(make(device(), &info, nullptr, &made), "creating an object");
+        cleanup_.add([this, destroy, made] { destroy(device(), made, nullptr); });
+        return made;
+    }
+    VkPipeline create_pipeline(const VkGraphicsPipelineCreateInfo& info);
+    static void check(VkResult result, std::string_view call);
 
     DeviceImage create_image(Extent size, VkImageUsageFlags usage, bool exportable);
     MappedBuffer create_buffer(VkDeviceSize size);
@@ -82,12 +105,6 @@ public:
     void wait(TimelinePoint point, std::chrono::duration<double> timeout) const;
 
 private:
-    struct Functions {
-#define TEXELINK_DECLARE(name) PFN_vk##name name = nullptr;  // NOLINT(bugprone-macro-parentheses): it declares a name.
-        TEXELINK_BARE_VULKAN(TEXELINK_DECLARE)
-#undef TEXELINK_DECLARE
-    };
-
     /// Of the first type that has the first of `choices` that any has.
     Allocation allocate(const VkMemoryRequirements& needs, std::initializer_list<VkMemoryPropertyFlags> choices,
                         const void* chain);

@@ -43,6 +43,7 @@ struct Benchmark {
     std::function<Measurement(const Track&)> measure;
     Needs needs = Needs::nothing;
     double goal = 0;  ///< The speed to reach, with the baseline as 1.
+    double goal_on_gpu = goal;
 };
 
 /// A photograph, repeated to fill an RGBA8 image.
@@ -58,5 +59,7 @@ std::vector<Benchmark> host_benchmarks();
 std::vector<Benchmark> interop_benchmarks();
 /// Kernels in the queue against the stream, and against shaders.
 std::vector<Benchmark> queue_benchmarks();
+/// Batches of cameras, and how scenes scale.
+std::vector<Benchmark> scene_benchmarks();
 
 }  // namespace texelink::cli

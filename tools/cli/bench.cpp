@@ -57,7 +57,7 @@ void show(const Benchmark& benchmark, const Measurement& measured) {
 int bench(const Common& common, const BenchCommand& command) {
     std::vector<Benchmark> benchmarks = shader_benchmarks();
     const std::size_t shader_count = benchmarks.size();
-    for (const auto more : {host_benchmarks, interop_benchmarks, queue_benchmarks})
+    for (const auto more : {host_benchmarks, interop_benchmarks, queue_benchmarks, scene_benchmarks})
         std::ranges::copy(more(), std::back_inserter(benchmarks));
     const Keys all = names_of(benchmarks) + Keys{"viewer"};
     std::vector<bool> chosen(all.size(), command.names.empty());
@@ -82,8 +82,9 @@ int bench(const Common& common, const BenchCommand& command) {
     double product = 1;
     std::size_t measured_count = 0;
     for (std::size_t i = 0; i < benchmarks.size(); ++i) {
-        const Benchmark& benchmark = benchmarks[i];
+        Benchmark& benchmark = benchmarks[i];
         if (!chosen[i]) continue;
+        if (machine.executor == ExecutorKind::cuda) benchmark.goal = benchmark.goal_on_gpu;
         std::string reason = obstacle(benchmark, machine);
         Measurement measured;
         try {
