@@ -193,6 +193,7 @@ if(io IN_LIST texelink_parts)
         src/io/ktx2.cpp
         src/io/likeness.cpp
         src/io/npy.cpp
+        src/io/picture.cpp
         src/io/png.cpp
         src/io/pnm.cpp
         src/io/screenshot.cpp
@@ -219,4 +220,31 @@ if(render IN_LIST texelink_parts)
         $<IF:$<TARGET_EXISTS:glm::glm-header-only>,glm::glm-header-only,glm::glm>)
     link_privately(render fmt::fmt glfw)
     texelink_add_shaders(texelink_render ${PROJECT_SOURCE_DIR}/shaders/fullscreen.vert)
+endif()
+
+if(scene IN_LIST texelink_parts)
+    add_part(scene
+        src/scene/animation.cpp
+        src/scene/gltf/accessor.cpp
+        src/scene/gltf/animations.cpp
+        src/scene/gltf/container.cpp
+        src/scene/gltf/document.cpp
+        src/scene/gltf/folder.cpp
+        src/scene/gltf/gltf.cpp
+        src/scene/gltf/images.cpp
+        src/scene/gltf/json.cpp
+        src/scene/gltf/materials.cpp
+        src/scene/gltf/meshes.cpp
+        src/scene/gltf/nodes.cpp
+        src/scene/gltf/reader.cpp
+        src/scene/gltf/uri.cpp
+        src/scene/gltf/vertices.cpp
+        src/scene/gltf/work.cpp
+        src/scene/scene_data.cpp
+        src/scene/validate.cpp)
+    # The JSON library is all headers, so an installation does not need it.
+    target_link_libraries(texelink_scene PUBLIC texelink::io texelink::render
+                                         PRIVATE Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+    link_privately(scene fmt::fmt)
+    precompile_headers(texelink_scene <glm/glm.hpp> <glm/gtc/quaternion.hpp> <nlohmann/json.hpp>)
 endif()

@@ -76,7 +76,7 @@ add_executable(texelink-tests
     numeric/narrow_test.cpp
     ptx/parser_test.cpp
     render/renderer_test.cpp)
-target_link_libraries(texelink-tests PRIVATE texelink_conformance OpenEXR::OpenEXR ZLIB::ZLIB)
+target_link_libraries(texelink-tests PRIVATE texelink_conformance texelink::scene OpenEXR::OpenEXR ZLIB::ZLIB)
 
 add_executable(texelink-tool-tests
     cli/bench_test.cpp

@@ -11,6 +11,7 @@
 #include "base/fail.hpp"
 #include "io/byte_reader.hpp"
 #include "io/codecs.hpp"
+#include "io/picture.hpp"
 
 namespace texelink::io {
 namespace {
@@ -141,14 +142,16 @@ void cmyk_to_rgba(std::span<std::byte> texels, bool adobe) {
     }
 }
 
-}  // namespace
-
-Decoded decode_jpeg(std::span<const std::byte> bytes, const ImageLayout& /*layout*/) {
-    Reader reader(bytes);
-    const jpeg_decompress_struct& jpeg = reader.jpeg;
-    const ImageDesc desc{jpeg.num_components == 1 ? VK_FORMAT_R8_UNORM : VK_FORMAT_R8G8B8A8_UNORM,
-                         {jpeg.image_width, jpeg.image_height}};
+ImageDesc claimed_desc(const jpeg_decompress_struct& jpeg) {
+    ImageDesc desc{jpeg.num_components == 1 ? VK_FORMAT_R8_UNORM : VK_FORMAT_R8G8B8A8_UNORM,
+                   {jpeg.image_width, jpeg.image_height}};
     check_claim(desc);
+    return desc;
+}
+
+HostImage read_texels(Reader& reader, std::span<const std::byte> bytes) {
+    const jpeg_decompress_struct& jpeg = reader.jpeg;
+    const ImageDesc desc = claimed_desc(jpeg);
     const std::size_t pitch = desc.packed_size() / desc.extent.height;
     if (is_doubtful(desc, bytes.size())) {
         // A progressive file makes the library allocate too. Huffman codes take at least a bit for 8x8 texels.
@@ -160,6 +163,24 @@ Decoded decode_jpeg(std::span<const std::byte> bytes, const ImageLayout& /*layou
         }
         Reader(bytes).read_rows(std::vector<std::byte>(pitch).data(), 0);
     }
+    HostImage image(desc);
+    reader.read_rows(image.bytes().data(), pitch);
+    if (reader.is_cmyk()) cmyk_to_rgba(image.bytes(), jpeg.saw_Adobe_marker != FALSE);
+    return image;
+}
+
+}  // namespace
+
+Extent jpeg_extent(std::span<const std::byte> bytes) { return claimed_desc(Reader(bytes).jpeg).extent; }
+
+HostImage jpeg_as_stored(std::span<const std::byte> bytes) {
+    Reader reader(bytes);
+    return read_texels(reader, bytes);
+}
+
+Decoded decode_jpeg(std::span<const std::byte> bytes, const ImageLayout& /*layout*/) {
+    Reader reader(bytes);
+    const jpeg_decompress_struct& jpeg = reader.jpeg;
     Orientation orientation;
     for (jpeg_saved_marker_ptr marker = jpeg.marker_list; marker != nullptr && orientation == Orientation{};
          marker = marker->next) {
@@ -167,9 +188,7 @@ Decoded decode_jpeg(std::span<const std::byte> bytes, const ImageLayout& /*layou
     }
     const std::string encoding = fmt::format("{}{}", jpeg.progressive_mode != FALSE ? "progressive" : "sequential",
                                              orientation == Orientation{} ? "" : ", turned upright");
-    HostImage image(desc);
-    reader.read_rows(image.bytes().data(), pitch);
-    if (reader.is_cmyk()) cmyk_to_rgba(image.bytes(), jpeg.saw_Adobe_marker != FALSE);
+    HostImage image = read_texels(reader, bytes);
     return {.image = upright(std::move(image), orientation), .encoding = encoding, .loss = reader.loss()};
 }
 

@@ -6,6 +6,7 @@
 #include "base/fail.hpp"
 #include "io/byte_reader.hpp"
 #include "io/codecs.hpp"
+#include "io/picture.hpp"
 
 namespace texelink::io {
 namespace {
@@ -123,13 +124,25 @@ std::optional<std::span<const std::byte>> find_chunk(std::span<const std::byte> 
     return std::nullopt;
 }
 
-}  // namespace
-
-Decoded decode_png(std::span<const std::byte> bytes, const ImageLayout& /*layout*/) {
-    Reader reader(bytes);
+HostImage read_texels(const Reader& reader, std::span<const std::byte> bytes) {
     if (is_doubtful(reader.desc, bytes.size())) Reader(bytes).read(std::vector<png_bytep>(reader.desc.extent.height));
     HostImage image(reader.desc);
     reader.read(row_pointers(image));
+    return image;
+}
+
+}  // namespace
+
+Extent png_extent(std::span<const std::byte> bytes) { return Reader(bytes).desc.extent; }
+
+HostImage png_as_stored(std::span<const std::byte> bytes) {
+    Reader reader(bytes);
+    return read_texels(reader, bytes);
+}
+
+Decoded decode_png(std::span<const std::byte> bytes, const ImageLayout& /*layout*/) {
+    Reader reader(bytes);
+    HostImage image = read_texels(reader, bytes);
     const std::optional exif = find_chunk(bytes, "eXIf");
     const Orientation orientation = exif ? exif_orientation(*exif) : Orientation{};
     return {.image = upright(std::move(image), orientation),
