@@ -163,7 +163,7 @@ foreach(variant 1 2 3 6 9 10 11)
     texelink_add_shaders(texelink_core ${PROJECT_SOURCE_DIR}/shaders/convert.comp DEFINE VARIANT=${variant} SUFFIX ${variant})
 endforeach()
 # NVRTC finds the device headers in the library itself.
-set(device_headers hsail image_info narrow narrow/blocks narrow/packed narrow/values narrow_image sad surface texel texture video)
+set(device_headers hsail image_info narrow narrow/blocks narrow/packed narrow/values narrow_image pose sad surface texel texture video)
 list(TRANSFORM device_headers REPLACE "(.+)" "texelink/\\1.cuh")
 list(JOIN device_headers "\", \"" device_header_names)
 file(CONFIGURE OUTPUT texelink_core.embedded/device_names.hpp CONTENT [[
@@ -225,6 +225,9 @@ endif()
 if(scene IN_LIST texelink_parts)
     add_part(scene
         src/scene/animation.cpp
+        src/scene/camera.cpp
+        src/scene/environment.cpp
+        src/scene/geometry.cpp
         src/scene/gltf/accessor.cpp
         src/scene/gltf/animations.cpp
         src/scene/gltf/container.cpp
@@ -240,11 +243,27 @@ if(scene IN_LIST texelink_parts)
         src/scene/gltf/uri.cpp
         src/scene/gltf/vertices.cpp
         src/scene/gltf/work.cpp
+        src/scene/lighting.cpp
+        src/scene/materials.cpp
+        src/scene/packing.cpp
+        src/scene/player.cpp
+        src/scene/raster.cpp
+        src/scene/scene.cpp
         src/scene/scene_data.cpp
-        src/scene/validate.cpp)
+        src/scene/validate.cpp
+        src/scene/views.cpp)
     # The JSON library is all headers, so an installation does not need it.
     target_link_libraries(texelink_scene PUBLIC texelink::io texelink::render
                                          PRIVATE Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
     link_privately(scene fmt::fmt)
     precompile_headers(texelink_scene <glm/glm.hpp> <glm/gtc/quaternion.hpp> <nlohmann/json.hpp>)
+    foreach(kernels environment pose shade)
+        texelink_add_kernels(texelink_scene ${PROJECT_SOURCE_DIR}/cuda/scene/${kernels}.cu)
+    endforeach()
+    foreach(variant 0 8)
+        texelink_add_shaders(texelink_scene ${PROJECT_SOURCE_DIR}/shaders/scene/scene.vert DEFINE VARIANT=${variant} SUFFIX ${variant})
+    endforeach()
+    foreach(variant 1 2 3 4 5 6 7 9 10 11 12 13 14 15 29)
+        texelink_add_shaders(texelink_scene ${PROJECT_SOURCE_DIR}/shaders/scene/scene.frag DEFINE VARIANT=${variant} SUFFIX ${variant})
+    endforeach()
 endif()

@@ -75,7 +75,10 @@ add_executable(texelink-tests
     numeric/kernel_test.cpp
     numeric/narrow_test.cpp
     ptx/parser_test.cpp
-    render/renderer_test.cpp)
+    render/renderer_test.cpp
+    scene/ray_caster.cpp
+    scene/shading_test.cpp
+    scene/views_test.cpp)
 target_link_libraries(texelink-tests PRIVATE texelink_conformance texelink::scene OpenEXR::OpenEXR ZLIB::ZLIB)
 
 add_executable(texelink-tool-tests
@@ -84,6 +87,7 @@ add_executable(texelink-tool-tests
     cli/outputs_test.cpp
     cli/plumbing_test.cpp
     cli/run_test.cpp
+    cli/scene_test.cpp
     screenshots/gallery_test.cpp
     screenshots/screenshot_test.cpp
     inspector/viewer_test.cpp)
@@ -108,10 +112,10 @@ if(TARGET embed)
     add_dependencies(texelink-tests embed)
 endif()
 add_manual_tests(texelink-tool-tests)
-compile_apart(-O2 numeric/narrow_test.cpp)
+compile_apart(-O2 numeric/narrow_test.cpp scene/ray_caster.cpp)
 set_source_files_properties(harness/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
-texelink_add_kernels(texelink-tests kernels/builtins.cu kernels/glm.cu kernels/in_queue.cu kernels/rotate.cu)
+texelink_add_kernels(texelink-tests kernels/builtins.cu kernels/glm.cu kernels/in_queue.cu kernels/poses.cu kernels/rotate.cu)
 texelink_add_kernels(texelink-tests kernels/narrow.cu ARCHITECTURES 89 100a)
 texelink_add_kernels(texelink-tests kernels/chevrons.cu LINK_HOST_CODE)
 texelink_add_shaders(texelink-tests kernels/narrow_decode.comp kernels/texel_coordinates.frag)

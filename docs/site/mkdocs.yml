@@ -40,6 +40,7 @@ nav:
   - The library:
       - docs/library.md
       - docs/renderer.md
+      - docs/scenes.md
       - docs/integration.md
       - docs/wrapping.md
       - docs/in-queue.md

@@ -30,7 +30,7 @@ double mean_red(const HostImage& image, std::uint32_t level, std::uint32_t first
     return sum / count;
 }
 
-EXECUTOR_TEST("scene: with a perfect lens, the picture is the film curve of what Vulkan drew") {
+EXECUTOR_TEST("scene: with a perfect lens, the picture is the film curve of the light") {
     const auto result =
         draw_sample(rig, "scene", {"distortion=0", "aberration=0", "vignette=0", "exposure=1", "bloom=0"}, {128, 64});
     const HostImage& picture = *result.read("picture");
@@ -54,6 +54,20 @@ EXECUTOR_TEST("scene: each level of the bloom holds the same light as the first"
     CHECK(first > 0.02);
     for (std::uint32_t level = 1; level < 6; ++level)
         CHECK(mean_red(*result.read("bloom"), level) == doctest::Approx(first).epsilon(0.03).scale(0));
+}
+
+CPU_TEST("cameras: each cell of the sheet is its camera's layer, and every camera sees the table") {
+    const auto result = draw_sample(rig, "cameras", {"show=color"}, {128, 72});
+    const HostImage& picture = *result.read("picture");
+    std::size_t wrong = 0;
+    for_each_texel(picture, [&](std::uint32_t x, std::uint32_t y) {
+        wrong += picture.get({x, y}) != result.read("color")->get({x % 16, y % 9, y / 9 * 8 + x / 16}) ? 1 : 0;
+    });
+    CHECK(wrong == 0);
+    for (std::uint32_t camera = 0; camera < 64; ++camera) {
+        CHECK(result.read("ids")->get({8, 4, camera})[0] > 0);
+        CHECK(result.read("depth")->get({8, 5, camera})[0] == doctest::Approx(0.65).epsilon(0.3).scale(0));
+    }
 }
 
 EXECUTOR_TEST("address-modes: each pixel reads the texel that its modes name, on both sides") {
