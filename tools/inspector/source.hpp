@@ -2,6 +2,7 @@
 
 // All that the inspector knows of what it shows: controls, images, and the launches that wrote them.
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -12,6 +13,7 @@
 #include "texelink/capture.hpp"
 #include "texelink/context.hpp"
 #include "texelink/error.hpp"
+#include "texelink/numbers.hpp"
 
 namespace texelink::inspector {
 
@@ -52,6 +54,24 @@ struct Query {
     bool hurry = false;     ///< Someone is moving a control, so a draft will do.
 };
 
+/// A buffer, short of its bytes. No image of the overview has its name.
+struct BufferInfo {
+    std::string name;
+    std::size_t size = 0;              ///< In bytes.
+    NumberType element{};              ///< Where it is known. A count above 1 is a last axis that `shape` leaves out.
+    std::vector<std::size_t> shape{};  ///< Where it is known, with the last axis running fastest.
+
+    bool operator==(const BufferInfo&) const = default;
+};
+
+/// Where an image was last written.
+struct Origin {
+    std::string subject;
+    std::string image;  ///< Its name in that subject's overview.
+
+    bool operator==(const Origin&) const = default;
+};
+
 /// What a source has for a query, short of the texels.
 struct Overview {
     std::uint64_t version = 0;  ///< What was read from the source holds for as long as this stays the same.
@@ -62,6 +82,10 @@ struct Overview {
     /// With an error, the images are those of the last query that worked.
     std::optional<Error> error{};
     bool readable = true;  ///< False if a failure has left them unfit to read.
+    std::vector<BufferInfo> buffers{};
+    /// The names of the images and buffers that the subject reads, and of those that it writes. They get thumbnails.
+    std::vector<std::string> inputs{};
+    std::vector<std::string> outputs{};
 };
 
 /// The inspector asks for texels and launches only when they are looked at.
@@ -88,6 +112,10 @@ public:
     virtual HostImage read(const std::string& image) = 0;
     /// The launches that may have written it, in order.
     virtual std::vector<Capture> launches(const std::string& image) = 0;
+    /// A buffer of the last overview.
+    virtual std::vector<std::byte> read_buffer(const std::string& /*buffer*/) { return {}; }
+    /// Who last wrote an image before one of launches() read it, if that is known. `image` is its name in the launch.
+    virtual std::optional<Origin> origin(const std::string& /*image*/) { return std::nullopt; }
     /// After one of them has thrown: whether starting again from update() may do better.
     virtual bool recover(const Error& /*error*/) { return false; }
 };
