@@ -206,17 +206,26 @@ endif()
 
 if(render IN_LIST texelink_parts)
     add_part(render
+        src/render/barriers.cpp
+        src/render/bindings.cpp
         src/render/camera.cpp
+        src/render/frame_memory.cpp
         src/render/marks.cpp
         src/render/mesh.cpp
+        src/render/mips.cpp
         src/render/pipeline.cpp
         src/render/render_pass.cpp
         src/render/renderer.cpp
+        src/render/spirv.cpp
         src/render/swapchain.cpp
+        src/render/target.cpp
         src/render/window.cpp)
     # Since 1.0, glm::glm also links a library, which nothing here needs.
     target_link_libraries(texelink_render PUBLIC texelink::core
         $<IF:$<TARGET_EXISTS:glm::glm-header-only>,glm::glm-header-only,glm::glm>)
     link_privately(render fmt::fmt glfw)
     texelink_add_shaders(texelink_render ${PROJECT_SOURCE_DIR}/shaders/fullscreen.vert)
+    foreach(axes 1 2 3)
+        texelink_add_shaders(texelink_render ${PROJECT_SOURCE_DIR}/shaders/shrink.comp DEFINE AXES=${axes} SUFFIX ${axes})
+    endforeach()
 endif()

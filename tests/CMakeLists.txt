@@ -75,7 +75,10 @@ add_executable(texelink-tests
     numeric/kernel_test.cpp
     numeric/narrow_test.cpp
     ptx/parser_test.cpp
-    render/renderer_test.cpp)
+    render/draw_test.cpp
+    render/renderer_test.cpp
+    render/target_test.cpp
+    render/texture_test.cpp)
 target_link_libraries(texelink-tests PRIVATE texelink_conformance OpenEXR::OpenEXR ZLIB::ZLIB)
 
 add_executable(texelink-tool-tests
@@ -115,6 +118,11 @@ texelink_add_kernels(texelink-tests kernels/builtins.cu kernels/glm.cu kernels/i
 texelink_add_kernels(texelink-tests kernels/narrow.cu ARCHITECTURES 89 100a)
 texelink_add_kernels(texelink-tests kernels/chevrons.cu LINK_HOST_CODE)
 texelink_add_shaders(texelink-tests kernels/narrow_decode.comp kernels/texel_coordinates.frag)
+texelink_add_kernels(texelink-tests kernels/draws.cu)
+texelink_add_shaders(texelink-tests render/shaders/band.vert render/shaders/cells.vert render/shaders/flat.frag
+    render/shaders/slanted.frag render/shaders/sum.comp render/shaders/sum.frag)
+texelink_add_shaders(texelink-tests render/shaders/band.vert DEFINE LAYERED SUFFIX _layered)
+texelink_add_shaders(texelink-tests render/shaders/flat.frag DEFINE MANY SUFFIX _many)
 foreach(shape 1 2 4)
     texelink_add_shaders(texelink-tests kernels/narrow_filter.comp DEFINE SHAPE=${shape} SUFFIX ${shape})
 endforeach()

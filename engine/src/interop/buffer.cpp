@@ -30,6 +30,12 @@ std::string label_for(const BufferDesc& desc) {
     return label;
 }
 
+void BufferState::require_room(std::size_t bytes, std::size_t offset) const {
+    if (offset > desc.size || bytes > desc.size - offset)
+        fail(ErrorCode::invalid_argument, "{} bytes at offset {} do not fit in the {} of {}", bytes, offset, desc.size,
+             label);
+}
+
 void BufferState::record_copy_to(VkCommandBuffer commands, VkBuffer target) const {
     const VkBufferCopy region{.size = desc.size};
     core.devices.device.vk.CmdCopyBuffer(commands, buffer.handle.get(), target, 1, &region);
@@ -95,10 +101,7 @@ Texture Buffer::texture(VkFormat format, bool read_element) const {
 }
 
 void Buffer::upload(std::span<const std::byte> source, std::size_t offset) {
-    if (offset > size() || source.size() > size() - offset) {
-        fail(ErrorCode::invalid_argument, "{} bytes at offset {} do not fit in the {} of {}", source.size(), offset,
-             size(), state().label);
-    }
+    state().require_room(source.size(), offset);
     if (source.empty()) return;
     stage_upload(state(), source, [&](VkCommandBuffer commands, VkBuffer bytes) {
         const VkBufferCopy region{0, offset, source.size()};

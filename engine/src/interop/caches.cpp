@@ -8,10 +8,11 @@
 
 namespace texelink::detail {
 
-VkSampler Caches::sampler(const Sampler& sampler, VkFormat format) {
-    const auto make = [&] { return vulkan::create_sampler(core_.devices.device, sampler, format); };
-    VkSampler handle = samplers_.get(sampler, format, make).object.get();
-    samplers_.trim([&](vulkan::Owned<VkSampler>& old) {
+VkSampler Caches::sampler(const Sampler& sampler, VkFormat format, unsigned anisotropy) {
+    const auto make = [&] { return vulkan::create_sampler(core_.devices.device, sampler, format, anisotropy); };
+    auto& cache = samplers_[anisotropy];
+    VkSampler handle = cache.get(sampler, format, make).object.get();
+    cache.trim([&](vulkan::Owned<VkSampler>& old) {
         core_.retired.retire(std::make_shared<vulkan::Owned<VkSampler>>(std::move(old)));
         return true;
     });

@@ -40,7 +40,7 @@ class Caches {
 public:
     explicit Caches(Core& core) : core_(core) {}
 
-    VkSampler sampler(const Sampler& sampler, VkFormat format);
+    VkSampler sampler(const Sampler& sampler, VkFormat format, unsigned anisotropy = 1);
     /// A buffer of the executor's alone that no pass holds, for ComputePass::scratch().
     std::shared_ptr<BufferState> scratch(std::size_t bytes);
     [[nodiscard]] std::size_t scratch_count() const { return scratch_.size(); }
@@ -61,7 +61,7 @@ private:
     void drop_spare_scratch();
 
     Core& core_;
-    SamplerCache<vulkan::Owned<VkSampler>> samplers_;
+    std::map<unsigned, SamplerCache<vulkan::Owned<VkSampler>>> samplers_;  ///< By anisotropy.
     std::vector<Scratch> scratch_;
 };
 

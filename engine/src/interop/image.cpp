@@ -67,6 +67,31 @@ ImageDesc host_desc(const ImageDesc& desc, VkFormat format) {
             .name = desc.name};
 }
 
+VkImageView ImageState::whole_view() {
+    if (!view) view = vulkan::create_view(core.devices.device, desc, image.handle.get());
+    return view.get();
+}
+
+VkImageView ImageState::part_view(const vulkan::ViewRange& range) {
+    vulkan::Owned<VkImageView>& part = part_views[range];
+    if (!part) part = vulkan::create_view(core.devices.device, desc, image.handle.get(), range);
+    return part.get();
+}
+
+VkImageView ImageState::slice_view(std::uint32_t level, std::uint32_t slice, std::uint32_t count) {
+    const std::uint64_t last = std::uint64_t{slice} + count - 1;
+    if (level >= desc.levels || last >= desc.slice_count(level))
+        fail(ErrorCode::invalid_argument, "{} ({}) has no slice {} in level {}", label, to_string(desc), last, level);
+    if (desc.shape == Shape::d3 && (desc.usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) == 0) {
+        fail(ErrorCode::invalid_argument,
+             "to render into {}, create it with VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT in its usage", label);
+    }
+    const bool is_row = info_of(desc.shape).axes == 1;
+    const Shape one = is_row ? Shape::d1 : Shape::d2;
+    const Shape many = is_row ? Shape::d1_array : Shape::d2_array;
+    return part_view({vulkan::view_type(count == 1 ? one : many), level, slice, count});
+}
+
 VkImageSubresourceRange ImageState::resting_range() const {
     VkImageSubresourceRange range = vulkan::whole_range(desc);
     if (resting_layout == VK_IMAGE_LAYOUT_DEPTH_ATTACHMENT_OPTIMAL ||
@@ -229,23 +254,10 @@ HostImage Image::download() const {
 
 VkImage Image::vk_image() const { return state().image.handle.get(); }
 
-VkImageView Image::vk_view() const {
-    if (!state().view) state().view = vulkan::create_view(state().core.devices.device, desc(), vk_image());
-    return state().view.get();
-}
+VkImageView Image::vk_view() const { return state().whole_view(); }
 
 VkImageView Image::vk_slice_view(std::uint32_t level, std::uint32_t slice) const {
-    if (level >= desc().levels || slice >= desc().slice_count(level)) {
-        fail(ErrorCode::invalid_argument, "{} ({}) has no slice {} in level {}", state().label, to_string(desc()),
-             slice, level);
-    }
-    if (desc().shape == Shape::d3 && (desc().usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) == 0) {
-        fail(ErrorCode::invalid_argument,
-             "to render into {}, create it with VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT in its usage", state().label);
-    }
-    vulkan::Owned<VkImageView>& view = state().slice_views[{level, slice}];
-    if (!view) view = vulkan::create_slice_view(state().core.devices.device, desc(), vk_image(), level, slice);
-    return view.get();
+    return state().slice_view(level, slice, 1);
 }
 
 void* Image::cuda_array() const {

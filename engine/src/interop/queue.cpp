@@ -1,5 +1,9 @@
 #include "interop/queue.hpp"
 
+#include <algorithm>
+
+#include "base/fail.hpp"
+#include "base/sampler_rules.hpp"
 #include "interop/core.hpp"
 #include "interop/resource.hpp"
 
@@ -48,6 +52,35 @@ void Queue::use(const Buffer& buffer, VkCommandBuffer commands, Effect effect, s
     use_resource(*core_, *Access::state(buffer), commands, effect, action);
 }
 
+VkSampler Queue::sampler(const Sampler& sampler, VkFormat format, float anisotropy) const {
+    validate(sampler, Geometry::d2);
+    if (!(anisotropy >= 1)) fail(ErrorCode::invalid_argument, "anisotropy is 1 or more, not {}", anisotropy);
+    if (anisotropy > 1) {
+        if (!sampler.normalized) fail(ErrorCode::invalid_argument, "anisotropy needs normalized coordinates");
+        device().enabled.require(&vulkan::Enabled::anisotropy, "anisotropy");
+        anisotropy = std::min(anisotropy, device().adapter.properties.limits.maxSamplerAnisotropy);
+    }
+    return core_->caches.sampler(sampler, format, static_cast<unsigned>(anisotropy));
+}
+
 const std::string& label_of(const Image& image) { return Access::state(image)->label; }
+const std::string& label_of(const Buffer& buffer) { return Access::state(buffer)->label; }
+
+VkImage raw(const Image& image) { return Access::state(image)->image.handle.get(); }
+VkBuffer raw(const Buffer& buffer) { return Access::state(buffer)->buffer.handle.get(); }
+VkImageView whole_view(const Image& image) { return Access::state(image)->whole_view(); }
+
+VkImageView part_view(const Image& image, const vulkan::ViewRange& range) {
+    return Access::state(image)->part_view(range);
+}
+
+VkImageView slice_view(const Image& image, std::uint32_t level, std::uint32_t slice, std::uint32_t count) {
+    return Access::state(image)->slice_view(level, slice, count);
+}
+
+void require_upload_fits(const Buffer& buffer, std::size_t bytes, std::size_t offset) {
+    Access::state(buffer)->require_room(bytes, offset);
+    Access::state(buffer)->require_takes_uploads();
+}
 
 }  // namespace texelink::detail

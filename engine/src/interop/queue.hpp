@@ -7,6 +7,7 @@
 
 #include "interop/access.hpp"
 #include "vulkan/device.hpp"
+#include "vulkan/resources.hpp"
 
 namespace texelink::detail {
 
@@ -46,11 +47,26 @@ public:
     void use(const Image& image, VkCommandBuffer commands, Effect effect, std::string_view action) const;
     void use(const Buffer& buffer, VkCommandBuffer commands, Effect effect, std::string_view action) const;
 
+    /// Context::vk_sampler(), with anisotropy.
+    [[nodiscard]] VkSampler sampler(const Sampler& sampler, VkFormat format, float anisotropy) const;
+
 private:
     Core* core_;
 };
 
 /// For messages: "image 'scene'".
 const std::string& label_of(const Image& image);
+const std::string& label_of(const Buffer& buffer);
+
+// Vulkan's handles, for commands that go through the Submitter.
+VkImage raw(const Image& image);
+VkBuffer raw(const Buffer& buffer);
+VkImageView whole_view(const Image& image);
+VkImageView part_view(const Image& image, const vulkan::ViewRange& range);
+/// To render into. Throws if the image has no such slices.
+VkImageView slice_view(const Image& image, std::uint32_t level, std::uint32_t slice, std::uint32_t count);
+
+/// Throws unless that many bytes can be copied to `offset`.
+void require_upload_fits(const Buffer& buffer, std::size_t bytes, std::size_t offset);
 
 }  // namespace texelink::detail

@@ -75,6 +75,11 @@ void Resource::require_application_submitted(std::string_view action) const {
          "{} cannot be {} until your command buffer with its last acquire() or copy() is submitted", label, action);
 }
 
+void Resource::require_takes_uploads() const {
+    if (!takes_copies())
+        fail(ErrorCode::invalid_argument, "{} cannot be uploaded to: it lacks the usage TRANSFER_DST", label);
+}
+
 void Resource::settle_transport() {
     if (!attach) return;
     attach();
@@ -115,8 +120,7 @@ LeasedTexture Resource::texture_object(const Sampler& sampler, VkFormat format, 
 void stage_upload(Resource& resource, std::span<const std::byte> bytes,
                   const std::function<void(VkCommandBuffer, VkBuffer)>& record) {
     Core& core = resource.core;
-    if (!resource.takes_copies())
-        fail(ErrorCode::invalid_argument, "{} cannot be uploaded to: it lacks the usage TRANSFER_DST", resource.label);
+    resource.require_takes_uploads();
     resource.order_use_now(Effect::writes, "uploaded to");
     core.collect();
     auto source = std::make_shared<vulkan::DeviceBuffer>(

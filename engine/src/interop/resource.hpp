@@ -94,6 +94,7 @@ struct Resource : std::enable_shared_from_this<Resource> {
     [[nodiscard]] virtual std::string_view store_obstacle() const { return {}; }
     /// Whether it has the usage for record_copy_from().
     [[nodiscard]] virtual bool takes_copies() const = 0;
+    void require_takes_uploads() const;
     /// The cached texture object for this state.
     LeasedTexture texture_object(const Sampler& sampler, VkFormat format, Geometry geometry);
 
@@ -122,7 +123,13 @@ struct ImageState final : Resource {
 
     QueueViews queue_views;
     vulkan::Owned<VkImageView> view;
-    std::map<std::pair<std::uint32_t, std::uint32_t>, vulkan::Owned<VkImageView>> slice_views;
+    std::map<vulkan::ViewRange, vulkan::Owned<VkImageView>> part_views;
+
+    // Each view is made on first use.
+    VkImageView whole_view();
+    VkImageView part_view(const vulkan::ViewRange& range);
+    /// To render into. Throws if the image has no such slices.
+    VkImageView slice_view(std::uint32_t level, std::uint32_t slice, std::uint32_t count);
 
     /// What `resting_layout` holds for. Depth and stencil go together, unless it is a layout for depth alone.
     [[nodiscard]] VkImageSubresourceRange resting_range() const;
@@ -145,6 +152,8 @@ struct BufferState final : Resource {
     BufferDesc desc;
     bool is_wrapped = false;  ///< The library's own have the transfer usages, whatever `desc` says.
 
+    /// Throws unless an upload of that many bytes fits.
+    void require_room(std::size_t bytes, std::size_t offset) const;
     [[nodiscard]] bool takes_copies() const override {
         return !is_wrapped || (desc.usage & VK_BUFFER_USAGE_TRANSFER_DST_BIT) != 0;
     }

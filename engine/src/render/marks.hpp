@@ -13,7 +13,7 @@ class Marks {
 public:
     void forget();
     void add(const vulkan::Device& device, VkCommandBuffer commands, std::string_view name);
-    [[nodiscard]] bool needs_end() const { return !names_.empty() && !ended_; }
+    [[nodiscard]] bool needs_end() const { return count_ != 0 && !ended_; }
     void end(const vulkan::Device& device, VkCommandBuffer commands);
     /// Once the frame has run.
     [[nodiscard]] std::vector<MarkedTime> read(const vulkan::Device& device) const;
@@ -22,7 +22,8 @@ private:
     void stamp(const vulkan::Device& device, VkCommandBuffer commands) const;
 
     vulkan::Owned<VkQueryPool> pool_;
-    std::vector<std::string> names_;
+    std::vector<std::string> names_;  ///< The first `count_` are this frame's. The rest keep their memory.
+    std::uint32_t count_ = 0;
     bool ended_ = false;
 };
 

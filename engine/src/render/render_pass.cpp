@@ -1,309 +1,243 @@
-// What goes into a frame's command buffer: targets, bindings and draws.
+// The draws of a render pass, and their checks.
 
 #include "texelink/render/render_pass.hpp"
 
 #include <algorithm>
 
-#include "base/bits.hpp"
 #include "base/fail.hpp"
-#include "base/shapes.hpp"
-#include "render/state.hpp"
+#include "render/bindings.hpp"
+#include "render/target.hpp"
 #include "texelink/render/mesh.hpp"
 
 namespace texelink {
+namespace detail {
+
+/// The open render pass. Its commands wait in a list until it ends, or until the application records one of its own.
+struct DrawState {
+    FrameState& frame;
+    const Attachments target;
+    bool is_lent = false;  ///< Whether the application can record into it, and so may have bound anything.
+    const PipelineDesc* pipeline = nullptr;
+    VkPipelineLayout layout = VK_NULL_HANDLE;
+    // What is bound.
+    std::optional<std::size_t> vertex_bytes{};
+    std::optional<std::size_t> instance_bytes{};
+    std::optional<std::size_t> index_count{};
+
+    template <class Command>
+    void record(const Command& command) {
+        if (is_lent) {
+            command(frame.queue.device().vk, frame.commands());
+        } else {
+            frame.renderer->draws.add(command);
+        }
+    }
+
+    void record_waiting() {
+        target.begin(frame.queue.device().vk, frame.commands());
+        frame.renderer->draws.record(frame.queue.device().vk, frame.commands());
+    }
+
+    void lend() {
+        if (is_lent) return;
+        frame.renderer->barriers.order_all(frame.queue.device(), frame.commands());
+        record_waiting();
+        is_lent = true;
+    }
+
+    void end() {
+        frame.rendering = false;
+        if (!is_lent) {
+            frame.begin_step();
+            record_waiting();
+        }
+        frame.queue.device().vk.CmdEndRendering(frame.commands());
+        if (is_lent) frame.renderer->barriers.order_all(frame.queue.device(), frame.commands());
+    }
+};
+
+}  // namespace detail
+
 namespace {
 
-using detail::Access;
-using detail::Effect;
-using detail::FrameState;
-using detail::max_bindings;
+using detail::DrawState;
+using detail::Usage;
+using vulkan::Functions;
 
-constexpr std::uint32_t sets_per_pool = 64;
+/// The vertices, instances or indices that a draw takes. The count is 0 where only the device knows it.
+struct Range {
+    std::uint32_t first = 0;
+    std::uint32_t count = 0;
+};
 
-VkDescriptorSet allocate_set(FrameState& frame, VkDescriptorSetLayout layout) {
-    const vulkan::Device& device = frame.queue.device();
-    detail::FrameSlot& slot = frame.slot;
-    if (slot.sets_in_pool == sets_per_pool) {
-        ++slot.pool;
-        slot.sets_in_pool = 0;
+void require_pipeline(const DrawState& state) {
+    if (state.pipeline == nullptr)
+        fail(ErrorCode::invalid_argument, "bind a pipeline before pushing constants or drawing");
+}
+
+void require_within(Range range, std::size_t bound, std::string_view what) {
+    if (range.count == 0 || std::size_t{range.first} + range.count <= bound) return;
+    fail(ErrorCode::invalid_argument, "a draw takes {} {} from number {}, and {} are bound", range.count, what,
+         range.first, bound);
+}
+
+void require_inputs(const VertexLayout& layout, std::optional<std::size_t> bytes, Range range, std::string_view what) {
+    if (layout.attributes.empty()) return;
+    if (!bytes) fail(ErrorCode::invalid_argument, "the pipeline reads {0}, so call bind_{0}() before drawing", what);
+    if (layout.stride == 0) return;
+    // The last element need not have the padding that follows its last attribute.
+    const std::size_t last_offset = std::ranges::max(layout.attributes, {}, &VertexLayout::Attribute::offset).offset;
+    require_within(range, *bytes > last_offset ? (*bytes - last_offset - 1) / layout.stride + 1 : 0, what);
+}
+
+void check_draw(const DrawState& state, Range vertices, Range instances, std::optional<Range> indices = {}) {
+    require_pipeline(state);
+    if (state.is_lent) return;
+    require_inputs(state.pipeline->vertex_layout, state.vertex_bytes, vertices, "vertices");
+    require_inputs(state.pipeline->instance_layout, state.instance_bytes, instances, "instances");
+    if (!indices) return;
+    if (!state.index_count)
+        fail(ErrorCode::invalid_argument, "call bind_indices() or set_geometry() before an indexed draw");
+    require_within(*indices, *state.index_count, "indices");
+}
+
+void record_vertex_buffer(DrawState& state, std::uint32_t binding, VkBuffer buffer, VkDeviceSize offset) {
+    state.record(
+        [=](const Functions& vk, VkCommandBuffer to) { vk.CmdBindVertexBuffers(to, binding, 1, &buffer, &offset); });
+}
+
+void record_index_buffer(DrawState& state, VkBuffer buffer, VkDeviceSize offset, VkIndexType type) {
+    state.record([=](const Functions& vk, VkCommandBuffer to) { vk.CmdBindIndexBuffer(to, buffer, offset, type); });
+}
+
+void bind_inputs(DrawState& state, std::uint32_t binding, const Buffer& buffer) {
+    detail::require_usage(buffer, VK_BUFFER_USAGE_VERTEX_BUFFER_BIT, "bound as vertices or instances");
+    state.frame.use(buffer, Usage::vertices, "drawn");
+    record_vertex_buffer(state, binding, detail::raw(buffer), 0);
+}
+
+/// In as many parts as the device's limit demands.
+void record_indirect(DrawState& state, PFN_vkCmdDrawIndirect draw, const Buffer& commands, Range range,
+                     std::uint32_t stride) {
+    detail::require_usage(commands, VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT, "read for indirect draws");
+    if (std::size_t{range.first} + range.count > commands.size() / stride) {
+        fail(ErrorCode::invalid_argument, "{} holds {} commands of {} bytes, too few for {} from number {}",
+             detail::label_of(commands), commands.size() / stride, stride, range.count, range.first);
     }
-    if (slot.pool == slot.pools.size()) {
-        constexpr std::uint32_t count = sets_per_pool * max_bindings;
-        constexpr std::array<VkDescriptorPoolSize, 3> sizes{{{VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, count},
-                                                             {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, count},
-                                                             {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, count}}};
-        const VkDescriptorPoolCreateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
-                                              .maxSets = sets_per_pool,
-                                              .poolSizeCount = sizes.size(),
-                                              .pPoolSizes = sizes.data()};
-        slot.pools.push_back(device.create(device.vk.CreateDescriptorPool, device.vk.DestroyDescriptorPool, info,
-                                           "vkCreateDescriptorPool"));
-    }
-    const VkDescriptorSetAllocateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
-                                           .descriptorPool = slot.pools[slot.pool].get(),
-                                           .descriptorSetCount = 1,
-                                           .pSetLayouts = &layout};
-    VkDescriptorSet set = VK_NULL_HANDLE;
-    vulkan::check(device.vk.AllocateDescriptorSets(device.handle(), &info, &set), "vkAllocateDescriptorSets");
-    ++slot.sets_in_pool;
-    return set;
-}
-
-void use_image(FrameState& frame, const Image& image, VkImageUsageFlags usage, std::string_view action) {
-    if ((image.desc().usage & usage) == 0)
-        fail(ErrorCode::invalid_argument, "{} cannot be {}: its usage or format does not allow that",
-             detail::label_of(image), action);
-    frame.use(image, usage == VK_IMAGE_USAGE_SAMPLED_BIT ? Effect::reads : Effect::writes, action);
-}
-
-/// Vulkan takes texel coordinates only on a view of one level of a plain 1D or 2D image.
-VkImageView sampled_view(const Image& image, const Sampler& sampler) {
-    if (sampler.normalized) return image.vk_view();
-    if (image.desc().shape == Shape::d1 || image.desc().shape == Shape::d2) return image.vk_slice_view(0, 0);
-    fail(ErrorCode::invalid_argument, "{} is {}, and shaders have texel coordinates on 1D and 2D images alone",
-         detail::label_of(image), to_string(image.desc().shape));
-}
-
-void write_binding(FrameState& frame, VkDescriptorSet set, std::uint32_t index, const ShaderBinding& binding) {
-    VkDescriptorImageInfo image{.imageLayout = VK_IMAGE_LAYOUT_GENERAL};
-    VkDescriptorBufferInfo buffer{.range = VK_WHOLE_SIZE};
-    if (binding.type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER && binding.buffer != nullptr) {
-        frame.use(*binding.buffer, Effect::writes, "bound");
-        buffer.buffer = binding.buffer->vk_buffer();
-    } else if (binding.type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE && binding.image != nullptr) {
-        use_image(frame, *binding.image, VK_IMAGE_USAGE_STORAGE_BIT, "bound as storage");
-        image.imageView = binding.image->vk_view();
-    } else if (binding.type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER && binding.image != nullptr) {
-        use_image(frame, *binding.image, VK_IMAGE_USAGE_SAMPLED_BIT, "sampled");
-        image.imageView = sampled_view(*binding.image, binding.sampler);
-        image.sampler = frame.context.vk_sampler(binding.sampler, binding.image->desc().format);
-    } else {
-        fail(ErrorCode::invalid_argument, "binding {} was not made by sampled() or storage()", index);
-    }
-    const VkWriteDescriptorSet write{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-                                     .dstSet = set,
-                                     .dstBinding = index,
-                                     .descriptorCount = 1,
-                                     .descriptorType = binding.type,
-                                     .pImageInfo = &image,
-                                     .pBufferInfo = &buffer};
-    frame.queue.device().vk.UpdateDescriptorSets(frame.queue.device().handle(), 1, &write, 0, nullptr);
-}
-
-/// Its contents are discarded.
-VkImageView temporary_attachment(FrameState& frame, VkFormat format, const detail::TargetKey& key) {
-    const vulkan::Device& device = frame.queue.device();
-    const ImageDesc desc{.format = format, .extent = key.extent};
-    std::vector<detail::Attachment>& attachments = frame.renderer->attachments;
-    auto found = std::ranges::find_if(attachments, [&](const auto& one) {
-        return one.format == format && one.samples == key.samples && one.extent == key.extent;
+    state.frame.use(commands, Usage::indirect, "drawn");
+    const vulkan::Device& device = state.frame.queue.device();
+    const std::uint32_t most =
+        device.enabled.multi_draw_indirect ? device.adapter.properties.limits.maxDrawIndirectCount : 1;
+    state.record([=, buffer = detail::raw(commands)](const Functions&, VkCommandBuffer to) {
+        for (std::uint32_t done = 0; done < range.count;) {
+            const std::uint32_t part = std::min(range.count - done, most);
+            draw(to, buffer, VkDeviceSize{range.first + done} * stride, part, stride);
+            done += part;
+        }
     });
-    if (found == attachments.end()) {
-        const VkImageCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-                                     .imageType = VK_IMAGE_TYPE_2D,
-                                     .format = format,
-                                     .extent = {key.extent.width, key.extent.height, 1},
-                                     .mipLevels = 1,
-                                     .arrayLayers = 1,
-                                     .samples = key.samples,
-                                     .usage = is_depth(format) ? VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT
-                                                               : VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT};
-        detail::Attachment made{format, key.samples, key.extent,
-                                vulkan::create_image(device, info, vulkan::Placement::device)};
-        made.view = vulkan::create_view(device, desc, made.image.handle.get());
-        found = attachments.insert(attachments.end(), std::move(made));
-    }
-    found->last_frame = frame.renderer->frames;
-    vulkan::transition(device, frame.commands(), found->image.handle.get(), vulkan::whole_range(desc),
-                       {.from = VK_IMAGE_LAYOUT_UNDEFINED});
-    return found->view.get();
-}
-
-detail::TargetKey key_of(FrameState& frame, const RenderTarget& target) {
-    const Image* sized = target.color != nullptr ? target.color : target.depth;
-    if (sized == nullptr) fail(ErrorCode::invalid_argument, "a render target needs a colour or a depth image");
-    if (target.samples != 1 && (target.samples != 4 || target.depth != nullptr || !target.clear)) {
-        fail(ErrorCode::invalid_argument,
-             "a render target has 1 sample, or 4 with a clear colour and no depth image to keep");
-    }
-    detail::TargetKey key{.depth = target.depth_buffer ? VK_FORMAT_D32_SFLOAT : VK_FORMAT_UNDEFINED,
-                          .samples = static_cast<VkSampleCountFlagBits>(target.samples),
-                          .extent = sized->desc().level_extent(target.level)};
-    key.extent.depth = 1;
-    if (target.color != nullptr) {
-        use_image(frame, *target.color, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, "rendered into");
-        key.color = target.color->desc().format;
-    }
-    if (target.depth != nullptr) {
-        use_image(frame, *target.depth, VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, "a depth buffer");
-        key.depth = target.depth->desc().format;
-        const Extent size = target.depth->extent();
-        if (size.width < key.extent.width || size.height < key.extent.height)
-            fail(ErrorCode::invalid_argument, "the depth image is smaller than the colour image");
-    }
-    return key;
-}
-
-VkClearValue clear_value(VkFormat format, const std::array<float, 4>& color) {
-    VkClearValue value{};
-    for (std::size_t c = 0; c < 4; ++c) {
-        value.color.uint32[c] = format_info(format).is_integer()
-                                    ? static_cast<std::uint32_t>(static_cast<std::int64_t>(color[c]))
-                                    : std::bit_cast<std::uint32_t>(color[c]);
-    }
-    return value;
-}
-
-void begin_rendering(FrameState& frame, const RenderTarget& target, const detail::TargetKey& key) {
-    VkRenderingAttachmentInfo color{.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
-                                    .imageLayout = VK_IMAGE_LAYOUT_GENERAL,
-                                    .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR};
-    VkRenderingAttachmentInfo depth = color;
-    depth.clearValue.depthStencil = {1, 0};
-    if (target.color != nullptr) {
-        color.imageView = target.color->vk_slice_view(target.level, target.slice);
-        color.clearValue = clear_value(key.color, target.clear.value_or(std::array<float, 4>{}));
-        if (!target.clear) color.loadOp = VK_ATTACHMENT_LOAD_OP_LOAD;
-    }
-    if (target.samples > 1) {
-        color.resolveMode =
-            format_info(key.color).is_integer() ? VK_RESOLVE_MODE_SAMPLE_ZERO_BIT : VK_RESOLVE_MODE_AVERAGE_BIT;
-        color.resolveImageView = color.imageView;
-        color.imageView = temporary_attachment(frame, key.color, key);
-        color.resolveImageLayout = VK_IMAGE_LAYOUT_GENERAL;
-        color.storeOp = VK_ATTACHMENT_STORE_OP_DONT_CARE;
-    }
-    if (target.depth != nullptr) {
-        depth.imageView = target.color != nullptr ? target.depth->vk_slice_view(0, 0)
-                                                  : target.depth->vk_slice_view(target.level, target.slice);
-        if (!target.clear) depth.loadOp = VK_ATTACHMENT_LOAD_OP_LOAD;
-    } else if (target.depth_buffer) {
-        depth.imageView = temporary_attachment(frame, key.depth, key);
-        depth.storeOp = VK_ATTACHMENT_STORE_OP_DONT_CARE;
-    }
-    const VkRect2D area{{}, {key.extent.width, key.extent.height}};
-    const VkRenderingInfo info{.sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
-                               .renderArea = area,
-                               .layerCount = 1,
-                               .colorAttachmentCount = target.color != nullptr ? 1U : 0U,
-                               .pColorAttachments = &color,
-                               .pDepthAttachment = depth.imageView != VK_NULL_HANDLE ? &depth : nullptr};
-    const VkViewport viewport{0, 0, static_cast<float>(area.extent.width), static_cast<float>(area.extent.height),
-                              0, 1};
-    const vulkan::Functions& vk = frame.queue.device().vk;
-    vk.CmdBeginRendering(frame.commands(), &info);
-    vk.CmdSetViewport(frame.commands(), 0, 1, &viewport);
-    vk.CmdSetScissor(frame.commands(), 0, 1, &area);
 }
 
 }  // namespace
 
-VkPipelineLayout FrameState::bind(const Pipeline& pipeline, const TargetKey* target, ListRef<ShaderBinding> bindings) {
-    PipelineState& state = *Access::state(pipeline);
-    if (state.queue != queue) fail(ErrorCode::invalid_argument, "the pipeline belongs to another context");
-    if (bindings.size() > max_bindings)
-        fail(ErrorCode::invalid_argument, "{} bindings are more than the {} that a pipeline may have", bindings.size(),
-             max_bindings);
-    const PipelineState::Variant& variant = state.variant(target, bindings);
-    const VkPipelineBindPoint point =
-        target != nullptr ? VK_PIPELINE_BIND_POINT_GRAPHICS : VK_PIPELINE_BIND_POINT_COMPUTE;
-    if (!bindings.empty()) {
-        VkDescriptorSet set = allocate_set(*this, variant.set_layout.get());
-        for (std::uint32_t i = 0; i < bindings.size(); ++i) write_binding(*this, set, i, bindings[i]);
-        queue.device().vk.CmdBindDescriptorSets(commands(), point, variant.layout.get(), 0, 1, &set, 0, nullptr);
-    }
-    queue.device().vk.CmdBindPipeline(commands(), point, variant.pipeline.get());
-    return variant.layout.get();
-}
-
-void FrameState::push(VkPipelineLayout layout, std::span<const std::byte> constants) {
-    if (constants.size() > max_push_bytes || constants.size() % 4 != 0) {
-        fail(ErrorCode::invalid_argument, "push constants are a multiple of 4 bytes, up to {}, not {}", max_push_bytes,
-             constants.size());
-    }
-    if (constants.empty()) return;
-    queue.device().vk.CmdPushConstants(commands(), layout, VK_SHADER_STAGE_ALL, 0,
-                                       static_cast<std::uint32_t>(constants.size()), constants.data());
-}
-
 void Frame::render(const RenderTarget& target, const FunctionRef<void(RenderPass&)>& draw) {
-    FrameState& frame = state();
-    const detail::TargetKey key = key_of(frame, target);
-    begin_rendering(frame, target, key);
+    detail::FrameState& frame = state();
+    DrawState open{frame, detail::Attachments(frame, target)};
+    if (frame.lent) open.lend();
     frame.rendering = true;
-    const auto end = [&] {
-        frame.rendering = false;
-        frame.queue.device().vk.CmdEndRendering(frame.commands());
-        frame.queue.device().barrier(frame.commands());
-    };
     try {
-        RenderPass pass(frame, key);
+        RenderPass pass(open);
         draw(pass);
     } catch (...) {
-        end();
+        open.end();
         throw;
     }
-    end();
-}
-
-void RenderPass::require_pipeline() const {
-    if (layout_ == VK_NULL_HANDLE)
-        fail(ErrorCode::invalid_argument, "bind a pipeline before pushing constants or drawing");
+    open.end();
 }
 
 void RenderPass::bind(const Pipeline& pipeline, ListRef<ShaderBinding> bindings) {
-    layout_ = frame_->bind(pipeline, target_, bindings);
+    const detail::BindCommand command = prepare(state_->frame, pipeline, &state_->target.formats, bindings);
+    state_->record(command);
+    state_->pipeline = &detail::Access::state(pipeline)->desc;
+    state_->layout = command.layout;
 }
 
 void RenderPass::push(std::span<const std::byte> constants) {
-    require_pipeline();
-    frame_->push(layout_, constants);
+    require_pipeline(*state_);
+    state_->record(detail::PushCommand(state_->layout, constants));
 }
 
-void RenderPass::scissor(VkRect2D area) { frame_->queue.device().vk.CmdSetScissor(commands(), 0, 1, &area); }
-
-void RenderPass::draw(const Mesh& mesh) {
-    for (const Buffer* buffer : {&mesh.vertices, &mesh.indices}) frame_->use(*buffer, Effect::reads, "drawn");
-    const VkDeviceSize start = 0;
-    VkBuffer vertices = mesh.vertices.vk_buffer();
-    frame_->queue.device().vk.CmdBindVertexBuffers(commands(), 0, 1, &vertices, &start);
-    frame_->queue.device().vk.CmdBindIndexBuffer(commands(), mesh.indices.vk_buffer(), 0, VK_INDEX_TYPE_UINT32);
-    draw_indexed(static_cast<std::uint32_t>(mesh.indices.size() / 4));
+void RenderPass::scissor(VkRect2D area) {
+    state_->record([=](const Functions& vk, VkCommandBuffer to) { vk.CmdSetScissor(to, 0, 1, &area); });
 }
 
-void RenderPass::draw(std::uint32_t vertex_count) {
-    require_pipeline();
-    frame_->queue.device().vk.CmdDraw(commands(), vertex_count, 1, 0, 0);
+void RenderPass::bind_vertices(const Buffer& vertices) {
+    bind_inputs(*state_, detail::vertex_binding, vertices);
+    state_->vertex_bytes = vertices.size();
+}
+
+void RenderPass::bind_instances(const Buffer& instances) {
+    bind_inputs(*state_, detail::instance_binding, instances);
+    state_->instance_bytes = instances.size();
+}
+
+void RenderPass::bind_indices(const Buffer& indices, VkIndexType type) {
+    if (type != VK_INDEX_TYPE_UINT16 && type != VK_INDEX_TYPE_UINT32)
+        fail(ErrorCode::invalid_argument, "indices have 16 or 32 bits, not VkIndexType {}", static_cast<int>(type));
+    detail::require_usage(indices, VK_BUFFER_USAGE_INDEX_BUFFER_BIT, "bound as indices");
+    state_->frame.use(indices, Usage::indices, "drawn");
+    record_index_buffer(*state_, detail::raw(indices), 0, type);
+    state_->index_count = indices.size() / (type == VK_INDEX_TYPE_UINT16 ? 2 : 4);
 }
 
 void RenderPass::set_geometry(std::span<const std::byte> vertices, std::span<const std::uint16_t> indices) {
-    detail::FrameSlot& slot = frame_->slot;
-    const auto vertex_bytes = round_up<std::size_t>(vertices.size(), 16);
-    const auto size = vertex_bytes + round_up<std::size_t>(indices.size_bytes() + 1, 16);
-    if (slot.geometry_used + size > slot.geometry_size) {
-        const auto grown = std::max<std::size_t>(2 * (slot.geometry_size + size), 1U << 16);
-        slot.geometry.push_back(vulkan::create_buffer(
-            frame_->queue.device(), grown, VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT,
-            vulkan::Placement::mapped));
-        slot.geometry_size = grown;
-        slot.geometry_used = 0;
-    }
-    const vulkan::DeviceBuffer& buffer = slot.geometry.back();
-    const VkDeviceSize start = slot.geometry_used;
-    slot.geometry_used += size;
-    std::ranges::copy(vertices, buffer.memory.mapped + start);
-    std::ranges::copy(std::as_bytes(indices), buffer.memory.mapped + start + vertex_bytes);
-    frame_->queue.device().vk.CmdBindVertexBuffers(commands(), 0, 1, buffer.handle.address(), &start);
-    frame_->queue.device().vk.CmdBindIndexBuffer(commands(), buffer.handle.get(), start + vertex_bytes,
-                                                 VK_INDEX_TYPE_UINT16);
+    const vulkan::Device& device = state_->frame.queue.device();
+    const auto vertex_copy = state_->frame.slot.copies.add(device, vertices);
+    const auto index_copy = state_->frame.slot.copies.add(device, std::as_bytes(indices));
+    record_vertex_buffer(*state_, detail::vertex_binding, vertex_copy.buffer, vertex_copy.offset);
+    record_index_buffer(*state_, index_copy.buffer, index_copy.offset, VK_INDEX_TYPE_UINT16);
+    state_->vertex_bytes = vertices.size();
+    state_->index_count = indices.size();
 }
 
-void RenderPass::draw_indexed(std::uint32_t count, std::uint32_t first_index, std::int32_t first_vertex) {
-    require_pipeline();
-    frame_->queue.device().vk.CmdDrawIndexed(commands(), count, 1, first_index, first_vertex, 0);
+void RenderPass::draw(const Mesh& mesh, std::uint32_t instances, std::uint32_t first_instance) {
+    bind_vertices(mesh.vertices);
+    bind_indices(mesh.indices);
+    draw_indexed(static_cast<std::uint32_t>(mesh.indices.size() / 4), 0, 0, instances, first_instance);
 }
 
-Extent RenderPass::extent() const { return target_->extent; }
-VkCommandBuffer RenderPass::commands() const { return frame_->commands(); }
+void RenderPass::draw(std::uint32_t vertex_count, std::uint32_t instances, std::uint32_t first_vertex,
+                      std::uint32_t first_instance) {
+    check_draw(*state_, {first_vertex, vertex_count}, {first_instance, instances});
+    state_->record([=](const Functions& vk, VkCommandBuffer to) {
+        vk.CmdDraw(to, vertex_count, instances, first_vertex, first_instance);
+    });
+}
+
+void RenderPass::draw_indexed(std::uint32_t count, std::uint32_t first_index, std::int32_t first_vertex,
+                              std::uint32_t instances, std::uint32_t first_instance) {
+    check_draw(*state_, {}, {first_instance, instances}, Range{first_index, count});
+    state_->record([=](const Functions& vk, VkCommandBuffer to) {
+        vk.CmdDrawIndexed(to, count, instances, first_index, first_vertex, first_instance);
+    });
+}
+
+void RenderPass::draw_indirect(const Buffer& commands, std::uint32_t count, std::uint32_t first) {
+    check_draw(*state_, {}, {});
+    record_indirect(*state_, state_->frame.queue.device().vk.CmdDrawIndirect, commands, {first, count},
+                    sizeof(VkDrawIndirectCommand));
+}
+
+void RenderPass::draw_indexed_indirect(const Buffer& commands, std::uint32_t count, std::uint32_t first) {
+    check_draw(*state_, {}, {}, Range{});
+    record_indirect(*state_, state_->frame.queue.device().vk.CmdDrawIndexedIndirect, commands, {first, count},
+                    sizeof(VkDrawIndexedIndirectCommand));
+}
+
+Extent RenderPass::extent() const { return state_->target.extent; }
+
+VkCommandBuffer RenderPass::commands() const {
+    state_->lend();
+    return state_->frame.commands();
+}
 
 }  // namespace texelink

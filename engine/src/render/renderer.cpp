@@ -1,7 +1,7 @@
 #include "texelink/render/renderer.hpp"
 
 #include "base/fail.hpp"
-#include "render/state.hpp"
+#include "render/bindings.hpp"
 
 namespace texelink {
 
@@ -23,7 +23,8 @@ VkCommandBuffer FrameState::commands() {
 }
 
 void FrameState::flush(std::span<const TimelinePoint> signals) {
-    commands();
+    // The application may submit commands of its own next.
+    renderer->barriers.settle(queue.device(), commands());
     const auto forget = [&] {
         recording.reset();
         lent = false;
@@ -48,6 +49,46 @@ std::string_view FrameState::submit_early() {
     if (lent) return "you have its command buffer, from commands()";
     flush();
     return {};
+}
+
+void FrameState::use(const Image& image, Usage usage, std::string_view action) {
+    queue.use(image, commands(), is_write(usage) ? Effect::writes : Effect::reads, action);
+    renderer->barriers.use(raw(image), usage);
+}
+
+void FrameState::use(const Buffer& buffer, Usage usage, std::string_view action) {
+    queue.use(buffer, commands(), is_write(usage) ? Effect::writes : Effect::reads, action);
+    renderer->barriers.use(raw(buffer), usage);
+}
+
+detail::Temporaries::Handles FrameState::use(const Temporaries::Kind& kind, Usage usage) {
+    const Temporaries::Handles handles = renderer->temporaries.get(queue.device(), commands(), kind);
+    renderer->barriers.use(handles.image, usage);
+    return handles;
+}
+
+// While the application has the command buffer, it may record anything between two steps.
+void FrameState::begin_step() {
+    if (lent) {
+        renderer->barriers.order_all(queue.device(), commands());
+    } else {
+        renderer->barriers.before_step(queue.device(), commands());
+    }
+}
+
+void FrameState::end_step() {
+    if (lent) renderer->barriers.order_all(queue.device(), commands());
+}
+
+void detail::require_usage(const Image& image, VkImageUsageFlags usage, std::string_view action) {
+    if ((image.desc().usage & usage) == 0)
+        fail(ErrorCode::invalid_argument, "{} cannot be {}: its usage or format does not allow that", label_of(image),
+             action);
+}
+
+void detail::require_usage(const Buffer& buffer, VkBufferUsageFlags usage, std::string_view action) {
+    if ((buffer.desc().usage & usage) == 0)
+        fail(ErrorCode::invalid_argument, "{} cannot be {}: its usage does not allow that", label_of(buffer), action);
 }
 
 detail::RendererState::~RendererState() {
@@ -79,15 +120,10 @@ Frame Renderer::begin_frame() {
     self.queue.make_room_for_frame(slot.busy_until);
     ++self.frames;
 
-    for (const auto& pool : slot.pools) device.vk.ResetDescriptorPool(device.handle(), pool.get(), 0);
-    slot.pool = 0;
-    slot.sets_in_pool = 0;
-    slot.geometry_used = 0;
+    slot.sets.reset(device);
+    slot.copies.reset();
     slot.marks.forget();
-    if (slot.geometry.size() > 1) slot.geometry.erase(slot.geometry.begin(), slot.geometry.end() - 1);
-    // Those of a size that is no longer drawn. No frame that used them can be in flight.
-    std::erase_if(self.attachments,
-                  [&](const detail::Attachment& attachment) { return attachment.last_frame + 4 < self.frames; });
+    self.temporaries.age();
     return Frame(self.open.emplace(Access::state(*this)));
 }
 
@@ -128,18 +164,33 @@ void Frame::render(const Image& color, const FunctionRef<void(RenderPass&)>& dra
 void Frame::dispatch(const Pipeline& pipeline, ListRef<ShaderBinding> bindings, Dim3 groups,
                      std::span<const std::byte> constants) {
     FrameState& frame = state();
-    frame.push(frame.bind(pipeline, nullptr, bindings), constants);
-    frame.queue.device().vk.CmdDispatch(frame.commands(), groups.x, groups.y, groups.z);
-    frame.queue.device().barrier(frame.commands());
+    detail::dispatch(frame, prepare(frame, pipeline, nullptr, bindings), constants, groups);
 }
 
+void Frame::upload(const Buffer& buffer, std::span<const std::byte> bytes, std::size_t offset) {
+    FrameState& frame = state();
+    detail::require_upload_fits(buffer, bytes.size(), offset);
+    if (bytes.empty()) return;
+    frame.use(buffer, detail::Usage::copy_write, "uploaded to");
+    const vulkan::Device& device = frame.queue.device();
+    const auto source = frame.slot.copies.add(device, bytes);
+    const VkBufferCopy region{source.offset, offset, bytes.size()};
+    frame.begin_step();
+    device.vk.CmdCopyBuffer(frame.commands(), source.buffer, detail::raw(buffer), 1, &region);
+    frame.end_step();
+}
+
+// The copy has full barriers of its own.
 void Frame::copy_depth(const Image& depth, const Image& target) {
     state().context.copy_depth(state_->commands(), depth, target);
+    state_->renderer->barriers.forget();
 }
 
 Handoff Frame::start_compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& record, std::string_view name) {
     state().queue.require_releases_submitted();
     Handoff handoff = state_->context.release(state_->commands(), uses, name);
+    // A release has a full barrier of its own.
+    state_->renderer->barriers.forget();
     state_->flush(std::array{handoff.release_signal()});
     handoff.submitted();
     handoff.compute(record);
@@ -170,6 +221,7 @@ void Frame::submit() {
 
 VkCommandBuffer Frame::commands() {
     state().lent = true;
+    state_->renderer->barriers.settle(state_->queue.device(), state_->commands());
     return state_->commands();
 }
 

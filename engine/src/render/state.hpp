@@ -1,76 +1,25 @@
 #pragma once
 
 #include <array>
-#include <map>
 #include <optional>
 #include <vector>
 
 #include "interop/queue.hpp"
+#include "render/barriers.hpp"
+#include "render/command_list.hpp"
+#include "render/frame_memory.hpp"
 #include "render/marks.hpp"
+#include "render/pipeline_state.hpp"
 #include "texelink/render/renderer.hpp"
 #include "vulkan/resources.hpp"
 
 namespace texelink::detail {
 
-inline constexpr std::uint32_t max_push_bytes = 128;
-inline constexpr std::uint32_t max_bindings = 16;
-
-/// What a graphics pipeline must match, and the size to draw at.
-struct TargetKey {
-    VkFormat color = VK_FORMAT_UNDEFINED;
-    VkFormat depth = VK_FORMAT_UNDEFINED;
-    VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT;
-    Extent extent{};
-};
-
-/// What tells the variants of one pipeline apart. A compute pipeline leaves the target's part as it is.
-struct VariantKey {
-    VkFormat color = VK_FORMAT_UNDEFINED;
-    VkFormat depth = VK_FORMAT_UNDEFINED;
-    VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT;
-    std::size_t binding_count = 0;
-    std::array<VkDescriptorType, max_bindings> binding_types{};
-
-    auto operator<=>(const VariantKey&) const = default;
-};
-
-struct PipelineState {
-    struct Variant {
-        vulkan::Owned<VkDescriptorSetLayout> set_layout;
-        vulkan::Owned<VkPipelineLayout> layout;
-        vulkan::Owned<VkPipeline> pipeline;
-    };
-
-    Queue queue;
-    PipelineDesc desc;  ///< Without its code.
-    vulkan::Owned<VkShaderModule> vertex{};
-    vulkan::Owned<VkShaderModule> fragment{};
-    vulkan::Owned<VkShaderModule> compute{};
-    std::map<VariantKey, Variant> variants{};
-
-    /// `target` is null for compute.
-    const Variant& variant(const TargetKey* target, ListRef<ShaderBinding> bindings);
-};
-
-/// A depth or multisampled image that lives only within a render pass.
-struct Attachment {
-    VkFormat format;
-    VkSampleCountFlagBits samples;
-    Extent extent;
-    vulkan::DeviceImage image{};
-    vulkan::Owned<VkImageView> view{};
-    std::uint64_t last_frame = 0;
-};
-
 /// What one frame in flight has to itself.
 struct FrameSlot {
     std::uint64_t busy_until = 0;
-    std::vector<vulkan::Owned<VkDescriptorPool>> pools;
-    std::size_t pool = 0;
-    std::uint32_t sets_in_pool = 0;
-    std::vector<vulkan::DeviceBuffer> geometry;  ///< The last is the one in use, and the largest.
-    std::size_t geometry_size = 0;
-    std::size_t geometry_used = 0;
+    DescriptorSets sets;
+    HostCopies copies;
     vulkan::Owned<VkSemaphore> image_acquired;
     Marks marks;
 };
@@ -93,14 +42,15 @@ struct FrameState final : vulkan::OpenRecording {
     /// Submits what is left.
     void finish();
     std::string_view submit_early() override;
-    /// Before each use of an image or a buffer is recorded. See Queue::use().
-    template <class Used>
-    void use(const Used& used, Effect effect, std::string_view action) {
-        queue.use(used, commands(), effect, action);
-    }
-    /// Binds a pipeline and a fresh descriptor set, and returns the layout.
-    VkPipelineLayout bind(const Pipeline& pipeline, const TargetKey* target, ListRef<ShaderBinding> bindings);
-    void push(VkPipelineLayout layout, std::span<const std::byte> constants);
+
+    // A step declares its uses, and then records its commands between begin_step() and end_step().
+    /// `action` goes into messages, as in "sampled". See Queue::use().
+    void use(const Image& image, Usage usage, std::string_view action);
+    void use(const Buffer& buffer, Usage usage, std::string_view action);
+    /// Declares a use of the temporary image of that kind.
+    Temporaries::Handles use(const Temporaries::Kind& kind, Usage usage);
+    void begin_step();
+    void end_step();
 };
 
 struct RendererState {
@@ -112,11 +62,18 @@ struct RendererState {
 
     Queue queue;
     std::array<FrameSlot, 2> slots{};
-    std::vector<Attachment> attachments{};
+    Temporaries temporaries{};
+    Barriers barriers{};
+    CommandList draws{};                                      ///< Of the open render pass.
+    std::array<std::optional<PipelineState>, 3> shrinkers{};  ///< For mips, by the count of axes.
     std::uint64_t frames = 0;
     std::vector<TimelinePoint> waits{};  ///< For the commands being recorded.
     std::optional<FrameState> open{};
 };
+
+/// Throws unless the image, or the buffer, has that usage. `action` goes into the message, as in "sampled".
+void require_usage(const Image& image, VkImageUsageFlags usage, std::string_view action);
+void require_usage(const Buffer& buffer, VkBufferUsageFlags usage, std::string_view action);
 
 /// Records the copy to the screen, submits the frame's commands, and presents.
 void present(FrameState& frame, SwapchainState& swapchain, const Image& image);

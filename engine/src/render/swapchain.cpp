@@ -101,7 +101,7 @@ bool SwapchainState::recreate() {
 
 void present(FrameState& frame, SwapchainState& swapchain, const Image& image) {
     const vulkan::Device& device = frame.queue.device();
-    frame.use(image, Effect::reads, "presented");
+    frame.use(image, Usage::copy_read, "presented");
     if (swapchain.queue != frame.queue) fail(ErrorCode::invalid_argument, "the swapchain belongs to another context");
     const FormatInfo& format = format_info(image.desc().format);
     if (format.is_integer() || image.desc().shape != Shape::d2)

@@ -20,8 +20,19 @@ struct Enabled {
     bool cube_seams = false;
     bool kernel_launch = false;
     bool buffer_addresses = false;
+    bool primitive_ids = false;  ///< geometryShader, which gl_PrimitiveID needs in a fragment shader.
+    bool output_layer = false;
+    bool multi_draw_indirect = false;
+    bool indirect_first_instance = false;
+    bool anisotropy = false;
+    bool independent_blend = false;
+    bool depth_bias_clamp = false;
+    bool vertex_stores = false;
+    bool fragment_stores = false;
 
     [[nodiscard]] bool has(std::string_view extension) const;
+    /// Throws ErrorCode::unsupported, with Vulkan's name for it, unless a feature is on. `what` needs it.
+    void require(bool Enabled::* feature, std::string_view what) const;
     /// Vulkan's names for the features that are on, other than timelines.
     [[nodiscard]] std::vector<const char*> optional_features() const;
     /// The extensions and features that kernels in the queue need, and that are not on.
@@ -43,8 +54,7 @@ public:
 private:
     std::vector<const char*> extensions_;
     VkPhysicalDeviceFeatures2 features_{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
-    VkPhysicalDeviceTimelineSemaphoreFeatures timeline_{
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TIMELINE_SEMAPHORE_FEATURES};
+    VkPhysicalDeviceVulkan12Features version_1_2_{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
     VkPhysicalDeviceDynamicRenderingFeatures rendering_{
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DYNAMIC_RENDERING_FEATURES};
     VkPhysicalDeviceCustomBorderColorFeaturesEXT border_{
@@ -52,8 +62,6 @@ private:
     VkPhysicalDeviceNonSeamlessCubeMapFeaturesEXT seams_{
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_NON_SEAMLESS_CUBE_MAP_FEATURES_EXT};
     nv::LaunchFeatures launch_{};
-    VkPhysicalDeviceBufferDeviceAddressFeatures addresses_{
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES};
     float priority_ = 1;
     VkDeviceQueueCreateInfo queue_{};
     VkDeviceCreateInfo info_{};

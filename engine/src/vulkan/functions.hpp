@@ -39,7 +39,7 @@
     X(CmdDispatch) X(CreateSwapchainKHR) X(DestroySwapchainKHR) X(GetSwapchainImagesKHR) X(AcquireNextImageKHR)       \
     X(QueuePresentKHR) X(CmdCopyImage) X(CreateEvent) X(DestroyEvent) X(GetEventStatus) X(CmdSetEvent)           \
     X(ResetEvent) X(CreateQueryPool) X(DestroyQueryPool) X(CmdResetQueryPool) X(CmdWriteTimestamp)                    \
-    X(GetQueryPoolResults)
+    X(GetQueryPoolResults) X(CmdDrawIndirect) X(CmdDrawIndexedIndirect)
 // clang-format on
 
 namespace texelink::vulkan {

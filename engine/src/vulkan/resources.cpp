@@ -92,6 +92,9 @@ void require_support(const Device& device, const VkImageCreateInfo& image, Place
              most.maxExtent.width, most.maxExtent.height, most.maxExtent.depth, most.maxArrayLayers, most.maxMipLevels,
              kind);
     }
+    if ((most.sampleCounts & image.samples) == 0)
+        fail(ErrorCode::unsupported, "the Vulkan device cannot give this format {} samples",
+             static_cast<int>(image.samples));
     if (exported) require_exportable(external_properties.externalMemoryProperties);
 }
 
@@ -326,13 +329,12 @@ Owned<VkImageView> create_view(const Device& device, const ImageDesc& desc, VkIm
     return make_view(device, desc, image, view_type(desc.shape), range);
 }
 
-Owned<VkImageView> create_slice_view(const Device& device, const ImageDesc& desc, VkImage image, std::uint32_t level,
-                                     std::uint32_t slice) {
-    const VkImageViewType type = info_of(desc.shape).axes == 1 ? VK_IMAGE_VIEW_TYPE_1D : VK_IMAGE_VIEW_TYPE_2D;
-    return make_view(device, desc, image, type, {texel_aspect(desc.format), level, 1, slice, 1});
+Owned<VkImageView> create_view(const Device& device, const ImageDesc& desc, VkImage image, const ViewRange& range) {
+    return make_view(device, desc, image, range.type,
+                     {texel_aspect(desc.format), range.level, 1, range.slice, range.count});
 }
 
-Owned<VkSampler> create_sampler(const Device& device, const Sampler& sampler, VkFormat format) {
+Owned<VkSampler> create_sampler(const Device& device, const Sampler& sampler, VkFormat format, unsigned anisotropy) {
     const auto mode = [&](std::size_t axis) { return address_mode(sampler.address[axis]); };
     const bool integer = seen_format(format).is_integer();
     const VkFilter filter = sampler.filter == Filter::linear && !integer ? VK_FILTER_LINEAR : VK_FILTER_NEAREST;
@@ -346,6 +348,8 @@ Owned<VkSampler> create_sampler(const Device& device, const Sampler& sampler, Vk
         .addressModeV = mode(1),
         .addressModeW = mode(2),
         .mipLodBias = sampler.bias,
+        .anisotropyEnable = anisotropy > 1 && !integer ? VK_TRUE : VK_FALSE,
+        .maxAnisotropy = static_cast<float>(anisotropy),
         .minLod = sampler.normalized ? sampler.min_lod : 0,
         .maxLod = sampler.normalized ? sampler.max_lod : 0,
         .borderColor = integer ? VK_BORDER_COLOR_INT_TRANSPARENT_BLACK : VK_BORDER_COLOR_FLOAT_TRANSPARENT_BLACK,

@@ -64,9 +64,19 @@ std::vector<VkBufferImageCopy> packed_regions(const ImageDesc& desc);
 
 VkImageViewType view_type(Shape shape);
 Owned<VkImageView> create_view(const Device& device, const ImageDesc& desc, VkImage image);
-Owned<VkImageView> create_slice_view(const Device& device, const ImageDesc& desc, VkImage image, std::uint32_t level,
-                                     std::uint32_t slice);
-Owned<VkSampler> create_sampler(const Device& device, const Sampler& sampler, VkFormat format);
+
+/// Some slices of one level.
+struct ViewRange {
+    VkImageViewType type;
+    std::uint32_t level = 0;
+    std::uint32_t slice = 0;
+    std::uint32_t count = 1;
+
+    auto operator<=>(const ViewRange&) const = default;
+};
+Owned<VkImageView> create_view(const Device& device, const ImageDesc& desc, VkImage image, const ViewRange& range);
+/// `anisotropy` is within the device's limit.
+Owned<VkSampler> create_sampler(const Device& device, const Sampler& sampler, VkFormat format, unsigned anisotropy = 1);
 
 /// A layout transition, or a transfer between queue families, that orders all commands.
 struct Transition {

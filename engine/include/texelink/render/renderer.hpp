@@ -13,8 +13,9 @@
 namespace texelink {
 
 namespace detail {
+struct FrameState;
 struct RendererState;
-}
+}  // namespace detail
 
 /// How long the device took from a Frame::mark() to the next, or to the frame's end. Passes of kernels count too.
 struct MarkedTime {
@@ -38,6 +39,12 @@ public:
     /// Runs a Vulkan compute shader. `constants` are its push constants.
     void dispatch(const Pipeline& pipeline, ListRef<ShaderBinding> bindings, Dim3 groups,
                   std::span<const std::byte> constants = {});
+    /// Copies bytes from the host to `offset` bytes into a buffer, for the steps that follow. Earlier steps see what it
+    /// held before. `bytes` need not outlive the call.
+    void upload(const Buffer& buffer, std::span<const std::byte> bytes, std::size_t offset = 0);
+    /// Fills each level after the first with the averages of the one before it, in linear light. The image holds
+    /// neither integers, depth nor compressed blocks.
+    void generate_mips(const Image& image);
     /// See Context::copy_depth().
     void copy_depth(const Image& depth, const Image& target);
 
