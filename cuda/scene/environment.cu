@@ -49,8 +49,8 @@ __global__ void filter_glossy(TextureCube<> sky, Faces target, float roughness, 
         const float cosine = 2 * facet * facet - 1;
         if (cosine <= 0) continue;
         const float sine = sqrtf(1 - cosine * cosine);
-        const Vec3 direction = cosine * normal + sine * __cosf(2 * pi * point.y) * tangent +
-                               sine * __sinf(2 * pi * point.y) * bitangent;
+        const Vec3 direction =
+            cosine * normal + sine * __cosf(2 * pi * point.y) * tangent + sine * __sinf(2 * pi * point.y) * bitangent;
         const float share = 4 / (static_cast<float>(samples) * facet_density(facet, alpha));
         const float level = roughness > 0 ? fmaxf(0.5F * __log2f(share / sky_texel) + 0.5F, least_level) : least_level;
         sum = sum + cosine * xyz(sky.sample_level({direction.x, direction.y, direction.z}, level));

@@ -75,7 +75,9 @@ TEXELINK_DEVICE float unshadowed(const Lamps& lamps, const Lamp& lamp, const Pat
     const Vec2 first{floorf(place.x), floorf(place.y)};
     const Vec2 share = place - first;
     const auto lit = [&](float depth) { return depth == 0 || depth >= seen.depth * 0.99999F ? 1.0F : 0.0F; };
-    const auto weights = [](float past, int pair) { return pair == 0 ? Vec2{1 - past, 2 - past} : Vec2{1 + past, past}; };
+    const auto weights = [](float past, int pair) {
+        return pair == 0 ? Vec2{1 - past, 2 - past} : Vec2{1 + past, past};
+    };
     float sum = 0;
 #pragma unroll
     for (int k = 0; k < 4; ++k) {

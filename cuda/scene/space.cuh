@@ -59,7 +59,9 @@ TEXELINK_DEVICE Vec3 turn_back(const Pose& map, Vec3 a) {
 }
 
 /// -1 for a map that mirrors, and otherwise 1.
-TEXELINK_DEVICE float hand_of(const Pose& map) { return dot(row(map, 0), cross(row(map, 1), row(map, 2))) < 0 ? -1 : 1; }
+TEXELINK_DEVICE float hand_of(const Pose& map) {
+    return dot(row(map, 0), cross(row(map, 1), row(map, 2))) < 0 ? -1 : 1;
+}
 
 /// Not of unit length. The cofactors stand for the inverse transpose, which a flattening map does not have.
 TEXELINK_DEVICE Vec3 map_normal(const Pose& map, Vec3 normal) {

@@ -17,22 +17,22 @@ struct Place {
 
 /// In the order of the file's nodes.
 constexpr std::array<Place, 10> places{{
-    {{-0.33F, 0.001F, -0.12F}, 18},     // The square plate.
-    {{0.19F, 0.005F, 0.15F}, -25},      // A cup,
-    {{-0.17F, 0.001F, 0.17F}},          // the other's saucer,
-    {{0.36F, 0.001F, -0.1F}},           // the round plate,
-    {{0.16F, 0.001F, -0.13F}, 30},      // the sugar bowl,
-    {{-0.05F, 0.001F, -0.05F}, 12},     // the pot,
-    {{-0.17F, 0.005F, 0.17F}, 200},     // the other cup,
-    {{0.19F, 0.001F, 0.15F}},           // the first one's saucer,
-    {{0.16F, 0.0013F, -0.13F}, 30},     // and the two lids.
+    {{-0.33F, 0.001F, -0.12F}, 18},  // The square plate.
+    {{0.19F, 0.005F, 0.15F}, -25},   // A cup,
+    {{-0.17F, 0.001F, 0.17F}},       // the other's saucer,
+    {{0.36F, 0.001F, -0.1F}},        // the round plate,
+    {{0.16F, 0.001F, -0.13F}, 30},   // the sugar bowl,
+    {{-0.05F, 0.001F, -0.05F}, 12},  // the pot,
+    {{-0.17F, 0.005F, 0.17F}, 200},  // the other cup,
+    {{0.19F, 0.001F, 0.15F}},        // the first one's saucer,
+    {{0.16F, 0.0013F, -0.13F}, 30},  // and the two lids.
     {{-0.05F, 0.0025F, -0.05F}, 12},
 }};
 
 /// A directional light that comes from `from`.
 void add_light(SceneData& data, glm::vec3 from, glm::vec3 color, float lux) {
-    data.nodes.push_back({.transform = {.rotation = glm::quatLookAtRH(-glm::normalize(from), {0, 1, 0})},
-                          .light = data.lights.size()});
+    data.nodes.push_back(
+        {.transform = {.rotation = glm::quatLookAtRH(-glm::normalize(from), {0, 1, 0})}, .light = data.lights.size()});
     data.lights.push_back({.kind = Light::Kind::directional, .color = color, .intensity = lux});
 }
 
@@ -53,11 +53,13 @@ SceneData lay_table() {
 }  // namespace
 
 stage::SceneStep& tea_table(stage::Stage& stage) {
-    return stage.keep("tea table", [&] { return stage::SceneStep(stage.context(), lay_table(), {.shadow_size = 1024}); });
+    return stage.keep("tea table",
+                      [&] { return stage::SceneStep(stage.context(), lay_table(), {.shadow_size = 1024}); });
 }
 
 const Environment& environment(stage::Stage& stage, const std::string& name) {
-    return stage.keep(name, [&] { return Environment::create(stage.context(), read_image(asset_path(name + ".exr"))); });
+    return stage.keep(name,
+                      [&] { return Environment::create(stage.context(), read_image(asset_path(name + ".exr"))); });
 }
 
 }  // namespace texelink::gallery

@@ -12,7 +12,8 @@ void put_scene(const Shell& shell, const std::string& name, const std::string& m
     const std::array<float, 17> numbers{-1, -1, 0, 3, -1, 0, -1, 3, 0, 0, 1, 0, 0, -1, 6, 0, -1};
     write_file(shell / "numbers.bin", std::as_bytes(std::span(numbers)));
     shell.put(name, R"({"asset": {"version": "2.0"},
-        "nodes": [{}, {"mesh": 0, "translation": [0, 0, -1]})" + more_nodes + R"(],
+        "nodes": [{}, {"mesh": 0, "translation": [0, 0, -1]})" +
+                        more_nodes + R"(],
         "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
         "cameras": [{"type": "perspective", "perspective": {"yfov": 0.1, "znear": 0.1}}],
         "animations": [{"channels": [{"sampler": 0, "target": {"node": 1, "path": "translation"}}],
@@ -21,7 +22,8 @@ void put_scene(const Shell& shell, const std::string& name, const std::string& m
                       {"bufferView": 0, "byteOffset": 36, "componentType": 5126, "count": 2, "type": "SCALAR"},
                       {"bufferView": 0, "byteOffset": 44, "componentType": 5126, "count": 2, "type": "VEC3"}],
         "bufferViews": [{"buffer": 0, "byteLength": 68}],
-        "buffers": [{"byteLength": 68, "uri": ")" + folder + R"(numbers.bin"}]})");
+        "buffers": [{"byteLength": 68, "uri": ")" +
+                        folder + R"(numbers.bin"}]})");
 }
 
 TEST_CASE("render writes each output of a scene") {
@@ -53,7 +55,8 @@ TEST_CASE("render writes each output of a scene") {
     HostImage sky({.format = VK_FORMAT_R32G32B32A32_SFLOAT, .extent = {2, 1}});
     for (const std::uint32_t x : {0U, 1U}) sky.set({x, 0}, {3, 2, 1, 1});
     write_image(shell / "sky.exr", sky);
-    CHECK(drawn(view + "--environment sky.exr --set tone_map=off --set exposure=1").get({0, 7})[0] == doctest::Approx(6));
+    CHECK(drawn(view + "--environment sky.exr --set tone_map=off --set exposure=1").get({0, 7})[0] ==
+          doctest::Approx(6));
 }
 
 TEST_CASE("render of a scene names what is wrong, and keeps the scene's files") {
@@ -61,16 +64,16 @@ TEST_CASE("render of a scene names what is wrong, and keeps the scene's files") 
     put_scene(shell, "a.gltf");
     std::filesystem::create_directory(shell / "inner");
     put_scene(shell, "inner/b.gltf", "", "../");
-    for (const auto& [words, part] : std::vector<std::pair<std::string, std::string>>{
-             {"a.gltf -o x.png --eye 1,2", "X,Y,Z"},
-             {"a.gltf -o x.png --eye 1,2,nan", "finite"},
-             {"a.gltf -o x.png --eye 1,2,3 --target 1,2,3", "apart"},
-             {"a.gltf -o x.png --fov 180", "degrees"},
-             {"a.gltf -o x.png --aov albedo", "motion"},
-             {"a.gltf -o numbers.bin", "would replace"},
-             {"inner/b.gltf -o x.png", "outside"},
-             {"none.glb -o x.png", "none.glb"},
-             {"cat.png -o x.png --aov depth", ".gltf"}}) {
+    for (const auto& [words, part] :
+         std::vector<std::pair<std::string, std::string>>{{"a.gltf -o x.png --eye 1,2", "X,Y,Z"},
+                                                          {"a.gltf -o x.png --eye 1,2,nan", "finite"},
+                                                          {"a.gltf -o x.png --eye 1,2,3 --target 1,2,3", "apart"},
+                                                          {"a.gltf -o x.png --fov 180", "degrees"},
+                                                          {"a.gltf -o x.png --aov albedo", "motion"},
+                                                          {"a.gltf -o numbers.bin", "would replace"},
+                                                          {"inner/b.gltf -o x.png", "outside"},
+                                                          {"none.glb -o x.png", "none.glb"},
+                                                          {"cat.png -o x.png --aov depth", ".gltf"}}) {
         shell.fails(2, "texelink render " + words, {part});
     }
     shell.succeeds("texelink render inner/b.gltf -o x.npy --size 4x4 --aov ids --allow-outside");

@@ -21,7 +21,8 @@ glm::dmat4 world_of(const SceneData& scene, std::uint32_t index) {
 
 /// The focal lengths and the centre, in pixels.
 glm::dvec4 lens_of(const Camera& camera, Extent size) {
-    if (const auto* given = std::get_if<Intrinsics>(&camera.projection)) return {given->fx, given->fy, given->cx, given->cy};
+    if (const auto* given = std::get_if<Intrinsics>(&camera.projection))
+        return {given->fx, given->fy, given->cx, given->cy};
     const auto* parallel = std::get_if<Orthographic>(&camera.projection);
     const double half = parallel != nullptr ? parallel->half_height
                                             : std::tan(std::get<Perspective>(camera.projection).vertical_fov / 2.0);
@@ -56,7 +57,8 @@ RayCaster::RayCaster(const SceneData& scene) : materials_(scene.materials) {
     }
 }
 
-void RayCaster::add(const SceneData& scene, std::uint32_t node, const Primitive& primitive, const glm::dmat4& instance) {
+void RayCaster::add(const SceneData& scene, std::uint32_t node, const Primitive& primitive,
+                    const glm::dmat4& instance) {
     const Node& holder = scene.nodes[node];
     const glm::dmat4 rigid = world_of(scene, node) * instance;
     const auto matrix_of = [&](std::size_t vertex) {
@@ -65,7 +67,8 @@ void RayCaster::add(const SceneData& scene, std::uint32_t node, const Primitive&
         const std::size_t each = primitive.influences.size() / primitive.positions.size();
         glm::dmat4 sum(0);
         for (const auto& [joint, weight] : std::span(primitive.influences).subspan(vertex * each, each))
-            sum += static_cast<double>(weight) * world_of(scene, skin.joints[joint]) * glm::dmat4(skin.inverse_binds[joint]);
+            sum += static_cast<double>(weight) * world_of(scene, skin.joints[joint]) *
+                   glm::dmat4(skin.inverse_binds[joint]);
         return sum;
     };
     for (std::size_t first = 0; first < primitive.indices.size(); first += 3) {
@@ -86,7 +89,8 @@ void RayCaster::add(const SceneData& scene, std::uint32_t node, const Primitive&
             if (holder.skin || !holder.weights.empty()) made.normals[k] = glm::normalize(made.normals[k]);
             made.alphas[k] = made.material->base_color.w * (primitive.colors.empty() ? 1 : primitive.colors[vertex].w);
         }
-        made.front = hand * glm::normalize(glm::cross(made.corners[1] - made.corners[0], made.corners[2] - made.corners[0]));
+        made.front =
+            hand * glm::normalize(glm::cross(made.corners[1] - made.corners[0], made.corners[2] - made.corners[0]));
         if (primitive.normals.empty()) made.normals = {made.front, made.front, made.front};
         triangles_.push_back(made);
     }
@@ -110,10 +114,16 @@ RayHit RayCaster::look(const Camera& camera, Extent size, glm::dvec2 place) cons
         const bool behind = glm::dot(triangle.front, way) > 0;
         const Material& material = *triangle.material;
         if (behind && !material.double_sided) continue;
-        if (material.alpha_mode == AlphaMode::mask && glm::dot(triangle.alphas, shares) < material.alpha_cutoff) continue;
+        if (material.alpha_mode == AlphaMode::mask && glm::dot(triangle.alphas, shares) < material.alpha_cutoff)
+            continue;
         limit = met->z;
-        nearest = {limit, triangle.id, (behind ? -1.0 : 1.0) * glm::normalize(triangle.normals * shares),
-                   triangle.corners * shares, -glm::normalize(way), index, shares};
+        nearest = {limit,
+                   triangle.id,
+                   (behind ? -1.0 : 1.0) * glm::normalize(triangle.normals * shares),
+                   triangle.corners * shares,
+                   -glm::normalize(way),
+                   index,
+                   shares};
     }
     return nearest;
 }

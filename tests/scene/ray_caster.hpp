@@ -1,7 +1,7 @@
 #pragma once
 
-// What a camera sees, by casting rays at every triangle in doubles. It takes nothing from the renderer but the types that
-// describe a scene, and works from glTF's specification.
+// What a camera sees, by casting rays at every triangle in doubles. It takes nothing from the renderer but the types
+// that describe a scene, and works from glTF's specification.
 
 #include <glm/mat4x4.hpp>
 #include <optional>

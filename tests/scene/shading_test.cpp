@@ -48,9 +48,11 @@ dvec3 lit_by(const Light& light, const Material& material, const RayHit& hit) {
     }
     if (light.kind == Light::Kind::spot) {
         const double outer = std::cos(light.outer_cone);
-        arriving *= std::pow(std::clamp((glm::dot(l, axis) - outer) / (std::cos(light.inner_cone) - outer), 0.0, 1.0), 2);
+        arriving *=
+            std::pow(std::clamp((glm::dot(l, axis) - outer) / (std::cos(light.inner_cone) - outer), 0.0, 1.0), 2);
     }
-    return arriving * std::max(glm::dot(hit.normal, l), 0.0) * dvec3(light.color) * brdf(material, hit.normal, hit.to_eye, l);
+    return arriving * std::max(glm::dot(hit.normal, l), 0.0) * dvec3(light.color) *
+           brdf(material, hit.normal, hit.to_eye, l);
 }
 
 const std::array<Light, 4> lights{{{.kind = Light::Kind::directional, .color = {1, 0.8F, 0.5F}, .intensity = 2},
@@ -101,13 +103,15 @@ EXECUTOR_TEST("shading: balls under each kind of light follow the specification"
 EXECUTOR_TEST("shading: white balls vanish in a white furnace") {
     std::vector<Material> materials;
     for (const float metallic : {0.0F, 0.5F, 1.0F}) {
-        for (const float roughness : {0.0F, 0.45F, 1.0F}) materials.push_back({.metallic = metallic, .roughness = roughness});
+        for (const float roughness : {0.0F, 0.45F, 1.0F})
+            materials.push_back({.metallic = metallic, .roughness = roughness});
     }
     const Environment furnace = Environment::uniform(rig.context(), glm::vec3(2));
     Studio studio(rig, balls(materials), {.size = {108, 12}, .outputs = {Output::color, Output::ids}, .samples = 4});
     studio.draw({{look_at({0, 0, 9}, {0, 0, 0}), Orthographic{0.5F}}}, in(furnace));
     double worst = 0;
-    studio.for_each_pixel([&](TexelIndex at, auto) { worst = std::max(worst, glm::distance(studio.at(Output::color, at), dvec3(2))); });
+    studio.for_each_pixel(
+        [&](TexelIndex at, auto) { worst = std::max(worst, glm::distance(studio.at(Output::color, at), dvec3(2))); });
     CHECK(worst < 2e-3);
     CHECK(studio.at(Output::ids, {102, 6}).x == 9);
 }
@@ -121,7 +125,8 @@ dvec3 gathered(const Material& material, const RayHit& hit, const std::function<
             const double y = 1 - (2 * row + 1.0) / rows;
             const double angle = pi * (column + 0.5) / rows;
             const dvec3 l(std::sqrt(1 - y * y) * std::sin(angle), y, std::sqrt(1 - y * y) * std::cos(angle));
-            if (glm::dot(l, hit.normal) > 0) sum += glm::dot(l, hit.normal) * light(l) * brdf(material, hit.normal, hit.to_eye, l);
+            if (glm::dot(l, hit.normal) > 0)
+                sum += glm::dot(l, hit.normal) * light(l) * brdf(material, hit.normal, hit.to_eye, l);
         }
     }
     return sum * 2.0 * pi / static_cast<double>(rows * rows);
@@ -139,7 +144,9 @@ CPU_TEST("shading: an environment lights balls as the integral over it does") {
     }
     const Environment environment = Environment::create(rig.context(), panorama);
     // These reflect too little, or too smoothly, for the light that meets several facets to count.
-    const SceneData data = balls({{{0, 0, 0, 1}, 0, 0.5F}, {{0.1F, 0.1F, 0.1F, 1}, 1, 0.6F}, {{0.9F, 0.6F, 0.3F, 1}, 1, 0.35F},
+    const SceneData data = balls({{{0, 0, 0, 1}, 0, 0.5F},
+                                  {{0.1F, 0.1F, 0.1F, 1}, 1, 0.6F},
+                                  {{0.9F, 0.6F, 0.3F, 1}, 1, 0.35F},
                                   {{0.7F, 0.7F, 0.7F, 1}, 0, 0.8F}});
     const Camera camera{look_at({0, 0, 9}, {0, 0, 0}), Orthographic{0.5F}};
     Studio studio(rig, data, {.size = {36, 9}});
@@ -156,8 +163,9 @@ CPU_TEST("shading: an environment lights balls as the integral over it does") {
         for (const auto& [x, y] : {std::pair(4U, 4U), {2U, 3U}, {5U, 6U}}) {
             const RayHit hit = caster.look(camera, {36, 9}, {9 * ball + x + 0.5, y + 0.5});
             const dvec3 expected = gathered(data.materials[ball], hit, light);
-            CHECK_MESSAGE(glm::distance(studio.at(Output::color, {9 * ball + x, y}), expected) < 0.08 * glm::length(expected),
-                          "ball ", ball, " at ", x, ", ", y);
+            CHECK_MESSAGE(
+                glm::distance(studio.at(Output::color, {9 * ball + x, y}), expected) < 0.08 * glm::length(expected),
+                "ball ", ball, " at ", x, ", ", y);
         }
     }
 }
@@ -227,14 +235,14 @@ EXECUTOR_TEST("shading: textures, their coordinates, vertex colours and masks") 
 
     const double high = decoded(200);
     const double low = decoded(50);
-    for (const auto& [at, expected] : std::vector<std::pair<TexelIndex, dvec3>>{
-             {{0, 0, 0}, {high / 2, low / 2, low}},
-             {{3, 0, 0}, {low / 2, high / 2, low}},
-             {{3, 0, 1}, {high, low, low}},
-             {{0, 0, 1}, {low, low, high}},
-             {{0, 3, 1}, {1, 1, 1}},
-             {{0, 3, 2}, {2 * low, 2 * low, 2 * high}},
-             {{3, 0, 3}, dvec3(0.5 + 0.5 * 50 / 255)}}) {
+    for (const auto& [at, expected] :
+         std::vector<std::pair<TexelIndex, dvec3>>{{{0, 0, 0}, {high / 2, low / 2, low}},
+                                                   {{3, 0, 0}, {low / 2, high / 2, low}},
+                                                   {{3, 0, 1}, {high, low, low}},
+                                                   {{0, 0, 1}, {low, low, high}},
+                                                   {{0, 3, 1}, {1, 1, 1}},
+                                                   {{0, 3, 2}, {2 * low, 2 * low, 2 * high}},
+                                                   {{3, 0, 3}, dvec3(0.5 + 0.5 * 50 / 255)}}) {
         CHECK_MESSAGE(glm::distance(studio.at(Output::color, at), expected) < 4e-3, at.x, " ", at.y, " ", at.slice);
     }
     CHECK(studio.at(Output::ids, {0, 3, 1}).x == 0);
@@ -243,7 +251,8 @@ EXECUTOR_TEST("shading: textures, their coordinates, vertex colours and masks") 
 
 CPU_TEST("shading: a far texture gives its mean in linear light, and one seen from the side stays sharp across") {
     HostImage stripes({.extent = {64, 64}});
-    for (std::uint32_t k = 0; k < 64 * 64; ++k) stripes.set({k % 64, k / 64}, {k % 2 * 1.0, (k % 64 >> 2 & 1) * 1.0, 0, 1});
+    for (std::uint32_t k = 0; k < 64 * 64; ++k)
+        stripes.set({k % 64, k / 64}, {k % 2 * 1.0, (k % 64 >> 2 & 1) * 1.0, 0, 1});
     SceneData data{.materials = {{.unlit = true, .base_color_map = {.image = 0}}}, .images = {stripes}};
     add(data, square(0), {.scale = {1, 0.25F, 1}});
     for (const std::uint32_t anisotropy : {1U, 4U}) {
@@ -273,9 +282,14 @@ CPU_TEST("shading: a normal map leans right and up, with tangents or none, mirro
 }
 
 EXECUTOR_TEST("shading: blended surfaces lie over each other in the order of their depth") {
-    const auto glass = [](glm::vec4 color) { return Material{.base_color = color, .alpha_mode = AlphaMode::blend, .unlit = true}; };
-    SceneData data{.materials = {glass({0, 1, 0, 0.5F}), glass({1, 0, 0, 0.25F}), {.base_color = {0, 0, 1, 0.1F}, .unlit = true},
-                                 glass({1, 1, 1, 0.5F}), glass({1, 1, 1, 0})}};
+    const auto glass = [](glm::vec4 color) {
+        return Material{.base_color = color, .alpha_mode = AlphaMode::blend, .unlit = true};
+    };
+    SceneData data{.materials = {glass({0, 1, 0, 0.5F}),
+                                 glass({1, 0, 0, 0.25F}),
+                                 {.base_color = {0, 0, 1, 0.1F}, .unlit = true},
+                                 glass({1, 1, 1, 0.5F}),
+                                 glass({1, 1, 1, 0})}};
     for (const auto& [material, z] : {std::pair(0U, 1.0F), {1U, 2.0F}, {3U, -1.0F}, {4U, 3.0F}})
         add(data, square(material), {.translation = {0, 0, z}});
     add(data, square(2), {.translation = {-1, 0, 0}});

@@ -39,7 +39,8 @@ Tally tally(const Studio& studio, const SceneData& data, const std::vector<Camer
         const auto [nearest, farthest] = std::ranges::minmax(around, {}, &RayHit::depth);
         const bool in_reach = depth >= nearest.depth && depth <= farthest.depth;
         if (in_reach && same_surface(exact)) return;
-        const bool crosses = std::ranges::any_of(around, [&](const RayHit& hit) { return hit.triangle != exact.triangle; });
+        const bool crosses =
+            std::ranges::any_of(around, [&](const RayHit& hit) { return hit.triangle != exact.triangle; });
         const bool is_one = std::ranges::any_of(around, [&](const RayHit& hit) { return hit.id == id; });
         ++(in_reach && crosses && is_one ? found.at_edges : found.wrong);
     });
@@ -62,7 +63,8 @@ void check_motion(const Studio& studio, const SceneData& before, const std::vect
     studio.for_each_pixel([&](TexelIndex at, glm::dvec2 centre) {
         const RayHit hit = casters[1].look(cameras[at.slice], size, centre);
         glm::dvec2 expected(0);
-        if (hit.id != 0) expected = centre - RayCaster::place_of(cameras_before[at.slice], size, casters[0].point_of(hit));
+        if (hit.id != 0)
+            expected = centre - RayCaster::place_of(cameras_before[at.slice], size, casters[0].point_of(hit));
         moved += glm::length(expected) > 0.5 ? 1 : 0;
         wrong += glm::distance(glm::dvec2(studio.at(Output::motion, at)), expected) > 0.01 ? 1 : 0;
     });
@@ -75,7 +77,8 @@ SceneData yard() {
     SceneData data{.materials = {{.double_sided = true}, {.alpha_mode = AlphaMode::mask, .alpha_cutoff = 0.4F}}};
     add(data, primitive_of(make_torus(0.7F, 0.25F, 12)), {{0, 0.5F, 0}, turned(0.7F, {1, 0, 1}), {1, 1.6F, 0.8F}});
     add(data, primitive_of(make_sphere(0.5F, 10)), {{1.4F, 0, 0}, turned(1, {0, 1, 0}), {-1, 0.6F, 1}}).parent = 0;
-    data.nodes.push_back({.model = 1, .parent = 1, .matrix = Transform{{0, 1.5F, 0}, {1, 0, 0, 0}, {1, 1, -1}}.matrix()});
+    data.nodes.push_back(
+        {.model = 1, .parent = 1, .matrix = Transform{{0, 1.5F, 0}, {1, 0, 0, 0}, {1, 1, -1}}.matrix()});
     Primitive flat = primitive_of(make_box({0.3F, 0.2F, 0.4F}));
     flat.normals.clear();
     add(data, flat, {.translation = {-1.5F, 0, 0}}).instances = {
@@ -101,7 +104,8 @@ EXECUTOR_TEST("views: depth, normals and ids are what rays find, for each kind o
     check_against_rays(studio, yard(), yard_cameras());
     for (int round = 0; round < 2; ++round) {
         double most = 0;
-        studio.for_each_pixel([&](TexelIndex at, auto) { most = std::max(most, glm::length(studio.at(Output::motion, at))); });
+        studio.for_each_pixel(
+            [&](TexelIndex at, auto) { most = std::max(most, glm::length(studio.at(Output::motion, at))); });
         CHECK(most == 0);
         studio.draw(yard_cameras());
     }
@@ -145,7 +149,8 @@ EXECUTOR_TEST("views: a kernel moves and mirrors nodes through the pose buffer, 
         const Kernel kernel = own.context().load_module(poses_ptx).kernel();
         studio.scene.set_pose(3, moved.nodes[3].transform.matrix());
         const Buffer& poses = studio.scene.poses();
-        own.context().compute({writes(poses)}, [&](ComputePass& pass) { pass.launch(kernel, {}, poses.pointer(), 0, 0.25F); });
+        own.context().compute({writes(poses)},
+                              [&](ComputePass& pass) { pass.launch(kernel, {}, poses.pointer(), 0, 0.25F); });
         studio.scene.set_pose(6, moved.nodes[6].transform.matrix());
 
         std::vector<Camera> now = before;
@@ -253,20 +258,22 @@ CPU_TEST("views: what cannot be drawn is refused by name") {
         check_error(ErrorCode::invalid_argument, {part}, action);
     };
     const glm::mat4 fine = look_at({1, 2, 3}, {0, 0, 0});
-    for (const auto& [part, camera] : std::vector<std::pair<std::string, Camera>>{
-             {"transposed", {glm::transpose(fine)}},
-             {"scales", {glm::scale(fine, glm::vec3(2))}},
-             {"mirrors", {glm::scale(fine, {1, -1, 1})}},
-             {"not finite", {fine * NAN}},
-             {"radians", {fine, Perspective{45}}},
-             {"half_height", {fine, Orthographic{0}}},
-             {"fx", {fine, Intrinsics{-1, 1, 0, 0}}},
-             {"near plane", {fine, Perspective{}, 2, 1}}}) {
+    for (const auto& [part, camera] :
+         std::vector<std::pair<std::string, Camera>>{{"transposed", {glm::transpose(fine)}},
+                                                     {"scales", {glm::scale(fine, glm::vec3(2))}},
+                                                     {"mirrors", {glm::scale(fine, {1, -1, 1})}},
+                                                     {"not finite", {fine * NAN}},
+                                                     {"radians", {fine, Perspective{45}}},
+                                                     {"half_height", {fine, Orthographic{0}}},
+                                                     {"fx", {fine, Intrinsics{-1, 1, 0, 0}}},
+                                                     {"near plane", {fine, Perspective{}, 2, 1}}}) {
         refused(part, [&, given = camera] { studio.draw({given}); });
     }
-    for (const auto& [part, desc] : std::vector<std::pair<std::string, ViewsDesc>>{
-             {"an output", {.outputs = {}}}, {"a camera", {.cameras = 0}}, {"1, 4, 9", {.samples = 2}},
-             {"integers", {.color_format = VK_FORMAT_R32_UINT}}}) {
+    for (const auto& [part, desc] :
+         std::vector<std::pair<std::string, ViewsDesc>>{{"an output", {.outputs = {}}},
+                                                        {"a camera", {.cameras = 0}},
+                                                        {"1, 4, 9", {.samples = 2}},
+                                                        {"integers", {.color_format = VK_FORMAT_R32_UINT}}}) {
         refused(part, [&, given = desc] { static_cast<void>(Views::create(rig.context(), studio.scene, given)); });
     }
     refused("1 cameras, not 2", [&] { studio.draw({Camera(), Camera()}); });

@@ -21,8 +21,7 @@ struct Draw {
 };
 
 Image layers_of(Context& context, VkFormat format, Extent size, std::size_t count) {
-    return context.create_image(
-        {format, size, Shape::d2_array, static_cast<std::uint32_t>(count), 1, Transport::none});
+    return context.create_image({format, size, Shape::d2_array, static_cast<std::uint32_t>(count), 1, Transport::none});
 }
 
 template <class T>
@@ -33,8 +32,9 @@ Buffer buffer_of(Context& context, const std::vector<T>& items) {
 }
 
 glm::mat4 world_to_clip(const Camera& camera, Extent size) {
-    glm::mat4 projection = glm::perspectiveRH_ZO(std::get<Perspective>(camera.projection).vertical_fov,
-                                                 static_cast<float>(size.width) / static_cast<float>(size.height), 0.1F, 10.0F);
+    glm::mat4 projection =
+        glm::perspectiveRH_ZO(std::get<Perspective>(camera.projection).vertical_fov,
+                              static_cast<float>(size.width) / static_cast<float>(size.height), 0.1F, 10.0F);
     projection[1][1] *= -1;
     return projection * camera.world_to_camera;
 }
@@ -90,7 +90,8 @@ CamerasByHand::CamerasByHand(Context& context, const ContextOptions& options, co
         vk.CmdBindVertexBuffers(commands, 0, 1, &vertices, &start);
         vk.CmdBindIndexBuffer(commands, indices_.vk_buffer(), 0, VK_INDEX_TYPE_UINT32);
         for (const Draw& draw : draws) {
-            vk.CmdPushConstants(commands, layout, VK_SHADER_STAGE_VERTEX_BIT, 0, sizeof draw.constants, &draw.constants);
+            vk.CmdPushConstants(commands, layout, VK_SHADER_STAGE_VERTEX_BIT, 0, sizeof draw.constants,
+                                &draw.constants);
             vk.CmdDrawIndexed(commands, draw.index_count, ids.desc().layers, draw.first_index, draw.first_vertex, 0);
         }
         vk.CmdEndRendering(commands);
@@ -106,9 +107,11 @@ VkDescriptorSetLayout CamerasByHand::make_set(VkDescriptorSet& set) {
         vk.CreateDescriptorSetLayout, vk.DestroyDescriptorSetLayout,
         {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, .bindingCount = 1, .pBindings = &binding});
     const VkDescriptorPoolSize room{type, 1};
-    VkDescriptorPool pool = vulkan_.create(
-        vk.CreateDescriptorPool, vk.DestroyDescriptorPool,
-        {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, .maxSets = 1, .poolSizeCount = 1, .pPoolSizes = &room});
+    VkDescriptorPool pool = vulkan_.create(vk.CreateDescriptorPool, vk.DestroyDescriptorPool,
+                                           {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+                                            .maxSets = 1,
+                                            .poolSizeCount = 1,
+                                            .pPoolSizes = &room});
     const VkDescriptorSetAllocateInfo wanted{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
                                              .descriptorPool = pool,
                                              .descriptorSetCount = 1,
@@ -151,11 +154,13 @@ VkPipeline CamerasByHand::make_pipeline(VkPipelineLayout layout) {
     const VkPipelineRasterizationStateCreateInfo raster{
         .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO, .lineWidth = 1};
     const VkPipelineMultisampleStateCreateInfo samples{
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO, .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
-    const VkPipelineDepthStencilStateCreateInfo test{.sType = VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO,
-                                                     .depthTestEnable = VK_TRUE,
-                                                     .depthWriteEnable = VK_TRUE,
-                                                     .depthCompareOp = VK_COMPARE_OP_LESS_OR_EQUAL};
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
+        .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
+    const VkPipelineDepthStencilStateCreateInfo test{
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO,
+        .depthTestEnable = VK_TRUE,
+        .depthWriteEnable = VK_TRUE,
+        .depthCompareOp = VK_COMPARE_OP_LESS_OR_EQUAL};
     const VkPipelineColorBlendAttachmentState red{.colorWriteMask = VK_COLOR_COMPONENT_R_BIT};
     const std::array writes{red, red};
     const VkPipelineColorBlendStateCreateInfo blend{.sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,

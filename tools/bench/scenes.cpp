@@ -35,7 +35,9 @@ std::vector<Camera> spiral(std::uint32_t count, float distance) {
 /// Some cameras of a scene, ready to draw.
 struct Batch {
     Batch(const Track& track, Scene& scene, std::vector<Camera> given, bool color)
-        : cameras(std::move(given)), renderer(Renderer::create(track.context)), views(make_views(track, scene, color)) {}
+        : cameras(std::move(given)),
+          renderer(Renderer::create(track.context)),
+          views(make_views(track, scene, color)) {}
 
     [[nodiscard]] Views make_views(const Track& track, Scene& scene, bool color) const {
         ViewsDesc desc{.size = {128 / track.shrink, 128 / track.shrink},
@@ -125,7 +127,8 @@ std::filesystem::path write_balls(const std::filesystem::path& folder, std::uint
     std::vector<glm::vec3> positions;
     std::vector<std::uint32_t> indices;
     for (std::uint32_t copy = 0; copy < (as_nodes ? 1 : copies); ++copy) {
-        for (const std::uint32_t index : ball.indices) indices.push_back(index + static_cast<std::uint32_t>(positions.size()));
+        for (const std::uint32_t index : ball.indices)
+            indices.push_back(index + static_cast<std::uint32_t>(positions.size()));
         for (const Vertex& vertex : ball.vertices) positions.push_back(vertex.position);
     }
     nlohmann::json file = nlohmann::json::parse(
@@ -136,7 +139,8 @@ std::filesystem::path write_balls(const std::filesystem::path& folder, std::uint
         write_file(folder / name, bytes);
         file["buffers"].push_back({{"uri", name}, {"byteLength", bytes.size()}});
         file["bufferViews"].push_back({{"buffer", index}, {"byteLength", bytes.size()}});
-        file["accessors"].push_back({{"bufferView", index}, {"count", count}, {"componentType", component}, {"type", type}});
+        file["accessors"].push_back(
+            {{"bufferView", index}, {"count", count}, {"componentType", component}, {"type", type}});
     };
     add(std::as_bytes(std::span(positions)), positions.size(), 5126, "VEC3");
     add(std::as_bytes(std::span(indices)), indices.size(), 5125, "SCALAR");

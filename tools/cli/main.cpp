@@ -156,7 +156,8 @@ private:
 
         CLI::App& shot = command("render", "Write the picture of a sample or a scene, with no display",
                                  [this] { return render(common_, kernel_, look_); });
-        shot.add_option("SUBJECT", kernel_.file, "A sample, a glTF scene, an image, or a .cu, .cuh or .ptx file")->required();
+        shot.add_option("SUBJECT", kernel_.file, "A sample, a glTF scene, an image, or a .cu, .cuh or .ptx file")
+            ->required();
         shot.add_option("MORE", kernel_.arguments, "More images, or the kernel's arguments");
         shot.add_option("-o,--output", look_.output,
                         "A .png, .exr, .ktx2, .npy or .bin file, with any keys, as in out.png,format=rgba8_srgb")

@@ -16,9 +16,7 @@ struct SceneCommand {
     bool plays = false;      ///< Whether its animations play unless --set says otherwise.
     bool inspected = false;  ///< Whether all outputs are wanted, and not `aov` alone.
 
-    [[nodiscard]] bool any_given() const {
-        return !(eye + target + aov + environment).empty() || fov || allow_outside;
-    }
+    [[nodiscard]] bool any_given() const { return !(eye + target + aov + environment).empty() || fov || allow_outside; }
 };
 
 }  // namespace texelink::cli

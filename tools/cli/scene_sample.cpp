@@ -131,7 +131,8 @@ private:
         const glm::vec3 up = camera.world_to_camera[1];
         glm::mat4 orbit = glm::translate(glm::mat4(1), {0, 0, -depth * set["distance"]});
         orbit = glm::rotate(orbit, glm::radians(set["pitch"]), {1, 0, 0});
-        orbit = glm::rotate(orbit, -glm::radians(set["yaw"] + static_cast<float>(std::fmod(set["spin"] * seconds, 360))), up);
+        orbit = glm::rotate(orbit,
+                            -glm::radians(set["yaw"] + static_cast<float>(std::fmod(set["spin"] * seconds, 360))), up);
         camera.world_to_camera = glm::translate(orbit, {0, 0, depth}) * camera.world_to_camera;
         if (auto* parallel = std::get_if<Orthographic>(&camera.projection)) parallel->half_height *= set["distance"];
         return camera;
@@ -248,7 +249,8 @@ stage::Sample scene_file_sample(const std::string& path, const SceneCommand& com
 
     const auto draw = [request](Stage& stage, const stage::View& view) {
         const bool shadows = view.settings.get<bool>("shadows");
-        auto& show = stage.keep(shadows ? "shadowed" : "plain", [&] { return Show(stage.context(), *request, shadows); });
+        auto& show =
+            stage.keep(shadows ? "shadowed" : "plain", [&] { return Show(stage.context(), *request, shadows); });
         show.draw(stage, view);
     };
     return {.subject = {.name = std::filesystem::path(path).filename().string(),

@@ -102,7 +102,8 @@ void Runner::load_kernels(unsigned revision) {
     };
     if (!last_good_ && !file.built.empty()) module_ = last_good_ = load(file.built);
     source_error_ = draw_error_ = std::nullopt;
-    if (!file.path.empty() && (revision > 0 || file.built.empty())) source_error_ = failure_of([&] { module_ = load(file.ptx()); });
+    if (!file.path.empty() && (revision > 0 || file.built.empty()))
+        source_error_ = failure_of([&] { module_ = load(file.ptx()); });
     if (source_error_) module_ = last_good_;
     stage_->use(module_);
     revision_ = revision;

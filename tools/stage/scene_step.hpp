@@ -13,8 +13,8 @@ public:
     SceneStep(Context& context, SceneData data, const SceneOptions& options = {})
         : scene(Scene::create(context, std::move(data), options)) {}
 
-    /// Calls `render` if the step is stale: with views as `desc` says, or with smaller ones for a draft. Gives the views
-    /// that hold the result, whose images are then listed.
+    /// Calls `render` if the step is stale: with views as `desc` says, or with smaller ones for a draft. Gives the
+    /// views that hold the result, whose images are then listed.
     const Views& draw(Stage& stage, Frame& frame, const ViewsDesc& desc, const Stage::Key& key,
                       const FunctionRef<void(Views&)>& render);
 

@@ -50,8 +50,8 @@ public:
     // Results.
     /// Whether a step must run again: the key has changed since it last did.
     bool stale(const std::string& step, const Key& key);
-    /// Whether a stale step should be drawn small, since it was slow and someone is waiting. The report is then a draft,
-    /// and the step stays stale.
+    /// Whether a stale step should be drawn small, since it was slow and someone is waiting. The report is then a
+    /// draft, and the step stays stale.
     bool drafts(const std::string& step);
     /// What a stale step should fill: `image`, or for a draft a stand-in of half the size.
     const Image& full_or_draft(const std::string& step, const Image& image);

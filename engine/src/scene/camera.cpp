@@ -55,7 +55,8 @@ Intrinsics intrinsics_of(const Camera& camera, std::size_t index, glm::vec2 size
         return Intrinsics{size.y / 2 / half_height, size.y / 2 / half_height, size.x / 2, size.y / 2};
     };
     if (const auto* pinhole = std::get_if<Perspective>(&camera.projection)) {
-        require(pinhole->vertical_fov > 0 && pinhole->vertical_fov < pi, "vertical_fov is in radians, between 0 and pi");
+        require(pinhole->vertical_fov > 0 && pinhole->vertical_fov < pi,
+                "vertical_fov is in radians, between 0 and pi");
         return centred(std::tan(pinhole->vertical_fov / 2));
     }
     if (const auto* parallel = std::get_if<Orthographic>(&camera.projection)) {
@@ -84,8 +85,8 @@ Eye eye_of(const Camera& camera, std::size_t index, Extent size, const Box& scen
     float near_plane = camera.near_plane;
     float far_plane = std::isinf(camera.far_plane) ? std::min(camera.far_plane, 0.0F) : camera.far_plane;
     if (!(near_plane >= 0) || !std::isfinite(near_plane) || !(far_plane == 0 || far_plane > near_plane)) {
-        fail(ErrorCode::invalid_argument, "camera {}: the near plane, {}, must lie from 0 to before the far one, {}", index,
-             near_plane, far_plane);
+        fail(ErrorCode::invalid_argument, "camera {}: the near plane, {}, must lie from 0 to before the far one, {}",
+             index, near_plane, far_plane);
     }
     const float radius = scene.radius() > 0 ? scene.radius() : 1;
     if (!parallel && near_plane == 0) near_plane = 1e-5F * (far_plane > 0 ? std::min(far_plane, radius) : radius);

@@ -86,8 +86,11 @@ float studio_light(glm::vec3 direction) {
 Environment Environment::create(Context& context, const HostImage& light) {
     const HostImage texels = sky_of(light);
     const auto cube = [&](std::uint32_t side, std::uint32_t levels, std::string name) {
-        return context.create_image(
-            {.format = floats, .extent = {side, side}, .shape = Shape::cube, .levels = levels, .name = std::move(name)});
+        return context.create_image({.format = floats,
+                                     .extent = {side, side},
+                                     .shape = Shape::cube,
+                                     .levels = levels,
+                                     .name = std::move(name)});
     };
     const std::uint32_t side = texels.desc().extent.width;
     auto made = std::make_shared<detail::Sky>(detail::Sky{

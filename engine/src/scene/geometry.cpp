@@ -48,7 +48,7 @@ Geometry::Geometry(Context& context, const SceneData& data, const Packing& packi
       forget_(module.kernel("forget")),
       place_nodes_(module.kernel("place_nodes")),
       place_instances_(module.kernel("place_instances")),
-      uses_{reads(batches), reads(links_),   reads(instances_),  reads(poses.buffer()), writes(reaches),
+      uses_{reads(batches), reads(links_),  reads(instances_),  reads(poses.buffer()), writes(reaches),
             writes(hands),  writes(worlds), writes(placements), writes(bends_)} {
     if (chunk_count_ == 0) return;
     place_joints_ = module.kernel("place_joints");

@@ -20,15 +20,15 @@ constexpr std::array<Slot, Finish::slot_count> slots{{{&Material::base_color_map
                                                       {&Material::emissive_map, true}}};
 
 Finish factors_of(const Material& material) {
-    return {.color = on_device(glm::vec3(material.base_color)),
-            .alpha = material.base_color.w,
-            .emission = on_device(material.emissive),
-            .flags = (material.unlit ? Finish::unlit : 0) |
-                     (material.alpha_mode == AlphaMode::blend ? Finish::blended : 0),
-            .metallic = material.metallic,
-            .roughness = material.roughness,
-            .normal_scale = material.normal_scale,
-            .occlusion_strength = material.occlusion_strength};
+    return {
+        .color = on_device(glm::vec3(material.base_color)),
+        .alpha = material.base_color.w,
+        .emission = on_device(material.emissive),
+        .flags = (material.unlit ? Finish::unlit : 0) | (material.alpha_mode == AlphaMode::blend ? Finish::blended : 0),
+        .metallic = material.metallic,
+        .roughness = material.roughness,
+        .normal_scale = material.normal_scale,
+        .occlusion_strength = material.occlusion_strength};
 }
 
 }  // namespace

@@ -48,8 +48,22 @@ struct Constants {
 constexpr float least_blended_alpha = 0.01F;
 
 std::span<const std::uint32_t> fragment_shader(unsigned variant) {
-    const std::array<std::span<const std::uint32_t>, 16> shaders{
-        {{}, scene1_frag_spv, scene2_frag_spv, scene3_frag_spv, scene4_frag_spv, scene5_frag_spv, scene6_frag_spv, scene7_frag_spv, {}, scene9_frag_spv, scene10_frag_spv, scene11_frag_spv, scene12_frag_spv, scene13_frag_spv, scene14_frag_spv, scene15_frag_spv}};
+    const std::array<std::span<const std::uint32_t>, 16> shaders{{{},
+                                                                  scene1_frag_spv,
+                                                                  scene2_frag_spv,
+                                                                  scene3_frag_spv,
+                                                                  scene4_frag_spv,
+                                                                  scene5_frag_spv,
+                                                                  scene6_frag_spv,
+                                                                  scene7_frag_spv,
+                                                                  {},
+                                                                  scene9_frag_spv,
+                                                                  scene10_frag_spv,
+                                                                  scene11_frag_spv,
+                                                                  scene12_frag_spv,
+                                                                  scene13_frag_spv,
+                                                                  scene14_frag_spv,
+                                                                  scene15_frag_spv}};
     if ((variant & peels) != 0) return scene29_frag_spv;
     return shaders.at(variant);
 }
@@ -100,9 +114,9 @@ void DrawList::update(Frame& frame, const Geometry& geometry) {
 Rasteriser::Rasteriser(Context& context, const Geometry& geometry, Materials& materials)
     : context_(context), geometry_(geometry), materials_(materials) {
     const vulkan::Enabled& enabled = detail::Queue(context).device().enabled;
-    for (const auto& [has, name] : {std::pair(enabled.primitive_ids, "geometryShader"),
-                                    std::pair(enabled.output_layer, "shaderOutputLayer"),
-                                    std::pair(enabled.indirect_first_instance, "drawIndirectFirstInstance")}) {
+    for (const auto& [has, name] :
+         {std::pair(enabled.primitive_ids, "geometryShader"), std::pair(enabled.output_layer, "shaderOutputLayer"),
+          std::pair(enabled.indirect_first_instance, "drawIndirectFirstInstance")}) {
         if (!has) fail(ErrorCode::unsupported, "scenes need a Vulkan device with the feature {}", name);
     }
 }

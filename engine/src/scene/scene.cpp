@@ -54,7 +54,8 @@ namespace {
 
 void require_node(const SceneData& data, std::uint32_t node) {
     if (node >= data.nodes.size())
-        fail(ErrorCode::invalid_argument, "the scene has {} nodes, and so none with the index {}", data.nodes.size(), node);
+        fail(ErrorCode::invalid_argument, "the scene has {} nodes, and so none with the index {}", data.nodes.size(),
+             node);
 }
 
 /// As glTF asks, the node's scale does not count.
@@ -96,7 +97,8 @@ void Scene::set_pose(std::uint32_t node, const glm::mat4& pose) {
         if (!std::isfinite(glm::dot(pose[k], glm::vec4(1))))
             fail(ErrorCode::invalid_argument, "the pose of node {} is not finite", node);
         if (std::abs(pose[k].w - (k == 3 ? 1.0F : 0.0F)) > 1e-4F)
-            fail(ErrorCode::invalid_argument, "the pose of node {} has a last row other than 0 0 0 1; is it transposed?", node);
+            fail(ErrorCode::invalid_argument,
+                 "the pose of node {} has a last row other than 0 0 0 1; is it transposed?", node);
     }
     state_->geometry.poses.set(node, scene::on_device(pose));
 }

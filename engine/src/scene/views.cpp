@@ -43,7 +43,8 @@ void require_valid(const ViewsDesc& desc) {
 }
 
 void require_valid(const Shading& shading) {
-    const float sum = shading.environment_gain + shading.light_gain + shading.environment_turn + std::exp2(shading.exposure);
+    const float sum =
+        shading.environment_gain + shading.light_gain + shading.environment_turn + std::exp2(shading.exposure);
     if (!std::isfinite(sum) || shading.environment_gain < 0 || shading.light_gain < 0)
         fail(ErrorCode::invalid_argument, "the numbers of a Shading must be finite, and its gains not negative");
     if (!(shading.backdrop_blur >= 0 && shading.backdrop_blur <= 1))
@@ -100,7 +101,8 @@ public:
         place(frame, cameras);
         if (!history_) return;
         list_world();
-        frame.compute(uses_, [&](ComputePass& pass) { history_->keep(pass, scene_->geometry, list_.eyes); }, "remember");
+        frame.compute(
+            uses_, [&](ComputePass& pass) { history_->keep(pass, scene_->geometry, list_.eyes); }, "remember");
     }
 
     void render(Frame& frame, ListRef<Camera> cameras, const Shading& shading) {
@@ -125,22 +127,21 @@ public:
 private:
     const Image* add_image(VkFormat format, std::uint32_t across, std::string_view name,
                            Transport transport = Transport::automatic) {
-        return &images_.emplace_back(
-            scene_->context.create_image({.format = format,
-                                          .extent = {across * desc.size.width, across * desc.size.height, desc.size.depth},
-                                          .shape = Shape::d2_array,
-                                          .layers = desc.cameras,
-                                          .transport = transport,
-                                          .name = std::string(name)}));
+        return &images_.emplace_back(scene_->context.create_image(
+            {.format = format,
+             .extent = {across * desc.size.width, across * desc.size.height, desc.size.depth},
+             .shape = Shape::d2_array,
+             .layers = desc.cameras,
+             .transport = transport,
+             .name = std::string(name)}));
     }
 
     /// One sweep serves all the outputs, unless the colour has more samples or more layers than the others.
     void plan_sweeps() {
         constexpr VkFormat triangles = VK_FORMAT_R32G32_UINT;
         const bool has_color = find(Output::color) != nullptr;
-        const bool blends = std::ranges::any_of(scene_->geometry.groups, [](const scene::Group& group) {
-            return group.alpha_mode == AlphaMode::blend;
-        });
+        const bool blends = std::ranges::any_of(
+            scene_->geometry.groups, [](const scene::Group& group) { return group.alpha_mode == AlphaMode::blend; });
         const bool color_apart = has_color && (blends || desc.samples > 1);
         if (find(Output::normal) != nullptr || find(Output::motion) != nullptr || (has_color && !color_apart))
             centres_ = add_image(triangles, 1, "triangles");
@@ -223,8 +224,8 @@ private:
             scene::Layers layers{.samples_across = samples_across(desc)};
             for (const Image* layer : layers_) layers.seen[layers.count++] = to_fetch(*layer);
             pass.launch(shade_, covering(*color), world, finishes(), layers, surroundings(*sky, shading),
-                        scene_->lighting().lamps(shading.light_gain), scene::Film{std::exp2(shading.exposure), shading.tone_map ? 1U : 0U},
-                        color->surface());
+                        scene_->lighting().lamps(shading.light_gain),
+                        scene::Film{std::exp2(shading.exposure), shading.tone_map ? 1U : 0U}, color->surface());
         }
     }
 

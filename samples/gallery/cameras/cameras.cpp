@@ -36,7 +36,8 @@ void draw(Stage& stage, const View& view) {
     const ViewsDesc desc{.size = {(view.size.width + across - 1) / across, (view.size.height + across - 1) / across},
                          .cameras = across * across,
                          .outputs = {outputs.begin(), outputs.end()}};
-    const Shading shading{.environment = &environment(stage, "forest"), .environment_gain = 0.6F, .backdrop_blur = 0.2F};
+    const Shading shading{
+        .environment = &environment(stage, "forest"), .environment_gain = 0.6F, .backdrop_blur = 0.2F};
     const Stage::Key key{set["yaw"], set["distance"], set["spin"], set["spin"] * view.seconds};
 
     SceneStep& table = tea_table(stage);

@@ -92,15 +92,17 @@ Sample scene_sample() {
         {"distance", "Camera distance, in decimetres", 8, 4, 14},
         {"spin", "Degrees a second", 8, -60, 60},
     }};
-    return {.subject = {.name = "scene",
-                        .summary = "Vulkan rasterises a glTF tea set; CUDA kernels shade it, and add bloom and the lens",
-                        .look_at = "Turn the kernel off, and click a pixel to see how it was shaded. The image 'bloom' is a mip chain that "
-                                   "kernels wrote, level by level.",
-                        .defaults = defaults,
-                        .animated = true,
-                        .drag = orbit_drag},
-            .kernels = sample_kernels("gallery/scene/scene.cu", scene_ptx),
-            .draw = draw};
+    return {
+        .subject = {.name = "scene",
+                    .summary = "Vulkan rasterises a glTF tea set; CUDA kernels shade it, and add bloom and the lens",
+                    .look_at = "Turn the kernel off, and click a pixel to see how it was shaded. The image 'bloom' is "
+                               "a mip chain that "
+                               "kernels wrote, level by level.",
+                    .defaults = defaults,
+                    .animated = true,
+                    .drag = orbit_drag},
+        .kernels = sample_kernels("gallery/scene/scene.cu", scene_ptx),
+        .draw = draw};
 }
 
 }  // namespace texelink::gallery

@@ -22,6 +22,8 @@ struct GltfOptions {
     std::function<void(double)> progress{};
     /// The bytes that geometry may take beyond 32 times the size of the scene's files, and images beyond 256 times.
     std::size_t allowance = std::size_t{1} << 30;
+    /// Told of each file that was read, the scene's own too.
+    std::function<void(const std::filesystem::path&)> opened{};
 };
 
 /// Reads a .gltf or .glb file, known by its content. Nodes keep their indices, and those outside the file's default

@@ -59,8 +59,8 @@ public:
     Views& operator=(Views&&) noexcept;
     ~Views();
 
-    /// Records the drawing and the shading of all the cameras. It becomes the previous frame of the next call; the first
-    /// call has no motion.
+    /// Records the drawing and the shading of all the cameras. It becomes the previous frame of the next call; the
+    /// first call has no motion.
     void render(Frame& frame, ListRef<Camera> cameras, const Shading& shading = {});
     /// Makes the scene as it is now, seen by these cameras, the previous frame. It draws nothing.
     void remember(Frame& frame, ListRef<Camera> cameras);

@@ -17,6 +17,7 @@ public:
     Folder(const std::filesystem::path& scene, bool allow_outside);
 
     Bytes read(std::string_view uri) override;
+    [[nodiscard]] const auto& files() const { return files_; }
 
 private:
     /// With no symbolic links left in it.
