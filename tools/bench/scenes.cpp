@@ -156,8 +156,8 @@ template <bool AsNodes, bool Loading>
 Measurement larger(const Track& track) {
     const TemporaryFolder folder;
     const std::uint32_t copies = shrunk(track, AsNodes ? 2000 : 100);
-    const std::array files{write_balls(folder.path(), times_larger * copies, AsNodes),
-                           write_balls(folder.path(), copies, AsNodes)};
+    const std::array files{write_balls(folder.path, times_larger * copies, AsNodes),
+                           write_balls(folder.path, copies, AsNodes)};
     const auto load = [&](std::size_t side) { return Scene::create(track.context, read_gltf(files.at(side))); };
     std::array scenes{load(0), load(1)};
     Batch large(track, scenes[0], spiral(1, 0.9F), true);

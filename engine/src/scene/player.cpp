@@ -81,8 +81,8 @@ void Player::sample(const Track& track, float seconds) {
         transform.rotation = {turn[3], turn[0], turn[1], turn[2]};
     } else {
         const std::vector<float>& along = value(3);
-        (track.property == Track::Property::scale ? transform.scale : transform.translation) = {along[0], along[1],
-                                                                                                along[2]};
+        glm::vec3& part = track.property == Track::Property::scale ? transform.scale : transform.translation;
+        part = glm::vec3(along[0], along[1], along[2]);
     }
 }
 
