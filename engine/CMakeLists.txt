@@ -26,6 +26,7 @@ add_part(core
     src/base/error.cpp
     src/base/format.cpp
     src/base/format_names.cpp
+    src/base/growing_file.cpp
     src/base/host_image.cpp
     src/base/image_desc.cpp
     src/base/minifloat.cpp
@@ -85,9 +86,23 @@ add_part(core
     src/driver/releases.cpp
     src/driver/resources.cpp
     src/inspect/capture.cpp
+    src/inspect/contents.cpp
+    src/inspect/device_replay.cpp
     src/inspect/explain.cpp
     src/inspect/explain_text.cpp
+    src/inspect/file/blocks.cpp
+    src/inspect/file/capture_file.cpp
+    src/inspect/file/pass_record.cpp
+    src/inspect/file/pass_rules.cpp
+    src/inspect/file/writer.cpp
+    src/inspect/handle_tables.cpp
+    src/inspect/kernel_swap.cpp
+    src/inspect/record/capture_passes.cpp
+    src/inspect/record/describe_launch.cpp
+    src/inspect/record/recorder.cpp
+    src/inspect/record/sink.cpp
     src/inspect/replay.cpp
+    src/inspect/replayer.cpp
     src/interop/arguments.cpp
     src/interop/bridge.cpp
     src/interop/buffer.cpp
@@ -150,7 +165,7 @@ target_include_directories(texelink_core PUBLIC
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_include_directories(texelink_core SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(texelink_core PUBLIC Vulkan::Headers PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-link_privately(core fmt::fmt hwy::hwy)
+link_privately(core fmt::fmt hwy::hwy texelink::zstd)
 precompile_headers(texelink_core)
 # A test inside a vector loop keeps g++ from lifting the loop's constants out of it.
 compile_apart($<$<CXX_COMPILER_ID:GNU>:-funswitch-loops> src/cpu/simd/memory.cpp src/cpu/simd/texture.cpp)

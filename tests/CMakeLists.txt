@@ -58,6 +58,7 @@ add_executable(texelink-tests
     driver/releases_test.cpp
     driver/toolkit_test.cpp
     headers/typed_test.cpp
+    inspect/capture_file_test.cpp
     interop/arguments_test.cpp
     interop/formats_test.cpp
     interop/formatted_store_test.cpp
@@ -80,6 +81,7 @@ target_link_libraries(texelink-tests PRIVATE texelink_conformance OpenEXR::OpenE
 
 add_executable(texelink-tool-tests
     cli/bench_test.cpp
+    cli/capture_test.cpp
     cli/cli_test.cpp
     cli/outputs_test.cpp
     cli/plumbing_test.cpp
@@ -108,10 +110,12 @@ if(TARGET embed)
     add_dependencies(texelink-tests embed)
 endif()
 add_manual_tests(texelink-tool-tests)
+add_dependencies(texelink-tool-tests flare)
 compile_apart(-O2 numeric/narrow_test.cpp)
 set_source_files_properties(harness/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 texelink_add_kernels(texelink-tests kernels/builtins.cu kernels/glm.cu kernels/in_queue.cu kernels/rotate.cu)
+texelink_add_kernels(texelink-tests kernels/captured.cu)
 texelink_add_kernels(texelink-tests kernels/narrow.cu ARCHITECTURES 89 100a)
 texelink_add_kernels(texelink-tests kernels/chevrons.cu LINK_HOST_CODE)
 texelink_add_shaders(texelink-tests kernels/narrow_decode.comp kernels/texel_coordinates.frag)

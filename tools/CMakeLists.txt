@@ -52,6 +52,14 @@ add_tool(stage
     stage/stage.cpp)
 target_link_libraries(texelink_stage PUBLIC texelink_inspector)
 
+add_tool(replay
+    replay/capture_source.cpp
+    replay/comparison.cpp
+    replay/controls.cpp
+    replay/rerun.cpp
+    replay/timeline.cpp)
+target_link_libraries(texelink_replay PUBLIC texelink_stage)
+
 add_tool(conformance
     conformance/builtin_oracle.cpp
     conformance/footprints.cpp
@@ -91,6 +99,7 @@ endforeach()
 add_tool(cli
     cli/bench.cpp
     cli/buffer_file.cpp
+    cli/capture_commands.cpp
     cli/check.cpp
     cli/check_table.cpp
     cli/diff.cpp
@@ -101,10 +110,12 @@ add_tool(cli
     cli/outputs.cpp
     cli/picture_commands.cpp
     cli/quantize.cpp
+    cli/replay.cpp
     cli/run.cpp
     cli/surface_format.cpp
     cli/viewer_times.cpp)
 target_link_libraries(texelink_cli PUBLIC texelink_bench texelink_conformance texelink_gallery texelink_inspector)
+target_link_libraries(texelink_cli PUBLIC texelink_replay)
 texelink_add_kernels(texelink_cli cli/quantize.cu)
 set_source_files_properties(cli/check.cpp cli/files_commands.cpp cli/main.cpp PROPERTIES COMPILE_DEFINITIONS
     "TEXELINK_VERSION=\"${PROJECT_VERSION}\"")

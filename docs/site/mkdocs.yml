@@ -53,6 +53,7 @@ nav:
       - CUDA against Vulkan: docs/cuda-vs-vulkan.md
   - The program:
       - docs/viewer.md
+      - docs/captures.md
       - docs/gallery.md
       - docs/command-line.md
   - Reference:

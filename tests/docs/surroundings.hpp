@@ -8,6 +8,7 @@
 #include <iostream>
 #include <mutex>
 
+#include "texelink/capture_passes.hpp"
 #include "texelink/io/image_file.hpp"
 #include "texelink/io/screenshot.hpp"
 #include "texelink/render/camera.hpp"

@@ -9,6 +9,7 @@
 #include "cli/kernel_command.hpp"
 #include "support/quantizer.hpp"
 #include "texelink/context.hpp"
+#include "texelink/explain.hpp"
 
 namespace texelink::cli {
 
@@ -20,6 +21,19 @@ struct Common {
     bool json = false;
 };
 
+/// What the commands that open a capture take.
+struct CaptureCommand {
+    std::optional<std::size_t> step;
+    std::vector<std::string> sources;
+};
+
+struct ReplayCommand {
+    CaptureCommand capture;
+    std::string explain;
+    std::string image;
+    double tolerance = 0;
+};
+
 /// What `view` and `render` take beside their subject.
 struct RenderCommand {
     std::string output = "texelink.png";
@@ -29,6 +43,7 @@ struct RenderCommand {
     std::vector<std::string> settings;
     std::vector<std::string> look;
     std::vector<std::string> files;
+    CaptureCommand capture;
     bool ui = false;
     float scale = 0;
 };
@@ -66,6 +81,7 @@ int view(const Common& common, const KernelCommand& subject, const RenderCommand
 int list(const Common& common, const std::string& sample);
 int render(const Common& common, const KernelCommand& subject, const RenderCommand& command);
 int run(const Common& common, const KernelCommand& command, const RunCommand& how);
+int replay_capture(const Common& common, const KernelCommand& subject, const ReplayCommand& command);
 /// The last image is the output.
 int convert(const Common& common, const std::vector<std::string>& images);
 int quantize(const Common& common, const QuantizeCommand& command);
@@ -78,6 +94,8 @@ int bench(const Common& common, const BenchCommand& command);
 void print(const Json& report);
 /// JSON has no infinity or NaN, so those become strings.
 Json json_number(double value);
+Json json_numbers(std::span<const double> values);
+Json to_json(const ImageAccess& access);
 Json to_json(const ImageDesc& desc);
 Json to_json(const ContextInfo& info);
 

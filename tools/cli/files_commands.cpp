@@ -4,9 +4,11 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "cli/capture_commands.hpp"
 #include "cli/command.hpp"
 #include "cli/outputs.hpp"
 #include "support/text.hpp"
+#include "texelink/capture_file.hpp"
 #include "texelink/compiler.hpp"
 
 namespace texelink::cli {
@@ -114,6 +116,7 @@ int convert(const Common& common, const std::vector<std::string>& images) {
 }
 
 int info(const Common& common, const std::string& image) {
+    if (is_capture_file(image)) return describe_capture(common, image);
     if (!image.empty()) return describe_file(common, Spec(image, image_keys()));
     // The report has all that the warnings would say.
     ContextOptions options = common.context;

@@ -39,6 +39,7 @@ public:
             "fault or time-out; 4 device missing or lost.");
         add_common_options(app_);
         add_picture_commands();
+        add_replay_command();
         add_file_commands();
         add_machine_commands();
         app_.require_subcommand(0, 1);
@@ -62,7 +63,8 @@ public:
         if (!app_.get_subcommands().empty()) {
             const std::string name = app_.get_subcommands()[0]->get_name();
             // The others print as they go, or show their own progress.
-            const bool silent = std::ranges::count(Keys{"convert", "diff", "info", "quantize", "render"}, name) > 0;
+            const bool silent =
+                std::ranges::count(Keys{"convert", "diff", "info", "quantize", "render", "replay"}, name) > 0;
             const std::optional progress = silent ? std::optional<Progress>(name) : std::nullopt;
             return actions_.at(app_.get_subcommands()[0])();
         }
@@ -111,13 +113,38 @@ private:
         app.add_option("--grid", kernel_.grid, "X[,Y[,Z]] in blocks (cover the first surf:)");
         app.add_option("--block", kernel_.block, "X[,Y[,Z]] (16,16; 256 for a grid of one number)");
         app.add_option("--shared", kernel_.shared_bytes, "Bytes of dynamic shared memory");
+        add_list(app, "--symbol", kernel_.symbols,
+                 "NAME=ARG sets a module's variable or texture reference; NAME+OFFSET=ARG, a part of it");
+        add_compiler_options(app);
+    }
+
+    void add_compiler_options(CLI::App& app) {
         app.add_option("--arch", kernel_.target, "The target for a .cu file, such as sm_89 (sm_75)");
         app.add_flag("-G", kernel_.debug, "Compile a .cu file with no optimisation");
         app.add_flag("--fast-math", kernel_.fast_math, "Compile a .cu file with --use_fast_math");
         add_list(app, "-I", kernel_.include_dirs, "A folder to search for headers");
         add_list(app, "-D", kernel_.defines, "NAME[=VALUE]");
-        add_list(app, "--symbol", kernel_.symbols,
-                 "NAME=ARG sets a module's variable or texture reference; NAME+OFFSET=ARG, a part of it");
+    }
+
+    static void add_capture_options(CLI::App& app, CaptureCommand& capture) {
+        app.add_option("--step", capture.step, "One step of a capture, by the number that `info` gives");
+        add_list(app, "--source", capture.sources, "A .cu or .ptx file whose kernels replace a capture's");
+    }
+
+    void add_replay_command() {
+        CLI::App& replayer = command("replay", "Run a capture again, and say where the results differ",
+                                     [this] { return replay_capture(common_, kernel_, replay_); });
+        replayer.add_option("CAPTURE", kernel_.file)->required();
+        replayer.add_option("--explain", replay_.explain,
+                            "X,Y[,SLICE]: the fetches and stores of the thread that wrote that texel");
+        replayer.add_option("--image", replay_.image, "The image for --explain (the last one written)");
+        replayer.add_option("--tolerance", replay_.tolerance,
+                            "The difference allowed in a channel's value or a buffer's float (0)");
+        add_capture_options(replayer, replay_.capture);
+        add_compiler_options(replayer);
+        replayer.footer(
+            "TEXELINK_CAPTURE=FILE makes a program write a capture. It is replayed on cpu, unless\n"
+            "--executor cuda is given.");
     }
 
     void add_look_options(CLI::App& app) {
@@ -128,12 +155,13 @@ private:
         app.add_option("--time", look_.seconds, "Where the animation starts, in seconds (0)");
         app.add_option("--ui-scale", look_.scale, "The size of the interface (the display's own)")
             ->check(CLI::Range(0.5, 4.0));
+        add_capture_options(app, look_.capture);
     }
 
     void add_picture_commands() {
         CLI::App& viewer = command("view", "Show a sample, images or a kernel's result in a window",
                                    [this] { return view(common_, kernel_, look_); });
-        viewer.add_option("SUBJECT", kernel_.file, "A sample, an image, or a .cu, .cuh or .ptx file");
+        viewer.add_option("SUBJECT", kernel_.file, "A sample, a capture, an image, or a .cu, .cuh or .ptx file");
         viewer.add_option("MORE", kernel_.arguments, "More images, or the kernel's arguments");
         add_look_options(viewer);
         add_kernel_options(viewer);
@@ -144,7 +172,8 @@ private:
 
         CLI::App& shot = command("render", "Write a sample's picture, with no display",
                                  [this] { return render(common_, kernel_, look_); });
-        shot.add_option("SUBJECT", kernel_.file, "A sample, an image, or a .cu, .cuh or .ptx file")->required();
+        shot.add_option("SUBJECT", kernel_.file, "A sample, a capture, an image, or a .cu, .cuh or .ptx file")
+            ->required();
         shot.add_option("MORE", kernel_.arguments, "More images, or the kernel's arguments");
         shot.add_option("-o,--output", look_.output,
                         "A .png, .exr, .ktx2, .npy or .bin file, with any keys, as in out.png,format=rgba8_srgb")
@@ -215,9 +244,9 @@ private:
                             "The difference allowed in a channel's value, where 1 is white (0)");
         comparer.add_option("-o,--output", output_, "Draw the difference");
 
-        command("info", "Describe the devices, executor and transport, or an image", [this] {
+        command("info", "Describe the devices, executor and transport, or an image or capture", [this] {
             return info(common_, first_);
-        }).add_option("IMAGE", first_);
+        }).add_option("FILE", first_);
     }
 
     void add_machine_commands() {
@@ -251,6 +280,7 @@ private:
     KernelCommand kernel_;
     RenderCommand look_;
     RunCommand run_;
+    ReplayCommand replay_;
     CheckCommand check_;
     QuantizeCommand quantize_;
     std::string first_;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "cli/capture_commands.hpp"
 #include "cli/command.hpp"
 #include "cli/kernel_sample.hpp"
 #include "cli/outputs.hpp"
@@ -30,13 +31,14 @@ struct Opening {
     inspector::State state;
 };
 
-Opening opening_of(const KernelCommand& subject, const RenderCommand& command) {
-    const bool kernel = is_kernel_file(subject.file);
-    const bool files = !kernel && (names_file(subject.file) || !subject.arguments.empty());
+Opening opening_of(const KernelCommand& subject, const RenderCommand& command, const OpenedCapture& capture) {
+    const bool kernel = !capture.source && is_kernel_file(subject.file);
+    const bool files = !capture.source && !kernel && (names_file(subject.file) || !subject.arguments.empty());
     std::vector<stage::Sample> samples = gallery::samples();
     if (kernel) samples.insert(samples.begin(), kernel_sample(subject));
     if (files) samples.insert(samples.begin(), stage::Sample{inspector::files_only()});
-    const bool named = !kernel && !files && !subject.file.empty();
+    if (capture.source) samples = {stage::Sample{capture.first}};
+    const bool named = !capture.source && !kernel && !files && !subject.file.empty();
     inspector::State state(named ? stage::find_sample(samples, subject.file).subject : samples.front().subject);
     state.files = files ? Keys{subject.file} + subject.arguments + command.files : command.files;
     if (!std::isfinite(command.seconds)) usage_error("--time must be finite");
@@ -88,7 +90,8 @@ Json list_parameters(const Common& common, const std::string& name) {
 }  // namespace
 
 int view(const Common& common, const KernelCommand& subject, const RenderCommand& look) {
-    auto [samples, state] = opening_of(subject, look);
+    const OpenedCapture capture = open_capture(common, subject, look.capture, names_file(subject.file));
+    auto [samples, state] = opening_of(subject, look, capture);
     // A file that cannot be read at the start is bad usage, not something to show.
     for (const std::string& file : state.files) {
         ImageSource unreported;
@@ -98,7 +101,7 @@ int view(const Common& common, const KernelCommand& subject, const RenderCommand
     const Window window("texelink", size_of(look));
     Context context = Context::create(common.context);
     stage::Runner runner(context, common.context, std::move(samples));
-    inspector::show(window, runner, common.context, std::move(state), look.scale);
+    inspector::show(window, capture.source ? *capture.source : runner, common.context, std::move(state), look.scale);
     return 0;
 }
 
@@ -110,18 +113,21 @@ int list(const Common& common, const std::string& sample) {
 
 int render(const Common& common, const KernelCommand& subject, const RenderCommand& command) {
     using Content = inspector::Screenshot::Content;
-    const auto [samples, state] = opening_of(subject, command);
+    const OpenedCapture capture = open_capture(common, subject, command.capture, names_file(subject.file));
+    const auto [samples, state] = opening_of(subject, command, capture);
     const Content bare = command.look.empty() ? Content::picture : Content::view;
     const inspector::Screenshot shot{size_of(command), command.frames, command.ui ? Content::window : bare,
                                      command.scale > 0 ? command.scale : 1};
     const Spec target(command.output, image_keys());
     check_encodable(target.name, {.extent = shot.size});
-    Keys inputs = is_kernel_file(subject.file) ? files_read_by(subject) : Keys();
+    Keys inputs = !capture.source && is_kernel_file(subject.file) ? files_read_by(subject) : capture.files;
     for (const std::string& file : state.files) inputs = inputs + Spec(file, image_keys()).files();
     check_output(target.name, inputs);
     Context context = Context::create(common.context);
     stage::Runner runner(context, common.context, samples);
-    const OutputImage result = encode_as(target, inspector::screenshot(runner, context, common.context, state, shot));
+    if (capture.source) require_picture(capture);
+    inspector::Source& source = capture.source ? *capture.source : runner;
+    const OutputImage result = encode_as(target, inspector::screenshot(source, context, common.context, state, shot));
     OutputFiles files;
     add_output(files, target.name, result.file);
     if (common.json)

@@ -32,13 +32,15 @@ TexelIndex texel_to_explain(const KernelJob& job, const std::string& text) {
     return texel;
 }
 
-Json numbers(std::span<const double> values) {
+}  // namespace
+
+Json json_numbers(std::span<const double> values) {
     Json list = Json::array();
     for (const double value : values) list.push_back(json_number(value));
     return list;
 }
 
-Json describe(const ImageAccess& access) {
+Json to_json(const ImageAccess& access) {
     if (access.read) {
         return {{"kind", "read"},
                 {"instruction", access.instruction},
@@ -46,16 +48,16 @@ Json describe(const ImageAccess& access) {
                 {"buffer", access.image_name},
                 {"offset", access.read->offset},
                 {"bytes", access.read->bytes},
-                {"value", numbers(access.read->values)}};
+                {"value", json_numbers(access.read->values)}};
     }
     Json json{
         {"kind", std::array{"sample", "fetch", "gather", "load", "store"}.at(static_cast<std::size_t>(access.kind))},
         {"instruction", access.instruction},
         {"source", access.source},
         {"image", access.image_name},
-        {"coordinates", numbers(access.coordinates)},
+        {"coordinates", json_numbers(access.coordinates)},
         {"level", access.level},
-        {"value", numbers(access.value)}};
+        {"value", json_numbers(access.value)}};
     if (access.layer) json["layer"] = *access.layer;
     if (access.face) json["face"] = *access.face;
     for (const auto& [position, first, second, fraction] : access.axes)
@@ -64,10 +66,12 @@ Json describe(const ImageAccess& access) {
     for (const auto& [texel, weight, value] : access.taps) {
         const Json place =
             texel ? Json{{"x", texel->x}, {"y", texel->y}, {"slice", texel->slice}, {"level", texel->level}} : Json();
-        json["taps"].push_back({{"texel", place}, {"weight", weight}, {"value", numbers(value)}});
+        json["taps"].push_back({{"texel", place}, {"weight", weight}, {"value", json_numbers(value)}});
     }
     return json;
 }
+
+namespace {
 
 /// Prints it, unless `report` is to hold it.
 void explain_texel(const Common& common, const KernelJob& job, const Capture& capture, TexelIndex texel, bool on_gpu,
@@ -82,10 +86,10 @@ void explain_texel(const Common& common, const KernelJob& job, const Capture& ca
         json = {{"block", {found->block.x, found->block.y, found->block.z}},
                 {"thread", {found->thread.x, found->thread.y, found->thread.z}},
                 {"modelled", on_gpu},
-                {"result", numbers(found->result)},
-                {"stored", numbers(actual)},
+                {"result", json_numbers(found->result)},
+                {"stored", json_numbers(actual)},
                 {"omitted", found->omitted}};
-        for (const ImageAccess& access : found->accesses) json["accesses"].push_back(describe(access));
+        for (const ImageAccess& access : found->accesses) json["accesses"].push_back(to_json(access));
     }
     if (common.json) return;
     fmt::print("{}", found ? to_string(*found) : fmt::format("no thread wrote texel ({}, {})\n", texel.x, texel.y));

@@ -24,6 +24,8 @@ public:
     ~StagedFile();
 
     [[nodiscard]] Way way() const { return way_; }
+    /// Of the file that takes the new contents, unless the way is `stream`. It is closed by the commit.
+    [[nodiscard]] int descriptor() const { return file_; }
     /// Whether one would overwrite the other.
     [[nodiscard]] bool collides_with(const StagedFile& other) const;
 

@@ -2,38 +2,16 @@
 
 #include "texelink/capture.hpp"
 
-#include <optional>
-
-#include "base/blocks.hpp"
 #include "base/cuda_memory_layout.hpp"
-#include "cpu/run/loaded_module.hpp"
+#include "inspect/contents.hpp"
 #include "interop/cuda_memory.hpp"
 #include "interop/handoff.hpp"
 
 namespace texelink {
 namespace {
 
-/// The texels as kernels see them.
-HostImage contents_of(const detail::ImageState& image) {
-    const ImageDesc attached = detail::host_desc(image.desc, image.attached.format);
-    const VkFormat seen = seen_format(attached.format).format;
-    if (seen == attached.format) {
-        HostImage contents(attached);
-        image.side->read(contents.bytes());
-        return contents;
-    }
-    std::vector<std::byte> stored(attached.packed_size());
-    image.side->read(stored);
-    if (is_compressed(attached.format)) return decode_blocks(attached, stored, seen);
-    // Depth that an executor has attached differs only in the padding between its levels.
-    HostImage contents(detail::host_desc(image.desc, seen));
-    copy_texels(attached, stored.data(), packed_layouts(attached), contents.bytes().data(),
-                packed_layouts(contents.desc()));
-    return contents;
-}
-
 Capture::ImageEntry entry_of(const detail::ImageState& image, bool writable) {
-    Capture::ImageEntry entry{.contents = contents_of(image), .writable = writable};
+    Capture::ImageEntry entry{.contents = inspect::contents_of(image), .writable = writable};
     for (const auto& texture : image.textures.entries())
         entry.textures.push_back({texture.object.handle, texture.sampler});
     for (const auto& [level, handle] : image.surfaces) entry.surfaces.push_back({handle, level});
@@ -68,21 +46,6 @@ void add_entries(const detail::CudaMemoryState& memory, bool writable, Capture& 
     capture.buffers.push_back(std::move(buffer));
 }
 
-/// Addresses of variables and functions that a variable was initialised with become those of a replay.
-std::vector<Capture::VariableEntry> variables_of(const detail::ModuleState& module) {
-    std::optional<cpu::LoadedModule> replayed;
-    if (!module.as_loaded.empty()) replayed.emplace(module.parsed);
-    std::vector<Capture::VariableEntry> entries;
-    for (std::size_t i = 0; i < module.parsed->variables.size(); ++i) {
-        std::optional<std::vector<std::byte>> contents = module.read_variable(i);
-        if (!contents) continue;
-        const auto loaded = module.as_loaded.find(i);
-        if (replayed && loaded != module.as_loaded.end()) replayed->translate_pointers(i, loaded->second, *contents);
-        entries.push_back({module.parsed->variables[i].name, std::move(*contents)});
-    }
-    return entries;
-}
-
 Capture capture_of(const detail::Launch& launch) {
     const detail::ModuleState& module = *launch.kernel.module;
     refuse_under_capture(module.core, "a launch that fills a Capture");
@@ -102,7 +65,7 @@ Capture capture_of(const detail::Launch& launch) {
     }
     for (std::size_t i = 0; i < module.samplers.size(); ++i)
         capture.samplers.push_back({sampler_handle(i), module.samplers[i]});
-    capture.variables = variables_of(module);
+    capture.variables = inspect::variables_of(module);
     return capture;
 }
 

@@ -5,6 +5,7 @@
 #include "base/fail.hpp"
 #include "base/sampler_rules.hpp"
 #include "base/shapes.hpp"
+#include "cpu/checks/target_limits.hpp"
 #include "ptx/signature.hpp"
 
 namespace texelink {
@@ -21,9 +22,7 @@ std::byte* Replay::bind_memory(std::span<const std::byte> contents, bool writabl
 }
 
 Replay::Replay(const Capture& capture, std::chrono::duration<double> timeout)
-    : capture_(capture),
-      module_(std::make_shared<const ptx::Module>(ptx::parse(capture.ptx, capture.module))),
-      loaded_(module_) {
+    : module_(std::make_shared<const ptx::Module>(ptx::parse(capture.ptx, capture.module))), loaded_(module_) {
     const ptx::Function& function = ptx::find_kernel(*module_, capture.kernel);
     const ptx::Signature signature = ptx::signature_of(*module_, function);
     ptx::check_launch(function, capture.config);
@@ -32,6 +31,7 @@ Replay::Replay(const Capture& capture, std::chrono::duration<double> timeout)
              signature.name, signature.size, capture.arguments.size());
     }
     launch = {loaded_.compile(function), capture.config, capture.arguments, {}, timeout};
+    check_shared_memory(*launch.program, launch.config);
     Bindings& bindings = launch.bindings;
     for (const Capture::ImageEntry& image : capture.images) {
         const ImageDesc& desc = image.contents.desc();
@@ -65,19 +65,20 @@ Replay::Replay(const Capture& capture, std::chrono::duration<double> timeout)
     loaded_.bind(bindings);
 }
 
-Capture Replay::result() {
-    Capture after = capture_;
+void Replay::copy_results(Capture& after) {
     auto view = views.begin();
-    for (Capture::ImageEntry& image : after.images)
-        std::copy_n((view++)->data, image.contents.bytes().size(), image.contents.bytes().begin());
-    for (std::size_t i = 0; i < after.buffers.size(); ++i)
-        std::copy_n(launch.bindings.regions[i].data, after.buffers[i].contents.size(),
-                    after.buffers[i].contents.begin());
+    for (Capture::ImageEntry& image : after.images) {
+        if (image.writable) std::copy_n(view->data, image.contents.bytes().size(), image.contents.bytes().begin());
+        ++view;
+    }
+    for (std::size_t i = 0; i < after.buffers.size(); ++i) {
+        std::vector<std::byte>& contents = after.buffers[i].contents;
+        if (after.buffers[i].writable) std::copy_n(launch.bindings.regions[i].data, contents.size(), contents.begin());
+    }
     for (Capture::VariableEntry& variable : after.variables) {
         const std::span<std::byte> place = loaded_.variable(ptx::find_variable(*module_, variable.name));
-        variable.contents.assign(place.begin(), place.end());
+        std::copy_n(place.begin(), std::min(place.size(), variable.contents.size()), variable.contents.begin());
     }
-    return after;
 }
 
 }  // namespace cpu
@@ -85,7 +86,9 @@ Capture Replay::result() {
 Capture Capture::replay(std::chrono::duration<double> timeout) const {
     cpu::Replay replay(*this, timeout);
     cpu::Machine(0).run(replay.launch);
-    return replay.result();
+    Capture after = *this;
+    replay.copy_results(after);
+    return after;
 }
 
 }  // namespace texelink

@@ -16,13 +16,12 @@ public:
     Launch launch;
     std::list<ImageMemory> views;  ///< The capture's images come first, in order.
 
-    /// The capture with what the launch has changed.
-    Capture result();
+    /// Puts what the launch has changed into the capture, or into a copy of it.
+    void copy_results(Capture& after);
 
 private:
     std::byte* bind_memory(std::span<const std::byte> contents, bool writable);
 
-    const Capture& capture_;
     std::shared_ptr<const ptx::Module> module_;
     LoadedModule loaded_;
     std::list<std::vector<std::byte>> copies_;

@@ -108,7 +108,10 @@ void ComputePass::launch_list(const Kernel& kernel, const LaunchConfig& config, 
                       std::span(bytes).subspan(parameters[i].offset, parameters[i].size));
     }
     if (std::ranges::find(pass_->kernels, state) == pass_->kernels.end()) pass_->kernels.push_back(state);
-    pass_->link->launch(*pass_, {pass_->held, *state, config, bytes}, arguments);
+    const detail::Launch launch{pass_->held, *state, config, bytes};
+    if (pass_->recorder) pass_->recorder->before_launch(launch, arguments);
+    pass_->link->launch(*pass_, launch, arguments);
+    if (pass_->recorder) pass_->recorder->after_step();
 }
 
 bool ComputePass::may_write(const Image& image) const {
@@ -141,7 +144,10 @@ DevicePointer ComputePass::surfaces(const Image& image) {
 CUstream_st* ComputePass::stream() const {
     pass_->expect(detail::Pass::Stage::computing, "stream()");
     pass_->require_executor("stream()");
-    return pass_->core.cuda("stream()", "launch through pass.launch(), which runs the same kernel on both").stream();
+    const DeviceLink& link =
+        pass_->core.cuda("stream()", "launch through pass.launch(), which runs the same kernel on both");
+    if (pass_->recorder) pass_->recorder->note_outside_work("stream()");
+    return link.stream();
 }
 
 Argument Argument::from_bytes(std::span<const std::byte> bytes, Kind kind, std::size_t number_size) {

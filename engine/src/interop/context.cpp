@@ -6,6 +6,18 @@
 #include "interop/in_queue/proof.hpp"
 
 namespace texelink {
+namespace {
+
+Context make_context(const ContextOptions& options, const ApplicationDevice* adopted) {
+    // A bad request is told before any driver is loaded, and the library's own trials stay out of the capture.
+    std::unique_ptr<detail::Recorder> recorder = detail::recorder_from_environment();
+    Context context = detail::Access::context(std::make_shared<detail::Core>(options, adopted));
+    detail::open_queue_link(context);
+    detail::Access::core(context)->recorder = std::move(recorder);
+    return context;
+}
+
+}  // namespace
 
 std::string_view to_string(ExecutorKind executor) {
     switch (executor) {
@@ -23,11 +35,7 @@ std::string_view to_string(WaitMode mode) {
     }
 }
 
-Context Context::create(const ContextOptions& options) {
-    Context context(std::make_shared<detail::Core>(options, nullptr));
-    detail::open_queue_link(context);
-    return context;
-}
+Context Context::create(const ContextOptions& options) { return make_context(options, nullptr); }
 
 Context Context::adopt(const ApplicationDevice& device, const ContextOptions& options) {
     const auto require = [](bool holds, std::string_view what) {
@@ -42,9 +50,7 @@ Context Context::adopt(const ApplicationDevice& device, const ContextOptions& op
     require(!device.lock_queue == !device.unlock_queue, "both lock_queue and unlock_queue, or neither");
     require(!options.validation && options.instance_extensions.empty() && options.vulkan_device.empty(),
             "options without validation, instance_extensions or vulkan_device, which the application has chosen");
-    Context context(std::make_shared<detail::Core>(options, &device));
-    detail::open_queue_link(context);
-    return context;
+    return make_context(options, &device);
 }
 
 detail::Core& Context::core() const { return *detail::Access::core(*this); }

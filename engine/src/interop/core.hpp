@@ -8,6 +8,7 @@
 #include "interop/loss.hpp"
 #include "interop/passes.hpp"
 #include "interop/queue.hpp"
+#include "interop/recorder.hpp"
 #include "interop/retirement.hpp"
 #include "interop/timelines.hpp"
 
@@ -38,6 +39,7 @@ public:
     Caches caches;
     QueuePools queue_pools{*this};
     PassObserver observer;
+    std::unique_ptr<Recorder> recorder;
 
     [[nodiscard]] const ContextInfo& info() const { return info_; }
     /// As the context is made.

@@ -146,6 +146,7 @@ void Pass::compute(const FunctionRef<void(ComputePass&)>& record) {
     try {
         // A hand-off within the function of record() has the executor's handles.
         const QueueLink::Scope not_in_queue(nullptr);
+        const RecordedScope recorded(*this, false);
         ComputePass pass(*this);
         if (core.observer) core.observer(pass, name);
         core.executor->with_context([&] { record(pass); });
@@ -161,6 +162,12 @@ void Pass::call(const FunctionRef<void(ComputePass&)>& function) {
     ComputePass pass(*this);
     function(pass);
 }
+
+RecordedScope::RecordedScope(Pass& pass, bool in_queue) : pass_(pass) {
+    if (pass.core.recorder) pass.recorder = pass.core.recorder->follow(pass, in_queue);
+}
+
+RecordedScope::~RecordedScope() { pass_.recorder.reset(); }
 
 void Pass::let_go() noexcept {
     stage = Stage::acquired;

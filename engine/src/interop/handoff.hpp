@@ -40,6 +40,7 @@ struct Pass : std::enable_shared_from_this<Pass> {
     std::pmr::vector<std::shared_ptr<const KernelState>> kernels{memory};
     std::pmr::vector<std::shared_ptr<const ModuleState>> modules{memory};
     std::vector<std::function<void(const Launch&)>> launch_observers;
+    std::unique_ptr<PassRecorder> recorder;  ///< While its function runs, if it goes into a capture file.
     StreamWork stream_work{memory};
 
     // The steps, in order.

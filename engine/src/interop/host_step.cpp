@@ -73,6 +73,7 @@ void ComputePass::host_step(const FunctionRef<void(HostStep&)>& step) {
     detail::Core& core = pass_->core;
     refuse_under_capture(core, "host_step()");
     if (!core.on_executor([&] { return core.executor->catch_up(); })) return;
+    if (pass_->recorder) pass_->recorder->note_outside_work("a host step");
     detail::HostCopies copies(*pass_);
     HostStep view(copies);
     step(view);

@@ -97,7 +97,9 @@ void ComputePass::copy(ResourceRef from, ResourceRef to, std::uint32_t level) {
     const Operand source(*pass_, from, detail::Effect::reads, "copy()");
     const Operand target(*pass_, to, detail::Effect::writes, "copy()");
     const CopyRequest request = Copy(source, target, level).request();
+    if (pass_->recorder) pass_->recorder->before_copy(request);
     pass_->core.on_executor([&] { pass_->core.executor->copy(request); });
+    if (pass_->recorder) pass_->recorder->after_step();
 }
 
 }  // namespace texelink

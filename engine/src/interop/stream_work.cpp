@@ -91,6 +91,7 @@ void ComputePass::fork(CUstream_st* other) {
     detail::require_executor_pass(*pass_, "fork()");
     DeviceLink* link = pass_->core.executor->device_link();
     if (link == nullptr || other == link->stream()) return;
+    if (pass_->recorder) pass_->recorder->note_outside_work("another stream");
     pass_->core.on_executor([&] {
         const bool captured = link->is_capturing(link->stream());
         if (!captured && link->is_capturing(other)) {

@@ -4,6 +4,7 @@
 #include "base/platform.hpp"
 #include "base/shapes.hpp"
 #include "io/likeness.hpp"
+#include "texelink/capture_passes.hpp"
 #include "texelink/io/files.hpp"
 #include "texelink/io/image_file.hpp"
 
@@ -66,7 +67,9 @@ ScreenshotResult check_screenshot(const HostImage& picture, const fs::path& expe
     const auto mismatch = [&](const std::string& cause, const std::string& extension) {
         const fs::path actual = fs::absolute(evidence + ".actual" + extension);
         write_making_folders(actual, encode_image(actual, picture).bytes);
-        return ScreenshotResult{false, fmt::format("{} {}; see {}", expected.string(), cause, actual.string())};
+        std::string message = fmt::format("{} {}; see {}", expected.string(), cause, actual.string());
+        for (const fs::path& capture : save_failure_captures()) message += " and the capture " + capture.string();
+        return ScreenshotResult{false, message};
     };
     const std::vector<std::byte> file = encode_image(expected, picture).bytes;
     if (!keeps(file, picture)) {

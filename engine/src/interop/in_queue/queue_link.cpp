@@ -61,6 +61,7 @@ QueueLink::~QueueLink() {
 void QueueLink::collect(const FunctionRef<void(ComputePass&)>& launches) {
     const Scope scope(this);
     pass_.stage = Pass::Stage::computing;
+    const RecordedScope recorded(pass_, true);
     pass_.call(launches);
     pass_.stage = Pass::Stage::computed;
 }
