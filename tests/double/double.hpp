@@ -50,6 +50,8 @@ struct DoubleSettings {
     std::function<void(const ImageDesc&, std::vector<LevelLayout>&)> scramble{};
     /// Whether a new object takes the handle of a destroyed one.
     bool reuses_handles = false;
+    /// Whether a kernel reaches all that Vulkan does not own, as on a GPU, and not only what its arguments name.
+    bool reaches_everything = false;
     /// Whether Vulkan first lists a better device, which is no GPU of CUDA's.
     bool decoy_device = false;
     /// For a test in which Vulkan pretends to submit, so that the double never learns of its signals.

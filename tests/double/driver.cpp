@@ -207,7 +207,23 @@ void bind_views(std::span<const std::byte> words, cpu::Bindings& bindings, std::
     }
 }
 
-// The kernel can reach what its arguments name, directly or in a table that they point to, and nothing else.
+/// The arguments, or with `reaches_everything` the handles of all that Vulkan does not own.
+std::vector<std::byte> reachable_words(const std::vector<std::byte>& arguments) {
+    if (!driver().settings.reaches_everything) return arguments;
+    std::vector<std::byte> words;
+    const auto is_vulkans = [](const Object* object) {
+        return object != nullptr && object->imported && object->imported->data != nullptr &&
+               !object->imported->released;
+    };
+    for (const auto& [handle, object] : driver().objects) {
+        const std::span<const std::byte> word = std::as_bytes(std::span(&handle, 1));
+        if (!is_vulkans(object.get()) && !is_vulkans(object->parent))
+            words.insert(words.end(), word.begin(), word.end());
+    }
+    return words;
+}
+
+// The kernel can reach what those words name, directly or in a table that they point to, and nothing else.
 void launch(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
             unsigned shared, CUstream stream, void** parameters, void** extra) {
     auto& module = get<LoadedPtx>(function);
@@ -222,16 +238,17 @@ void launch(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned
     for (std::size_t i = 0; i < signature.parameters.size(); ++i)
         std::memcpy(&job.arguments[signature.parameters[i].offset], parameters[i], signature.parameters[i].size);
     std::vector<Object*> used{&module};
-    for (std::size_t at = 0; at + 8 <= job.arguments.size(); at += 8) {
-        const auto word = read_bytes<std::uint64_t>(&job.arguments[at]);
+    const std::vector<std::byte> words = reachable_words(job.arguments);
+    for (std::size_t at = 0; at + 8 <= words.size(); at += 8) {
+        const auto word = read_bytes<std::uint64_t>(&words[at]);
         if (auto* memory = find_object<Memory>(word);
             memory != nullptr && offset_in(word) <= memory->size && memory->size > 0) {
             job.bindings.regions.push_back({word - offset_in(word), memory->size, memory->data, true, "an allocation"});
             used.push_back(memory);
-            bind_views(memory->last_sent, job.bindings, used);
+            if (!driver().settings.reaches_everything) bind_views(memory->last_sent, job.bindings, used);
         }
     }
-    bind_views(job.arguments, job.bindings, used);
+    bind_views(words, job.bindings, used);
     module.loaded->bind(job.bindings);
     enqueue(stream, used, [job = std::move(job), used, time = driver().settings.kernel_time]() mutable {
         for (Object* object : used) object->before_kernel();

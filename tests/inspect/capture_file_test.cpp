@@ -3,15 +3,19 @@
 #include "texelink/capture_file.hpp"
 
 #include <array>
+#include <cstdlib>
 #include <fstream>
 #include <random>
 
 #include "captured.ptx.hpp"
+#include "double/double.hpp"
 #include "harness/cuda_application.hpp"
 #include "harness/in_queue.hpp"
 #include "harness/rig.hpp"
 #include "inspect/file/blocks.hpp"
 #include "inspect/file/writer.hpp"
+#include "inspect/handle_tables.hpp"
+#include "support/process.hpp"
 #include "texelink/capture_passes.hpp"
 #include "texelink/io/files.hpp"
 #include "texelink/io/screenshot.hpp"
@@ -110,6 +114,7 @@ EXECUTOR_TEST("capture file: handles in structs and buffers, variables, scratch 
         int count;
         float bias;
     };
+    if (rig.target == Target::cuda_double) double_settings().reaches_everything = true;
     Context& context = rig.context();
     const fs::path path = fresh_path();
     capture_passes(context, {.file = path});
@@ -121,7 +126,8 @@ EXECUTOR_TEST("capture file: handles in structs and buffers, variables, scratch 
     for (const Floats& texels : {Floats{1, 2, 3, 4}, Floats{5, 6, 7, 8}, Floats{0, 1, 0, 1}}) {
         const HostImage contents({.format = VK_FORMAT_R32_SFLOAT, .extent = {4, 1}}, std::as_bytes(std::span(texels)));
         textures.push_back(context.create_image(contents));
-        materials.push_back({textures.back().texture(point_clamp).handle(), gains.pointer(4 * materials.size()).address()});
+        materials.push_back(
+            {textures.back().texture(point_clamp).handle(), gains.pointer(4 * materials.size()).address()});
     }
     const Buffer table = named_buffer(rig, "table", std::as_bytes(std::span(materials)));
     const Image target = context.create_image({.format = VK_FORMAT_R32_SFLOAT, .extent = {4, 1}, .name = "target"});
@@ -139,7 +145,8 @@ EXECUTOR_TEST("capture file: handles in structs and buffers, variables, scratch 
     const auto draw = [&](ComputePass& pass) {
         for (const float scale : {1.0F, 3.0F}) {
             pass.set(module, "scale", scale);
-            pass.launch(module.kernel("shade"), four_threads, Scene{table.pointer().address(), 3, 0.5F}, pass.surfaces(target));
+            pass.launch(module.kernel("shade"), four_threads, Scene{table.pointer().address(), 3, 0.5F},
+                        pass.surfaces(target));
         }
         const DevicePointer scratch = pass.scratch(32);
         pass.copy(target, scratch);
@@ -198,6 +205,25 @@ CPU_TEST("capture file: options choose the passes") {
     check_error(ErrorCode::file, {"cannot write", "nowhere/a"},
                 [&] { capture_passes(rig.context(), {.file = output_path("captures") / "nowhere/a"}); });
     check_error(ErrorCode::file, {"regular file"}, [&] { capture_passes(rig.context(), {.file = "/dev/null"}); });
+}
+
+TEST_CASE("capture file: the contexts of a process share the environment's capture") {
+    const fs::path path = fresh_path();
+    setenv("TEXELINK_CAPTURE", (path.string() + ",skip=1").c_str(), 1);
+    Rig first(Target::cpu);
+    Rig second(Target::cpu);
+    unsetenv("TEXELINK_CAPTURE");
+    Doubling one(first);
+    Doubling other(second);
+    one.run("skipped");
+    other.run("a");
+    one.run("b");
+    other.run("c");
+    const CaptureFile file(path);
+    REQUIRE(names_in(file.passes()) == Names{"a", "b", "c"});
+    const auto id_in = [&](std::size_t pass) { return file.passes()[pass].resources.at(0).id; };
+    CHECK(id_in(0) == id_in(2));
+    CHECK(id_in(0) != id_in(1));
 }
 
 CPU_TEST("capture file: the path has the old file until a pass is whole, and then only whole passes") {
@@ -306,7 +332,8 @@ EXECUTOR_TEST("capture file: what cannot be replayed is marked, and its results 
         pass.host_step([&](HostStep& step) { step.write<float>(doubling.values)[0] = 7; });
     });
     const Kernel take_turns = context.load_module(captured_ptx).kernel("take_turns");
-    context.compute({}, [&](ComputePass& pass) { pass.launch(take_turns, four_threads, pass.scratch(4), pass.scratch(16)); });
+    context.compute(
+        {}, [&](ComputePass& pass) { pass.launch(take_turns, four_threads, pass.scratch(4), pass.scratch(16)); });
     const CaptureFile file(path);
     CHECK(file.passes().at(0).obstacle == "it uses a host step");
     CHECK(names_in(file.passes()[0].steps) == Names{"twice", "a host step"});
@@ -346,6 +373,27 @@ QUEUE_TEST("capture file: a pass in the queue is listed, and still runs") {
     CHECK(names_in(pass.steps) == Names{"twice"});
     CHECK(pass.steps[0].arguments.at(1).resource == place_of(pass, "values"));
     check_error(ErrorCode::unsupported, {"not recorded"}, [&] { static_cast<void>(Replayer(file).run(pass, 0)); });
+}
+
+TEST_CASE("capture file: the assembler takes the look-up of handles" * Unless{without_program("ptxas")}) {
+    constexpr std::string_view ptx = R"(.version 8.0
+.target sm_75
+.address_size 64
+.visible .entry tex(.param .u64 image) {
+    .reg .b64 h; .reg .b32 %r<4>; .reg .pred %p;
+    ld.param.u64 h, [image]; mov.u32 %r0, %tid.x; setp.eq.u32 %p, %r0, 0;
+    // tex.2d in a comment [h];
+again: @!%p tld4.r.2d.v4.f32.f32 {%r0, %r1, %r2, %r3},
+        [ h, {%r0, %r0}]; txq.width.b32 %r1, [h];
+    { suld.b.1d.b32.zero {%r2}, [h, {%r1}]; } @%p sured.b.add.1d.u32.trap [h, {%r2}], %r3;
+}
+)";
+    const std::string text = inspect::with_handle_tables(ptx, "ptx", {{5, 70}, {7, 90}}, {});
+    check_mentions(text, {"textures[4] = {70, 0, 90, 0}", "; @!%p tld4", "[ %replayed, {%r0", "%r1, [%replayed]",
+                          "{%r2}, [%replayed, {%r1}]", "trap [%replayed, {%r2}]", "a comment [h];"});
+    CHECK(std::ranges::count(text, '\n') == std::ranges::count(ptx, '\n'));
+    const ProcessResult result = run_process({"ptxas", "-arch=sm_75", "-o", "/dev/null", "--input-as-string", text});
+    CHECK_MESSAGE(result.status == 0, result.errors);
 }
 
 TEST_CASE("capture file: any changed byte or lost end is noticed") {

@@ -27,7 +27,12 @@ void print_step(const replay::Step& step) {
     if (step.is_launch())
         line += fmt::format(", {}x{}x{} blocks of {}x{}x{}", grid.x, grid.y, grid.z, block.x, block.y, block.z);
     if (recorded.milliseconds > 0) line += fmt::format(", {:.3f} ms", recorded.milliseconds);
-    if (const Keys read = names_in(step.pass, step.inputs()); !read.empty())
+    // Whether a buffer that is written is also read is not known.
+    std::vector<std::size_t> inputs = step.inputs();
+    for (const std::size_t r : step.outputs()) {
+        if (step.pass.resources[r].kind != Kind::image) std::erase(inputs, r);
+    }
+    if (const Keys read = names_in(step.pass, inputs); !read.empty())
         line += fmt::format("; reads {}", fmt::join(read, ", "));
     if (const Keys written = names_in(step.pass, step.outputs()); !written.empty())
         line += fmt::format("; writes {}", fmt::join(written, ", "));
