@@ -99,6 +99,7 @@ add_part(core
     src/inspect/kernel_swap.cpp
     src/inspect/record/capture_passes.cpp
     src/inspect/record/describe_launch.cpp
+    src/inspect/record/describe_resource.cpp
     src/inspect/record/recorder.cpp
     src/inspect/record/sink.cpp
     src/inspect/replay.cpp

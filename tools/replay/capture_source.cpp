@@ -234,6 +234,7 @@ void CaptureSource::list_resources(const Step& step, bool is_changed) {
                                  (resources[r].module == step.recorded().module && !resources[r].name.starts_with('$'));
         if (is_relevant) list(resources[r].name, {&step, r, When::before});
     }
+    if (!overview_.buffers.empty()) overview_.report.picture = overview_.buffers[0].name;
     if (!overview_.images.empty()) overview_.report.picture = overview_.images[0].name;
 }
 

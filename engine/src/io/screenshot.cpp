@@ -68,7 +68,8 @@ ScreenshotResult check_screenshot(const HostImage& picture, const fs::path& expe
         const fs::path actual = fs::absolute(evidence + ".actual" + extension);
         write_making_folders(actual, encode_image(actual, picture).bytes);
         std::string message = fmt::format("{} {}; see {}", expected.string(), cause, actual.string());
-        for (const fs::path& capture : save_failure_captures()) message += " and the capture " + capture.string();
+        for (const fs::path& capture : save_failure_captures())
+            message += fmt::format(" and the capture {}", capture.string());
         return ScreenshotResult{false, message};
     };
     const std::vector<std::byte> file = encode_image(expected, picture).bytes;

@@ -5,81 +5,20 @@
 #include <algorithm>
 #include <exception>
 
-#include "base/cuda_memory_layout.hpp"
 #include "base/fail.hpp"
 #include "inspect/contents.hpp"
 #include "inspect/record/describe_launch.hpp"
-#include "interop/cuda_memory.hpp"
+#include "inspect/record/describe_resource.hpp"
+#include "inspect/record/identities.hpp"
 #include "interop/handoff.hpp"
 
 namespace texelink::inspect {
 namespace {
 
-using detail::BufferState;
-using detail::CudaMemoryState;
 using detail::ImageState;
 using detail::ModuleState;
 using detail::Resource;
 using StepKind = CapturedStep::Kind;
-
-/// Gives an object the same identities in every pass.
-class Identities {
-public:
-    explicit Identities(std::shared_ptr<CaptureSink> given) : sink(std::move(given)) {}
-
-    const std::shared_ptr<CaptureSink> sink;
-
-    /// The first of `count`.
-    std::uint64_t of(const std::shared_ptr<const void>& object, std::size_t count) {
-        const std::scoped_lock lock(mutex_);
-        if (const auto found = known_.find(object); found != known_.end()) return found->second;
-        std::erase_if(known_, [](const auto& entry) { return entry.first.expired(); });
-        return known_.emplace(object, sink->new_ids(count)).first->second;
-    }
-
-private:
-    std::mutex mutex_;
-    std::map<std::weak_ptr<const void>, std::uint64_t, std::owner_less<>> known_;
-};
-
-CapturedResource describe(const Resource& resource, bool in_queue) {
-    CapturedResource described;
-    if (const auto* image = dynamic_cast<const ImageState*>(&resource)) {
-        // A pass in the queue has no use for the executor's side, which another thread may be making.
-        described.desc =
-            detail::host_desc(image->desc, seen_format(in_queue ? image->desc.format : image->attached.format).format);
-        described.desc.gather = image->desc.gather;
-    } else if (const auto* memory = dynamic_cast<const CudaMemoryState*>(&resource)) {
-        described = {
-            .kind = CapturedResource::Kind::memory, .desc = image_of(memory->desc), .pitch = memory->desc.pitch};
-    } else {
-        const BufferDesc& desc = dynamic_cast<const BufferState&>(resource).desc;
-        return {.kind = CapturedResource::Kind::buffer, .name = desc.name, .size = desc.size};
-    }
-    described.name = described.desc.name;
-    described.size = described.desc.packed_size();
-    return described;
-}
-
-template <class Entry>
-void add_handle(std::vector<Entry>& entries, const Entry& entry) {
-    if (std::ranges::count(entries, entry.handle, &Entry::handle) == 0) entries.push_back(entry);
-}
-
-/// Handles are made on first use, so there may be more at each launch.
-void note_handles(const Resource& resource, CapturedResource& described) {
-    for (const auto& texture : resource.textures.entries()) {
-        if (described.is_image()) {
-            add_handle(described.textures, {texture.object.handle, texture.sampler});
-        } else {
-            add_handle(described.linear_textures,
-                       {texture.object.handle, texture.format, texture.sampler.read_element});
-        }
-    }
-    if (const auto* image = dynamic_cast<const ImageState*>(&resource)) {
-        for (const auto& [level, handle] : image->surfaces) add_handle(described.surfaces, {handle, level});
-    }
-}
 
 class FollowedPass final : public detail::PassRecorder {
 public:
@@ -244,7 +183,7 @@ private:
         const std::size_t first = held_at_.size();
         for (std::size_t k = first; k < pass_.held.size(); ++k) {
             const auto& [resource, write] = pass_.held[k];
-            CapturedResource described = describe(*resource, in_queue_);
+            CapturedResource described = describe_resource(*resource, in_queue_);
             // A scratch buffer takes nothing from one pass to the next.
             const bool is_scratch = k >= listed_;
             described.id = is_scratch ? sink_.new_ids(1) : identities_->of(resource, 1);
