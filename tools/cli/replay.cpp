@@ -42,7 +42,8 @@ Question question_of(std::span<const Step> steps, const ReplayCommand& command) 
     const auto part = [&](std::size_t i) {
         return i < parts.size() ? parse_number<std::uint32_t>(parts[i], "--explain") : 0;
     };
-    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+    for (std::size_t index = steps.size(); index-- > 0;) {
+        const Step* step = &steps[index];
         for (const std::size_t r : step->outputs()) {
             const CapturedResource& image = step->pass.resources[r];
             const bool is_wanted = command.image.empty() || image.name == command.image;
@@ -55,7 +56,7 @@ Question question_of(std::span<const Step> steps, const ReplayCommand& command) 
                 usage_error("--explain {} is outside level {} of '{}', which is {}", command.explain, texel.level,
                             image.name, to_string(image.desc));
             }
-            return {&*step, r, texel};
+            return {step, r, texel};
         }
     }
     usage_error("--explain needs a launch that writes {}",
@@ -176,7 +177,10 @@ private:
             found = explain_in(*question.step, question.image, question.texel, launch);
         }
         Json& json = report_["explanation"];
-        if (!found) return say(fmt::format("no thread wrote texel ({}, {}) of '{}'", x, y, asked.name));
+        if (!found) {
+            say(fmt::format("no thread wrote texel ({}, {}) of '{}'", x, y, asked.name));
+            return;
+        }
 
         json = {{"step", question.step->index + 1},
                 {"image", asked.name},
@@ -211,7 +215,10 @@ private:
                             {"steps", timeline_.steps().size()},
                             {"replayed", replayed_},
                             {"differing", differing_}});
-        if (common_.json) return print(report_);
+        if (common_.json) {
+            print(report_);
+            return;
+        }
         std::string verdict = command_.tolerance > 0 ? "within the tolerance" : "as recorded";
         if (differing_ + faulting_ > 0) verdict = fmt::format("{} differing, {} faulting", differing_, faulting_);
         if (replayed_ > 0)

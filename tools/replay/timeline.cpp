@@ -119,9 +119,10 @@ const Step& Timeline::conclusion() const {
     if (steps_.empty()) usage_error("the capture's passes launch nothing, so there is nothing to show");
     const auto faulted = std::ranges::find_if(steps_, [](const Step& step) { return step.recorded().faulted; });
     if (faulted != steps_.end()) return *faulted;
-    const auto drawn = std::find_if(steps_.rbegin(), steps_.rend(),
-                                    [](const Step& step) { return step.first_output_image().has_value(); });
-    return drawn != steps_.rend() ? *drawn : steps_.back();
+    for (std::size_t index = steps_.size(); index-- > 0;) {
+        if (steps_[index].first_output_image()) return steps_[index];
+    }
+    return steps_.back();
 }
 
 std::optional<Written> Timeline::writer_before(const Step& step, std::size_t resource) const {

@@ -33,7 +33,8 @@ public:
                  header_.version, inspect::capture_version);
         }
         if (header_.version == 0 || inspect::encode(header_) != bytes) refuse("its header is wrong");
-        const auto size = static_cast<std::uint64_t>(std::streamoff(file_.seekg(0, std::ios::end).tellg()));
+        const std::streamoff end = file_.seekg(0, std::ios::end).tellg();
+        const auto size = static_cast<std::uint64_t>(end);
         if (size < header_.length) refuse(fmt::format("it is cut short, at {} of {} bytes", size, header_.length));
     }
 

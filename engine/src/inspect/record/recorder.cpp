@@ -46,7 +46,10 @@ public:
     ~FollowedPass() override {
         guarded([&] {
             if (!can_read()) return;
-            if (!executor_.catch_up()) return note_fault(cpu_fault);
+            if (!executor_.catch_up()) {
+                note_fault(cpu_fault);
+                return;
+            }
             if (!record_.is_cut) note_outside_changes();
         });
         if (is_broken_) return;
@@ -104,7 +107,10 @@ public:
             step.milliseconds = executor_.milliseconds(*start_, end).value_or(0);
             executor_.recycle(end);
             forget_start();
-            if (!is_sound) return note_fault(cpu_fault);
+            if (!is_sound) {
+                note_fault(cpu_fault);
+                return;
+            }
             read_writable();
             if (step.kind == StepKind::launch) read_variables(step.module);
             step.faulted = false;
@@ -131,7 +137,10 @@ private:
         try {
             action();
         } catch (const Error& error) {
-            if (detail::is_sticky(error) || error.code() == ErrorCode::device_lost) return note_fault(error.what());
+            if (detail::is_sticky(error) || error.code() == ErrorCode::device_lost) {
+                note_fault(error.what());
+                return;
+            }
             give_up(error);
         } catch (const std::exception& error) {
             give_up(error);
