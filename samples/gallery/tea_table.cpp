@@ -17,16 +17,16 @@ struct Place {
 
 /// In the order of the file's nodes.
 constexpr std::array<Place, 10> places{{
-    {{-0.33F, 0.001F, -0.12F}, 18},  // The square plate.
-    {{0.19F, 0.005F, 0.15F}, -25},   // A cup,
-    {{-0.17F, 0.001F, 0.17F}},       // the other's saucer,
-    {{0.36F, 0.001F, -0.1F}},        // the round plate,
-    {{0.16F, 0.001F, -0.13F}, 30},   // the sugar bowl,
-    {{-0.05F, 0.001F, -0.05F}, 12},  // the pot,
-    {{-0.17F, 0.005F, 0.17F}, 200},  // the other cup,
-    {{0.19F, 0.001F, 0.15F}},        // the first one's saucer,
-    {{0.16F, 0.0013F, -0.13F}, 30},  // and the two lids.
-    {{-0.05F, 0.0025F, -0.05F}, 12},
+    {{-0.27F, 0.001F, -0.17F}, 18},   // The square plate.
+    {{0.16F, 0.005F, 0.16F}, -65},    // A cup,
+    {{-0.19F, 0.001F, 0.12F}},        // the other's saucer,
+    {{0.37F, 0.001F, -0.2F}},         // the round plate,
+    {{0.2F, 0.001F, -0.08F}, 100},    // the sugar bowl,
+    {{-0.01F, 0.001F, -0.03F}, -62},  // the pot,
+    {{-0.19F, 0.005F, 0.12F}, 110},   // the other cup,
+    {{0.16F, 0.001F, 0.16F}},         // the first one's saucer,
+    {{0.2F, 0.0013F, -0.08F}, 100},   // and the two lids.
+    {{-0.01F, 0.0025F, -0.03F}, -62},
 }};
 
 /// A directional light that comes from `from`.
@@ -43,10 +43,12 @@ SceneData lay_table() {
                                         glm::angleAxis(glm::radians(places[node].turn), glm::vec3(0, 1, 0))};
     }
     SceneData data = read_gltf(asset_path("wooden_table/wooden_table_02_1k.gltf"));
+    // A darker stain sets the china off.
+    data.materials.at(0).base_color = {0.4F, 0.46F, 0.55F, 1};
     data.append(std::move(tea), {.translation = table_top});
-    add_light(data, {-0.8F, 0.62F, 0.35F}, {1, 0.86F, 0.68F}, 3.2F);
+    add_light(data, {-0.9F, 0.5F, 0.1F}, {1, 0.84F, 0.64F}, 3.6F);
     // The environment casts no shadow, so part of the sky's light comes from a lamp that does.
-    add_light(data, {0.12F, 1, 0.1F}, {0.8F, 0.9F, 1}, 1);
+    add_light(data, {0.12F, 1, 0.1F}, {0.8F, 0.9F, 1}, 0.7F);
     return data;
 }
 

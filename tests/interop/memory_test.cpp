@@ -8,7 +8,7 @@
 #include "harness/counting.hpp"
 #include "paint.frag.spv.hpp"
 #include "programs.ptx.hpp"
-#include "texelink/render/renderer.hpp"
+#include "scene/building.hpp"
 
 namespace {
 
@@ -92,6 +92,38 @@ TEST_CASE("a steady frame allocates nothing [cpu]" * Unless{WITHOUT_ALLOCATOR}) 
     CHECK(count_frames(20) > 0);
     CHECK(count_frames(200) == 0);
     CHECK((all_equal(shared, 220) && all_equal(copied, 220)));
+}
+
+TEST_CASE("a steady frame of a moving scene allocates nothing [cpu]" * Unless{WITHOUT_ALLOCATOR}) {
+    Rig rig(Target::cpu, [](ContextOptions& options) {
+        as_shipped(options);
+        options.cpu_threads = 1;
+    });
+    SceneData data{.materials = {{.alpha_mode = AlphaMode::blend, .base_color_map = {.image = 0}}},
+                   .images = {HostImage({.extent = {4, 4}})},
+                   .lights = {{}},
+                   .animations = {{{{.property = Track::Property::weights, .times = {0, 100}, .values = {0, 1}}}}}};
+    Primitive morphing = square();
+    morphing.targets = {{morphing.positions}};
+    add(data, morphing);
+    add(data, square(0)).light = 0;
+    Studio studio(rig.context(), data,
+                  {.size = {8, 8}, .outputs = {Output::color, Output::depth, Output::normal, Output::ids, Output::motion}},
+                  {.shadow_size = 32});
+    const auto count_frames = [&](int frames) {
+        const std::size_t before = allocations;
+        for (int i = 0; i < frames; ++i) {
+            studio.scene.set_time(static_cast<float>(i));
+            studio.scene.set_pose(1, Transform{.translation = {0, 0, i}}.matrix());
+            Frame frame = studio.renderer.begin_frame();
+            studio.views.render(frame, {head_on()});
+            frame.submit();
+            rig.context().wait();
+        }
+        return allocations - before;
+    };
+    CHECK(count_frames(20) > 0);
+    CHECK(count_frames(20) == 0);
 }
 
 /// In bytes.

@@ -42,10 +42,10 @@ inline Camera head_on() { return {look_at({0, 0, 5}, {0, 0, 0}), Orthographic{1}
 /// Draws into floats, and reads back.
 class Studio {
 public:
-    Studio(Rig& rig, SceneData data, ViewsDesc desc, const SceneOptions& options = {})
-        : scene(Scene::create(rig.context(), std::move(data), options)),
-          renderer(Renderer::create(rig.context())),
-          views(Views::create(rig.context(), scene, in_floats(std::move(desc)))) {}
+    Studio(Context& context, SceneData data, ViewsDesc desc, const SceneOptions& options = {})
+        : scene(Scene::create(context, std::move(data), options)),
+          renderer(Renderer::create(context)),
+          views(Views::create(context, scene, in_floats(std::move(desc)))) {}
 
     void draw(ListRef<Camera> cameras, const Shading& shading = {}) {
         Frame frame = renderer.begin_frame();

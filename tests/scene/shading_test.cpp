@@ -80,7 +80,7 @@ EXECUTOR_TEST("shading: balls under each kind of light follow the specification"
     for (const Light& light : lights) add_light(data, light);
     const Camera camera{look_at({0, 0.6F, 4}, {0, 0, 0}), Perspective{0.3F}};
     const Environment dark = Environment::uniform(rig.context(), glm::vec3(0));
-    Studio studio(rig, data, {.size = {80, 24}}, {.shadow_size = 0});
+    Studio studio(rig.context(), data, {.size = {80, 24}}, {.shadow_size = 0});
     studio.draw({camera}, in(dark));
 
     const RayCaster caster(data);
@@ -107,7 +107,7 @@ EXECUTOR_TEST("shading: white balls vanish in a white furnace") {
             materials.push_back({.metallic = metallic, .roughness = roughness});
     }
     const Environment furnace = Environment::uniform(rig.context(), glm::vec3(2));
-    Studio studio(rig, balls(materials), {.size = {108, 12}, .outputs = {Output::color, Output::ids}, .samples = 4});
+    Studio studio(rig.context(), balls(materials), {.size = {108, 12}, .outputs = {Output::color, Output::ids}, .samples = 4});
     studio.draw({{look_at({0, 0, 9}, {0, 0, 0}), Orthographic{0.5F}}}, in(furnace));
     double worst = 0;
     studio.for_each_pixel(
@@ -149,7 +149,7 @@ CPU_TEST("shading: an environment lights balls as the integral over it does") {
                                   {{0.9F, 0.6F, 0.3F, 1}, 1, 0.35F},
                                   {{0.7F, 0.7F, 0.7F, 1}, 0, 0.8F}});
     const Camera camera{look_at({0, 0, 9}, {0, 0, 0}), Orthographic{0.5F}};
-    Studio studio(rig, data, {.size = {36, 9}});
+    Studio studio(rig.context(), data, {.size = {36, 9}});
     Shading turned_round = in(environment);
     turned_round.environment_turn = glm::pi<float>() / 2;
     turned_round.environment_gain = 2;
@@ -178,7 +178,7 @@ EXECUTOR_TEST("shading: shadows fall where rays to the light are blocked") {
         add(data, square(0), {.rotation = turned(-glm::pi<float>() / 2, {1, 0, 0}), .scale = glm::vec3(2.6F)});
         add(data, primitive_of(make_box({0.4F, 0.1F, 0.3F}), 0), {{0.2F, 1, 0.4F}, turned(0.6F, {1, 2, 0})});
         add_light(data, light);
-        Studio studio(rig, data, {.size = {32, 32}}, {.shadow_size = 256});
+        Studio studio(rig.context(), data, {.size = {32, 32}}, {.shadow_size = 512});
         studio.draw({camera}, in(dark));
 
         const RayCaster caster(data);
@@ -230,7 +230,7 @@ EXECUTOR_TEST("shading: textures, their coordinates, vertex colours and masks") 
         cameras.push_back({look_at(place + glm::vec3(0, 0, 5), place), Orthographic{1}});
     }
     const Environment white = Environment::uniform(rig.context(), glm::vec3(1));
-    Studio studio(rig, data, {.size = {4, 4}, .cameras = 4, .outputs = {Output::color, Output::ids}});
+    Studio studio(rig.context(), data, {.size = {4, 4}, .cameras = 4, .outputs = {Output::color, Output::ids}});
     studio.draw(cameras, in(white));
 
     const double high = decoded(200);
@@ -256,7 +256,7 @@ CPU_TEST("shading: a far texture gives its mean in linear light, and one seen fr
     SceneData data{.materials = {{.unlit = true, .base_color_map = {.image = 0}}}, .images = {stripes}};
     add(data, square(0), {.scale = {1, 0.25F, 1}});
     for (const std::uint32_t anisotropy : {1U, 4U}) {
-        Studio studio(rig, data, {.size = {16, 16}, .anisotropy = anisotropy});
+        Studio studio(rig.context(), data, {.size = {16, 16}, .anisotropy = anisotropy});
         studio.draw({head_on()}, {.tone_map = false});
         CHECK(glm::distance(studio.at(Output::color, {5, 7}), dvec3(0.5, anisotropy == 4 ? 1 : 0.5, 0)) < 0.01);
     }
@@ -273,7 +273,7 @@ CPU_TEST("shading: a normal map leans right and up, with tangents or none, mirro
         if (tangents) face.tangents.assign(4, {1, 0, 0, 1});
         add(data, face, {.translation = {-1, 0, 0}});
         add(data, face, {.translation = {1, 0, 0}, .scale = {-1, 1, 1}});
-        Studio studio(rig, data, {.size = {2, 1}, .cameras = 2, .outputs = {Output::normal}});
+        Studio studio(rig.context(), data, {.size = {2, 1}, .cameras = 2, .outputs = {Output::normal}});
         studio.draw({head_on(), {look_at({0, 0, -5}, {0, 0, 0}), Orthographic{1}}});
         CHECK(glm::distance(studio.at(Output::normal, {0, 0, 0}), leaning) < 1e-3);
         CHECK(glm::distance(studio.at(Output::normal, {1, 0, 0}), leaning * dvec3(-1, 1, 1)) < 1e-3);
@@ -294,7 +294,7 @@ EXECUTOR_TEST("shading: blended surfaces lie over each other in the order of the
         add(data, square(material), {.translation = {0, 0, z}});
     add(data, square(2), {.translation = {-1, 0, 0}});
     const Environment dark = Environment::uniform(rig.context(), glm::vec3(0));
-    Studio studio(rig, data, {.size = {2, 2}, .outputs = {Output::color, Output::ids}});
+    Studio studio(rig.context(), data, {.size = {2, 2}, .outputs = {Output::color, Output::ids}});
     studio.draw({head_on()}, in(dark));
     CHECK(glm::distance(studio.at(Output::color, {0, 0}), dvec3(0.25, 0.375, 0.375)) < 1e-6);
     CHECK(glm::distance(studio.at(Output::color, {1, 0}), dvec3(0.25, 0.375, 0) + 0.1875) < 1e-6);
@@ -305,7 +305,7 @@ CPU_TEST("shading: samples smooth the colour alone, and the tone curve is Khrono
     SceneData data{.materials = {{.base_color = {1, 0.5F, 0.25F, 1}, .unlit = true}}};
     add(data, square(0), {.translation = {-1.3F, 0, 0}});
     const Environment dark = Environment::uniform(rig.context(), glm::vec3(0));
-    Studio studio(rig, data, {.size = {1, 1}, .outputs = {Output::color, Output::depth}, .samples = 9});
+    Studio studio(rig.context(), data, {.size = {1, 1}, .outputs = {Output::color, Output::depth}, .samples = 9});
     studio.draw({head_on()}, {.environment = &dark, .exposure = -1});
     CHECK(glm::distance(studio.at(Output::color, {}), dvec3(0.46, 0.21, 0.085) / 3.0) < 1e-6);
     CHECK(studio.at(Output::depth, {}).x == 0);

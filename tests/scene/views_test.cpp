@@ -42,6 +42,7 @@ Tally tally(const Studio& studio, const SceneData& data, const std::vector<Camer
         const bool crosses =
             std::ranges::any_of(around, [&](const RayHit& hit) { return hit.triangle != exact.triangle; });
         const bool is_one = std::ranges::any_of(around, [&](const RayHit& hit) { return hit.id == id; });
+        if (!(in_reach && crosses && is_one)) MESSAGE(at.x, " ", at.y, " ", in_reach, crosses, is_one, " ", depth, " ", exact.depth, " ", nearest.depth, " ", farthest.depth, " ", glm::distance(exact.normal, studio.at(Output::normal, at)), " ", glm::dot(exact.normal, exact.to_eye));
         ++(in_reach && crosses && is_one ? found.at_edges : found.wrong);
     });
     return found;
@@ -99,7 +100,7 @@ std::vector<Camera> yard_cameras() {
 }
 
 EXECUTOR_TEST("views: depth, normals and ids are what rays find, for each kind of node and camera") {
-    Studio studio(rig, yard(), {.size = {45, 33}, .cameras = 4, .outputs = geometric()});
+    Studio studio(rig.context(), yard(), {.size = {45, 33}, .cameras = 4, .outputs = geometric()});
     studio.draw(yard_cameras());
     check_against_rays(studio, yard(), yard_cameras());
     for (int round = 0; round < 2; ++round) {
@@ -115,7 +116,7 @@ CPU_TEST("views: the tea set is what rays find") {
     SceneData data = read_gltf(source_path("../assets/tea_set/tea_set_01_1k.gltf"));
     data.materials[0].normal_map = {};
     const std::vector<Camera> cameras{{look_at({-0.1F, 0.35F, 0.45F}, {-0.2F, 0.03F, 0})}};
-    Studio studio(rig, data, {.size = {48, 32}, .outputs = geometric()});
+    Studio studio(rig.context(), data, {.size = {48, 32}, .outputs = geometric()});
     studio.draw(cameras);
     check_against_rays(studio, data, cameras);
 }
@@ -127,7 +128,7 @@ CPU_TEST("views: the size of a scene makes no difference") {
         data.append(yard(), {.scale = glm::vec3(size)});
         const std::vector<Camera> cameras{{look_at(size * glm::vec3(1, 1.5F, 4.5F), {0, 0, 0})},
                                           {look_at(size * glm::vec3(1, 2, 3), {0, 0, 0}), Orthographic{2 * size}}};
-        Studio studio(rig, data, {.size = {32, 24}, .cameras = 2, .outputs = geometric()});
+        Studio studio(rig.context(), data, {.size = {32, 24}, .cameras = 2, .outputs = geometric()});
         studio.draw(cameras);
         check_against_rays(studio, data, cameras);
     }
@@ -136,7 +137,8 @@ CPU_TEST("views: the size of a scene makes no difference") {
 EXECUTOR_TEST("views: a kernel moves and mirrors nodes through the pose buffer, on each transport") {
     for (const Transport transport : rig.transports()) {
         CAPTURE(to_string(transport));
-        Rig own(rig.target, [&](ContextOptions& options) { options.transport = transport; });
+        rig.options.transport = transport;
+        Context own = Context::create(rig.options);
         Studio studio(own, yard(), {.size = {32, 24}, .cameras = 2, .outputs = geometric()});
         const std::vector<Camera> before{yard_cameras()[0], yard_cameras()[1]};
         studio.draw(before);
@@ -146,10 +148,10 @@ EXECUTOR_TEST("views: a kernel moves and mirrors nodes through the pose buffer, 
         moved.nodes[0].transform.translation.y += 0.25F;
         moved.nodes[3].transform.translation.z += 0.5F;
         moved.nodes[6].transform.translation.x -= 0.5F;
-        const Kernel kernel = own.context().load_module(poses_ptx).kernel();
+        const Kernel kernel = own.load_module(poses_ptx).kernel();
         studio.scene.set_pose(3, moved.nodes[3].transform.matrix());
         const Buffer& poses = studio.scene.poses();
-        own.context().compute({writes(poses)},
+        own.compute({writes(poses)},
                               [&](ComputePass& pass) { pass.launch(kernel, {}, poses.pointer(), 0, 0.25F); });
         studio.scene.set_pose(6, moved.nodes[6].transform.matrix());
 
@@ -190,7 +192,7 @@ SceneData puppet() {
 
 EXECUTOR_TEST("views: animations pose skins and morph targets, which kernels apply") {
     const std::vector<Camera> cameras{{look_at({0.5F, 1, 3.6F}, {0, 0, 0})}};
-    Studio studio(rig, puppet(), {.size = {48, 32}, .outputs = geometric()});
+    Studio studio(rig.context(), puppet(), {.size = {48, 32}, .outputs = geometric()});
     studio.draw(cameras);
     check_against_rays(studio, puppet(), cameras);
 
@@ -226,12 +228,12 @@ CPU_TEST("views: a tree of any depth, a camera of the scene's own, and no scene 
     data.nodes[0].camera = 0;
     data.nodes[0].transform.scale = {2, 3, 4};
     add(data, square(), {.translation = {4, 5, 6}, .rotation = turned(2, {1, 2, 3})});
-    Studio studio(rig, data, {.size = {3, 3}, .outputs = {Output::depth, Output::ids}});
+    Studio studio(rig.context(), data, {.size = {3, 3}, .outputs = {Output::depth, Output::ids}});
     studio.draw(studio.scene.cameras());
     CHECK(studio.at(Output::depth, {0, 2}).x == doctest::Approx(3));
     CHECK(studio.at(Output::ids, {2, 0}).x == 101);
 
-    Studio empty(rig, {}, {.size = {3, 3}, .outputs = {Output::color, Output::normal, Output::motion}});
+    Studio empty(rig.context(), {}, {.size = {3, 3}, .outputs = {Output::color, Output::normal, Output::motion}});
     const Environment grey = Environment::uniform(rig.context(), glm::vec3(0.5F));
     empty.draw({Camera()}, {.environment = &grey, .tone_map = false});
     CHECK(empty.at(Output::color, {1, 1}) == glm::dvec3(0.5));
@@ -239,7 +241,7 @@ CPU_TEST("views: a tree of any depth, a camera of the scene's own, and no scene 
 }
 
 CPU_TEST("views: outputs that nobody asked for cost nothing") {
-    Studio studio(rig, yard(), {.size = {8, 8}, .outputs = {Output::ids, Output::depth}});
+    Studio studio(rig.context(), yard(), {.size = {8, 8}, .outputs = {Output::ids, Output::depth}});
     studio.draw({Camera()});
     int passes = 0;
     rig.context().observe([&](ComputePass&, std::string_view) { ++passes; });
@@ -253,7 +255,7 @@ CPU_TEST("views: outputs that nobody asked for cost nothing") {
 }
 
 CPU_TEST("views: what cannot be drawn is refused by name") {
-    Studio studio(rig, puppet(), {.size = {8, 8}, .outputs = {Output::depth}});
+    Studio studio(rig.context(), puppet(), {.size = {8, 8}, .outputs = {Output::depth}});
     const auto refused = [](const std::string& part, const std::function<void()>& action) {
         check_error(ErrorCode::invalid_argument, {part}, action);
     };

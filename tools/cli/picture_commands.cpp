@@ -4,6 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "cli/capture_commands.hpp"
 #include "cli/command.hpp"
 #include "cli/kernel_sample.hpp"
 #include "cli/outputs.hpp"
@@ -32,24 +33,31 @@ struct Opening {
     Keys scene_files;
 };
 
-Opening opening_of(const KernelCommand& subject, const RenderCommand& command, bool in_window) {
-    const bool kernel = is_kernel_file(subject.file);
-    const bool scene = is_scene_file(subject.file);
+/// What the command names, unless that is a sample of the gallery. `files` gains those of a scene.
+std::optional<stage::Sample> own_sample(const KernelCommand& subject, const RenderCommand& command,
+                                        const OpenedCapture& capture, bool in_window, Keys& files) {
+    const bool scene = !capture.source && is_scene_file(subject.file);
     if (!scene && command.scene.any_given())
         usage_error("--eye, --target, --fov, --aov, --environment and --allow-outside are for a .gltf or .glb file");
-    if (scene && !subject.arguments.empty()) usage_error("a scene stands alone; give images with --open");
-    const bool files = !kernel && !scene && (names_file(subject.file) || !subject.arguments.empty());
-    std::vector<stage::Sample> samples = gallery::samples();
-    if (kernel) samples.insert(samples.begin(), kernel_sample(subject));
-    if (files) samples.insert(samples.begin(), stage::Sample{inspector::files_only()});
+    if (capture.source) return stage::Sample{capture.first};
+    if (is_kernel_file(subject.file)) return kernel_sample(subject);
+    if (!scene) return {};
+    if (!subject.arguments.empty()) usage_error("a scene stands alone; give images with --open");
+    SceneCommand wanted = command.scene;
+    wanted.plays |= in_window || command.frames > 1;
+    wanted.inspected = in_window || command.ui || !command.look.empty();
+    return scene_file_sample(subject.file, wanted, files);
+}
+
+Opening opening_of(const KernelCommand& subject, const RenderCommand& command, const OpenedCapture& capture,
+                   bool in_window) {
     Keys scene_files;
-    if (scene) {
-        SceneCommand wanted = command.scene;
-        wanted.plays |= in_window || command.frames > 1;
-        wanted.inspected = in_window || command.ui || !command.look.empty();
-        samples.insert(samples.begin(), scene_file_sample(subject.file, wanted, scene_files));
-    }
-    const bool named = !kernel && !scene && !files && !subject.file.empty();
+    std::optional<stage::Sample> own = own_sample(subject, command, capture, in_window, scene_files);
+    const bool files = !own && (names_file(subject.file) || !subject.arguments.empty());
+    if (files) own = stage::Sample{inspector::files_only()};
+    std::vector<stage::Sample> samples = gallery::samples();
+    if (own) samples.insert(samples.begin(), *own);
+    const bool named = !own && !subject.file.empty();
     inspector::State state(named ? stage::find_sample(samples, subject.file).subject : samples.front().subject);
     state.files = files ? Keys{subject.file} + subject.arguments + command.files : command.files;
     if (!std::isfinite(command.seconds)) usage_error("--time must be finite");
@@ -101,7 +109,8 @@ Json list_parameters(const Common& common, const std::string& name) {
 }  // namespace
 
 int view(const Common& common, const KernelCommand& subject, const RenderCommand& look) {
-    auto [samples, state, scene_files] = opening_of(subject, look, true);
+    const OpenedCapture capture = open_capture(common, subject, look.capture, names_file(subject.file));
+    auto [samples, state, scene_files] = opening_of(subject, look, capture, true);
     // A file that cannot be read at the start is bad usage, not something to show.
     for (const std::string& file : state.files) {
         ImageSource unreported;
@@ -111,7 +120,7 @@ int view(const Common& common, const KernelCommand& subject, const RenderCommand
     const Window window("texelink", size_of(look));
     Context context = Context::create(common.context);
     stage::Runner runner(context, common.context, std::move(samples));
-    inspector::show(window, runner, common.context, std::move(state), look.scale);
+    inspector::show(window, capture.source ? *capture.source : runner, common.context, std::move(state), look.scale);
     return 0;
 }
 
@@ -123,18 +132,21 @@ int list(const Common& common, const std::string& sample) {
 
 int render(const Common& common, const KernelCommand& subject, const RenderCommand& command) {
     using Content = inspector::Screenshot::Content;
-    const auto [samples, state, scene_files] = opening_of(subject, command, false);
+    const OpenedCapture capture = open_capture(common, subject, command.capture, names_file(subject.file));
+    const auto [samples, state, scene_files] = opening_of(subject, command, capture, false);
     const Content bare = command.look.empty() ? Content::picture : Content::view;
     const inspector::Screenshot shot{size_of(command), command.frames, command.ui ? Content::window : bare,
                                      command.scale > 0 ? command.scale : 1};
     const Spec target(command.output, image_keys());
     check_encodable(target.name, {.extent = shot.size});
-    Keys inputs = is_kernel_file(subject.file) ? files_read_by(subject) : scene_files;
+    Keys inputs = !capture.source && is_kernel_file(subject.file) ? files_read_by(subject) : capture.files + scene_files;
     for (const std::string& file : state.files) inputs = inputs + Spec(file, image_keys()).files();
     check_output(target.name, inputs);
     Context context = Context::create(common.context);
     stage::Runner runner(context, common.context, samples);
-    HostImage picture = inspector::screenshot(runner, context, common.context, state, shot);
+    if (capture.source) require_picture(capture);
+    inspector::Source& source = capture.source ? *capture.source : runner;
+    HostImage picture = inspector::screenshot(source, context, common.context, state, shot);
     // A scene's images are arrays, with a layer for the one camera.
     if (!scene_files.empty()) picture = convert_image(picture, {.shape = Shape::d2});
     const OutputImage result = encode_as(target, std::move(picture));

@@ -63,6 +63,23 @@ float illuminance(const SceneData& data, const Box& bounds) {
     return sum;
 }
 
+/// From the front, a little to the right and above, and as near as has the whole box in view with a margin.
+Camera framing(const Box& box, glm::vec3 target, float fov, Extent size) {
+    const glm::mat4 turn = look_at({0.4F, 0.42F, 1}, {0, 0, 0});
+    const float aspect = static_cast<float>(size.width) / static_cast<float>(size.height);
+    const glm::vec2 slope = 0.9F * std::tan(fov / 2) * glm::vec2(aspect, 1);
+    float distance = box.radius() > 0 ? box.radius() : 1;
+    for (int k = 0; k < 8; ++k) {
+        const glm::vec3 corner = glm::mix(box.low, box.high, glm::bvec3(k & 1, k & 2, k & 4));
+        const glm::vec3 seen = glm::mat3(turn) * (corner - target);
+        const glm::vec2 back = glm::abs(glm::vec2(seen)) / slope;
+        distance = std::max(distance, seen.z + std::max({back.x, back.y, 0.1F * box.radius()}));
+    }
+    Camera camera{turn};
+    camera.world_to_camera[3] = glm::vec4(glm::mat3(turn) * -target - glm::vec3(0, 0, distance), 1);
+    return camera;
+}
+
 /// What the command line asked for.
 struct Request {
     SceneData data;
@@ -160,10 +177,7 @@ private:
         const auto chosen = view.settings.get<std::size_t>("camera");
         if (const std::vector<Camera> own = step_.scene.cameras(); chosen < own.size() && !request_.target)
             return own[chosen];
-        const glm::vec3 reach = glm::max(bounds_.high - target, target - bounds_.low);
-        const float distance =
-            Box{-reach, reach}.framing_distance(request_.fov.value_or(Perspective().vertical_fov), view.size);
-        return {look_at(target + distance * glm::normalize(glm::vec3(0.4F, 0.42F, 1)), target)};
+        return framing(bounds_, target, request_.fov.value_or(Perspective().vertical_fov), view.size);
     }
 
     const Request& request_;

@@ -37,7 +37,7 @@ void draw(Stage& stage, const View& view) {
                          .cameras = across * across,
                          .outputs = {outputs.begin(), outputs.end()}};
     const Shading shading{
-        .environment = &environment(stage, "forest"), .environment_gain = 0.6F, .backdrop_blur = 0.2F};
+        .environment = &environment(stage, "forest"), .environment_gain = 0.9F, .backdrop_blur = 0.2F};
     const Stage::Key key{set["yaw"], set["distance"], set["spin"], set["spin"] * view.seconds};
 
     SceneStep& table = tea_table(stage);

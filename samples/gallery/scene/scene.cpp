@@ -47,8 +47,8 @@ void draw(Stage& stage, const View& view) {
         .yaw = glm::radians(set["yaw"] + static_cast<float>(std::fmod(set["spin"] * view.seconds, 360))),
         .pitch = glm::radians(set["pitch"])};
     const Shading shading{.environment = &environment(stage, set.text("environment")),
-                          .environment_gain = 0.6F,
-                          .backdrop_blur = 0.16F,
+                          .environment_gain = 0.55F,
+                          .backdrop_blur = 0.22F,
                           .tone_map = false};
     Stage::Key key{orbit.distance, orbit.yaw, orbit.pitch, set["environment"], set["antialias"]};
 
@@ -88,7 +88,7 @@ Sample scene_sample() {
         choice("environment", "The light and the backdrop", {environments.begin(), environments.end()}),
         toggle("antialias", "Four samples a pixel", true),
         {"yaw", "Camera angle in degrees", 8, -180, 180},
-        {"pitch", "Camera height in degrees", 17, 1, 85},
+        {"pitch", "Camera height in degrees", 14, 1, 85},
         {"distance", "Camera distance, in decimetres", 8, 4, 14},
         {"spin", "Degrees a second", 8, -60, 60},
     }};
