@@ -75,7 +75,10 @@ add_executable(texelink-tests
     numeric/kernel_test.cpp
     numeric/narrow_test.cpp
     ptx/parser_test.cpp
-    render/renderer_test.cpp)
+    render/renderer_test.cpp
+    scene/gltf_files_test.cpp
+    scene/gltf_test.cpp
+    scene/scene_data_test.cpp)
 target_link_libraries(texelink-tests PRIVATE texelink_conformance texelink::scene OpenEXR::OpenEXR ZLIB::ZLIB)
 
 add_executable(texelink-tool-tests
@@ -126,7 +129,7 @@ endforeach()
 file(GLOB fuzz_sources fuzz/entry.cpp fuzz/targets/*.cpp)
 add_library(texelink-fuzz-sources OBJECT ${fuzz_sources})
 target_include_directories(texelink-fuzz-sources PRIVATE . ${PROJECT_SOURCE_DIR}/engine/src)
-target_link_libraries(texelink-fuzz-sources PRIVATE texelink::core fmt::fmt)
+target_link_libraries(texelink-fuzz-sources PRIVATE texelink::scene fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_options(texelink-fuzz-sources PRIVATE -O0)
 
 get_property(tuned_ptx_files GLOBAL PROPERTY TEXELINK_PTX_FILES)

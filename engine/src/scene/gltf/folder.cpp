@@ -33,12 +33,12 @@ fs::path Folder::find(std::string_view uri) const {
     bool outside = false;
     for (const std::string& spelling : paths_of(uri)) {
         const fs::path named = (folder_ / spelling).lexically_normal();
-        std::error_code missing;
-        const fs::path real = fs::canonical(named, missing);
-        // The error is the same whether or not there is such a file outside.
-        if (!allow_outside_ && !holds(missing ? named : real)) {
+        std::error_code error;
+        const fs::path real = fs::weakly_canonical(named, error);
+        // The message is the same whether or not there is such a file outside.
+        if (!allow_outside_ && !holds(error ? named : real)) {
             outside = true;
-        } else if (!missing) {
+        } else if (!error && fs::exists(real, error)) {
             return real;
         }
     }
