@@ -59,6 +59,7 @@ nav:
       - docs/api.md
       - docs/names.md
       - docs/files.md
+      - docs/gltf.md
       - docs/gpus.md
       - docs/troubleshooting.md
       - CHANGELOG.md

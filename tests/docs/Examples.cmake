@@ -39,7 +39,7 @@ save_block(docs/renderer.md cpp 0 draw_a_mesh.inc)
 
 # These are compiled. A whole program is built and run by scripts/test-package.
 set(functions "#include \"docs/surroundings.hpp\"\nnamespace texelink::examples {\n")
-foreach(page cuda-code files in-queue integration library narrow-formats renderer screenshots troubleshooting wrapping)
+foreach(page cuda-code files gltf in-queue integration library narrow-formats renderer screenshots troubleshooting wrapping)
     blocks_of(docs/${page}.md cpp blocks)
     foreach(block IN LISTS blocks)
         if(NOT "${${block}}" MATCHES "int main")
@@ -51,7 +51,7 @@ endforeach()
 file(CONFIGURE OUTPUT ${examples}/examples.cpp CONTENT "@functions@}\n" @ONLY)
 add_library(texelink-examples OBJECT ${examples}/examples.cpp)
 target_include_directories(texelink-examples PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(texelink-examples PRIVATE texelink::io texelink::render)
+target_link_libraries(texelink-examples PRIVATE texelink::scene)
 target_compile_options(texelink-examples PRIVATE -O0 -Wno-shadow -Wno-unused-variable -Wno-unused-but-set-variable)
 
 # Adds manual_test.cpp to a program of tests, with all that it runs.

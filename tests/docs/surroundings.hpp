@@ -13,6 +13,7 @@
 #include "texelink/render/camera.hpp"
 #include "texelink/render/mesh.hpp"
 #include "texelink/render/renderer.hpp"
+#include "texelink/scene/gltf.hpp"
 #include "texelink/surface.cuh"
 #include "texelink/texelink.hpp"
 

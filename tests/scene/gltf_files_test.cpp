@@ -135,7 +135,7 @@ TEST_CASE("glTF: data URIs") {
     // From Python's base64.
     for (const char* uri :
          {"data:application/octet-stream;base64,++//AQIDQUJDAA==", "DATA:;BASE64,--__AQIDQUJDAA",
-          "data:application/gltf-buffer;base64,%2B%2b\\/\\/AQID\\r\\nQUJDAA%3D%3D", "data:,%fb%EF%ff%01%02%03ABC%00"}) {
+          R"(data:application/gltf-buffer;base64,%2B%2b\/\/AQID\r\nQUJDAA%3D%3D)", "data:,%fb%EF%ff%01%02%03ABC%00"}) {
         INFO(std::string(uri));
         check_floats(first_primitive(read(data.json(drawing(), uri))).positions, {251, 239, 255, 1, 2, 3, 65, 66, 67});
     }

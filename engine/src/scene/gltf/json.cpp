@@ -43,7 +43,11 @@ bool find_path(const json& from, const json* wanted, std::string& path) {  // NO
     if (!from.is_structured()) return false;
     for (auto item = from.begin(); item != from.end(); ++item) {
         if (!find_path(*item, wanted, path)) continue;
-        path.insert(0, from.is_array() ? fmt::format("[{}]", item - from.begin()) : "." + shortened(item.key()));
+        if (from.is_array()) {
+            path = fmt::format("[{}]{}", item - from.begin(), path);
+        } else {
+            path = fmt::format(".{}{}", shortened(item.key()), path);
+        }
         return true;
     }
     return false;

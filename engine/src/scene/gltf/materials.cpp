@@ -41,14 +41,14 @@ constexpr auto alpha_names =
 
 Sampler read_sampler(Value value) {
     const auto address = [](Value code) { return code.one_of(wrap_codes, code.integer(repeat)).mode; };
-    const Value far = value["minFilter"];
-    const Value near = value["magFilter"];
-    const FilterCode& minified = far.one_of(filter_codes, far.integer(trilinear));
+    const Value min_code = value["minFilter"];
+    const Value mag_code = value["magFilter"];
+    const FilterCode& minified = min_code.one_of(filter_codes, min_code.integer(trilinear));
     Sampler sampler = linear_wrap;
     sampler.address[0] = address(value["wrapS"]);
     sampler.address[1] = address(value["wrapT"]);
     // CUDA has one filter for both, and that for magnifying shows more.
-    sampler.filter = near.one_of(filter_codes, near.integer(minified.key)).filter;
+    sampler.filter = mag_code.one_of(filter_codes, mag_code.integer(minified.key)).filter;
     sampler.mip_filter = minified.mip_filter.value_or(Filter::point);
     if (!minified.mip_filter) sampler.max_lod = 0;
     return sampler;

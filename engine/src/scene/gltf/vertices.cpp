@@ -100,7 +100,7 @@ std::vector<T> read_list(const Accessor* accessor, const Selection& vertices, In
 
 template <class T>
 double bytes_if(const Accessor* accessor) {
-    return accessor != nullptr ? sizeof(T) : 0;
+    return accessor != nullptr ? double{sizeof(T)} : 0;
 }
 
 }  // namespace
