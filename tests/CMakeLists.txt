@@ -80,7 +80,10 @@ add_executable(texelink-tests
     render/renderer_test.cpp
     render/target_test.cpp
     render/texture_test.cpp
+    scene/gltf_files_test.cpp
+    scene/gltf_test.cpp
     scene/ray_caster.cpp
+    scene/scene_data_test.cpp
     scene/shading_test.cpp
     scene/views_test.cpp)
 target_link_libraries(texelink-tests PRIVATE texelink_conformance texelink::scene OpenEXR::OpenEXR ZLIB::ZLIB)
@@ -142,7 +145,7 @@ endforeach()
 file(GLOB fuzz_sources fuzz/entry.cpp fuzz/targets/*.cpp)
 add_library(texelink-fuzz-sources OBJECT ${fuzz_sources})
 target_include_directories(texelink-fuzz-sources PRIVATE . ${PROJECT_SOURCE_DIR}/engine/src)
-target_link_libraries(texelink-fuzz-sources PRIVATE texelink::core fmt::fmt)
+target_link_libraries(texelink-fuzz-sources PRIVATE texelink::scene fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_options(texelink-fuzz-sources PRIVATE -O0)
 
 get_property(tuned_ptx_files GLOBAL PROPERTY TEXELINK_PTX_FILES)

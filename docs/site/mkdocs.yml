@@ -61,6 +61,7 @@ nav:
       - docs/api.md
       - docs/names.md
       - docs/files.md
+      - docs/gltf.md
       - docs/gpus.md
       - docs/troubleshooting.md
       - CHANGELOG.md
