@@ -141,6 +141,7 @@ add_part(core
     src/vulkan/features.cpp
     src/vulkan/instance.cpp
     src/vulkan/markers.cpp
+    src/vulkan/memory_pools.cpp
     src/vulkan/recipe.cpp
     src/vulkan/resources.cpp
     src/vulkan/shader_copy.cpp)

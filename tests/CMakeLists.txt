@@ -64,6 +64,7 @@ add_executable(texelink-tests
     interop/handoff_test.cpp
     interop/in_queue_test.cpp
     interop/memory_test.cpp
+    interop/small_resources_test.cpp
     io/conversion_test.cpp
     io/cube_test.cpp
     io/exr_test.cpp

@@ -5,10 +5,13 @@
 #include <fstream>
 #include <new>
 
+#include "band_layered.vert.spv.hpp"
+#include "flat.frag.spv.hpp"
 #include "harness/counting.hpp"
 #include "paint.frag.spv.hpp"
 #include "programs.ptx.hpp"
-#include "texelink/render/renderer.hpp"
+#include "render/drawing.hpp"
+#include "sum.comp.spv.hpp"
 
 namespace {
 
@@ -92,6 +95,56 @@ TEST_CASE("a steady frame allocates nothing [cpu]" * Unless{WITHOUT_ALLOCATOR}) 
     CHECK(count_frames(20) > 0);
     CHECK(count_frames(200) == 0);
     CHECK((all_equal(shared, 220) && all_equal(copied, 220)));
+}
+
+TEST_CASE("a steady frame of uploads, layers, indirect draws and mips allocates nothing [cpu]" *
+          Unless{WITHOUT_ALLOCATOR}) {
+    Rig rig(Target::cpu, as_shipped);
+    Context& context = rig.context();
+    const std::string name = "a name that is too long for a small string";
+    Renderer renderer = Renderer::create(context);
+    const Pipeline layered =
+        Pipeline::create(context, {.vertex = band_layered_vert_spv, .fragment = flat_frag_spv, .depth_test = true});
+    const Pipeline sum = Pipeline::create(context, {.compute = sum_comp_spv});
+    const auto image = [&](VkFormat format, std::uint32_t levels) {
+        return context.create_image({.format = format,
+                                     .extent = {6, 6},
+                                     .shape = Shape::d2_array,
+                                     .layers = 2,
+                                     .levels = levels,
+                                     .name = name});
+    };
+    const Image color = image(VK_FORMAT_R32_SFLOAT, 3);
+    const Image ids = image(VK_FORMAT_R32_UINT, 1);
+    const Image depth = image(VK_FORMAT_D32_SFLOAT, 1);
+    const Image depth_copy = image(VK_FORMAT_R32_SFLOAT, 1);
+    const std::array buffers{context.create_buffer({.size = 16}), context.create_buffer({.size = 100'000})};
+    const std::vector<std::byte> bytes(100'000);
+    const auto count_frames = [&](int frames) {
+        const std::size_t before = allocations;
+        for (int i = 0; i < frames; ++i) {
+            Frame frame = renderer.begin_frame();
+            frame.mark(name);
+            frame.upload(buffers[0], bytes_of(VkDrawIndirectCommand{6, 2, 0, 0}));
+            frame.upload(buffers[1], bytes);
+            frame.dispatch(sum, {uniform(buffers[0]), read_only(buffers[0]), storage(buffers[1])}, {});
+            frame.render({.color = &color, .depth = &depth, .samples = 4, .more_colors = {&ids}, .layers = 2},
+                         [&](RenderPass& pass) {
+                             pass.bind(layered, {sampled(depth_copy, point_clamp, 4)});
+                             pass.push(bytes_of(Band{.color = {1}}));
+                             pass.draw_indirect(buffers[0], 1);
+                         });
+            frame.generate_mips(color);
+            frame.copy_depth(depth, depth_copy);
+            frame.submit();
+            context.wait();
+        }
+        return allocations - before;
+    };
+    CHECK(count_frames(10) > 0);
+    CHECK(count_frames(40) == 0);
+    CHECK(color.download().get({.slice = 1, .level = 2})[0] == doctest::Approx(1.25));
+    CHECK(row_of(depth_copy, 1) == Row(6, 0.5));
 }
 
 /// In bytes.

@@ -27,9 +27,7 @@ inline void draw_band(RenderPass& pass, const Pipeline& pipeline, const Band& ba
 inline vulkan::Device& vulkan_device(Rig& rig) { return detail::Access::core(rig.context())->devices.device; }
 
 /// For a test that lowers one.
-inline VkPhysicalDeviceLimits& limits_of(Rig& rig) {
-    return const_cast<VkPhysicalDeviceLimits&>(vulkan_device(rig).adapter.properties.limits);
-}
+inline VkPhysicalDeviceLimits& limits_of(Rig& rig) { return vulkan_device(rig).adapter.properties.limits; }
 
 /// The first channel of the top row of a slice.
 inline std::vector<double> row_of(const Image& image, std::uint32_t slice = 0) {

@@ -139,7 +139,18 @@ CPU_TEST("layers are drawn at once from a slice, with any kind of depth and with
             const std::uint32_t first = depth_layers == 4 ? 1 : 0;
             CHECK(row_of(depth, first) == Row{0.25, 0.5, 0.5, 1});
             CHECK(row_of(depth, first + 1) == Row{0.5, 0.5, 0.5, 1});
+            if (first == 1) CHECK(row_of(depth, 0) == Row{0, 0, 0, 0});
         }
+    }
+
+    const Pipeline depth_alone = Pipeline::create(rig.context(), {.vertex = band_vert_spv, .depth_test = true});
+    for (const VkFormat format : {halves, d32}) {
+        const Image mips = rig.context().create_image({.format = format, .extent = {8, 2}, .levels = 2});
+        RenderTarget target{.depth_buffer = true, .level = 1, .samples = 4};
+        (format == d32 ? target.depth : target.color) = &mips;
+        renderer.begin_frame().render(target, [&](RenderPass& pass) { draw_band(pass, format == d32 ? depth_alone : layered, {.color = {0.5}}); });
+        CHECK(mips.download().get({.level = 1})[0] == 0.5);
+        CHECK(row_of(mips) == Row(8, 0));
     }
 }
 

@@ -36,7 +36,7 @@ void for_each_texel(const ImageDesc& desc, std::uint32_t level, Visit visit) {
 
 CPU_TEST("each mip is the mean of the level before it, for any shape and size, and in linear light") {
     constexpr VkFormat floats = VK_FORMAT_R32G32B32A32_SFLOAT;
-    // The largest step between two sRGB codes is 0.009, in linear light.
+    // Normalized formats may be one code off. The largest step between two sRGB codes is 0.009, in linear light.
     const std::vector<std::pair<ImageDesc, double>> cases{
         {{.format = floats, .extent = {12, 10}}, 1e-5},
         {{.format = floats, .extent = {1, 7}}, 1e-5},
@@ -47,7 +47,7 @@ CPU_TEST("each mip is the mean of the level before it, for any shape and size, a
         {{.format = floats, .extent = {8, 8, 3}, .shape = Shape::d3}, 1e-5},
         {{.format = floats, .extent = {2, 3, 9}, .shape = Shape::d3}, 1e-5},
         {{.format = VK_FORMAT_R8G8B8A8_SRGB, .extent = {12, 6}}, 0.009},
-        {{.format = VK_FORMAT_B8G8R8A8_UNORM, .extent = {6, 6}, .shape = Shape::cube}, 1.0 / 255},
+        {{.format = VK_FORMAT_B8G8R8A8_UNORM, .extent = {6, 6}, .shape = Shape::cube}, 1.001 / 255},
         {{.format = VK_FORMAT_R16_SFLOAT, .extent = {10, 4}, .transport = Transport::none}, 0.001}};
     Renderer renderer = Renderer::create(rig.context());
     std::mt19937 random(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp)

@@ -77,8 +77,10 @@ void Context::copy(VkCommandBuffer commands, const ApplicationImage& source, con
                                    to.desc.levels, whole_levels(to.desc).data());
             return;
         }
-        device.vk.CmdCopyImageToBuffer(commands, source.image, reading, to.depth_bounce.handle.get(), to.desc.levels,
-                                       vulkan::packed_regions(source.desc).data());
+        for (VkBufferImageCopy level : to.regions) {
+            level.imageSubresource.aspectMask = VK_IMAGE_ASPECT_DEPTH_BIT;
+            device.vk.CmdCopyImageToBuffer(commands, source.image, reading, to.depth_bounce.handle.get(), 1, &level);
+        }
         device.barrier(commands);
         to.record_copy_from(commands, to.depth_bounce.handle.get());
     });
@@ -110,7 +112,10 @@ void Context::copy_depth(VkCommandBuffer commands, const Image& depth, const Ima
     Access::state(depth)->require_plain_rest("copied");
     require_usage(*Access::state(depth), VK_IMAGE_USAGE_TRANSFER_SRC_BIT);
     Access::state(depth)->order_use(commands, detail::Effect::reads, "copied");
-    copy(commands, {depth.vk_image(), depth.desc()}, target);
+    // Without its name, whose copy would allocate.
+    const ImageDesc& from = depth.desc();
+    const ImageDesc unnamed{from.format, from.extent, from.shape, from.layers, from.levels};
+    copy(commands, {detail::raw(depth), unnamed}, target);
 }
 
 }  // namespace texelink

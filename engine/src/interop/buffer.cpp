@@ -105,7 +105,7 @@ void Buffer::upload(std::span<const std::byte> source, std::size_t offset) {
     if (source.empty()) return;
     stage_upload(state(), source, [&](VkCommandBuffer commands, VkBuffer bytes) {
         const VkBufferCopy region{0, offset, source.size()};
-        state().core.devices.device.vk.CmdCopyBuffer(commands, bytes, vk_buffer(), 1, &region);
+        state().core.devices.device.vk.CmdCopyBuffer(commands, bytes, state().buffer.handle.get(), 1, &region);
     });
 }
 
@@ -117,6 +117,9 @@ std::vector<std::byte> Buffer::download() const {
     return bytes;
 }
 
-VkBuffer Buffer::vk_buffer() const { return state().buffer.handle.get(); }
+VkBuffer Buffer::vk_buffer() const {
+    state().expose();
+    return state().buffer.handle.get();
+}
 
 }  // namespace texelink

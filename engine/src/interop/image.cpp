@@ -252,11 +252,18 @@ HostImage Image::download() const {
     return result;
 }
 
-VkImage Image::vk_image() const { return state().image.handle.get(); }
+VkImage Image::vk_image() const {
+    state().expose();
+    return state().image.handle.get();
+}
 
-VkImageView Image::vk_view() const { return state().whole_view(); }
+VkImageView Image::vk_view() const {
+    state().expose();
+    return state().whole_view();
+}
 
 VkImageView Image::vk_slice_view(std::uint32_t level, std::uint32_t slice) const {
+    state().expose();
     return state().slice_view(level, slice, 1);
 }
 

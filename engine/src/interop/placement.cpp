@@ -42,23 +42,24 @@ void clear_new_image(const ImageState& image) {
     const VkImageSubresourceRange range = vulkan::whole_range(image.desc);
     VkImage handle = image.image.handle.get();
     std::shared_ptr<vulkan::DeviceBuffer> zeros;
-    vulkan::Recording recording(core.devices.submitter);
-    vulkan::transition(device, recording.get(), handle, range, {.from = VK_IMAGE_LAYOUT_UNDEFINED});
-    const VkClearValue zero{};
-    if (is_depth(image.desc.format)) {
-        device.vk.CmdClearDepthStencilImage(recording.get(), handle, VK_IMAGE_LAYOUT_GENERAL, &zero.depthStencil, 1,
-                                            &range);
-    } else if (is_compressed(image.desc.format)) {
+    if (is_compressed(image.desc.format)) {
         zeros = std::make_shared<vulkan::DeviceBuffer>(
             vulkan::create_buffer(device, image.desc.packed_size(), 0, Placement::device));
-        device.vk.CmdFillBuffer(recording.get(), zeros->handle.get(), 0, VK_WHOLE_SIZE, 0);
-        device.barrier(recording.get());
-        image.record_copy_from(recording.get(), zeros->handle.get());
-    } else {
-        device.vk.CmdClearColorImage(recording.get(), handle, VK_IMAGE_LAYOUT_GENERAL, &zero.color, 1, &range);
     }
-    device.barrier(recording.get());
-    recording.submit();
+    image.queue_fill(zeros ? image.desc.packed_size() : 0, [&](VkCommandBuffer commands) {
+        vulkan::transition(device, commands, handle, range, {.from = VK_IMAGE_LAYOUT_UNDEFINED});
+        const VkClearValue zero{};
+        if (is_depth(image.desc.format)) {
+            device.vk.CmdClearDepthStencilImage(commands, handle, VK_IMAGE_LAYOUT_GENERAL, &zero.depthStencil, 1,
+                                                &range);
+        } else if (zeros) {
+            device.vk.CmdFillBuffer(commands, zeros->handle.get(), 0, VK_WHOLE_SIZE, 0);
+            device.barrier(commands);
+            image.record_copy_from(commands, zeros->handle.get());
+        } else {
+            device.vk.CmdClearColorImage(commands, handle, VK_IMAGE_LAYOUT_GENERAL, &zero.color, 1, &range);
+        }
+    });
     if (zeros) core.retired.retire_submitted(std::move(zeros));
 }
 
@@ -241,11 +242,9 @@ std::shared_ptr<BufferState> create_plain_buffer(Core& core, const BufferDesc& d
         if (route.transport != Transport::none) attach(*buffer, route);
     });
     buffer->desc.transport = buffer->transport;
-
-    vulkan::Recording recording(core.devices.submitter);
-    device.vk.CmdFillBuffer(recording.get(), buffer->buffer.handle.get(), 0, VK_WHOLE_SIZE, 0);
-    device.barrier(recording.get());
-    recording.submit();
+    buffer->queue_fill(0, [&](VkCommandBuffer commands) {
+        device.vk.CmdFillBuffer(commands, buffer->buffer.handle.get(), 0, VK_WHOLE_SIZE, 0);
+    });
     return buffer;
 }
 

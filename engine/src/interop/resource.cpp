@@ -41,6 +41,7 @@ void Resource::order_use(VkCommandBuffer commands, Effect effect, std::string_vi
     require_vulkan_owns(core, action);
     const std::uint64_t recording = core.devices.submitter.recording_number(commands);
     if (recording != 0 || commands == VK_NULL_HANDLE) is_used_by_library = true;
+    if (recording == 0 && commands != VK_NULL_HANDLE) core.devices.submitter.submit_batch();
     for (const RecordedUse& earlier : recorded_uses) {
         if (earlier.recording == recording || (effect == Effect::reads && earlier.effect == Effect::reads)) continue;
         const std::string_view obstacle = core.devices.submitter.submit_early(earlier.recording);
@@ -73,6 +74,19 @@ void Resource::require_application_submitted(std::string_view action) const {
     if (core.devices.markers.is_reached(application_use)) return;
     fail(ErrorCode::invalid_argument,
          "{} cannot be {} until your command buffer with its last acquire() or copy() is submitted", label, action);
+}
+
+// Context::record() may use any resource from any thread, where the batch cannot be submitted. So a context that has
+// it keeps none.
+void Resource::expose() {
+    if (core.options.in_queue) return;
+    const bool was_exposed = is_exposed.exchange(true);
+    if (!was_exposed) core.devices.submitter.submit_batch();
+}
+
+void Resource::queue_fill(std::size_t bytes, const std::function<void(VkCommandBuffer)>& record) const {
+    core.devices.submitter.add_to_batch(bytes, record);
+    if (is_exposed || core.options.in_queue) core.devices.submitter.submit_batch();
 }
 
 void Resource::require_takes_uploads() const {
@@ -126,11 +140,7 @@ void stage_upload(Resource& resource, std::span<const std::byte> bytes,
     auto source = std::make_shared<vulkan::DeviceBuffer>(
         vulkan::create_buffer(core.devices.device, bytes.size(), 0, vulkan::Placement::mapped));
     std::ranges::copy(bytes, source->memory.mapped);
-    vulkan::Recording recording(core.devices.submitter);
-    core.devices.device.barrier(recording.get());
-    record(recording.get(), source->handle.get());
-    core.devices.device.barrier(recording.get());
-    recording.submit();
+    resource.queue_fill(bytes.size(), [&](VkCommandBuffer commands) { record(commands, source->handle.get()); });
     core.retired.retire_submitted(std::move(source));
 }
 

@@ -64,6 +64,8 @@ struct Resource : std::enable_shared_from_this<Resource> {
     bool was_given_memory = false;  ///< Whether wrap() was told where it is bound.
     /// Whether the library has recorded commands of its own for it. Any thread may read this.
     std::atomic<bool> is_used_by_library = false;
+    /// Whether the application has a Vulkan handle of it, and so may use it in a submit that the library never sees.
+    std::atomic<bool> is_exposed = false;
     bool is_overwritten = false;   ///< Whether the pass that has it needs nothing of what it held.
     const Pass* holder = nullptr;  ///< The pass that has it, from release to acquire.
     std::vector<RecordedUse> recorded_uses;
@@ -86,6 +88,10 @@ struct Resource : std::enable_shared_from_this<Resource> {
     /// The same for work that is submitted at once, which also throws if it would pass the application's commands.
     void order_use_now(Effect effect, std::string_view action);
     void require_application_submitted(std::string_view action) const;
+    /// Before a Vulkan handle of it is given to the application.
+    void expose();
+    /// Queues a job that fills it, which may wait in the Submitter's batch unless it is exposed.
+    void queue_fill(std::size_t bytes, const std::function<void(VkCommandBuffer)>& record) const;
     /// Chooses the transport, if that has been put off.
     void settle_transport();
     /// The same, and throws if it is none.

@@ -36,7 +36,7 @@ void Retirement::retire_if_ownerless(std::shared_ptr<const void> object) {
 }
 
 void Retirement::retire_submitted(std::shared_ptr<const void> object) {
-    submitted_.push_back({submitter_.last_submitted(), {std::move(object)}});
+    submitted_.push_back({submitter_.last_queued(), {std::move(object)}});
 }
 
 void Retirement::retire_after(std::optional<vulkan::Markers::Marker> marker, Objects objects) {

@@ -30,7 +30,7 @@ public:
     /// For one that a pass has kept alive. If its owner has gone meanwhile, it waits for the queue once more.
     void retire_if_ownerless(std::shared_ptr<const void> object);
 
-    /// For an object that only the work submitted so far uses.
+    /// For an object that only the work submitted so far, or the batch, uses.
     void retire_submitted(std::shared_ptr<const void> object);
     /// For objects that someone else's commands use: retires them once the queue has reached the marker in those.
     /// Without one they last until teardown.

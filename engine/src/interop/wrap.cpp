@@ -135,6 +135,7 @@ Image Context::wrap(const WrappedImage& wrapped) {
     auto image = std::make_shared<detail::ImageState>(*core_);
     image->desc = describe(wrapped);
     image->label = detail::label_for(image->desc);
+    image->is_exposed = true;
     image->resting_layout = wrapped.layout;
     image->samples = info.samples;
     image->plane = wrapped.plane;
@@ -165,6 +166,7 @@ Buffer Context::wrap(const WrappedBuffer& wrapped) {
     buffer->desc = {.size = info.size, .usage = info.usage, .name = wrapped.name};
     buffer->label = detail::label_for(buffer->desc);
     buffer->is_wrapped = true;
+    buffer->is_exposed = true;
     buffer->buffer = {borrow_memory(wrapped.memory, info.size, wrapped.name), borrowed(wrapped.buffer)};
     buffer->sharing_obstacle = binding_obstacle(wrapped.memory, info.pNext, info.sharingMode);
     buffer->was_given_memory = wrapped.memory.handle != VK_NULL_HANDLE;

@@ -53,6 +53,7 @@ struct DrawState {
         }
         frame.queue.device().vk.CmdEndRendering(frame.commands());
         if (is_lent) frame.renderer->barriers.order_all(frame.queue.device(), frame.commands());
+        target.finish(frame);
     }
 };
 

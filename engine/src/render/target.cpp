@@ -120,24 +120,55 @@ void Attachments::add_depth(FrameState& frame, const RenderTarget& target) {
         fail(ErrorCode::invalid_argument, "the depth image is smaller than the colour image");
     const bool is_alone = target.color == nullptr;
     const bool follows_slice = is_alone || image.desc().slice_count() == target.color->desc().slice_count();
-    depth_.imageView = slice_view(image, is_alone ? target.level : 0, follows_slice ? target.slice : 0, layers_);
+    const VkImageSubresourceLayers place{VK_IMAGE_ASPECT_DEPTH_BIT, is_alone ? target.level : 0,
+                                         follows_slice ? target.slice : 0, layers_};
+    depth_.imageView = slice_view(image, place.mipLevel, place.baseArrayLayer, layers_);
     if (target.samples == 1) return;
+
     // Vulkan counts the resolve of depth as a write of colour.
     frame.use(image, Usage::color_target, "a depth buffer");
+    // lavapipe resolves depth into an image's first slices, whichever the view has.
+    if (place.mipLevel != 0 || place.baseArrayLayer != 0) {
+        require_usage(image, VK_IMAGE_USAGE_TRANSFER_DST_BIT, "resolved into past its first slice");
+        Temporaries::Kind kind = kind_of(formats.depth);
+        kind.usage |= VK_IMAGE_USAGE_TRANSFER_SRC_BIT;
+        kind.samples = VK_SAMPLE_COUNT_1_BIT;
+        frame.use(kind, Usage::color_target);
+        const Temporaries::Handles resolved = frame.use(kind, Usage::depth_target);
+        depth_.imageView = resolved.view;
+        depth_copy_ = {resolved.image, raw(image), place};
+    }
     draw_through(depth_, temporary(frame, formats.depth, 0), VK_RESOLVE_MODE_SAMPLE_ZERO_BIT);
 }
 
-VkImageView Attachments::temporary(FrameState& frame, VkFormat format, std::size_t copy) const {
-    const Temporaries::Kind kind{
+Temporaries::Kind Attachments::kind_of(VkFormat format) const {
+    return {
         .format = format,
         .shape = layers_ > 1 ? Shape::d2_array : Shape::d2,
         .extent = extent,
         .layers = layers_,
         .usage = is_depth(format) ? VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT : VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT,
-        .samples = formats.samples,
-        .copy = copy};
+        .samples = formats.samples};
+}
+
+VkImageView Attachments::temporary(FrameState& frame, VkFormat format, std::size_t copy) const {
+    Temporaries::Kind kind = kind_of(format);
+    kind.copy = copy;
     if (is_depth(format) && formats.samples != VK_SAMPLE_COUNT_1_BIT) frame.use(kind, Usage::color_target);
     return frame.use(kind, is_depth(format) ? Usage::depth_target : Usage::color_target).view;
+}
+
+void Attachments::finish(FrameState& frame) const {
+    if (!depth_copy_) return;
+    const VkImageCopy region{.srcSubresource = {VK_IMAGE_ASPECT_DEPTH_BIT, 0, 0, layers_},
+                             .dstSubresource = depth_copy_->place,
+                             .extent = {extent.width, extent.height, 1}};
+    frame.renderer->barriers.use(depth_copy_->from, Usage::copy_read);
+    frame.renderer->barriers.use(depth_copy_->to, Usage::copy_write);
+    frame.begin_step();
+    frame.queue.device().vk.CmdCopyImage(frame.commands(), depth_copy_->from, VK_IMAGE_LAYOUT_GENERAL, depth_copy_->to,
+                                         VK_IMAGE_LAYOUT_GENERAL, 1, &region);
+    frame.end_step();
 }
 
 void Attachments::begin(const vulkan::Functions& vk, VkCommandBuffer commands) const {

@@ -190,8 +190,39 @@ void Submitter::discard(VkCommandBuffer commands) noexcept {
     std::ranges::find(entries_, commands, &Entry::commands)->busy_until = 0;
 }
 
+void Submitter::add_to_batch(std::size_t bytes, const std::function<void(VkCommandBuffer)>& record) {
+    constexpr std::size_t most_jobs = 512;
+    constexpr std::size_t most_bytes = 8U << 20;
+    if (batch_.commands == VK_NULL_HANDLE) {
+        batch_.commands = begin(nullptr);
+        device_.barrier(batch_.commands);
+    }
+    record(batch_.commands);
+    device_.barrier(batch_.commands);
+    ++batch_.jobs;
+    batch_.bytes += bytes;
+    if (batch_.jobs >= most_jobs || batch_.bytes >= most_bytes) submit_batch();
+}
+
+void Submitter::submit_batch() {
+    if (batch_.commands == VK_NULL_HANDLE) return;
+    const Batch full = std::exchange(batch_, {});
+    submit_alone(full.commands, {}, {});
+}
+
 std::uint64_t Submitter::submit(VkCommandBuffer commands, std::span<const TimelinePoint> waits,
                                 std::span<const TimelinePoint> signals) {
+    try {
+        submit_batch();
+    } catch (...) {
+        discard(commands);
+        throw;
+    }
+    return submit_alone(commands, waits, signals);
+}
+
+std::uint64_t Submitter::submit_alone(VkCommandBuffer commands, std::span<const TimelinePoint> waits,
+                                      std::span<const TimelinePoint> signals) {
     struct Points {
         std::array<VkSemaphore, 4> semaphores{};
         std::array<std::uint64_t, 4> values{};
@@ -247,9 +278,11 @@ bool Submitter::is_open(std::uint64_t recording) const {
     return entry != entries_.end() && entry->busy_until == being_recorded;
 }
 
+// The batch does not count, since no submit can pass it.
 bool Submitter::is_any_open_up_to(std::uint64_t recording) const {
-    return std::ranges::any_of(
-        entries_, [&](const Entry& entry) { return entry.busy_until == being_recorded && entry.number <= recording; });
+    return std::ranges::any_of(entries_, [&](const Entry& entry) {
+        return entry.busy_until == being_recorded && entry.number <= recording && entry.commands != batch_.commands;
+    });
 }
 
 std::string_view Submitter::submit_early(std::uint64_t recording) {

@@ -10,6 +10,7 @@
 #include "base/platform.hpp"
 #include "texelink/error.hpp"
 #include "vulkan/features.hpp"
+#include "vulkan/memory_pools.hpp"
 
 namespace texelink::vulkan {
 
@@ -24,7 +25,7 @@ public:
 
     Functions vk;
     vulkan::nv::Functions nv;  ///< Null unless kernel_launch_obstacle() is empty.
-    const Adapter adapter;
+    Adapter adapter;
     Enabled enabled{VkDeviceCreateInfo{}};
     /// Told of a failure after which the queue's state is unknown. It throws.
     std::function<void(const Error&)> on_failure;
@@ -34,6 +35,7 @@ public:
     [[nodiscard]] VkDevice handle() const { return device_.get(); }
     [[nodiscard]] VkQueue queue() const { return queue_; }
     [[nodiscard]] const VkPhysicalDeviceMemoryProperties& memory() const { return memory_; }
+    [[nodiscard]] MemoryPools& pools() const { return pools_; }
     [[nodiscard]] bool exports_timelines() const;
     /// Why it cannot launch kernels in its queue; empty if it can.
     [[nodiscard]] const std::string& kernel_launch_obstacle() const { return kernel_launch_obstacle_; }
@@ -85,6 +87,7 @@ private:
 
     std::string kernel_launch_obstacle_;
     Owned<VkDevice> device_;
+    mutable MemoryPools pools_;
     VkQueue queue_ = VK_NULL_HANDLE;
     VkPhysicalDeviceMemoryProperties memory_{};
     std::function<void()> lock_queue_;
@@ -135,9 +138,18 @@ public:
     std::uint64_t submit(VkCommandBuffer commands, std::span<const TimelinePoint> waits = {},
                          std::span<const TimelinePoint> signals = {});
 
+    /// A command buffer that gathers small jobs, such as uploads, and goes to the queue before whatever is submitted
+    /// next. `record` must not throw. The job is fully ordered with all before and after it. `bytes` is what it holds
+    /// until it has run.
+    void add_to_batch(std::size_t bytes, const std::function<void(VkCommandBuffer)>& record);
+    /// Before work that must follow the batch is submitted in another way.
+    void submit_batch();
+
     [[nodiscard]] const Timeline& progress() const { return progress_; }
     /// From any thread.
     [[nodiscard]] std::uint64_t last_submitted() const { return submitted_; }
+    /// The same, with the batch.
+    [[nodiscard]] std::uint64_t last_queued() const { return submitted_ + (batch_.commands != VK_NULL_HANDLE ? 1 : 0); }
 
     // Each use of a command buffer has a number, counted from 1.
     /// 0 for a command buffer of the application's.
@@ -155,8 +167,17 @@ private:
         std::uint64_t number = 0;
         OpenRecording* owner = nullptr;
     };
+    struct Batch {
+        VkCommandBuffer commands = VK_NULL_HANDLE;
+        std::size_t jobs = 0;
+        std::size_t bytes = 0;
+    };
+
+    std::uint64_t submit_alone(VkCommandBuffer commands, std::span<const TimelinePoint> waits,
+                               std::span<const TimelinePoint> signals);
 
     const Device& device_;
+    Batch batch_;
     Timeline progress_;
     Owned<VkCommandPool> pool_;
     std::vector<Entry> entries_;

@@ -58,6 +58,25 @@ Memory allocate(const Device& device, const VkMemoryRequirements& needs, Placeme
     return memory;
 }
 
+/// Exported memory is always dedicated: CUDA's view of an image depends on that, and an import takes a whole
+/// allocation.
+Memory place(const Device& device, const VkMemoryRequirements& needs, Placement placement, VkImage image,
+             VkBuffer buffer, bool addressed = false) {
+    if (placement == Placement::exported || needs.size > MemoryPools::largest_part)
+        return allocate(device, needs, placement, image, buffer, addressed);
+    // As cuMemAlloc aligns, which kernels may count on.
+    constexpr std::size_t least_alignment = 256;
+    const MemoryPools::Kind kind{.type = memory_type(device, needs.memoryTypeBits, placement),
+                                 .alignment = std::max<std::size_t>(needs.alignment, least_alignment),
+                                 .is_mapped = placement == Placement::mapped,
+                                 .is_tiled = image != VK_NULL_HANDLE && placement != Placement::mapped,
+                                 .is_addressed = addressed};
+    return device.pools().take(kind, needs.size, [&](std::size_t size) {
+        return allocate(device, {.size = size, .memoryTypeBits = 1U << kind.type}, placement, VK_NULL_HANDLE,
+                        VK_NULL_HANDLE, addressed);
+    });
+}
+
 void require_exportable(const VkExternalMemoryProperties& properties) {
     if ((properties.externalMemoryFeatures & VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT) == 0) {
         fail(ErrorCode::unsupported, "the Vulkan device cannot export it");
@@ -174,8 +193,9 @@ DeviceBuffer create_buffer(const Device& device, std::size_t size, VkBufferUsage
     VkMemoryRequirements needs{};
     device.vk.GetBufferMemoryRequirements(device.handle(), buffer.handle.get(), &needs);
     const bool addressed = (usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) != 0;
-    buffer.memory = allocate(device, needs, placement, VK_NULL_HANDLE, buffer.handle.get(), addressed);
-    check(device.vk.BindBufferMemory(device.handle(), buffer.handle.get(), buffer.memory.handle.get(), 0),
+    buffer.memory = place(device, needs, placement, VK_NULL_HANDLE, buffer.handle.get(), addressed);
+    check(device.vk.BindBufferMemory(device.handle(), buffer.handle.get(), buffer.memory.handle.get(),
+                                     buffer.memory.offset),
           "vkBindBufferMemory");
     return buffer;
 }
@@ -241,9 +261,10 @@ DeviceImage create_image(const Device& device, const VkImageCreateInfo& info, Pl
     DeviceImage image{.handle = device.create(device.vk.CreateImage, device.vk.DestroyImage, info, "vkCreateImage")};
     VkMemoryRequirements needs{};
     device.vk.GetImageMemoryRequirements(device.handle(), image.handle.get(), &needs);
-    image.memory = allocate(device, needs, placement, image.handle.get(), VK_NULL_HANDLE);
-    check(device.vk.BindImageMemory(device.handle(), image.handle.get(), image.memory.handle.get(), 0),
-          "vkBindImageMemory");
+    image.memory = place(device, needs, placement, image.handle.get(), VK_NULL_HANDLE);
+    check(
+        device.vk.BindImageMemory(device.handle(), image.handle.get(), image.memory.handle.get(), image.memory.offset),
+        "vkBindImageMemory");
     return image;
 }
 

@@ -17,18 +17,6 @@ enum class Placement : std::uint8_t {
     mapped,    ///< Coherent host memory; an image there is linear.
 };
 
-/// The allocation that a resource is bound to. Each of the library's has a dedicated one, since CUDA's view of an image
-/// depends on that.
-struct Memory {
-    Owned<VkDeviceMemory> handle{};
-    std::size_t size = 0;
-    std::byte* mapped = nullptr;
-    std::size_t offset = 0;  ///< Of the resource.
-    bool dedicated = true;
-
-    [[nodiscard]] platform::ExternalHandle export_handle(const Device& device) const;
-};
-
 struct DeviceBuffer {
     Memory memory{};
     Owned<VkBuffer> handle{};
