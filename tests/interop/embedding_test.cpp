@@ -44,7 +44,8 @@ public:
     ~Application() {
         own->vk.QueueWaitIdle(device.vulkan.queue);
         submitter.reset();
-        own->vk.DestroyDevice(device.vulkan.device, nullptr);
+        own.reset();
+        host_.device.vk.DestroyDevice(device.vulkan.device, nullptr);
     }
 
     /// A hand-off in the application's own command buffers and submits.

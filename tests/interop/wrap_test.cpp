@@ -8,7 +8,8 @@
 #include "harness/own_resources.hpp"
 #include "interop/resource.hpp"
 #include "programs.ptx.hpp"
-#include "render/state.hpp"
+#include "render/pipeline_state.hpp"
+#include "texelink/render/renderer.hpp"
 
 namespace texelink::test {
 namespace {
@@ -58,7 +59,8 @@ void check_corners(const HostImage& image, const Texel& wanted, double tolerance
 void paint_first_sample(Context& context, OwnResources& own, const WrappedImage& wrapped, std::array<float, 4> color) {
     const Image image = context.wrap(wrapped);
     const Pipeline pipeline = Pipeline::create(context, {.fragment = first_sample_frag_spv});
-    const detail::TargetKey key{.color = image.desc().format, .samples = wrapped.create_info->samples};
+    const detail::TargetFormats key{
+        .colors = {image.desc().format}, .color_count = 1, .samples = wrapped.create_info->samples};
     const auto& variant = detail::Access::state(pipeline)->variant(&key, {});
     const VkRect2D area{.extent = {image.extent().width, image.extent().height}};
     const VkViewport viewport{.width = static_cast<float>(area.extent.width),

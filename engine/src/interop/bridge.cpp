@@ -12,7 +12,7 @@ using detail::Access;
 
 /// Records `copy` with the application's image in the layout `during`.
 void in_layout(const vulkan::Device& device, VkCommandBuffer commands, const ApplicationImage& plain,
-               VkImageLayout during, const std::function<void()>& copy) {
+               VkImageLayout during, const FunctionRef<void()>& copy) {
     const VkImageLayout after = plain.final_layout != VK_IMAGE_LAYOUT_UNDEFINED ? plain.final_layout : plain.layout;
     if (commands == VK_NULL_HANDLE || plain.image == VK_NULL_HANDLE)
         fail(ErrorCode::invalid_argument, "copy() needs a command buffer and the application's VkImage");
