@@ -25,19 +25,38 @@ endfunction()
 
 add_tool(inspector
     inspector/canvas.cpp
+    inspector/compare_panel.cpp
+    inspector/difference.cpp
+    inspector/elements.cpp
     inspector/explain_panel.cpp
+    inspector/exports.cpp
+    inspector/figures.cpp
+    inspector/footprint.cpp
+    inspector/footprint_view.cpp
+    inspector/image_panel.cpp
     inspector/inspector.cpp
+    inspector/jumps.cpp
     inspector/look.cpp
+    inspector/narrowing.cpp
+    inspector/overlays.cpp
+    inspector/pointer.cpp
     inspector/reader.cpp
     inspector/readouts.cpp
+    inspector/result.cpp
     inspector/saving.cpp
     inspector/screen.cpp
     inspector/screenshot.cpp
     inspector/settings.cpp
     inspector/sheet.cpp
+    inspector/shelf.cpp
     inspector/shortcuts.cpp
     inspector/sidebar.cpp
     inspector/state.cpp
+    inspector/statistics.cpp
+    inspector/table.cpp
+    inspector/tensor.cpp
+    inspector/thumbnails.cpp
+    inspector/tone.cpp
     inspector/ui.cpp
     inspector/viewer.cpp
     inspector/widgets.cpp
@@ -97,6 +116,7 @@ add_tool(cli
     cli/files_commands.cpp
     cli/kernel_command.cpp
     cli/kernel_job.cpp
+    cli/kernel_reach.cpp
     cli/kernel_sample.cpp
     cli/outputs.cpp
     cli/picture_commands.cpp

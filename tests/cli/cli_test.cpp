@@ -278,6 +278,7 @@ TEST_CASE("bench checks its outputs and reports ratios") {
     REQUIRE(report["benchmarks"].size() + report["skipped"].size() == 25);
     if (report["executor"] == "cpu") CHECK((report["skipped"].size() == 9 && report["shaders_mean_ratio"] > 0));
     CHECK(report["viewer"].size() == 10);
+    CHECK(report["viewer_files"].size() == 3);
     for (const auto& times : report["viewer"])
         CHECK((times["control_milliseconds"] > 0 && times["recomputed_unchanged"] == false));
     for (const auto& benchmark : report["benchmarks"])
@@ -354,6 +355,9 @@ TEST_CASE("the window follows a mode, a zoom, a pick, a resize and edits, and qu
     CHECK((covered > 20000 && covered < 60000));
     CHECK(fs::file_size(shell / "texelink-001.bin") == 120 * 80 * 4);
     CHECK(!fs::exists(shell / "out.png"));
+    check_mentions(split(read_text_file(shell / "commands"), '\n').at(1),
+                   {"--show image=cat.png", "--show address=mirror/mirror", "--show region="});
+    CHECK(compare(read_image(shell / "texelink-001.npy"), read_image(shell / "cat.png")).outliers == 0);
 }
 
 }  // namespace

@@ -40,14 +40,16 @@ settle() {
     last=$now
 }
 
-xdotool windowfocus --sync "$window" mousemove --window "$window" 600 240
+# click X Y [BUTTON]: held, since a click within one frame is lost on older Dear ImGui.
+click() { xdotool mousemove --window "$window" "$1" "$2" sleep 0.3 mousedown "${3:-1}" sleep 0.4 mouseup "${3:-1}" sleep 0.3; }
+
+xdotool windowfocus --sync "$window" key h mousemove --window "$window" 600 240
 settle opened
 xdotool key Right
 settle wrapped
 xdotool click 4 sleep 0.3 click 4
 settle zoomed
-# Held, since a click within one frame is lost on older Dear ImGui.
-xdotool mousedown 1 sleep 0.4 mouseup 1
+click 600 240
 settle picked
 xdotool key Tab windowsize --sync "$window" 800 460 mousemove 990 690
 settle resized
@@ -58,8 +60,17 @@ until grep -q 'live.cu(6)' errors; do sleep 0.1; done
 settle broken
 kernel '{color.z, color.y, color.x, 1}'
 settle mended
-# The first closes the explanation.
-xdotool key S sleep 0.3 key Escape sleep 0.3 key Escape
+xdotool key S sleep 0.3 key Escape Tab h
+settle unpicked
+
+# The input's thumbnail, the Preview tab, a mirror across and down, a region, and then its values as a file.
+click 380 375
+click 275 45
+click 225 152
+xdotool mousemove --window "$window" 540 150 keydown shift sleep 0.3 mousedown 1 sleep 0.3 \
+    mousemove --window "$window" 580 175 sleep 0.3 mouseup 1 keyup shift
+settle previewed
+xdotool key c W sleep 0.3 key Escape
 wait "$viewer"
 viewer=
 cat errors >&2

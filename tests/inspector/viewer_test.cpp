@@ -2,18 +2,26 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <thread>
 
 #include "cli/kernel_sample.hpp"
+#include "cli/shell.hpp"
 #include "double/double.hpp"
 #include "gallery/gallery.hpp"
 #include "harness/gallery.hpp"
 #include "harness/lookups.hpp"
+#include "inspector/exports.hpp"
+#include "inspector/footprint.hpp"
 #include "inspector/screen.hpp"
 #include "inspector/sheet.hpp"
 #include "inspector/worker.hpp"
 #include "support/assets.hpp"
+#include "support/text.hpp"
+#include "texelink/io/array_file.hpp"
+#include "texelink/io/exr_layers.hpp"
 #include "texelink/io/files.hpp"
+#include "texelink/io/image_file.hpp"
 
 namespace texelink::test {
 namespace {
@@ -139,6 +147,7 @@ CPU_TEST_UNLESS("a kernel's numbers and samplers are controls, and its last good
     stage::Runner runner(rig.context(), rig.options, {live.sample});
     Reader reader(runner, rig.options.timeout);
     CHECK(first_value(reader.update(live.request)) == 8);
+    CHECK(reader.update(live.request).report.idle == std::vector<std::string>{"photo.w", "photo.seamless", "photo.mip", "photo.bias"});
     for (const std::string change : {"gain=0.5", "pair.1=6", "photo.u=border"})
         live.request.view.settings.assign(change);
     CHECK(first_value(reader.update(live.request)) == 103);
@@ -155,6 +164,7 @@ CPU_TEST_UNLESS("a kernel's numbers and samplers are controls, and its last good
     live.save("-gain");
     const Result mended = reader.update(live.request);
     CHECK((!mended.error && first_value(mended) == -2));
+    CHECK(State(live.sample.subject).controls(mended).size() == 1);
     CHECK(reader.update(live.request).version == mended.version);
 }
 
@@ -183,10 +193,193 @@ TEST_CASE("the figures of a difference are its own") {
     const auto sheet = [](const std::vector<float>& values) {
         return Sheet(std::make_shared<HostImage>(image_of({VK_FORMAT_R32_SFLOAT, {4, 1}}, values)), {});
     };
-    const Statistics found = sheet({-5, 10, NAN, 1}).statistics(Channels::rgb, sheet({-4, 8, NAN, NAN}));
-    CHECK((found.lowest == 0 && found.highest == 2 && found.mean == 1));
-    CHECK((found.nan == 1 && found.negative == 0));
+    const Sheet first = sheet({-5, 10, NAN, 1});
+    const Sheet second = sheet({-4, 8, NAN, NAN});
+    const Statistics found = statistics_of(difference_of(first, second, Metric::absolute), Channels::rgb, Region::of(first));
+    CHECK((found.shown.lowest == 0 && found.shown.highest == 2 && found.shown.mean() == 1));
+    CHECK((found.shown.nan == 1 && found.shown.negative == 0));
     CHECK(found.histogram[0][48] == 1);
+    for (const auto& [metric, left, right] :
+         {std::tuple{Metric::signs, -1.0, 2.0}, {Metric::relative, 0.25, 0.25}, {Metric::squared, 1.0, 4.0}}) {
+        const Sheet difference = difference_of(first, second, metric);
+        CHECK((difference.value_at(0, 0)[0] == left && difference.value_at(1, 0)[0] == right));
+    }
+
+    const Agreement all = agreement_of(first, second, Channels::rgb, Region::of(first));
+    CHECK((all.differing == 3 && all.unmatched == 1 && all.shown.mean() == 0.5 && all.shown.worst[0] == 1));
+    CHECK(all.shown.psnr(all.peak) == doctest::Approx(10 * std::log10(64 / 2.5)));
+    const Agreement part = agreement_of(first, second, Channels::rgb, Region::of(first, {0, 0, 1, 9}));
+    CHECK((part.texels == 1 && part.shown.rms() == 1 && part.peak == 4));
+
+    // Three equal steps of a factor of 10, which a linear histogram would crowd at its start.
+    const Ruler ruler = statistics_of(sheet({1, 10, 100, 1000}), Channels::rgb, Region::of(first), Spacing::log).ruler;
+    CHECK(ruler.share_of(10) == doctest::Approx(1.0 / 3));
+    CHECK(ruler.value_at(2.0 / 3) == doctest::Approx(100));
+}
+
+/// The viewer on a source, with keys for input.
+class Keyboard {
+public:
+    Keyboard(Rig& rig, const stage::Sample& sample, std::vector<std::string> files = {})
+        : state(sample.subject),
+          runner_(rig.context(), rig.options, {sample}),
+          screen_(rig.context(), runner_, state, nullptr, 1),
+          reader_(runner_, rig.options.timeout) {
+        state.files = std::move(files);
+        press(U"");
+    }
+
+    void press(const std::u32string& keys) {
+        for (const std::u32string& typed : {keys, std::u32string(), std::u32string()}) {
+            screen_.update({900, 500}, result, {typed});
+            Request request = screen_.request();
+            request.revision = runner_.revision(request.subject);
+            result = reader_.update(request);
+        }
+    }
+    void show(const std::vector<std::string>& settings) {
+        for (const std::string& setting : settings) state.look.assign(setting);
+        press(U"");
+    }
+    [[nodiscard]] Sheet sheet() const { return result.sheet(state.look.image, state.look).value(); }
+
+    State state;
+    Result result;
+
+private:
+    stage::Runner runner_;
+    Screen screen_;
+    Reader reader_;
+};
+
+/// With a later time than any file that it replaces.
+void put_floats(const std::string& path, const std::vector<std::size_t>& shape, const std::vector<float>& values) {
+    static int saves = 0;
+    const auto bytes = std::as_bytes(std::span(values));
+    write_file(path, encode_array({{NumberType::Kind::floating, 4}, shape, {bytes.begin(), bytes.end()}}));
+    std::filesystem::last_write_time(path, std::filesystem::last_write_time(path) + std::chrono::seconds(++saves));
+}
+
+CPU_TEST("a tensor of any rank takes any shape, layout and type, is searched, and follows its file") {
+    const std::string path = output_path("tensor.npy");
+    std::vector<float> values(2UL * 5 * 3 * 6);
+    std::iota(values.begin(), values.end(), 0.0F);
+    values[100] = NAN;
+    values[170] = INFINITY;
+    put_floats(path, {1, 2, 5, 3, 6}, values);
+    Keyboard viewer(rig, {files_only()}, {path});
+    const Look& look = viewer.state.look;
+    CHECK((viewer.result.layers("", 0) == 10 && viewer.sheet().size() == Extent{6, 3}));
+    for (const auto& [key, layer, x, y] : {std::tuple{U"j", 5, 4, 1}, {U"j", 9, 2, 1}, {U"j", 5, 4, 1}, {U"J", 9, 2, 1}, {U"k", 9, 5, 2}, {U"k", 9, 4, 2}}) {
+        viewer.press(key);
+        CHECK(std::tuple(look.layer, look.pick_x, look.pick_y) == std::tuple(layer, x, y));
+    }
+    CHECK(viewer.sheet().tensor()->place_text({4, 2}) == "[0, 1, 4, 2, 4]");
+
+    // Each value is its own index. The upper half of the float 1 is 1 as a bf16, and 1.875 as a half.
+    const std::vector<std::pair<std::vector<std::string>, Texel>> cases{
+        {{"layer=1", "layout=nhwc"}, {25, 0, 0, 1}},
+        {{"shape=(-1, 5, 4, 3)"}, {75, 76, 77, 1}},
+        {{"shape=3x3x4x5", "layout=nchw"}, {66, 86, 106, 1}},
+        {{"layout=hw", "view=tiles"}, {6, 0, 0, 1}},
+        {{"shape=-1x2", "layout=wc", "view=picture"}, {34, 35, 0, 1}},
+        {{"layer=0", "shape=2x2", "layout=hw", "type=bf16"}, {1, 0, 0, 1}},
+        {{"type=f16"}, {1.875, 0, 0, 1}},
+        {{"shape=2x6", "type=e4m3"}, {1.875, 0, 0, 1}},
+    };
+    for (const auto& [settings, expected] : cases) {
+        viewer.show(settings);
+        CHECK_MESSAGE(viewer.sheet().value_at(1, 1) == expected, settings[0]);
+        CHECK(viewer.sheet().pixels()->get({1, 1}) == expected);
+    }
+    CHECK(values_of<float>(decode_array(as_npy(viewer.sheet())).bytes).at(7) == 1.875F);
+    viewer.show({"shape=9x99"});
+    check_mentions(viewer.result.error.value().what(), {"tensor.npy", "9x99", "720 elements"});
+
+    viewer.show({"shape=", "layout=", "type="});
+    put(path, "half a file");
+    viewer.press(U"");
+    CHECK((viewer.result.error && viewer.sheet().value_at(1, 0)[0] == 1));
+    put_floats(path, {}, {0.1F});
+    viewer.press(U"");
+    CHECK((!viewer.result.error && decode_image(as_exr(viewer.sheet())).get({})[0] == 0.1F));
+}
+
+CPU_TEST("the layers of an OpenEXR file are listed, and read when they are opened") {
+    const std::string path = source_path("io/files/passes.exr");
+    CHECK(exr_layers(source_path("io/files/parts.exr")) == std::vector<std::string>{"first", "second"});
+    CHECK(exr_layers(source_path("io/files/mixed.exr")) == std::vector<std::string>{"Z"});
+    Keyboard viewer(rig, {files_only()}, {path});
+    CHECK((viewer.result.entries.size() == 3 && viewer.result.contents.size() == 1));
+    viewer.press(U"i");
+    CHECK(viewer.result.label(viewer.state.look.image) == "passes.exr: View.AO");
+    CHECK(compare(viewer.sheet().image(), read_image(path, {.exr_layer = "View.AO"})).outliers == 0);
+}
+
+TEST_CASE("rows of texels are read as single ones are, in every format") {
+    probes::Random random("rows");
+    for (const FormatInfo& format : formats()) {
+        const Sheet sheet(std::make_shared<const HostImage>(probes::random_image(random, {format.format, {40, 1}})), {});
+        for_each_run(sheet, Region::of(sheet), [&](int, int, std::span<const Texel> run) {
+            for (std::uint32_t i = 0; i < 4 * run.size(); ++i) {
+                const double expected = sheet.image().get({i / 4})[i % 4];
+                const double found = run[i / 4][i % 4];
+                CHECK_MESSAGE((std::isnan(expected) ? std::isnan(found) : found == doctest::Approx(expected).epsilon(1e-7).scale(0) || found == expected), format.name);
+            }
+        });
+    }
+}
+
+TEST_CASE("a narrow preview has the values that the quantize command's kernels give") {
+    const Shell shell;
+    probes::Random random("narrow");
+    const ImageDesc desc{.format = VK_FORMAT_B8G8R8A8_UNORM, .extent = {7, 5}, .shape = Shape::d2_array, .layers = 3};
+    const auto image = std::make_shared<const HostImage>(probes::random_image(random, desc));
+    write_image(shell / "in.ktx2", *image);
+    const std::vector<std::pair<Narrowing, std::string>> cases{
+        {{"e2m1", "", "nvfp4"}, "--block nvfp4"}, {{"e3m2", "rs", "mx"}, "--round rs --block mx"}, {{"e4m3", "rz", "none", 7}, "--round rz --scale 7"}};
+    for (const auto& [choice, options] : cases) {
+        shell.succeeds(fmt::format("texelink quantize in.ktx2 --executor cpu --to {} {} -o out.ktx2", choice.format, options));
+        const Sheet expected(std::make_shared<const HostImage>(read_image(shell / "out.ktx2")), {.layer = 1});
+        CHECK_MESSAGE(compare(*narrowed(Sheet(image, {.layer = 1}), choice).sheet.pixels(), *expected.pixels()).outliers == 0, options);
+    }
+}
+
+CPU_TEST_UNLESS("a filter's footprint is grouped, its taps are followed, and its buffers are shown", without_nvrtc()) {
+    const std::string kernel = output_path("filter.cu");
+    const std::string photo = output_path("photo.npy");
+    const std::string weights = output_path("weights.npy");
+    put(kernel, R"(__global__ void k(cudaTextureObject_t in, const float* weights, cudaSurfaceObject_t out) {
+        float sum = tex2D<float>(in, 0.5f, 0.5f);
+        for (int i = 0; i < 9; ++i) sum += weights[i] * tex2D<float>(in, i % 3, i / 3 + 0.5f);
+        surf2Dwrite(sum, out, 0, 0); })");
+    put_floats(photo, {4, 4}, std::vector<float>(16, 1));
+    put_floats(weights, {3, 3}, {1, 2, 3, 4, 5, 6, 7, 8, 9});
+    Keyboard viewer(rig, cli::kernel_sample({.file = kernel,
+                                             .arguments = {"tex:" + photo + ",coords=texel,address=border", "in:" + weights, "surf:out.exr,size=1x1,format=r32_float"},
+                                             .block = "1"}));
+    CHECK(names_of(viewer.result.thumbnails) == std::vector<std::string>{photo, weights, "out.exr"});
+    viewer.show({"pick_x=0", "pick_y=0"});
+    const Explanation explanation = viewer.result.picked->explanation.value();
+    const std::vector<ResourceGroup> groups = grouped(explanation);
+    REQUIRE(groups.size() == 3);
+    CHECK(names_of(groups[0].lines) == std::vector<std::string>{"filter.cu:2", "filter.cu:3"});
+    // Each sample lies between two columns, and the first of each row is half on the border.
+    const Footprint footprint = footprint_of(explanation, groups[0].lines.at(1).accesses);
+    CHECK((footprint.summary == "9 samples, 9 texels" && footprint.outside == 1.5));
+    CHECK((footprint.texels.at(0).weight == 1 && footprint.texels.at(2).weight == 0.5));
+    CHECK(footprint_of(explanation, groups[1].accesses).summary == "9 loads, 36 bytes");
+
+    viewer.state.lead = Lead{viewer.result.picked->origins.at(0).value(), Shape::d2, {2, 1}};
+    viewer.press(U"");
+    CHECK(viewer.result.picked->pick == Pick{photo, {2, 1}});
+    viewer.press(U"u");
+    CHECK(viewer.result.picked->pick == Pick{"out.exr", {}});
+
+    CHECK(first_value(viewer.result) == 1 + 45 - 6);
+    put_floats(weights, {3, 3}, {0, 0, 0, 0, 0, 0, 0, 7, 0});
+    viewer.show({"image=" + weights});
+    CHECK((first_value(viewer.result) == 8 && viewer.sheet().value_at(1, 2)[0] == 7));
 }
 
 TEST_CASE("saving a kernel, or a header that it includes, is noticed once") {
@@ -354,12 +547,18 @@ CPU_TEST("the canvas shows values through the range, marks odd ones, and compare
     check_error(ErrorCode::invalid_argument, {"has no level 1"}, [&] { shown({"level=1"}); });
     check_error(ErrorCode::invalid_argument, {"unknown image 'c'"}, [&] { shown({"image=c"}); });
 
-    const Statistics found =
-        Sheet(std::make_shared<const HostImage>(image_of({.format = VK_FORMAT_R32_SFLOAT, .extent = {5}},
-                                                         std::vector<float>{-1, 3, 4, NAN, INFINITY})),
-              {})
-            .statistics(Channels::rgb);
-    CHECK(std::tuple(found.lowest, found.highest, found.mean, found.nan, found.infinite, found.negative) ==
+    // From -8 to 8, 2 is five eighths and 4 is three quarters. Beyond the edge, the picture is a third as wide.
+    CHECK(shown({"display=linear", "low=-8", "high=8", "marks=off"}).starts_with("9f9f9f bfbfbf "));
+    CHECK(shown({"high=4", "address=border/off", "border=1"}) == "898989 bcbcbc 00ffff 898989 ");
+    CHECK(shown({"high=4", "address=mirror/off", "zoom=40", "x=-2", "y=0.25"}) == "00ffff ff00ff ffffff bcbcbc ");
+    CHECK(shown({"high=4", "address=wrap/off", "zoom=40", "x=7", "y=0.25"}) == "ffffff ff00ff 00ffff bcbcbc ");
+    CHECK(shown({"high=4", "address=clamp", "zoom=40", "x=0", "y=-7.25"}) == "bcbcbc bcbcbc bcbcbc ffffff ");
+    check_error(ErrorCode::invalid_argument, {"e2m1 alone"}, [&] { shown({"narrow=e4m3", "block=nvfp4"}); });
+
+    const Sheet odd(std::make_shared<const HostImage>(image_of({.format = VK_FORMAT_R32_SFLOAT, .extent = {5}},
+                                                         std::vector<float>{-1, 3, 4, NAN, INFINITY})), {});
+    const Figures found = statistics_of(odd, Channels::rgb, Region::of(odd)).shown;
+    CHECK(std::tuple(found.lowest, found.highest, found.mean(), found.nan, found.infinite, found.negative) ==
           std::tuple(-1.0, 4.0, 2.0, 1U, 1U, 1U));
 }
 

@@ -109,7 +109,10 @@ int bench(const Common& common, const BenchCommand& command) {
         report["shaders_mean_ratio"] = mean;
         if (!common.json) fmt::print("\nshaders: the geometric mean of those is {:.2f} (goal 1.5)\n", mean);
     }
-    if (chosen.back()) report["viewer"] = time_viewer(common, command.rounds);
+    if (chosen.back()) {
+        report["viewer"] = time_viewer(common, command.rounds);
+        report["viewer_files"] = time_large_files(common, command.shrink);
+    }
     if (common.json) print(report);
     return status;
 }

@@ -44,9 +44,7 @@ void check_array(const std::string& path, const BufferForm& form, const Paramete
 
 void check_image(const std::string& path, const ImageDesc& desc, const ParameterInfo& parameter) {
     const FormatInfo& format = format_info(desc.format);
-    NumberType held{format.type == ChannelType::sfloat ? Kind::floating : Kind::unsigned_integer, format.bits / 8,
-                    format.channels};
-    if (format.bits == 10) held = {Kind::unsigned_integer, 4};
+    const NumberType held = element_in(format);
     const bool spreads_grey = held.count == 1 && parameter.pointee.count > 1;
     if (points_to(parameter.pointee, held) && !spreads_grey) return;
     usage_error("{} is {}, but the kernel takes {}; give the format that it expects, as in ,format=rgba32_float", path,
@@ -93,6 +91,13 @@ BufferForm array_form(const std::string& path, std::size_t size, const Parameter
 }
 
 }  // namespace
+
+NumberType element_in(const FormatInfo& format) {
+    if (format.bits == 10) return {Kind::unsigned_integer, 4};
+    const bool is_signed = format.type == ChannelType::sint || format.type == ChannelType::snorm;
+    const Kind whole = is_signed ? Kind::signed_integer : Kind::unsigned_integer;
+    return {format.type == ChannelType::sfloat ? Kind::floating : whole, format.bits / 8, format.channels};
+}
 
 BufferFile read_buffer_file(const Spec& spec, const ParameterInfo& parameter) {
     if (names_image(spec.name) || has_image_keys(spec)) {

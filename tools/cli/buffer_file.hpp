@@ -18,6 +18,9 @@ struct BufferForm {
     std::optional<ImageDesc> image{};
 };
 
+/// A texel as a vector of numbers. A packed one is a single word.
+NumberType element_in(const FormatInfo& format);
+
 struct BufferFile {
     std::vector<std::byte> bytes{};
     BufferForm form{};

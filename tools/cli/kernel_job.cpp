@@ -115,7 +115,7 @@ KernelJob::Value KernelJob::parse(const std::string& text, const ParameterInfo& 
         const Spec spec(rest, keys_of(kind));
         const BufferFile file = read_buffer_file(spec, parameter);
         if (file.form.image) input_formats_.push_back(file.form.image->format);
-        return add_buffer(spec.name, file.bytes, file.bytes.size()).pointer();
+        return add_buffer(spec.name, file.bytes, file.bytes.size(), file.form, parameter.pointee).pointer();
     }
     if (kind == "sampler") {
         const Spec spec(rest.empty() ? rest : "," + rest, sampler_keys());
@@ -134,18 +134,26 @@ KernelJob::Value KernelJob::parse(const std::string& text, const ParameterInfo& 
     return plain;
 }
 
-const Buffer& KernelJob::add_buffer(const std::string& name, std::span<const std::byte> bytes, std::size_t size) {
-    Buffer& buffer = buffers_.emplace_back(context_.create_buffer({.size = size, .name = name}));
+std::string KernelJob::unused_name(const std::string& name) const {
+    std::string unused = name;
+    const auto has_it = [&](const auto& other) { return other.desc().name == unused; };
+    for (int copy = 2; std::ranges::any_of(images_, has_it) || std::ranges::any_of(buffers_, has_it); ++copy)
+        unused = fmt::format("{} ({})", name, copy);
+    return unused;
+}
+
+const Buffer& KernelJob::add_buffer(const std::string& name, std::span<const std::byte> bytes, std::size_t size,
+                                    BufferForm form, NumberType pointee) {
+    Buffer& buffer = buffers_.emplace_back(context_.create_buffer({.size = size, .name = unused_name(name)}));
+    if (form.element.size == 0) form.element = pointee;
+    forms_.push_back(std::move(form));
     buffer.upload(bytes);
     uses_.push_back(writes(buffer));
     return buffer;
 }
 
 Image& KernelJob::add_image(const std::string& name, ImageDesc desc) {
-    desc.name = name;
-    // The same file may be given twice, and the inspector knows images by name.
-    const auto same_name = [&](const Image& other) { return other.desc().name == desc.name; };
-    for (int copy = 2; std::ranges::any_of(images_, same_name); ++copy) desc.name = fmt::format("{} ({})", name, copy);
+    desc.name = unused_name(name);
     return images_.emplace_back(context_.create_image(desc));
 }
 
@@ -171,7 +179,8 @@ KernelJob::Value KernelJob::row_texture(Spec spec) {
     if (!is_raw_image(spec.name) || !format) {
         const HostImage image = spec.read();
         input_formats_.push_back(image.desc().format);
-        return add_buffer(spec.name, image.bytes(), image.bytes().size()).texture(image.desc().format, read_element);
+        return add_buffer(spec.name, image.bytes(), image.bytes().size(), {.image = image.desc()})
+            .texture(image.desc().format, read_element);
     }
     // A row may be longer than an image can be, so a raw file is taken as it is.
     const FormatInfo& texel = format_info(*format);
@@ -181,7 +190,7 @@ KernelJob::Value KernelJob::row_texture(Spec spec) {
     const std::vector<std::byte> bytes = read_file(spec.name);
     check_row_size(spec, texel, bytes.size());
     input_formats_.push_back(texel.format);
-    return add_buffer(spec.name, bytes, bytes.size()).texture(texel.format, read_element);
+    return add_buffer(spec.name, bytes, bytes.size(), {element_in(texel)}).texture(texel.format, read_element);
 }
 
 KernelJob::Value KernelJob::texture(const Spec& spec) {
@@ -243,7 +252,7 @@ KernelJob::Value KernelJob::output_buffer(const Spec& spec, const ParameterInfo&
     const std::optional<Spec> start = start_of(spec);
     BufferFile file = start ? read_buffer_file(*start, parameter) : BufferFile();
     const std::size_t size = plan_output_buffer(spec, parameter, file.bytes.size(), file.form);
-    const Buffer& buffer = add_buffer(spec.name, file.bytes, size);
+    const Buffer& buffer = add_buffer(spec.name, file.bytes, size, file.form, parameter.pointee);
     outputs_.push_back(
         {spec.name, writes(buffer), same_file(spec.name, spec.get("from").value_or("")), file.loss, file.form});
     return buffer.pointer();
@@ -287,13 +296,26 @@ void KernelJob::set_sampler(std::size_t index, const Sampler& sampler) {
     textured_[image->texture(sampler).handle()] = image;
 }
 
+bool KernelJob::is_output(const void* resource) const {
+    const auto is_it = [&](const Output& output) {
+        return output.source.image == resource || output.source.buffer == resource;
+    };
+    return std::ranges::any_of(outputs_, is_it);
+}
+
+const Image* KernelJob::sampled_image(std::size_t index) {
+    const Texture* texture = std::get_if<Texture>(&value(index));
+    const auto found = texture != nullptr ? textured_.find(texture->handle()) : textured_.end();
+    return found != textured_.end() ? found->second : nullptr;
+}
+
 void KernelJob::restore() {
     for (const auto& restorer : restorers_) restorer();
     if (!restorers_.empty()) return;
     for (Buffer& buffer : buffers_)
         restorers_.emplace_back([&buffer, bytes = buffer.download()] { buffer.upload(bytes); });
     for (Image& image : images_) {
-        if (std::ranges::any_of(outputs_, [&](const Output& output) { return output.source.image == &image; }))
+        if (is_output(&image))
             restorers_.emplace_back([&image, contents = image.download()] { image.upload(contents); });
     }
 }

@@ -36,6 +36,13 @@ public:
 
     [[nodiscard]] const LaunchConfig& config() const { return config_; }
     [[nodiscard]] const std::deque<Image>& images() const { return images_; }
+    [[nodiscard]] const std::deque<Buffer>& buffers() const { return buffers_; }
+    /// What is known of the contents of one of those.
+    [[nodiscard]] const BufferForm& form(std::size_t buffer) const { return forms_.at(buffer); }
+    /// Whether an image or a buffer is a surf: or an out: argument.
+    [[nodiscard]] bool is_output(const void* resource) const;
+    /// The image of a tex: argument or symbol, or else null.
+    [[nodiscard]] const Image* sampled_image(std::size_t index);
     /// Null if there is no surf: argument.
     [[nodiscard]] const Image* first_surface() const { return first_surface_; }
     [[nodiscard]] std::uint32_t first_level() const { return first_level_; }
@@ -72,7 +79,10 @@ private:
     const Image& continued_surface(const Spec& spec, const Spec& start, const ParameterInfo& parameter,
                                    std::string& loss);
     Value output_buffer(const Spec& spec, const ParameterInfo& parameter);
-    const Buffer& add_buffer(const std::string& name, std::span<const std::byte> bytes, std::size_t size);
+    const Buffer& add_buffer(const std::string& name, std::span<const std::byte> bytes, std::size_t size,
+                             BufferForm form, NumberType pointee = {});
+    /// The same file may be given twice, and the inspector knows images and buffers by name.
+    [[nodiscard]] std::string unused_name(const std::string& name) const;
     const Image& add_image(const std::string& name, const HostImage& contents);
     Image& add_image(const std::string& name, ImageDesc desc);
     const Image& add_input(const Spec& spec);
@@ -82,6 +92,7 @@ private:
     bool has_grid_ = false;
     std::deque<Image> images_;
     std::deque<Buffer> buffers_;
+    std::vector<BufferForm> forms_;
     std::vector<Use> uses_;
     std::vector<Value> arguments_;
     std::vector<std::pair<std::string, Value>> symbols_;

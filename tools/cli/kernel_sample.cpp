@@ -6,12 +6,17 @@
 #include <limits>
 
 #include "cli/kernel_job.hpp"
+#include "cli/kernel_reach.hpp"
+#include "inspector/sheet.hpp"
+#include "inspector/shelf.hpp"
 #include "support/text.hpp"
 
 namespace texelink::cli {
 namespace {
 
 using inspector::Parameter;
+
+Keys address_modes() { return {"clamp", "wrap", "mirror", "border"}; }
 
 /// An argument or a --symbol, with the parameters that stand for it.
 class Control {
@@ -26,6 +31,8 @@ public:
     }
 
     std::vector<Parameter> parameters;
+
+    [[nodiscard]] const std::string& name() const { return name_; }
 
     void apply(const inspector::Settings& set, KernelJob& job, std::size_t index) const {
         if (parameters.empty()) return;
@@ -46,12 +53,31 @@ public:
             if (found != set.parameters.end())
                 value = static_cast<T>(static_cast<std::conditional_t<std::is_enum_v<T>, int, T>>(found->value));
         };
-        for (std::size_t axis = 0; axis < 3; ++axis) choice(std::string(1, "uvw"[axis]), sampler.address[axis]);
+        for (std::size_t axis = 0; axis < 3; ++axis)
+            sampler.address[axis] =
+                static_cast<AddressMode>(index_of(now(axis).text(), address_modes(), "address mode"));
         choice("filter", sampler.filter);
         choice("mip", sampler.mip_filter);
         choice("bias", sampler.bias);
         choice("seamless", sampler.seamless);
         job.set_sampler(index, sampler);
+    }
+
+    /// Whether a parameter can change what a kernel that reads this argument does. `image` is null unless it is a
+    /// texture's.
+    [[nodiscard]] bool matters(const Parameter& parameter, const KernelReach& reach, const Image* image) const {
+        if (!sampler_) return true;
+        const std::string key = parameter.name.substr(name_.size() + 1);
+        if (!reach.addresses() || (key == "filter" && !reach.filters())) return false;
+        if (image == nullptr) return true;
+        const ImageDesc& desc = image->desc();
+        const bool blends = !format_info(desc.format).is_integer() && !sampler_->read_element;
+        if (key == "filter") return blends;
+        if (key == "mip") return desc.levels > 1 && blends && reach.filters();
+        if (key == "bias") return desc.levels > 1 && reach.filters();
+        if (inspector::is_cube(desc)) return key == "seamless";
+        if (key == "v") return desc.shape != Shape::d1 && desc.shape != Shape::d1_array;
+        return key == "u" || (key == "w" && desc.shape == Shape::d3);
     }
 
 private:
@@ -82,21 +108,22 @@ private:
     void add_sampler() {
         const Spec spec((kind_ == "sampler" && !rest_.empty() ? "," : "") + rest_, image_keys() + sampler_keys());
         if (spec.get("shape") == "buffer") return;
-        const bool has_depth = parse_extent(spec.get("size").value_or("1"), "size").depth > 1;
-        const std::string shape = spec.get("shape").value_or(has_depth ? "3d" : "2d");
         const Sampler& sampler = sampler_.emplace(spec.sampler());
         const auto add = [&](const std::string& key, const char* help, Keys choices, auto value) {
             parameters.push_back(
                 inspector::choice(name_ + "." + key, help, std::move(choices), static_cast<std::size_t>(value)));
         };
-        const std::size_t axes =
-            shape.starts_with("cube") ? 0 : static_cast<std::size_t>(std::clamp(shape[0] - '0', 1, 3));
-        for (std::size_t axis = 0; axis < axes; ++axis)
-            add(std::string(1, "uvw"[axis]), "The address mode", {"clamp", "wrap", "mirror", "border"},
-                sampler.address[axis]);
-        if (axes == 0) add("seamless", "Filter across a cube's edges", {"off", "on"}, sampler.seamless);
+        for (std::size_t axis = 0; axis < 3; ++axis) {
+            const std::string given = address_modes()[static_cast<std::size_t>(sampler.address[axis])];
+            Keys modes = address_modes();
+            // Coordinates in texels cannot wrap or mirror.
+            std::erase_if(modes, [&](const std::string& mode) {
+                return !sampler.normalized && mode != given && (mode == "wrap" || mode == "mirror");
+            });
+            add(std::string(1, "uvw"[axis]), "The address mode", modes, index_of(given, modes, "address mode"));
+        }
+        add("seamless", "Filter across a cube's edges", {"off", "on"}, sampler.seamless);
         add("filter", "Between texels", {"linear", "point"}, sampler.filter);
-        if (spec.get("levels").value_or("1") == "1") return;
         add("mip", "Between levels", {"linear", "point"}, sampler.mip_filter);
         parameters.push_back({name_ + ".bias", "Added to the level", sampler.bias, -8, 8, 0.125});
     }
@@ -118,12 +145,52 @@ std::string job_name(const Kernel& kernel) {
     return name;
 }
 
+/// The job, with what it was made from.
+struct KeptJob {
+    std::string name;
+    std::vector<inspector::FileStamp> stamps;
+    std::optional<KernelJob> job;
+};
+
+KernelJob& job_for(stage::Stage& stage, const KernelCommand& command, const Kernel& kernel, const Keys& inputs) {
+    KeptJob& kept = stage.keep("job", [] { return KeptJob(); });
+    std::vector<inspector::FileStamp> stamps;
+    for (const std::string& file : inputs) stamps.push_back(inspector::stamp_of(file));
+    if (!kept.job || kept.name != job_name(kernel) || kept.stamps != stamps) {
+        kept.job.emplace(stage.context(), command, kernel);
+        kept.name = job_name(kernel);
+        kept.stamps = std::move(stamps);
+    }
+    return *kept.job;
+}
+
+void list_resources(stage::Stage& stage, const KernelJob& job) {
+    for (const Image& image : job.images()) {
+        stage.list(image);
+        (job.is_output(&image) ? stage.outputs : stage.inputs).push_back(image.desc().name);
+    }
+    for (std::size_t i = 0; i < job.buffers().size(); ++i) {
+        const Buffer& buffer = job.buffers()[i];
+        BufferForm form = job.form(i);
+        if (const std::optional<ImageDesc>& desc = form.image) {
+            form.element = element_in(format_info(desc->format));
+            form.shape = {desc->extent.height, desc->extent.width};
+            if (desc->slice_count() > 1) form.shape.insert(form.shape.begin(), desc->slice_count());
+        }
+        stage.list(buffer, form.element, form.shape);
+        (job.is_output(&buffer) ? stage.outputs : stage.inputs).push_back(buffer.desc().name);
+    }
+    stage.report.picture = job.first_surface() != nullptr ? job.first_surface()->desc().name : stage.outputs.at(0);
+}
+
 }  // namespace
 
 stage::Sample kernel_sample(const KernelCommand& command) {
-    if (std::ranges::none_of(command.arguments + command.symbols,
-                             [](const std::string& text) { return text.find("surf:") != std::string::npos; }))
-        usage_error("there is nothing to show: the kernel has no surf: argument");
+    const auto is_output = [](const std::string& text) {
+        return text.starts_with("surf:") || text.starts_with("out:");
+    };
+    if (std::ranges::none_of(all_arguments(command), is_output))
+        usage_error("there is nothing to show: the kernel has no surf: or out: argument");
     std::vector<Control> controls;
     for (const std::string& name : argument_names(command))
         controls.emplace_back(name, command.arguments[controls.size()]);
@@ -138,13 +205,25 @@ stage::Sample kernel_sample(const KernelCommand& command) {
                          .kernels = kernel_file(command)};
     for (const Control& control : controls)
         std::ranges::copy(control.parameters, std::back_inserter(sample.subject.defaults.parameters));
-    sample.draw = [command, controls](stage::Stage& stage, const inspector::View& view) {
+    Keys inputs = files_read_by(command);
+    const Keys sources = sources_of(command);
+    std::erase_if(inputs, [&](const std::string& file) { return std::ranges::count(sources, file) > 0; });
+    sample.kernels.inputs.assign(inputs.begin(), inputs.end());
+    sample.draw = [command, controls, inputs](stage::Stage& stage, const inspector::View& view) {
         const Kernel& kernel = stage.kernel(command.kernel);
-        KernelJob& job = stage.keep(job_name(kernel), [&] { return KernelJob(stage.context(), command, kernel); });
-        for (std::size_t i = 0; i < controls.size(); ++i) controls[i].apply(view.settings, job, i);
-        for (const Image& image : job.images()) stage.list(image);
-        if (job.first_surface() == nullptr) usage_error("there is nothing to show: the kernel has no surf: argument");
-        stage.report.picture = job.first_surface()->desc().name;
+        KernelJob& job = job_for(stage, command, kernel, inputs);
+        const KernelReach reach(stage.ptx(), kernel.name());
+        for (std::size_t i = 0; i < controls.size(); ++i) {
+            const Control& control = controls[i];
+            control.apply(view.settings, job, i);
+            const bool read =
+                i < command.arguments.size() ? reach.reads_parameter(i) : reach.reads_variable(control.name());
+            for (const Parameter& parameter : control.parameters) {
+                if (!read || !control.matters(parameter, reach, job.sampled_image(i)))
+                    stage.report.idle.push_back(parameter.name);
+            }
+        }
+        list_resources(stage, job);
         job.restore();
 
         const auto launch = [&](ComputePass& pass) {

@@ -90,10 +90,7 @@ Json list_parameters(const Common& common, const std::string& name) {
 int view(const Common& common, const KernelCommand& subject, const RenderCommand& look) {
     auto [samples, state] = opening_of(subject, look);
     // A file that cannot be read at the start is bad usage, not something to show.
-    for (const std::string& file : state.files) {
-        ImageSource unreported;
-        static_cast<void>(Spec(file, image_keys()).read(&unreported));
-    }
+    state.open_files();
     // First, so that a missing display is reported before any driver is loaded.
     const Window window("texelink", size_of(look));
     Context context = Context::create(common.context);

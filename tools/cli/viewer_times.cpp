@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <random>
 
 #include "gallery/gallery.hpp"
 #include "inspector/screen.hpp"
 #include "inspector/worker.hpp"
 #include "stage/runner.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
+#include "texelink/io/image_file.hpp"
 
 namespace texelink::cli {
 namespace {
@@ -42,6 +45,13 @@ public:
         draw();
         display_.wait();
         return result;
+    }
+
+    /// A frame in which only the look has changed.
+    void redraw() {
+        screen_.update(window, *worker_.latest());
+        draw();
+        display_.wait();
     }
 
 private:
@@ -108,7 +118,75 @@ Json time_sample(const ContextOptions& options, const stage::Sample& sample, std
     return times;
 }
 
+/// Smooth, with the noise of a render in the low bits of each value.
+HostImage float_picture(Extent size) {
+    HostImage image({.format = VK_FORMAT_R32G32B32A32_SFLOAT, .extent = size});
+    std::minstd_rand random;
+    std::uniform_real_distribution<double> noise(1, 1.02);
+    for (std::uint32_t y = 0; y < size.height; ++y) {
+        for (std::uint32_t x = 0; x < size.width; ++x) {
+            const double across = static_cast<double>(x) / size.width;
+            const double down = static_cast<double>(y) / size.height;
+            image.set({x, y}, {across * noise(random), down * noise(random), across * down * noise(random), 1});
+        }
+    }
+    return image;
+}
+
+Json time_file(const ContextOptions& options, const std::filesystem::path& path) {
+    const Stopwatch opening;
+    Rehearsal viewer(options, {inspector::files_only()});
+    viewer.state.files = {path.string()};
+    // The window shows the picture without waiting for the histogram, as this one would.
+    viewer.state.look.panel = inspector::Panel::sample;
+    const std::shared_ptr<const inspector::Result> result = viewer.show();
+    if (result->error) throw Error(*result->error);
+    Json times{{"file", path.filename().string()},
+               {"image", to_string(*result->find(""))},
+               {"open_milliseconds", opening.milliseconds()}};
+    const Stopwatch counting;
+    viewer.state.look.panel = inspector::Panel::image;
+    viewer.redraw();
+    times["figures_milliseconds"] = counting.milliseconds();
+
+    // Shrunken, a pixel takes four taps, so this is the slowest zoom.
+    inspector::Look& look = viewer.state.look;
+    look.zoom = 0.5F;
+    look.y = static_cast<float>(result->find("")->extent.height) / 2;
+    std::vector<double> frames;
+    for (int frame = 0; frame < 9; ++frame) {
+        look.x = static_cast<float>(result->find("")->extent.width) * (0.4F + 0.02F * static_cast<float>(frame));
+        const Stopwatch watch;
+        viewer.redraw();
+        frames.push_back(watch.milliseconds());
+    }
+    times["pan_milliseconds"] = median(frames);
+    return times;
+}
+
 }  // namespace
+
+Json time_large_files(const Common& common, std::uint32_t shrink) {
+    const HostImage floats = float_picture({3840 / shrink / shrink, 2160 / shrink / shrink});
+    const TemporaryFolder folder;
+    write_image(folder.path / "floats.npy", floats);
+    write_image(folder.path / "floats.exr", floats);
+    write_image(folder.path / "halves.exr", floats.converted(VK_FORMAT_R16G16B16A16_SFLOAT));
+    if (!common.json) {
+        fmt::print(
+            "\nviewer: milliseconds for a file of {}x{} texels\n  {:<16}{:>6}{:>9}{:>7}\n  {:<16}{:>6}{:>9}{:>7}\n",
+            floats.desc().extent.width, floats.desc().extent.height, "", "open", "figures", "pan", "(budget)", 1000, "",
+            33);
+    }
+    Json report = Json::array();
+    for (const char* name : {"floats.npy", "floats.exr", "halves.exr"}) {
+        const Json& times = report.emplace_back(time_file(common.context, folder.path / name));
+        if (common.json) continue;
+        fmt::print("  {:<16}{:>6.0f}{:>9.0f}{:>7.0f}\n", name, times.value("open_milliseconds", 0.0),
+                   times.value("figures_milliseconds", 0.0), times.value("pan_milliseconds", 0.0));
+    }
+    return report;
+}
 
 Json time_viewer(const Common& common, std::uint32_t rounds) {
     if (!common.json)

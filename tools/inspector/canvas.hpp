@@ -3,6 +3,7 @@
 #include <glm/vec2.hpp>
 
 #include "inspector/sheet.hpp"
+#include "inspector/tone.hpp"
 #include "texelink/render/renderer.hpp"
 
 namespace texelink::inspector {
@@ -19,13 +20,13 @@ struct Area {
     }
 };
 
-/// How values become brightness.
-struct Tone {
-    Channels channel = Channels::rgb;
-    float low = 0;
-    float high = 1;
-    float exposure = 0;
-    bool marks = false;
+/// What a pane shows at one place.
+struct Spot {
+    Sheet sheet;
+    glm::ivec2 place;
+    std::optional<glm::ivec2> own{};  ///< The place on the sheet that addressing makes of it. Empty for the border.
+    TexelIndex texel{};
+    Texel value{};
 };
 
 /// A sheet on the screen.
@@ -35,11 +36,18 @@ struct Pane {
     glm::vec2 origin;  ///< Where the sheet's corner lies.
     float zoom;        ///< Units a texel.
     Tone tone{};
-    std::optional<Sheet> minus{};  ///< If given, the pane shows the difference from it.
+    std::array<Edge, 2> address{};
+    Texel border{};
 
     [[nodiscard]] glm::vec2 to_screen(glm::vec2 place) const { return origin + zoom * place; }
     [[nodiscard]] glm::vec2 to_sheet(glm::vec2 point) const { return (point - origin) / zoom; }
+    /// Empty where it shows nothing.
+    [[nodiscard]] std::optional<Spot> spot_at(glm::ivec2 place) const;
 };
+
+inline glm::vec2 size_of(const Sheet& sheet) { return {sheet.size().width, sheet.size().height}; }
+/// A whole sheet, as large as fits in the middle of an area.
+Pane fitted(const Sheet& sheet, Area area);
 
 /// Draws panes, and keeps their sheets on the device for as long as they are shown.
 class Canvas {
@@ -52,12 +60,18 @@ public:
     void draw(RenderPass& pass, float density) const;
 
 private:
-    struct Loaded {
+    /// What is put on the device: a sheet, or with `ids` a colour for each value of that channel.
+    struct Content {
         Sheet sheet;
+        std::optional<Channels> ids;
+
+        static Content of(const Pane& pane);
+        bool operator==(const Content&) const = default;
+    };
+    struct Loaded {
+        Content content;
         Image image;
     };
-
-    [[nodiscard]] const Image& image_of(const Sheet& sheet) const;
 
     Context& context_;
     Pipeline pipeline_;

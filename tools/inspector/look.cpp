@@ -1,88 +1,132 @@
 #include "inspector/look.hpp"
 
-#include <array>
+#include <algorithm>
 #include <cmath>
-#include <variant>
 
 #include "support/text.hpp"
 
 namespace texelink::inspector {
 namespace {
 
-struct Field {
-    std::string_view name;
-    std::variant<std::string Look::*, int Look::*, float Look::*, bool Look::*, Channels Look::*, CubeLayout Look::*,
-                 Comparison Look::*, Panel Look::*>
-        member;
-};
+template <class T>
+void parse(T& value, const std::string& text, const std::string& name) {
+    if constexpr (std::is_same_v<T, bool>) {
+        value = index_of(text, {"off", "on"}, name) == 1;
+    } else if constexpr (std::is_enum_v<T>) {
+        value = static_cast<T>(index_of(text, names(T{}), name));
+    } else if constexpr (std::is_arithmetic_v<T>) {
+        value = parse_number<T>(text, name);
+        if (!std::isfinite(value)) usage_error("{} must be finite, not {}", name, text);
+        const bool counts = std::is_integral_v<T> ? name != "scale" : name == "zoom";
+        if (counts && value < 0) usage_error("{} starts at 0, not at {}", name, text);
+    } else {
+        value = text;
+    }
+}
 
-// clang-format off
-constexpr auto fields = std::to_array<Field>({
-    {"image", &Look::image}, {"layer", &Look::layer}, {"level", &Look::level}, {"cube", &Look::cube},
-    {"face", &Look::face}, {"yaw", &Look::yaw}, {"pitch", &Look::pitch}, {"channel", &Look::channel},
-    {"exposure", &Look::exposure}, {"low", &Look::low}, {"high", &Look::high}, {"fit", &Look::fit},
-    {"marks", &Look::marks}, {"with", &Look::with}, {"compare", &Look::compare}, {"wipe", &Look::wipe},
-    {"flipped", &Look::flipped}, {"zoom", &Look::zoom}, {"x", &Look::x}, {"y", &Look::y}, {"pick_x", &Look::pick_x},
-    {"pick_y", &Look::pick_y}, {"access", &Look::access}, {"panel", &Look::panel},
-});
-// clang-format on
-
-std::vector<std::string> names(bool /*kind*/) { return {"off", "on"}; }
+/// With slashes between. One name stands for all, and numbers that are left out are 0.
+template <class T, std::size_t Count>
+void parse(std::array<T, Count>& values, const std::string& text, const std::string& name) {
+    std::vector<std::string> parts = split(text, '/');
+    const bool too_few = std::is_integral_v<T> && parts.size() < Count;
+    if (parts.size() > Count || too_few) usage_error("{} takes {} values with / between, not '{}'", name, Count, text);
+    parts.resize(Count, std::is_enum_v<T> ? parts[0] : "0");
+    for (std::size_t i = 0; i < Count; ++i) parse(values[i], parts[i], name);
+}
 
 template <class T>
-constexpr bool has_names = std::is_enum_v<T> || std::is_same_v<T, bool>;
+std::string text_of(const T& value) {
+    if constexpr (std::is_same_v<T, bool>) {
+        return value ? "on" : "off";
+    } else if constexpr (std::is_enum_v<T>) {
+        return names(T{})[static_cast<std::size_t>(value)];
+    } else {
+        return fmt::format("{}", value);
+    }
+}
+
+template <class T, std::size_t Count>
+std::string text_of(const std::array<T, Count>& values) {
+    std::string text = text_of(values[0]);
+    for (std::size_t i = 1; i < Count; ++i) text += "/" + text_of(values[i]);
+    return text;
+}
+
+struct Field {
+    std::string_view name;
+    void (*set)(Look&, const std::string& text, const std::string& name);
+    std::string (*get)(const Look&);
+};
+
+template <auto Member>
+constexpr Field field(std::string_view name) {
+    return {name, [](Look& look, const std::string& text, const std::string& what) { parse(look.*Member, text, what); },
+            [](const Look& look) { return text_of(look.*Member); }};
+}
+
+// clang-format off
+constexpr std::array fields{
+    field<&Look::image>("image"), field<&Look::layer>("layer"), field<&Look::level>("level"),
+    field<&Look::cube>("cube"), field<&Look::face>("face"), field<&Look::yaw>("yaw"), field<&Look::pitch>("pitch"),
+    field<&Look::type>("type"), field<&Look::shape>("shape"), field<&Look::layout>("layout"),
+    field<&Look::view>("view"), field<&Look::row>("row"), field<&Look::column>("column"),
+    field<&Look::channel>("channel"), field<&Look::display>("display"), field<&Look::exposure>("exposure"),
+    field<&Look::low>("low"), field<&Look::high>("high"), field<&Look::fit>("fit"), field<&Look::marks>("marks"),
+    field<&Look::negative>("negative"), field<&Look::histogram>("histogram"), field<&Look::region>("region"),
+    field<&Look::with>("with"), field<&Look::compare>("compare"), field<&Look::metric>("metric"),
+    field<&Look::wipe>("wipe"), field<&Look::flipped>("flipped"),
+    field<&Look::narrow>("narrow"), field<&Look::round>("round"), field<&Look::block>("block"),
+    field<&Look::scale>("scale"), field<&Look::satfinite>("satfinite"), field<&Look::relu>("relu"),
+    field<&Look::address>("address"), field<&Look::border>("border"),
+    field<&Look::zoom>("zoom"), field<&Look::x>("x"), field<&Look::y>("y"), field<&Look::pick_x>("pick_x"),
+    field<&Look::pick_y>("pick_y"), field<&Look::access>("access"), field<&Look::footprint>("footprint"),
+    field<&Look::panel>("panel"), field<&Look::thumbnails>("thumbnails"), field<&Look::thumbnail>("thumbnail"),
+};
+// clang-format on
 
 }  // namespace
 
 std::vector<std::string> names(Channels /*kind*/) { return {"rgb", "r", "g", "b", "a"}; }
 std::vector<std::string> names(CubeLayout /*kind*/) { return {"cross", "face", "around"}; }
+std::vector<std::string> names(Arrangement /*kind*/) { return {"picture", "tiles", "table"}; }
+std::vector<std::string> names(Switch /*kind*/) { return {"auto", "off", "on"}; }
+std::vector<std::string> names(Display /*kind*/) { return {"auto", "srgb", "linear", "signed", "false", "ids"}; }
+std::vector<std::string> names(Spacing /*kind*/) { return {"linear", "log"}; }
 std::vector<std::string> names(Comparison /*kind*/) { return {"side", "wipe", "flip", "difference"}; }
-std::vector<std::string> names(Panel /*kind*/) { return {"sample", "image", "keys"}; }
+std::vector<std::string> names(Metric /*kind*/) { return {"absolute", "signed", "relative", "squared"}; }
+std::vector<std::string> names(Edge /*kind*/) { return {"off", "clamp", "wrap", "mirror", "border"}; }
+std::vector<std::string> names(Scope /*kind*/) { return {"image", "line", "access"}; }
+std::vector<std::string> names(Panel /*kind*/) { return {"sample", "image", "compare", "preview", "keys"}; }
 
 void Look::assign(std::string_view assignment) {
-    const std::pair<std::string, std::string> given = split_assignment(assignment, "--show");
-    const std::string& name = given.first;
-    const std::string& text = given.second;
-    const auto parse = [&]<class T>(T Look::* member) {
-        if constexpr (has_names<T>) {
-            this->*member = static_cast<T>(index_of(text, names(T{}), name));
-        } else if constexpr (std::is_arithmetic_v<T>) {
-            this->*member = parse_number<T>(text, name);
-            if (!std::isfinite(this->*member)) usage_error("{} must be finite, not {}", name, text);
-            if ((std::is_integral_v<T> || name == "zoom") && this->*member < 0)
-                usage_error("{} starts at 0, not at {}", name, text);
-        } else {
-            this->*member = text;
-        }
-    };
-    std::visit(parse, fields.at(index_of(name, names_of(fields), "--show setting")).member);
+    const auto [name, text] = split_assignment(assignment, "--show");
+    fields.at(index_of(name, names_of(fields), "--show setting")).set(*this, text, name);
 }
 
 std::vector<std::string> Look::changes() const {
     const Look usual;
     std::vector<std::string> list;
-    for (const Field& field : fields) {
-        const auto note = [&]<class T>(T Look::* member) {
-            if (this->*member == usual.*member || field.name == "panel") return;
-            if constexpr (has_names<T>) {
-                list.push_back(fmt::format("{}={}", field.name, names(T{})[static_cast<std::size_t>(this->*member)]));
-            } else {
-                list.push_back(fmt::format("{}={}", field.name, this->*member));
-            }
-        };
-        std::visit(note, field.member);
+    for (const Field& one : fields) {
+        if (one.name != "panel" && one.get(*this) != one.get(usual))
+            list.push_back(fmt::format("{}={}", one.name, one.get(*this)));
     }
     return list;
 }
 
 void Look::open(std::string name) {
-    *this = {.image = std::move(name),
-             .cube = cube,
-             .marks = marks,
-             .with = with,
-             .compare = compare,
-             .wipe = wipe,
-             .panel = panel};
+    const Look usual;
+    image = std::move(name);
+    layer = level = face = row = column = 0;
+    yaw = pitch = exposure = zoom = x = y = 0;
+    type = shape = layout = "";
+    channel = usual.channel;
+    display = usual.display;
+    low = usual.low;
+    high = usual.high;
+    fit = usual.fit;
+    negative = usual.negative;
+    region = {};
+    unpick();
 }
 
 }  // namespace texelink::inspector

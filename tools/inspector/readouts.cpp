@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "inspector/overlays.hpp"
 #include "inspector/panels.hpp"
 #include "inspector/widgets.hpp"
 #include "support/text.hpp"
@@ -15,28 +16,40 @@ void word(const std::string& text, ImU32 color, float gap = 0.6F) {
     ImGui::SameLine(0, gap * em());
 }
 
-void print_spot(const Spot& spot) {
-    const HostImage& image = spot.sheet.image();
-    const FormatInfo& format = format_info(image.desc().format);
-    const auto [x, y, slice, level] = spot.texel;
-    std::string place = fmt::format("{}, {}", x, y);
-    if (is_cube(image.desc())) place += fmt::format("  {}{}", "+-"[slice % 2], "xyz"[slice % 6 / 2]);
-    if (image.desc().shape == Shape::d1_array) place = fmt::format("{}, layer {}", x, slice);
-    word(place, colors::text, 1.2F);
-    const Texel value = image.get(spot.texel);
-    for (std::size_t c = 0; c < format.channels; ++c)
-        word(number_text(value[c], 7), colors::channels.at(format.channels == 1 ? 3 : c));
+void print_numbers(const Spot& spot) {
+    for (std::size_t c = 0; c < spot.sheet.channels(); ++c)
+        word(exact_text(spot, c), channel_color(c, spot.sheet.channels()));
+}
 
-    // In memory order.
-    const std::span<const std::byte> bytes = bytes_at(image, spot.texel);
-    const std::size_t size = format.bits == 10 ? 4 : format.bits / 8;
-    std::string bits = "  bits";
-    for (std::size_t at = 0; at < bytes.size(); at += size) {
-        std::uint32_t code = 0;
-        std::memcpy(&code, &bytes[at], size);
-        bits += fmt::format(" {:0{}X}", code, 2 * size);
+/// An image's are in the order of memory.
+std::string bits_text(const Spot& spot) {
+    std::string text = "  bits";
+    const auto add = [&](std::span<const std::byte> bytes) {
+        std::uint64_t code = 0;
+        std::memcpy(&code, bytes.data(), bytes.size());
+        text += fmt::format(" {:0{}X}", code, 2 * bytes.size());
+    };
+    if (const TensorView* tensor = spot.sheet.tensor()) {
+        for (std::size_t c = 0; c < tensor->channels(); ++c) add(tensor->bytes_of(tensor->index_of(spot.texel, c)));
+        return text;
     }
-    word(bits, colors::dim);
+    const FormatInfo& format = format_info(spot.sheet.image().desc().format);
+    const std::span<const std::byte> bytes = bytes_at(spot.sheet.image(), spot.texel);
+    const std::size_t size = format.bits == 10 ? 4 : format.bits / 8;
+    for (std::size_t at = 0; at < bytes.size(); at += size) add(bytes.subspan(at, size));
+    return text;
+}
+
+void print_spot(const Inspector& inspector) {
+    const Spot& spot = *inspector.spot();
+    word(place_text(spot), colors::text, 1.2F);
+    print_numbers(spot);
+    if (spot.own && !spot.sheet.is_derived()) word(bits_text(spot), colors::dim);
+    for (const auto& [name, operand] : inspector.operands()) {
+        std::string text = "  " + name;
+        for (std::size_t c = 0; c < operand.sheet.channels(); ++c) text += " " + number_text(operand.value[c], 5);
+        word(text, colors::dim);
+    }
 }
 
 void begin_floating(const char* name, glm::vec2 place, glm::vec2 pivot, float width) {
@@ -68,13 +81,14 @@ void status_bar(const Inspector& inspector, const std::string& message, double b
     if (!message.empty()) {
         word(message, colors::accent);
     } else if (inspector.spot()) {
-        print_spot(*inspector.spot());
+        print_spot(inspector);
     } else {
         word("Scroll to zoom, click to explain a pixel, ? for the keys", colors::dim);
     }
     const bool slow = busy_milliseconds > 400;
-    const std::string right = slow ? fmt::format("Running for {:.1f} s", busy_milliseconds / 1000)
-                                   : fmt::format("{:.0f}%", 100 * inspector.zoom());
+    std::string right = fmt::format("{:.0f}%", 100 * inspector.zoom());
+    if (inspector.lagging()) right = "Working...";
+    if (slow) right = fmt::format("Running for {:.1f} s", busy_milliseconds / 1000);
     ImGui::SetCursorPosX(
         std::max(ImGui::GetCursorPosX(), area.size().x - ImGui::CalcTextSize(right.c_str()).x - 0.7F * em()));
     word(right, slow ? colors::accent : colors::dim);
@@ -96,7 +110,7 @@ void notices(const Result& result, const std::string& own_error, const std::opti
         return;
     }
     const bool like_picture =
-        spot && result.find("") != nullptr && spot->sheet.image().desc().extent == result.find("")->extent;
+        spot && spot->own && result.find("") != nullptr && spot->sheet.image().desc().extent == result.find("")->extent;
     const std::vector rows = like_picture && result.report.bits ? result.report.bits(spot->texel.x, spot->texel.y)
                                                                 : std::vector<BitFields>();
     if (rows.empty()) return;

@@ -37,6 +37,23 @@ struct PassTime {
     bool reused = false;  ///< Its last result still held, so it did not run.
 };
 
+/// How values become colours.
+enum class Display : std::uint8_t {
+    automatic,    ///< As the source suggests, or else by the format.
+    srgb,         ///< As light, through the sRGB curve.
+    linear,       ///< As they are.
+    signs,        ///< With 0 as mid-grey, for normals and motion.
+    false_color,  ///< Along a ramp of colours, for depth.
+    ids,          ///< A colour for each whole number.
+};
+
+/// How an image or a buffer is shown until the user says otherwise.
+struct Hint {
+    std::string image;
+    Display display = Display::automatic;
+    bool fit = false;  ///< The range follows the values. Otherwise it ends at 1.
+};
+
 struct Report {
     std::string picture = "picture";  ///< The image to show first.
     std::vector<Label> labels{};
@@ -47,6 +64,8 @@ struct Report {
     std::function<std::vector<BitFields>(std::uint32_t x, std::uint32_t y)> bits{};
     std::vector<PassTime> passes{};
     bool draft = false;  ///< Part of it was drawn small, to be quick.
+    std::vector<Hint> hints{};
+    std::vector<std::string> idle{};  ///< The parameters that can have no effect, whose controls are hidden.
 };
 
 }  // namespace texelink::inspector

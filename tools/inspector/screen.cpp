@@ -20,21 +20,12 @@ Screen::Screen(Context& context, const Source& source, State& state, GLFWwindow*
 
 void Screen::sidebar(const Result& result, Area area) {
     begin_panel("sidebar", area, ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
-    const std::vector<std::string> subjects = source_.subjects();
-    auto chosen = static_cast<std::size_t>(std::ranges::find(subjects, state_.subject.name) - subjects.begin());
-    ImGui::SetNextItemWidth(-8.6F * em());
-    if (choose("sample", chosen, subjects)) open_subject(subjects[chosen]);
-    ImGui::SameLine();
-    Look& look = state_.look;
-    choose_value("panel", look.panel, {"Sample", "Image"});
+    if (const auto chosen = subject_chooser(state_.subject.name, source_.subjects())) open_subject(*chosen);
+    panel_tabs(state_);
     ImGui::Separator();
 
     ImGui::BeginChild("body", {0, -footer_height_});
-    if (look.panel == Panel::image) {
-        image_panel(state_, result, inspector_);
-    } else {
-        subject_panel(state_, result, highlighted_);
-    }
+    chosen_panel(state_, result, inspector_, highlighted_);
     ImGui::EndChild();
 
     const float footer_top = ImGui::GetCursorPosY();
@@ -46,7 +37,7 @@ void Screen::sidebar(const Result& result, Area area) {
         if (ImGui::IsItemHovered()) ImGui::SetTooltip("%s", help);
     };
     button("Screenshot", 's', "Saves the window as a PNG");
-    button("Raw", 'S', "Saves the image's bytes, with all layers and levels");
+    save_menu(result);
     button("Command", 'c', "Copies the render command for this view");
     button("Keys", '?', "Lists the shortcuts");
     footer_height_ = ImGui::GetCursorPosY() - footer_top;
@@ -59,6 +50,7 @@ void Screen::update(Extent size, const Result& given, const Input& input, double
     ui_.begin(size);
     Look& look = state_.look;
     for (const char32_t key : ImGui::GetIO().WantTextInput ? U"" : input.typed) press(key, given);
+    state_.travel(source_);
     const Result& result = given.request.subject == state_.subject.name ? given : none;
     if (window_ != nullptr) look.flipped = input.flip_held;
     if (input.flip_held && !look.with.empty()) look.compare = Comparison::flip;
@@ -71,16 +63,16 @@ void Screen::update(Extent size, const Result& given, const Input& input, double
     const glm::vec2 pixels = view.size() * ImGui::GetIO().DisplayFramebufferScale.x;
     picture_ = {std::max(static_cast<std::uint32_t>(pixels.x), 1U), std::max(static_cast<std::uint32_t>(pixels.y), 1U)};
     const Area over = view;
-    if (look.picked()) view.max.x -= std::round(std::min(25 * em(), view.size().x / 2));
+    if (look.picked() && result.can_explain(look.image))
+        view.max.x -= std::round(std::min(25 * em(), view.size().x / 2));
 
-    std::vector<Pane> panes = inspector_.update(state_, result, view);
-    const auto texel = inspector_.sheet() ? inspector_.sheet()->texel_at(look.pick_x, look.pick_y) : std::nullopt;
-    pick_ = texel ? std::optional(Pick{result.find(look.image)->name, *texel}) : std::nullopt;
-    if (view.max != over.max) {
-        if (std::optional<Pane> source = explain_panel(look, result, pick_, {{view.max.x, 0}, over.max}))
+    std::vector<Pane> panes = state_.sidebar ? thumbnail_strip(look, result, view) : std::vector<Pane>();
+    std::ranges::move(inspector_.update(state_, result, view), std::back_inserter(panes));
+    if (view.max.x != over.max.x) {
+        if (std::optional<Pane> source = explain_panel(state_, result, inspector_.pick(), {{view.max.x, 0}, over.max}))
             panes.push_back(*source);
     }
-    notices(result, canvas_error_, inspector_.spot(), view);
+    notices(result, canvas_error_ + inspector_.error(), inspector_.spot(), view);
     if (state_.sidebar) {
         sidebar(result, {{0, 0}, {side, whole.y}});
         status_bar(inspector_, message_, busy_milliseconds, {{side, bottom}, whole});
@@ -112,13 +104,7 @@ void Screen::finish() {
     save(".png", image_.download());
 }
 
-Request Screen::request() const {
-    return {.subject = state_.subject.name,
-            .view = {state_.settings, picture_, state_.seconds},
-            .files = state_.files,
-            .images = {state_.look.image, state_.look.with},
-            .pick = pick_};
-}
+Request Screen::request() const { return state_.request(picture_, inspector_.pick()); }
 
 bool Screen::restless() const {
     return inspector_.working() || !message_.empty() || ImGui::IsAnyMouseDown() || ImGui::GetIO().WantTextInput;

@@ -43,15 +43,18 @@ private:
     static void shortcut_overlay(Area area);
     void press(char32_t key, const Result& result);
     void close_innermost();
-    void next_control(int by);
-    void move_control(int by);
+    void next_control(const Result& result, int by);
+    void move_control(const Result& result, int by);
     void open_subject(const std::string& name);
     void next_subject(int by);
     void next_image(const Result& result, int by);
     void copy_command();
-    void save_raw();
-    /// A failure is only reported.
+    void save_menu(const Result& result);
+    // Each takes the next free name, and only reports a failure.
+    void save_values(const std::string& extension);
     void save(const std::string& extension, const HostImage& image);
+    void save_as(const std::string& extension, const std::function<void(const std::string& path)>& write,
+                 const std::string& keys = {});
 
     Context& context_;
     const Source& source_;
@@ -63,7 +66,6 @@ private:
     Image image_;
     Extent size_;
     Extent picture_;
-    std::optional<Pick> pick_;
     std::optional<std::size_t> highlighted_;
     std::string canvas_error_;
     std::string message_;

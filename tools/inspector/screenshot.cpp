@@ -12,7 +12,7 @@ namespace {
 void print_alert(LogLevel /*level*/, std::string_view text) { fmt::print(stderr, "texelink: as intended, {}\n", text); }
 
 void require_image(const Result& result, const std::string& name) {
-    if (!name.empty()) index_of(name, names_of(result.images), "image");
+    if (!name.empty()) index_of(name, names_of(result.entries), "image");
 }
 
 void require_part(const Result& result, const Look& look) {
@@ -22,9 +22,12 @@ void require_part(const Result& result, const Look& look) {
             usage_error("{} ({}) has no {} {}", desc.name, to_string(desc), what, index);
     };
     require("level", look.level, desc.levels);
-    require("layer", look.layer, layer_choices(desc, static_cast<std::uint32_t>(look.level)));
+    require("layer", look.layer, result.layers(look.image, look.level));
     require("face", look.face, 6);
-    const Sheet sheet(result.read(look.image), look);
+    if (!result.tensor(look.image) && !(look.type + look.shape + look.layout).empty())
+        usage_error("{} is an image, and only a buffer or a tensor takes a type, a shape or a layout", desc.name);
+    if (!look.narrow.empty()) Narrowing::of(look).check();
+    const Sheet sheet = *result.sheet(look.image, look);
     if (look.picked() && !sheet.texel_at(look.pick_x, look.pick_y))
         usage_error("{} ({}) has no texel at ({}, {}) to pick", desc.name, to_string(desc), look.pick_x, look.pick_y);
 }

@@ -29,21 +29,6 @@ TexelIndex texel_towards(double x, double y, double z, std::uint32_t side) {
     return x > 0 ? on(0, -z, -y) : on(1, z, -y);
 }
 
-/// Empty in the corners of a cross. As on the canvas, two NaNs or two equal infinities do not differ.
-std::optional<Texel> difference_at(const Sheet& first, const Sheet& second, int x, int y) {
-    const std::optional<TexelIndex> one = first.texel_at(x, y);
-    const std::optional<TexelIndex> other = second.texel_at(x, y);
-    if (!one || !other) return std::nullopt;
-    const Texel a = first.image().get(*one);
-    const Texel b = second.image().get(*other);
-    Texel apart{};
-    for (std::size_t c = 0; c < apart.size(); ++c) {
-        const bool same = a[c] == b[c] || (std::isnan(a[c]) && std::isnan(b[c]));
-        apart[c] = same ? 0 : std::fabs(a[c] - b[c]);
-    }
-    return apart;
-}
-
 }  // namespace
 
 bool is_cube(const ImageDesc& desc) { return desc.shape == Shape::cube || desc.shape == Shape::cube_array; }
@@ -59,31 +44,47 @@ std::span<const std::byte> bytes_at(const HostImage& image, TexelIndex texel) {
     return image.bytes().subspan(image.desc().level_offset(texel.level) + index * bytes, bytes);
 }
 
-Sheet::Sheet(std::shared_ptr<const HostImage> image, const Look& look)
-    : image_(std::move(image)), level_(limited(look.level, image_->desc().levels)) {
-    slice_ = limited(look.layer, layer_choices(image_->desc(), level_));
-    if (!is_cube(image_->desc())) return;
-    cube_ = look.cube;
-    slice_ = 6 * slice_ + (cube_ == CubeLayout::face ? limited(look.face, 6) : 0);
+Sheet::Sheet(std::shared_ptr<const HostImage> image, const Look& look, std::shared_ptr<const TensorView> tensor)
+    : image_(std::move(image)),
+      tensor_(std::move(tensor)),
+      channels_(tensor_ ? tensor_->channels() : format_info(image_->desc().format).channels),
+      level_(limited(look.level, image_->desc().levels)),
+      cell_{image_->desc().level_extent(level_).width, image_->desc().level_extent(level_).height} {
+    const ImageDesc& desc = image_->desc();
+    const std::uint32_t layers = layer_choices(desc, level_);
+    slice_ = limited(std::max(look.layer - static_cast<int>(tensor_ ? tensor_->first_layer() : 0), 0), layers);
+    if (is_cube(desc)) {
+        cube_ = look.cube;
+        slice_ = 6 * slice_ + (cube_ == CubeLayout::face ? limited(look.face, 6) : 0);
+        cells_ = cube_ == CubeLayout::face ? 1 : 6;
+        columns_ = is_cross() ? 4 : 1;
+    } else if (desc.shape == Shape::d1_array) {
+        cells_ = desc.layers;
+    } else if (look.view == Arrangement::tiles) {
+        slice_ -= slice_ % most_tiles(cell_);
+        cells_ = std::min(most_tiles(cell_), layers - slice_);
+        columns_ = static_cast<std::uint32_t>(std::ceil(std::sqrt(cells_)));
+    }
+    const std::uint32_t rows = is_cross() ? 3 : (cells_ + columns_ - 1) / columns_;
+    size_ = is_look_around() ? around_size : Extent{columns_ * cell_.width, rows * cell_.height};
     if (is_look_around()) angles_ = {look.yaw * 0.017453292F, look.pitch * 0.017453292F};
 }
 
-std::uint32_t Sheet::slice_count() const {
-    if (image_->desc().shape == Shape::d1_array) return image_->desc().layers;
-    return cube_ == CubeLayout::face ? 1 : 6;
+Sheet Sheet::with_values(HostImage values, std::uint32_t channels) const {
+    Sheet changed = *this;
+    changed.values_ = std::make_shared<const HostImage>(std::move(values));
+    changed.channels_ = channels;
+    return changed;
 }
 
-Extent Sheet::size() const {
-    const Extent level = image_->desc().level_extent(level_);
-    if (is_look_around()) return around_size;
-    return is_cross() ? Extent{4 * level.width, 3 * level.height} : Extent{level.width, level.height * slice_count()};
+std::uint32_t Sheet::layer_of(TexelIndex texel) const {
+    return tensor_ ? tensor_->first_layer() + texel.slice : texel.slice / (is_cube(image_->desc()) ? 6 : 1);
 }
 
 std::optional<TexelIndex> Sheet::texel_at(int x, int y) const {
-    const Extent level = image_->desc().level_extent(level_);
     const auto across = static_cast<std::uint32_t>(x);
     const auto down = static_cast<std::uint32_t>(y);
-    if (across >= size().width || down >= size().height) return std::nullopt;
+    if (across >= size_.width || down >= size_.height) return std::nullopt;
     if (is_look_around()) {
         const auto [yaw, pitch] = angles_;
         const double right = (2.0 * x + 1 - around_size.width) / around_size.height * 0.8;
@@ -91,90 +92,75 @@ std::optional<TexelIndex> Sheet::texel_at(int x, int y) const {
         const double ahead = std::cos(pitch) - up * std::sin(pitch);
         const TexelIndex texel =
             texel_towards(right * std::cos(yaw) + ahead * std::sin(yaw), std::sin(pitch) + up * std::cos(pitch),
-                          ahead * std::cos(yaw) - right * std::sin(yaw), level.width);
+                          ahead * std::cos(yaw) - right * std::sin(yaw), cell_.width);
         return TexelIndex{texel.x, texel.y, slice_ + texel.slice, level_};
     }
-    std::uint32_t slice = down / level.height;
+    if (is_list() && std::size_t{down} * size_.width + across >= tensor_->texel_count()) return std::nullopt;
+    std::uint32_t slice = down / cell_.height * columns_ + across / cell_.width;
     if (is_cross()) {
-        const std::array cell{static_cast<int>(across / level.width), static_cast<int>(slice)};
+        const std::array cell{static_cast<int>(slice % columns_), static_cast<int>(slice / columns_)};
         slice = static_cast<std::uint32_t>(std::ranges::find(cross_cells, cell) - cross_cells.begin());
     }
-    if (slice >= slice_count()) return std::nullopt;
-    return TexelIndex{across % level.width, down % level.height, slice_ + slice, level_};
+    if (slice >= cells_) return std::nullopt;
+    return TexelIndex{across % cell_.width, down % cell_.height, slice_ + slice, level_};
 }
 
 std::optional<std::array<int, 2>> Sheet::place_of(TexelIndex texel) const {
     const std::uint32_t slice = texel.slice - slice_;
-    if (texel.level != level_ || slice >= slice_count() || is_look_around()) return std::nullopt;
-    const Extent level = image_->desc().level_extent(level_);
-    const auto [column, row] = is_cross() ? cross_cells.at(slice) : std::array{0, static_cast<int>(slice)};
-    return std::array{column * static_cast<int>(level.width) + static_cast<int>(texel.x),
-                      row * static_cast<int>(level.height) + static_cast<int>(texel.y)};
+    if (texel.level != level_ || slice >= cells_ || is_look_around()) return std::nullopt;
+    const auto [column, row] = is_cross()
+                                   ? cross_cells.at(slice)
+                                   : std::array{static_cast<int>(slice % columns_), static_cast<int>(slice / columns_)};
+    return std::array{column * static_cast<int>(cell_.width) + static_cast<int>(texel.x),
+                      row * static_cast<int>(cell_.height) + static_cast<int>(texel.y)};
+}
+
+int Sheet::run_at(int x, int y) const {
+    const std::optional<TexelIndex> texel = texel_at(x, y);
+    if (!texel) return 0;
+    if (is_look_around()) return 1;
+    std::size_t width = cell_.width;
+    if (is_list()) width = std::min(width, tensor_->texel_count() - texel->y * width);
+    return static_cast<int>(width - texel->x);
+}
+
+void Sheet::read(int x, int y, std::span<Texel> to, bool curve) const {
+    if (tensor_ && !values_) {
+        tensor_->read(*texel_at(x, y), to);
+        return;
+    }
+    const HostImage& from = values_ ? *values_ : *image_;
+    const TexelIndex first =
+        values_ ? TexelIndex{static_cast<std::uint32_t>(x), static_cast<std::uint32_t>(y)} : *texel_at(x, y);
+    read_texels(format_info(from.desc().format), bytes_at(from, first).data(), to, curve);
+}
+
+Texel Sheet::value_at(int x, int y) const {
+    Texel value{};
+    read(x, y, {&value, 1});
+    return value;
 }
 
 std::shared_ptr<const HostImage> Sheet::pixels() const {
     const ImageDesc& desc = image_->desc();
+    if (values_) return values_;
     if (desc.shape == Shape::d2 && desc.levels == 1) return image_;
-    auto flat = std::make_shared<HostImage>(ImageDesc{.format = desc.format, .extent = size()});
+    auto flat = std::make_shared<HostImage>(ImageDesc{.format = desc.format, .extent = size_});
     const std::size_t texel_bytes = format_info(desc.format).texel_bytes();
-    const std::size_t first = desc.level_offset(level_);
-    const Extent level = desc.level_extent(level_);
-    const std::uint32_t run = is_look_around() ? 1 : level.width;
+    const std::uint32_t run = is_look_around() ? 1 : cell_.width;
     for (std::size_t index = 0; index * texel_bytes < flat->bytes().size(); index += run) {
-        const auto texel = texel_at(static_cast<int>(index % flat->desc().extent.width),
-                                    static_cast<int>(index / flat->desc().extent.width));
-        if (!texel) continue;
-        const std::size_t from = (std::size_t{texel->slice} * level.height + texel->y) * level.width + texel->x;
-        std::memcpy(&flat->bytes()[index * texel_bytes], &image_->bytes()[first + from * texel_bytes],
-                    run * texel_bytes);
+        if (const auto texel = texel_at(static_cast<int>(index % size_.width), static_cast<int>(index / size_.width)))
+            std::memcpy(&flat->bytes()[index * texel_bytes], bytes_at(*image_, *texel).data(), run * texel_bytes);
     }
     return flat;
 }
 
-Statistics Sheet::statistics(Channels channels, const std::optional<Sheet>& minus) const {
-    const FormatInfo& format = format_info(image_->desc().format);
-    const Extent level = image_->desc().level_extent(level_);
-    const Extent flat = size();
-    const std::size_t texels =
-        minus ? std::size_t{flat.width} * flat.height : std::size_t{level.width} * level.height * slice_count();
-    const std::byte* start = bytes_at(*image_, {0, 0, slice_, level_}).data();
-    const auto value_at = [&](std::size_t i) -> std::optional<Texel> {
-        if (!minus) return decode_texel(format, start + i * format.texel_bytes());
-        return difference_at(*this, *minus, static_cast<int>(i % flat.width), static_cast<int>(i / flat.width));
-    };
-    const std::size_t first = channels == Channels::rgb ? 0 : static_cast<std::size_t>(channels) - 1;
-    const std::size_t count = channels == Channels::rgb ? std::min(format.channels, 3U) : 1;
-    const auto for_each = [&](std::size_t stride, auto visit) {
-        for (std::size_t i = 0; i < texels; i += stride) {
-            const std::optional<Texel> texel = value_at(i);
-            for (std::size_t c = 0; texel && c < count; ++c) visit(c, (*texel)[first + c]);
-        }
-    };
-
-    Statistics found{.lowest = HUGE_VAL, .highest = -HUGE_VAL, .channels = count};
-    std::size_t finite = 0;
-    for_each(1, [&](std::size_t, double value) {
-        if (value < 0) ++found.negative;
-        if (!std::isfinite(value)) {
-            if (std::isnan(value)) ++found.nan;
-            if (std::isinf(value)) ++found.infinite;
-            return;
-        }
-        found.lowest = std::min(found.lowest, value);
-        found.highest = std::max(found.highest, value);
-        found.mean += value;
-        ++finite;
-    });
-    if (finite == 0) found.lowest = found.highest = 0;
-    found.mean /= static_cast<double>(std::max<std::size_t>(finite, 1));
-    // An odd stride, so that it does not keep to a few columns.
-    for_each(texels >> 17 | 1, [&](std::size_t c, double value) {
-        const double share = (value - found.lowest) / std::max(found.highest - found.lowest, 1e-300);
-        auto& bins = found.histogram.at(c);
-        if (std::isfinite(value))
-            ++bins.at(std::min(static_cast<std::size_t>(share * static_cast<double>(bins.size())), bins.size() - 1));
-    });
-    return found;
+Region Region::of(const Sheet& sheet, std::array<int, 4> wanted) {
+    const auto width = static_cast<int>(sheet.size().width);
+    const auto height = static_cast<int>(sheet.size().height);
+    const auto [x, y, across, down] = wanted;
+    if (x >= width || y >= height || across == 0 || down == 0) return {0, 0, width, height};
+    return {x, y, x + std::min(across, width - x), y + std::min(down, height - y)};
 }
 
 }  // namespace texelink::inspector

@@ -20,32 +20,52 @@ struct Shortcut {
     const char* help;
 };
 
+// In two columns.
 constexpr auto shortcuts = std::to_array<Shortcut>({
     {"Scroll", "Zoom about the pointer"},
-    {"Drag", "Pan when zoomed; else move the sample's camera or window"},
-    {"Right drag", "Move the sample's camera or window"},
+    {"Drag", "Pan, or move the sample's camera"},
+    {"Right drag", "Move the sample's camera"},
+    {"Shift+drag", "Choose a region for the figures"},
     {"Click", "Explain the pixel"},
-    {"Drop a file", "Add an image to the list"},
+    {"Drop a file", "Add an image or a tensor"},
     {"-  +", "Zoom"},
     {"F  1", "Fit the image; one pixel a texel"},
     {"I  Shift+I", "The next or previous image"},
-    {"L  Shift+L", "The next or previous layer or slice"},
+    {"L  Shift+L", "The next or previous layer"},
     {"[  ]", "Mip level"},
+    {"T  Shift+T", "A table; layers as tiles"},
     {"R  G  B  A", "One channel, or all again"},
+    {"D", "The next display"},
     {"E  Shift+E", "Exposure up or down"},
-    {"N  M", "Fit the range; mark NaN, infinite and negative values"},
-    {"Hold X", "Flip to the image that is compared"},
+    {"N", "Fit the range"},
+    {"M  Shift+M", "Mark NaN and infinity; negatives"},
+    {"J  Shift+J", "The next or last NaN or infinity"},
+    {"K", "The largest error, then the next"},
+    {"Hold X", "Flip to the other image"},
+    {"U", "Go back from a followed tap"},
     {"Up  Down", "Choose a control"},
     {"Left  Right", "Change it"},
-    {"Page Up, Down", "The previous or next sample"},
+    {"Page Up, Down", "The previous or next subject"},
     {"Space  .", "Pause; step one frame"},
-    {"S  Shift+S", "Save a screenshot; save the raw image"},
-    {"C", "Copy the render command for this view"},
+    {"S  Shift+S", "Save a screenshot; the bytes"},
+    {"W  Shift+W", "Save values as OpenEXR; as .npy"},
+    {"C", "Copy this view's command"},
+    {"H", "Hide the thumbnails"},
     {"Tab", "Hide the panels"},
     {"?", "This list"},
-    {"Esc", "Close this or the explanation, or else quit"},
+    {"Esc", "Close this or the pick, or quit"},
     {"Q", "Quit"},
 });
+
+Switch opposite(bool on) { return on ? Switch::off : Switch::on; }
+
+void toggle_view(Look& look, Arrangement view) {
+    if (view == Arrangement::tiles || look.view == Arrangement::tiles) {
+        look.unpick();
+        look.zoom = 0;
+    }
+    look.view = look.view == view ? Arrangement::picture : view;
+}
 
 void toggle_channel(Look& look, Channels channel) { look.channel = look.channel == channel ? Channels::rgb : channel; }
 
@@ -71,18 +91,35 @@ void Screen::press(char32_t key, const Result& result) {
     case 'a': toggle_channel(look, Channels::a); break;
     case 'e': look.exposure += 0.5F; break;
     case 'E': look.exposure -= 0.5F; break;
-    case 'n': look.fit = !look.fit; break;
-    case 'm': look.marks = !look.marks; break;
-    case keys::up: next_control(-1); break;
-    case keys::down: next_control(1); break;
-    case keys::left: move_control(-1); break;
-    case keys::right: move_control(1); break;
+    case 'd':
+        look.display =
+            static_cast<Display>(stepped(static_cast<std::size_t>(look.display), 1, names(Display()).size()));
+        break;
+    case 'n': look.fit = opposite(inspector_.fitting()); break;
+    case 'm':
+        look.negative = opposite(!inspector_.tone().negatives);
+        look.marks = !look.marks;
+        break;
+    case 'M': look.negative = opposite(inspector_.tone().negatives); break;
+    case 'j': say(inspector_.go_to_odd_value(look, result, 1)); break;
+    case 'J': say(inspector_.go_to_odd_value(look, result, -1)); break;
+    case 'k': say(inspector_.go_to_largest(look)); break;
+    case 't': toggle_view(look, Arrangement::table); break;
+    case 'T': toggle_view(look, Arrangement::tiles); break;
+    case 'h': look.thumbnails = !look.thumbnails; break;
+    case 'u': state_.going_back = true; break;
+    case keys::up: next_control(result, -1); break;
+    case keys::down: next_control(result, 1); break;
+    case keys::left: move_control(result, -1); break;
+    case keys::right: move_control(result, 1); break;
     case keys::page_up: next_subject(-1); break;
     case keys::page_down: next_subject(1); break;
     case ' ': state_.paused = !state_.paused; break;
     case '.': state_.step(); break;
     case 's': screenshot_wanted_ = true; break;
-    case 'S': save_raw(); break;
+    case 'S': save_values(".bin"); break;
+    case 'w': save_values(".exr"); break;
+    case 'W': save_values(".npy"); break;
     case 'c': copy_command(); break;
     case keys::tab: state_.sidebar = !state_.sidebar; break;
     case '?': look.panel = look.panel == Panel::keys ? Panel::sample : Panel::keys; break;
@@ -93,8 +130,7 @@ void Screen::press(char32_t key, const Result& result) {
     // Steps past the last level or layer would have to be taken back one by one.
     if (const ImageDesc* desc = result.find(look.image)) {
         look.level = std::min(look.level, static_cast<int>(desc->levels) - 1);
-        look.layer =
-            std::min(look.layer, static_cast<int>(layer_choices(*desc, static_cast<std::uint32_t>(look.level))) - 1);
+        look.layer = std::min(look.layer, static_cast<int>(result.layers(look.image, look.level)) - 1);
     }
 }
 
@@ -104,10 +140,14 @@ void Screen::shortcut_overlay(Area area) {
     ImGui::Begin("keys", nullptr,
                  ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_AlwaysAutoResize | ImGuiWindowFlags_NoMove |
                      ImGuiWindowFlags_NoNav);
-    for (const Shortcut& shortcut : shortcuts) {
-        ImGui::TextColored(ImGui::ColorConvertU32ToFloat4(colors::accent), "%s", shortcut.keys);
-        ImGui::SameLine(8.6F * em());
-        ImGui::TextUnformatted(shortcut.help);
+    constexpr std::size_t rows = (shortcuts.size() + 1) / 2;
+    if (ImGui::BeginTable("keys", 4, ImGuiTableFlags_SizingFixedFit)) {
+        for (std::size_t i = 0; i < shortcuts.size(); ++i) {
+            const Shortcut& shortcut = shortcuts.at(i / 2 + i % 2 * rows);
+            cell(shortcut.keys, colors::accent);
+            cell(std::string(shortcut.help) + "    ");
+        }
+        ImGui::EndTable();
     }
     ImGui::End();
 }
@@ -123,14 +163,17 @@ void Screen::close_innermost() {
     }
 }
 
-void Screen::next_control(int by) {
-    const std::size_t count = state_.settings.parameters.size();
-    if (count > 0) highlighted_ = highlighted_ ? stepped(*highlighted_, by, count) : 0;
+void Screen::next_control(const Result& result, int by) {
+    const std::vector<std::size_t> controls = state_.controls(result);
+    if (controls.empty()) return;
+    const auto at =
+        static_cast<std::size_t>(std::ranges::find(controls, highlighted_.value_or(SIZE_MAX)) - controls.begin());
+    highlighted_ = controls[at < controls.size() ? stepped(at, by, controls.size()) : 0];
 }
 
-void Screen::move_control(int by) {
-    if (state_.settings.parameters.empty()) return;
-    highlighted_ = highlighted_.value_or(0);
+void Screen::move_control(const Result& result, int by) {
+    if (state_.controls(result).empty()) return;
+    next_control(result, 0);
     Parameter& parameter = state_.settings.parameters[*highlighted_];
     if (!parameter.choices.empty()) {
         parameter.value =
@@ -155,12 +198,13 @@ void Screen::next_subject(int by) {
 }
 
 void Screen::next_image(const Result& result, int by) {
-    const ImageDesc* now = result.find(state_.look.image);
-    if (result.images.empty()) return;
-    const std::size_t index =
-        now != nullptr ? stepped(static_cast<std::size_t>(now - result.images.data()), by, result.images.size()) : 0;
-    state_.look.open(result.images[index].name);
-    say(fmt::format("{}: {}", result.images[index].name, to_string(result.images[index])));
+    const Entry* now = result.entry(state_.look.image);
+    const std::vector<Entry>& all = result.entries;
+    if (all.empty()) return;
+    const std::string& name =
+        all[now != nullptr ? stepped(static_cast<std::size_t>(now - all.data()), by, all.size()) : 0].name;
+    state_.look.open(name);
+    say(result.label(name) + (result.find(name) != nullptr ? ": " + to_string(*result.find(name)) : ""));
 }
 
 }  // namespace texelink::inspector

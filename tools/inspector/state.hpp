@@ -3,10 +3,24 @@
 #include <string>
 #include <vector>
 
-#include "inspector/look.hpp"
-#include "inspector/source.hpp"
+#include "inspector/result.hpp"
 
 namespace texelink::inspector {
+
+/// Where the user was before following a tap.
+struct Place {
+    Subject subject;
+    Settings settings;
+    double seconds = 0;
+    Look look;
+};
+
+/// A texel that was read, in the subject that wrote it.
+struct Lead {
+    Origin origin;
+    Shape shape = Shape::d2;
+    TexelIndex texel;
+};
 
 /// All that a user can change, and so all that a `render` command must hold to reproduce a view.
 struct State {
@@ -20,7 +34,19 @@ struct State {
     bool paused = false;
     bool sidebar = true;
 
+    std::shared_ptr<Shelf> shelf = std::make_shared<Shelf>();
+    std::vector<Place> trail;
+    /// A panel asks for these, and travel() goes there before the next frame is built.
+    std::optional<Lead> lead;
+    bool going_back = false;
+
     void open(Subject next);
+    void travel(const Source& source);
+    /// The places of the parameters that can have an effect.
+    [[nodiscard]] std::vector<std::size_t> controls(const Result& result) const;
+    /// Reads the files, and throws if one is bad.
+    void open_files() const;
+    [[nodiscard]] Request request(Extent picture, const std::optional<Pick>& pick) const;
     /// Pauses, and moves on by one frame.
     void step();
     /// Takes a file that was dropped on the window, and returns what to tell the user.

@@ -13,18 +13,52 @@ constexpr ImU32 hovered_fill = IM_COL32(214, 128, 38, 180);
 
 glm::vec2 plate_padding() { return {0.4F * em(), 0.15F * em()}; }
 
-bool choose_from_list(std::size_t& chosen, const std::vector<std::string>& names) {
-    if (!ImGui::BeginCombo("##list", chosen < names.size() ? names[chosen].c_str() : "", ImGuiComboFlags_HeightLarge))
+}  // namespace
+
+bool choose_from_list(const char* id, std::size_t& chosen, const std::vector<std::string>& names) {
+    if (!ImGui::BeginCombo(id, chosen < names.size() ? names[chosen].c_str() : "", ImGuiComboFlags_HeightLarge))
         return false;
-    const std::size_t before = chosen;
-    for (std::size_t i = 0; i < names.size(); ++i) {
-        if (ImGui::Selectable(fmt::format("{}##{}", names[i], i).c_str(), i == before)) chosen = i;
+    // Only one list is open at a time.
+    static thread_local std::array<char, 64> wanted;
+    if (ImGui::IsWindowAppearing()) wanted = {};
+    const bool searchable = names.size() > 20;
+    if (searchable) {
+        if (ImGui::IsWindowAppearing()) ImGui::SetKeyboardFocusHere();
+        ImGui::SetNextItemWidth(22 * em());
+        ImGui::InputTextWithHint("##search", "Search", wanted.data(), wanted.size());
+        ImGui::BeginChild("names", {22 * em(), 21 * em()});
     }
+    const ImGuiTextFilter filter(wanted.data());
+    const std::size_t before = chosen;
+    bool pressed = false;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        if (!filter.PassFilter(names[i].c_str())) continue;
+        if (ImGui::Selectable(fmt::format("{}##{}", names[i], i).c_str(), i == before)) {
+            chosen = i;
+            pressed = true;
+        }
+        if (i == before && ImGui::IsWindowAppearing()) ImGui::SetScrollHereY();
+    }
+    if (searchable) ImGui::EndChild();
+    if (searchable && pressed) ImGui::CloseCurrentPopup();
     ImGui::EndCombo();
     return chosen != before;
 }
 
-}  // namespace
+ImDrawList& overlay() { return *ImGui::GetBackgroundDrawList(); }
+
+bool pointer_over(Area area) { return area.holds(vec(ImGui::GetIO().MousePos)) && !ImGui::GetIO().WantCaptureMouse; }
+
+bool clicked(Area area, ImGuiMouseButton button) {
+    const bool dragged = vec(ImGui::GetMouseDragDelta(button)) != glm::vec2(0);
+    return ImGui::IsMouseReleased(button) && !dragged && pointer_over(area);
+}
+
+bool held(Area area) {
+    const glm::vec2 start = vec(ImGui::GetIO().MouseClickedPos[ImGuiMouseButton_Left]);
+    const bool on_canvas = pointer_over({glm::vec2(-1e9F), glm::vec2(1e9F)});
+    return ImGui::IsMouseDown(ImGuiMouseButton_Left) && area.holds(start) && on_canvas;
+}
 
 void begin_panel(const char* name, Area area, ImGuiWindowFlags more) {
     ImGui::SetNextWindowPos(im(area.min));
@@ -47,6 +81,12 @@ void heading(const std::string& text) {
     paragraph(text, colors::accent);
 }
 
+bool cell(const std::string& text, ImU32 color) {
+    ImGui::TableNextColumn();
+    ImGui::TextColored(ImGui::ColorConvertU32ToFloat4(color), "%s", text.c_str());
+    return ImGui::IsItemHovered();
+}
+
 void row(const std::string& name, const std::string& help, bool highlighted) {
     const float start = ImGui::GetCursorPosX();
     ImGui::AlignTextToFramePadding();
@@ -60,12 +100,12 @@ void row(const std::string& name, const std::string& help, bool highlighted) {
 
 bool choose(const std::string& id, std::size_t& chosen, const std::vector<std::string>& names) {
     const auto count = static_cast<float>(names.size());
-    float spare = ImGui::GetContentRegionAvail().x - count;
-    for (const std::string& name : names) spare -= ImGui::CalcTextSize(name.c_str()).x;
+    float spare = ImGui::CalcItemWidth() + 1 - count;
+    for (std::size_t i = 0; i < names.size() && spare > 0; ++i) spare -= ImGui::CalcTextSize(names[i].c_str()).x;
     ImGui::PushID(id.c_str());
     bool changed = false;
     if (spare < 0.55F * em() * count || names.size() > 6 || names.empty()) {
-        changed = choose_from_list(chosen, names);
+        changed = choose_from_list("##list", chosen, names);
     } else {
         ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, ImVec2(0, ImGui::GetStyle().FramePadding.y));
         for (std::size_t i = 0; i < names.size(); ++i) {
@@ -154,6 +194,7 @@ void plate_clear_of(ImDrawList& list, glm::vec2 middle, glm::vec2 dot, const std
 }
 
 std::string number_text(double value, int digits) {
+    if (std::isnan(value)) return "NaN";
     return value == std::floor(value) && std::fabs(value) < 0x1p32 ? fmt::format("{:.0f}", value)
                                                                    : fmt::format("{:.{}g}", value, digits);
 }

@@ -2,6 +2,7 @@
 
 // The viewer's own controls and text. Lengths are in units of em(), so that they follow the display's scale.
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -23,17 +24,35 @@ inline constexpr std::array<ImU32, 4> channels{IM_COL32(255, 128, 120, 255), IM_
 }  // namespace colors
 
 inline float em() { return ImGui::GetFontSize(); }
+/// Pixels a unit.
+inline float density() { return ImGui::GetIO().DisplayFramebufferScale.x; }
+inline ImU32 channel_color(std::size_t channel, std::size_t count) {
+    return colors::channels.at(count == 1 ? 3 : channel);
+}
 inline float dot_radius() { return 0.3F * em(); }
+
+// All that is drawn over the canvas, and all that the pointer does to it, goes through overlay() and pointer_over().
+ImDrawList& overlay();
+/// Whether the pointer is in an area of the canvas, with no panel or list in between.
+bool pointer_over(Area area);
+/// Whether a button has just gone down and up there, with no drag.
+bool clicked(Area area, ImGuiMouseButton button = ImGuiMouseButton_Left);
+/// Whether the left button went down there, and is still down.
+bool held(Area area);
 
 /// A window that stays in its area. End it with ImGui::End().
 void begin_panel(const char* name, Area area, ImGuiWindowFlags more = 0);
 /// Wrapped to the window.
 void paragraph(const std::string& text, ImU32 color = colors::text);
 void heading(const std::string& text);
+/// The next cell of a table. Returns whether the pointer is on it.
+bool cell(const std::string& text, ImU32 color = colors::text);
 /// Starts a row with a name, and leaves the rest of its width to the next control.
 void row(const std::string& name, const std::string& help = {}, bool highlighted = false);
 
 // Each returns whether it changed the value.
+/// A long list can be searched, and opens at what is chosen.
+bool choose_from_list(const char* id, std::size_t& chosen, const std::vector<std::string>& names);
 /// Buttons side by side where they fit, and otherwise a list.
 bool choose(const std::string& id, std::size_t& chosen, const std::vector<std::string>& names);
 template <class T>
@@ -41,6 +60,14 @@ bool choose_value(const std::string& id, T& value, const std::vector<std::string
     auto index = static_cast<std::size_t>(value);
     const bool changed = choose(id, index, names);
     value = static_cast<T>(index);
+    return changed;
+}
+/// For a choice that is kept as its name. `shown` is the one that is in effect.
+inline bool choose_name(const std::string& id, std::string& name, std::string_view shown,
+                        const std::vector<std::string>& names) {
+    auto index = static_cast<std::size_t>(std::ranges::find(names, shown) - names.begin());
+    const bool changed = choose(id, index, names);
+    if (changed) name = names[index];
     return changed;
 }
 bool control(Parameter& parameter, bool highlighted = false);

@@ -21,6 +21,7 @@ fs::file_time_type time_of(const fs::path& path) {
 std::map<fs::path, fs::file_time_type> times_of(const KernelFile& file) {
     std::map<fs::path, fs::file_time_type> times;
     for (const fs::path& path : file.sources()) times.emplace(path, time_of(path));
+    for (const fs::path& path : file.inputs) times.emplace(path, time_of(path));
     return times;
 }
 

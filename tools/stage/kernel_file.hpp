@@ -15,6 +15,7 @@ struct KernelFile {
     std::filesystem::path path{};
     std::string_view built{};  ///< Its PTX as of the build, if it has any.
     CompileOptions options{};
+    std::vector<std::filesystem::path> inputs{};  ///< Other files whose saves count, such as a kernel's images.
 
     /// From the file as it is now.
     [[nodiscard]] std::string ptx() const;
@@ -25,7 +26,7 @@ struct KernelFile {
 /// A file of the samples that are installed with the program, by its path among them.
 KernelFile sample_kernels(const std::filesystem::path& file, std::string_view built);
 
-/// Counts the saves of kernel files, and of the headers that they include in quotes.
+/// Counts the saves of kernel files, of the headers that they include in quotes, and of their inputs.
 class SaveWatcher {
 public:
     unsigned revision(const KernelFile& file);

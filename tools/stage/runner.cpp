@@ -1,5 +1,7 @@
 #include "stage/runner.hpp"
 
+#include <algorithm>
+
 #include "inspector/failure.hpp"
 #include "support/text.hpp"
 
@@ -56,7 +58,17 @@ std::vector<Capture> Runner::launches(const std::string& image) {
         if (pass.may_write(target)) pass.capture_all(captures);
     });
     drawn_ = view;
+    traced_ = image;
     return captures;
+}
+
+std::vector<std::byte> Runner::read_buffer(const std::string& buffer) {
+    return stage_->listed_buffers().at(index_of(buffer, names_of(overview_.buffers), "buffer")).first->download();
+}
+
+std::optional<inspector::Origin> Runner::origin(const std::string& image) {
+    if (image == traced_ || std::ranges::count(overview_.images, image, &ImageDesc::name) == 0) return std::nullopt;
+    return inspector::Origin{sample_->subject.name, image};
 }
 
 bool Runner::recover(const Error& error) {
@@ -97,7 +109,8 @@ Context& Runner::context_for(const Settings& settings) {
 void Runner::load_kernels(unsigned revision) {
     const KernelFile& file = sample_->kernels;
     const auto load = [&](std::string_view ptx) {
-        return std::make_shared<const Module>(stage_->context().load_module(ptx, file.path.filename().string()));
+        return std::make_shared<const Program>(
+            Program{stage_->context().load_module(ptx, file.path.filename().string()), std::string(ptx)});
     };
     if (!last_good_ && !file.built.empty()) module_ = last_good_ = load(file.built);
     source_error_ = draw_error_ = std::nullopt;
@@ -147,6 +160,10 @@ void Runner::draw_or_go_back(const View& view, bool hurry) {
         overview_.report = stage_->report;
         overview_.images.clear();
         for (const Image* image : stage_->listed()) overview_.images.push_back(image->desc());
+        overview_.buffers.clear();
+        for (const auto& [buffer, info] : stage_->listed_buffers()) overview_.buffers.push_back(info);
+        overview_.inputs = stage_->inputs;
+        overview_.outputs = stage_->outputs;
     }
     drawn_ = view;
 }

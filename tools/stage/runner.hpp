@@ -29,6 +29,9 @@ public:
     inspector::Overview update(const inspector::Query& query) override;
     HostImage read(const std::string& image) override;
     std::vector<Capture> launches(const std::string& image) override;
+    std::vector<std::byte> read_buffer(const std::string& buffer) override;
+    /// Any listed image but the one that is explained, whose earlier contents are gone.
+    std::optional<inspector::Origin> origin(const std::string& image) override;
     bool recover(const Error& error) override;
 
 private:
@@ -53,11 +56,12 @@ private:
     const Sample* sample_ = nullptr;
     std::optional<Stage> stage_;
     std::optional<unsigned> revision_;
-    std::shared_ptr<const Module> module_;
-    std::shared_ptr<const Module> last_good_;
+    std::shared_ptr<const Program> module_;
+    std::shared_ptr<const Program> last_good_;
     std::optional<Error> source_error_;  ///< Of the newest version of the file, while an older one runs.
     std::optional<Error> draw_error_;
     std::optional<View> drawn_;  ///< Empty if the next update must draw.
+    std::string traced_;         ///< The image whose launches were last asked for.
     inspector::Overview overview_;
 };
 

@@ -46,6 +46,11 @@ void Stage::list(const Image& image) {
     if (std::ranges::find(listed_, &image) == listed_.end()) listed_.push_back(&image);
 }
 
+void Stage::list(const Buffer& buffer, NumberType element, std::vector<std::size_t> shape) {
+    listed_buffers_.emplace_back(&buffer,
+                                 inspector::BufferInfo{buffer.desc().name, buffer.size(), element, std::move(shape)});
+}
+
 const Pipeline& Stage::pipeline(const PipelineDesc& desc) {
     return keep(fmt::format("{} {}", fmt::ptr(desc.vertex.data()), fmt::ptr(desc.fragment.data())),
                 [&] { return Pipeline::create(context_, desc); });
@@ -53,7 +58,7 @@ const Pipeline& Stage::pipeline(const PipelineDesc& desc) {
 
 const Kernel& Stage::kernel(const std::string& name) {
     Kernel& kernel = kernels_[name];
-    if (!kernel) kernel = module_->kernel(name);
+    if (!kernel) kernel = module().kernel(name);
     return kernel;
 }
 
@@ -81,15 +86,18 @@ const Image& Stage::full_or_draft(const std::string& step, const Image& image) {
     return small;
 }
 
-void Stage::use(std::shared_ptr<const Module> module) {
-    module_ = std::move(module);
+void Stage::use(std::shared_ptr<const Program> program) {
+    program_ = std::move(program);
     kernels_.clear();
     forget_kernels();
 }
 
 void Stage::begin(bool hurry) {
     report = {};
+    inputs.clear();
+    outputs.clear();
     listed_.clear();
+    listed_buffers_.clear();
     hurry_ = hurry;
     for (auto& [name, step] : steps_) step.drafted = false;
 }

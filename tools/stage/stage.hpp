@@ -6,10 +6,16 @@
 #include <string>
 #include <vector>
 
-#include "inspector/report.hpp"
+#include "inspector/source.hpp"
 #include "texelink/render/renderer.hpp"
 
 namespace texelink::stage {
+
+/// A module, with the text that it was loaded from.
+struct Program {
+    Module module;
+    std::string ptx;
+};
 
 /// Keeps a sample's objects from one picture to the next, so that a sample is one function, and carries its report.
 /// It records nothing: the sample does that, in a Frame.
@@ -25,6 +31,9 @@ public:
     [[nodiscard]] Context& context() const { return context_; }
     [[nodiscard]] Renderer& renderer() { return renderer_; }
     inspector::Report report;
+    /// The names of listed images and buffers, for a sample that wants thumbnails of what it reads and writes.
+    std::vector<std::string> inputs;
+    std::vector<std::string> outputs;
 
     // Objects. Each is made on first use. Those that are asked for during a picture are the ones the inspector lists.
     /// Known by its name, and made anew if the rest changes.
@@ -37,8 +46,11 @@ public:
     const Image& asset(const std::string& file, VkFormat format);
     const Image& texture(const std::string& file, VkFormat format) { return load(file, format, Transport::none); }
     void list(const Image& image);
+    /// It is shown as a tensor, and its name must be no other's.
+    void list(const Buffer& buffer, NumberType element = {}, std::vector<std::size_t> shape = {});
     const Pipeline& pipeline(const PipelineDesc& desc);
-    [[nodiscard]] const Module& module() const { return *module_; }
+    [[nodiscard]] const Module& module() const { return program_->module; }
+    [[nodiscard]] const std::string& ptx() const { return program_->ptx; }
     const Kernel& kernel(const std::string& name);
     template <class Make>
     auto& keep(const std::string& name, Make make) {
@@ -55,7 +67,7 @@ public:
     const Image& full_or_draft(const std::string& step, const Image& image);
 
     // For whoever runs the sample.
-    void use(std::shared_ptr<const Module> module);
+    void use(std::shared_ptr<const Program> program);
     void begin(bool hurry);
     void note_kernels(const std::string& step) { steps_[step].kernels = true; }
     /// Waits for the sample's frame, and adds its times to the report.
@@ -64,6 +76,8 @@ public:
     void forget();
     void forget_kernels();
     [[nodiscard]] const std::vector<const Image*>& listed() const { return listed_; }
+    using ListedBuffer = std::pair<const Buffer*, inspector::BufferInfo>;
+    [[nodiscard]] const std::vector<ListedBuffer>& listed_buffers() const { return listed_buffers_; }
 
 private:
     struct Step {
@@ -78,11 +92,12 @@ private:
 
     Context& context_;
     Renderer renderer_;
-    std::shared_ptr<const Module> module_;
+    std::shared_ptr<const Program> program_;
     std::map<std::string, Kernel> kernels_;
     std::map<std::string, Image> images_;
     std::map<std::string, std::shared_ptr<void>> kept_;
     std::vector<const Image*> listed_;
+    std::vector<ListedBuffer> listed_buffers_;
     std::map<std::string, Step> steps_;
     bool hurry_ = false;
 };

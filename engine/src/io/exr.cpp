@@ -17,6 +17,7 @@
 #include "io/codecs.hpp"
 #include "io/exr_channels.hpp"
 #include "io/exr_placement.hpp"
+#include "texelink/io/exr_layers.hpp"
 
 namespace texelink::io {
 namespace {
@@ -277,3 +278,27 @@ EncodedImage encode_exr(const HostImage& image) {
 }
 
 }  // namespace texelink::io
+
+std::vector<std::string> texelink::exr_layers(const std::filesystem::path& path) try {
+    Imf::StdIFStream stream(path.c_str());
+    const Imf::MultiPartInputFile file = io::opened(stream);
+    const auto is_colour = [](const std::string& name) {
+        return name == "R" || name == "G" || name == "B" || name == "A";
+    };
+    std::vector<std::string> all;
+    for (int part = 0; part < file.parts(); ++part) {
+        const Imf::Header& header = file.header(part);
+        std::vector<std::string> names = io::layer_names(io::channels_of(header));
+        const bool has_picture = std::erase_if(names, is_colour) > 0;
+        if (file.parts() > 1 && header.hasName()) {
+            if (!has_picture && names.size() == 1) names.clear();
+            if (has_picture || names.empty()) all.push_back(header.name());
+        }
+        for (const std::string& name : names) {
+            if (std::ranges::count(all, name) == 0) all.push_back(name);
+        }
+    }
+    return all;
+} catch (const Iex::BaseExc& error) {
+    fail(ErrorCode::file, "{}: bad OpenEXR, damaged or cut short: {}", path.string(), error.what());
+}

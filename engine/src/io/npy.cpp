@@ -34,6 +34,15 @@ constexpr std::array<ElementType, 12> element_types{{
     {"f8", "float64", 8, ChannelType::sfloat},
 }};
 
+/// What ml_dtypes writes for bfloat16 and the 8-bit floats. They can be arrays, but not images.
+constexpr std::array<ElementType, 3> opaque_types{{
+    {"V1", "void8", 1, ChannelType::uint},
+    {"V2", "void16", 2, ChannelType::uint},
+    {"f1", "float8", 1, ChannelType::sfloat},
+}};
+/// NumPy's own limit.
+constexpr std::size_t most_axes = 64;
+
 struct Header {
     std::string_view descr;
     bool fortran = false;
@@ -101,7 +110,7 @@ Header read_header(ByteReader& file) {
         } else if (key == "shape") {
             text.expect("(");
             text.each_until(")", [&] {
-                if (header.shape.size() == 4) fail(ErrorCode::unsupported, "an array of over 4 axes is not an image");
+                if (header.shape.size() == most_axes) file.reject("the array has over {} axes", most_axes);
                 header.shape.push_back(text.size());
             });
         } else {
@@ -109,18 +118,24 @@ Header read_header(ByteReader& file) {
         }
     });
     if (header.descr.empty()) file.reject("the header gives no element type");
-    if (header.shape.empty()) file.reject("the array has no axes");
     return header;
 }
 
+std::string_view code_of(std::string_view descr) { return descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0); }
+
 const ElementType& element_type(std::string_view descr) {
-    const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+    const std::string_view code = code_of(descr);
     const auto found = std::ranges::find(element_types, code, &ElementType::code);
     if (found != element_types.end()) return *found;
     const std::string_view kind = code.starts_with('c') ? "complex " : "";
     fail(ErrorCode::unsupported, "NumPy's {}type '{}' cannot be read; these can: {}",
          code.starts_with('O') ? "pickled object " : kind, printable(descr),
          join(element_types, [](const ElementType& type) { return type.name; }));
+}
+
+const ElementType& array_element_type(std::string_view descr) {
+    const auto opaque = std::ranges::find(opaque_types, code_of(descr), &ElementType::code);
+    return opaque != opaque_types.end() ? *opaque : element_type(descr);
 }
 
 /// Whether three axes are slices, height and width, and not height, width and channels.
@@ -184,6 +199,7 @@ std::uint32_t narrowed(std::uint64_t element, ChannelType type, std::size_t& rou
 
 NumberType number_type(const ElementType& element) {
     const auto size = static_cast<std::uint32_t>(element.size);
+    if (element.code.starts_with('V')) return {NumberType::Kind::unknown, size};
     if (element.type == ChannelType::sfloat) return {NumberType::Kind::floating, size};
     if (element.type == ChannelType::sint) return {NumberType::Kind::signed_integer, size};
     return {NumberType::Kind::unsigned_integer, size};
@@ -206,7 +222,7 @@ char letter_of(NumberType::Kind kind) {
     case NumberType::Kind::unsigned_integer: return 'u';
     case NumberType::Kind::unknown: break;
     }
-    return '?';
+    return 'V';
 }
 
 std::vector<std::byte> file_of(NumberType element, std::span<const std::size_t> shape,
@@ -216,10 +232,12 @@ std::vector<std::byte> file_of(NumberType element, std::span<const std::size_t> 
         fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}", element.size == 1 ? '|' : '<',
                     letter_of(element.kind), element.size, sizes, shape.size() == 1 ? "," : "");
     // The elements start at a multiple of 64.
-    constexpr char length = 128 - 10;
-    if (header.size() >= length) fail(ErrorCode::invalid_argument, "the shape ({}) has too many axes", sizes);
+    if (shape.size() > most_axes) fail(ErrorCode::invalid_argument, "the shape ({}) has too many axes", sizes);
+    constexpr std::size_t preamble = 10;
+    const std::size_t length = std::max<std::size_t>((preamble + header.size()) / 64 + 1, 2) * 64 - preamble;
     header.resize(length - 1, ' ');
-    header = std::string("\x93NUMPY\x01") + '\0' + length + '\0' + header + '\n';
+    const std::string version_and_length{1, 0, static_cast<char>(length & 0xff), static_cast<char>(length >> 8)};
+    header = "\x93NUMPY" + version_and_length + header + '\n';
     std::vector<std::byte> file(header.size() + elements.size());
     const auto after_header = std::ranges::copy(std::as_bytes(std::span(header)), file.begin()).out;
     std::ranges::copy(elements, after_header);
@@ -231,6 +249,8 @@ std::vector<std::byte> file_of(NumberType element, std::span<const std::size_t> 
 Decoded decode_npy(std::span<const std::byte> bytes, const ImageLayout& layout) {
     ByteReader file(bytes, "NumPy file");
     const Header header = read_header(file);
+    if (header.shape.empty()) file.reject("the array has no axes");
+    if (header.shape.size() > 4) fail(ErrorCode::unsupported, "an array of over 4 axes is not an image");
     const ElementType& element = element_type(header.descr);
     const bool stack = is_stack(header.shape, layout);
     const Axes<std::uint32_t> sizes = sizes_of(header.shape, stack);
@@ -315,7 +335,7 @@ namespace texelink {
 HostArray decode_array(std::span<const std::byte> bytes) {
     io::ByteReader file(bytes, "NumPy file");
     const io::Header header = io::read_header(file);
-    const io::ElementType& element = io::element_type(header.descr);
+    const io::ElementType& element = io::array_element_type(header.descr);
     std::size_t count = 1;
     // The bound keeps the product from overflowing, and is still too many for the file.
     for (const std::size_t size : header.shape) count = std::min(count, bytes.size()) * size;
@@ -335,7 +355,7 @@ HostArray decode_array(std::span<const std::byte> bytes) {
 
 std::vector<std::byte> encode_array(const HostArray& array) {
     const auto fits = [&](const io::ElementType& type) { return io::number_type(type) == array.element; };
-    if (std::ranges::none_of(io::element_types, fits))
+    if (std::ranges::none_of(io::element_types, fits) && std::ranges::none_of(io::opaque_types, fits))
         fail(ErrorCode::invalid_argument, "NumPy has no such element of {} bytes", array.element.size);
     std::size_t size = array.element.size;
     for (const std::size_t length : array.shape) size *= length;

@@ -18,7 +18,8 @@ struct HostArray {
     std::vector<std::byte> bytes{};  ///< Little-endian, with the last axis running fastest.
 };
 
-/// From the contents of a .npy file of up to four axes. Elements keep their type, but bool counts as uint8.
+/// From the contents of a .npy file. Elements keep their type, but bool counts as uint8. Those of one or two bytes that
+/// NumPy has no type for, such as bfloat16, are of an unknown kind.
 HostArray decode_array(std::span<const std::byte> bytes);
 
 /// The contents of a .npy file. Throws unless the bytes are as many as the element and the shape say.
