@@ -65,8 +65,8 @@ settle unpicked
 
 # The input's thumbnail, the Preview tab, a mirror across and down, a region, and then its values as a file.
 click 380 375
-click 275 45
-click 225 152
+click 270 46
+click 215 146
 xdotool mousemove --window "$window" 540 150 keydown shift sleep 0.3 mousedown 1 sleep 0.3 \
     mousemove --window "$window" 580 175 sleep 0.3 mouseup 1 keyup shift
 settle previewed

@@ -93,7 +93,7 @@ void value_figures(Look& look, Inspector& inspector) {
     }
     const Figures& shown = found->shown;
     const bool odd = shown.nan + shown.infinite > 0;
-    paragraph(fmt::format("{} NaN, {} infinite, {} negative{}", shown.nan, shown.infinite, shown.negative,
+    paragraph(fmt::format("{} negative, {} NaN, {} infinite{}", shown.negative, shown.nan, shown.infinite,
                           odd ? ". J goes there." : ""),
               odd ? colors::alarm : colors::dim);
     if (hidden > 0) paragraph(fmt::format("{} NaN or infinite in other channels", hidden), colors::alarm);

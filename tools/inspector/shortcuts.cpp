@@ -39,7 +39,7 @@ constexpr auto shortcuts = std::to_array<Shortcut>({
     {"E  Shift+E", "Exposure up or down"},
     {"N", "Fit the range"},
     {"M  Shift+M", "Mark NaN and infinity; negatives"},
-    {"J  Shift+J", "The next or last NaN or infinity"},
+    {"J  Shift+J", "The next or previous NaN or Inf"},
     {"K", "The largest error, then the next"},
     {"Hold X", "Flip to the other image"},
     {"U", "Go back from a followed tap"},

@@ -35,6 +35,9 @@ void set_style(float scale) {
     paint({ImGuiCol_FrameBgHovered, ImGuiCol_FrameBgActive, ImGuiCol_ButtonHovered, ImGuiCol_HeaderHovered},
           {1, 1, 1, 0.18F});
     paint({ImGuiCol_SliderGrab, ImGuiCol_SliderGrabActive, ImGuiCol_ScrollbarBg}, {0, 0, 0, 0});
+#if IMGUI_VERSION_NUM >= 19280
+    paint({ImGuiCol_CheckboxSelectedBg}, {1, 1, 1, 0.09F});
+#endif
     paint({ImGuiCol_Separator}, {1, 1, 1, 0.12F});
     paint({ImGuiCol_TableRowBgAlt}, {1, 1, 1, 0.04F});
     paint({ImGuiCol_CheckMark, ImGuiCol_HeaderActive, ImGuiCol_ButtonActive}, {0.85F, 0.52F, 0.18F, 1});

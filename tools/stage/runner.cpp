@@ -50,12 +50,15 @@ HostImage Runner::read(const std::string& image) { return image_named(image).dow
 
 // Capturing waits for each launch, so it is a drawing of its own, whose times are not reported.
 std::vector<Capture> Runner::launches(const std::string& image) {
-    const Image& target = image_named(image);
+    const Image* target = &image_named(image);
     const View view = drawn_.value();
     std::vector<Capture> captures;
     stage_->forget_kernels();
     draw(view, false, [&](ComputePass& pass) {
-        if (pass.may_write(target)) pass.capture_all(captures);
+        // The drawing may have made the image anew, from a file that has just changed.
+        const auto has_name = [&](const Image* listed) { return listed->desc().name == image; };
+        const auto now = std::ranges::find_if(stage_->listed(), has_name);
+        if (pass.may_write(now != stage_->listed().end() ? **now : *target)) pass.capture_all(captures);
     });
     drawn_ = view;
     traced_ = image;
