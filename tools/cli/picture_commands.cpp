@@ -112,10 +112,7 @@ int view(const Common& common, const KernelCommand& subject, const RenderCommand
     const OpenedCapture capture = open_capture(common, subject, look.capture, names_file(subject.file));
     auto [samples, state, scene_files] = opening_of(subject, look, capture, true);
     // A file that cannot be read at the start is bad usage, not something to show.
-    for (const std::string& file : state.files) {
-        ImageSource unreported;
-        static_cast<void>(Spec(file, image_keys()).read(&unreported));
-    }
+    state.open_files();
     // First, so that a missing display is reported before any driver is loaded.
     const Window window("texelink", size_of(look));
     Context context = Context::create(common.context);

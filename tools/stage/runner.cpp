@@ -1,5 +1,7 @@
 #include "stage/runner.hpp"
 
+#include <algorithm>
+
 #include "inspector/failure.hpp"
 #include "support/text.hpp"
 
@@ -49,15 +51,28 @@ HostImage Runner::read(const std::string& image) { return image_named(image).dow
 
 // Capturing waits for each launch, so it is a drawing of its own, whose times are not reported.
 std::vector<Capture> Runner::launches(const std::string& image) {
-    const Image& target = image_named(image);
+    const Image* target = &image_named(image);
     const View view = drawn_.value();
     std::vector<Capture> captures;
     stage_->forget_kernels();
     draw(view, false, [&](ComputePass& pass) {
-        if (pass.may_write(target)) pass.capture_all(captures);
+        // The drawing may have made the image anew, from a file that has just changed.
+        const auto has_name = [&](const Image* listed) { return listed->desc().name == image; };
+        const auto now = std::ranges::find_if(stage_->listed(), has_name);
+        if (pass.may_write(now != stage_->listed().end() ? **now : *target)) pass.capture_all(captures);
     });
     drawn_ = view;
+    traced_ = image;
     return captures;
+}
+
+std::vector<std::byte> Runner::read_buffer(const std::string& buffer) {
+    return stage_->listed_buffers().at(index_of(buffer, names_of(overview_.buffers), "buffer")).first->download();
+}
+
+std::optional<inspector::Origin> Runner::origin(const std::string& image) {
+    if (image == traced_ || std::ranges::count(overview_.images, image, &ImageDesc::name) == 0) return std::nullopt;
+    return inspector::Origin{sample_->subject.name, image};
 }
 
 bool Runner::recover(const Error& error) {
@@ -98,7 +113,8 @@ Context& Runner::context_for(const Settings& settings) {
 void Runner::load_kernels(unsigned revision) {
     const KernelFile& file = sample_->kernels;
     const auto load = [&](std::string_view ptx) {
-        return std::make_shared<const Module>(stage_->context().load_module(ptx, file.path.filename().string()));
+        return std::make_shared<const Program>(
+            Program{stage_->context().load_module(ptx, file.path.filename().string()), std::string(ptx)});
     };
     if (!last_good_ && !file.built.empty()) module_ = last_good_ = load(file.built);
     source_error_ = draw_error_ = std::nullopt;
@@ -149,6 +165,10 @@ void Runner::draw_or_go_back(const View& view, bool hurry) {
         overview_.report = stage_->report;
         overview_.images.clear();
         for (const Image* image : stage_->listed()) overview_.images.push_back(image->desc());
+        overview_.buffers.clear();
+        for (const auto& [buffer, info] : stage_->listed_buffers()) overview_.buffers.push_back(info);
+        overview_.inputs = stage_->inputs;
+        overview_.outputs = stage_->outputs;
     }
     drawn_ = view;
 }
