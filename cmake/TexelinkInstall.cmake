@@ -16,7 +16,7 @@ foreach(part IN LISTS texelink_parts)
 endforeach()
 install(DIRECTORY engine/include/texelink cuda/texelink shaders/texelink DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES LICENSE README.md assets/Inter-LICENSE.txt DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 set(find_private_packages TRUE)
 if(BUILD_SHARED_LIBS OR TEXELINK_TOOL_PREFIX)
@@ -25,7 +25,7 @@ endif()
 configure_package_config_file(cmake/texelink-config.cmake.in texelink-config.cmake
     INSTALL_DESTINATION ${package_dir} PATH_VARS CMAKE_INSTALL_INCLUDEDIR carried_dir)
 write_basic_package_version_file(texelink-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/EmbedFile.cmake cmake/FindTexelinkZstd.cmake cmake/TexelinkEmbed.cmake
+install(FILES cmake/EmbedFile.cmake cmake/FindImGui.cmake cmake/FindTexelinkZstd.cmake cmake/TexelinkEmbed.cmake
               ${PROJECT_BINARY_DIR}/texelink-config.cmake ${PROJECT_BINARY_DIR}/texelink-config-version.cmake DESTINATION ${package_dir})
 
 if(TEXELINK_BUILD_PROGRAM)

@@ -32,6 +32,7 @@ add_part(core
     src/base/narrow_names.cpp
     src/base/nvidia_setup.cpp
     src/base/platform.cpp
+    src/base/profiler.cpp
     src/base/sampler_rules.cpp
     src/base/staged_file.cpp
     src/cpu/checks/checks.cpp
@@ -85,9 +86,12 @@ add_part(core
     src/driver/releases.cpp
     src/driver/resources.cpp
     src/inspect/capture.cpp
+    src/inspect/census.cpp
     src/inspect/explain.cpp
     src/inspect/explain_text.cpp
+    src/inspect/monitor.cpp
     src/inspect/replay.cpp
+    src/inspect/tracing.cpp
     src/interop/arguments.cpp
     src/interop/bridge.cpp
     src/interop/buffer.cpp
@@ -119,6 +123,7 @@ add_part(core
     src/interop/passes.cpp
     src/interop/placement.cpp
     src/interop/queue.cpp
+    src/interop/readback.cpp
     src/interop/resource.cpp
     src/interop/retirement.cpp
     src/interop/stand_in.cpp

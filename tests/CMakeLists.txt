@@ -64,6 +64,7 @@ add_executable(texelink-tests
     interop/handoff_test.cpp
     interop/in_queue_test.cpp
     interop/memory_test.cpp
+    interop/monitor_test.cpp
     io/conversion_test.cpp
     io/cube_test.cpp
     io/exr_test.cpp
@@ -75,6 +76,7 @@ add_executable(texelink-tests
     numeric/kernel_test.cpp
     numeric/narrow_test.cpp
     ptx/parser_test.cpp
+    render/display_test.cpp
     render/renderer_test.cpp)
 target_link_libraries(texelink-tests PRIVATE texelink_conformance OpenEXR::OpenEXR ZLIB::ZLIB)
 
@@ -86,8 +88,9 @@ add_executable(texelink-tool-tests
     cli/run_test.cpp
     screenshots/gallery_test.cpp
     screenshots/screenshot_test.cpp
+    inspector/live_test.cpp
     inspector/viewer_test.cpp)
-target_link_libraries(texelink-tool-tests PRIVATE texelink_cli OpenEXR::OpenEXR ZLIB::ZLIB)
+target_link_libraries(texelink-tool-tests PRIVATE texelink_cli imgui::imgui OpenEXR::OpenEXR ZLIB::ZLIB)
 
 foreach(tests texelink-library-tests texelink-tests texelink-tool-tests)
     target_link_libraries(${tests} PRIVATE texelink_harness)
@@ -108,6 +111,7 @@ if(TARGET embed)
     add_dependencies(texelink-tests embed)
 endif()
 add_manual_tests(texelink-tool-tests)
+add_dependencies(texelink-tool-tests ripples)
 compile_apart(-O2 numeric/narrow_test.cpp)
 set_source_files_properties(harness/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 

@@ -23,28 +23,6 @@ function(add_tool name)
     target_precompile_headers(texelink_${name} REUSE_FROM texelink_support)
 endfunction()
 
-add_tool(inspector
-    inspector/canvas.cpp
-    inspector/explain_panel.cpp
-    inspector/inspector.cpp
-    inspector/look.cpp
-    inspector/reader.cpp
-    inspector/readouts.cpp
-    inspector/saving.cpp
-    inspector/screen.cpp
-    inspector/screenshot.cpp
-    inspector/settings.cpp
-    inspector/sheet.cpp
-    inspector/shortcuts.cpp
-    inspector/sidebar.cpp
-    inspector/state.cpp
-    inspector/ui.cpp
-    inspector/viewer.cpp
-    inspector/widgets.cpp
-    inspector/worker.cpp)
-target_link_libraries(texelink_inspector PUBLIC texelink::render PRIVATE glfw imgui::imgui)
-texelink_add_shaders(texelink_inspector inspector/canvas.frag inspector/ui.frag inspector/ui.vert)
-
 add_tool(stage
     stage/kernel_file.cpp
     stage/runner.cpp
@@ -80,7 +58,7 @@ add_tool(bench
     bench/interop.cpp
     bench/jobs.cpp
     bench/race.cpp)
-target_link_libraries(texelink_bench PUBLIC texelink::render)
+target_link_libraries(texelink_bench PUBLIC texelink::inspector)
 texelink_add_kernels(texelink_bench bench/jobs.cu)
 texelink_add_kernels(texelink_bench bench/overhead.cu ARCHITECTURES 89)
 foreach(job blur cube gather mandelbrot march match nothing tone_map trilinear warp warp_floats)

@@ -45,6 +45,7 @@ nav:
       - docs/in-queue.md
       - docs/cuda-code.md
       - docs/screenshots.md
+      - docs/live.md
   - Writing kernels:
       - docs/kernels.md
       - Engine formats: docs/formats.md

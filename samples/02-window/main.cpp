@@ -22,7 +22,7 @@ struct Pose {
 
 void show(int frame_limit) {
     const texelink::Window window("triangle", {640, 480});
-    auto context = texelink::Context::create({.instance_extensions = window.vulkan_extensions()});
+    auto context = window.create_context();
     texelink::Swapchain swapchain = window.create_swapchain(context);
     auto renderer = texelink::Renderer::create(context);
 

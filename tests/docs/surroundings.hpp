@@ -8,8 +8,10 @@
 #include <iostream>
 #include <mutex>
 
+#include "texelink/inspector.hpp"
 #include "texelink/io/image_file.hpp"
 #include "texelink/io/screenshot.hpp"
+#include "texelink/monitor.hpp"
 #include "texelink/render/camera.hpp"
 #include "texelink/render/mesh.hpp"
 #include "texelink/render/renderer.hpp"
@@ -39,6 +41,7 @@ extern Kernel kernel;
 extern ComputePass& pass;
 extern Renderer renderer;
 extern Swapchain swapchain;
+extern LiveInspector live;
 extern std::span<const std::uint32_t> mesh_vert_spv;
 extern std::span<const std::uint32_t> mesh_frag_spv;
 
@@ -60,5 +63,9 @@ bool my_graph_exists();
 void my_begin_capture(CUstream_st* stream);
 void my_end_capture(CUstream_st* stream);
 void my_launch_graph(CUstream_st* stream);
+bool my_frame();
+bool my_key_was_pressed();
+HostImage my_training_step();
+std::uint64_t my_texture_from(std::span<const std::byte> rgba, std::uint32_t width, std::uint32_t height);
 
 }  // namespace texelink::examples

@@ -6,12 +6,14 @@
 #include "double/double.hpp"
 #include "driver/api.hpp"
 #include "harness/counting.hpp"
+#include "harness/polling.hpp"
 #include "interop/core.hpp"
 #include "interop/resource.hpp"
 #include "paint.frag.spv.hpp"
 #include "placed.vert.spv.hpp"
 #include "programs.ptx.hpp"
 
+#include "texelink/monitor.hpp"
 #include "texelink/render/camera.hpp"
 #include "texelink/render/mesh.hpp"
 #include "texelink/render/renderer.hpp"
@@ -76,6 +78,33 @@ private:
     VkDeviceQueueCreateInfo queue_{
         .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1, .pQueuePriorities = &priority_};
 };
+
+EXECUTOR_TEST("a monitor copies an image in the application's own commands, and never waits for them") {
+    Application application(rig);
+    Context context = Context::adopt(application.device, application.options);
+    const Kernel kernel = adder(context);
+    const Image image = context.create_image(counts());
+    Monitor monitor(context);
+    monitor.start();
+    vulkan::Recording before(*application.submitter);
+    Handoff handoff = context.release(before.get(), {writes(image)});
+    std::future<Monitor::Contents> coming = monitor.read("counts");
+    monitor.poll();
+    before.submit({}, std::array{handoff.release_signal()});
+    handoff.submitted();
+    handoff.compute(adding(kernel, image, 5));
+    vulkan::Recording after(*application.submitter);
+    const TimelinePoint done = handoff.acquire(after.get());
+
+    // With its acquire still to be submitted, the image is not yet Vulkan's.
+    std::future<Monitor::Contents> early = monitor.read("counts");
+    for (int i = 0; i < 3; ++i) monitor.poll();
+    CHECK(coming.wait_for(std::chrono::milliseconds(20)) == std::future_status::timeout);
+    CHECK(early.wait_for(std::chrono::seconds(0)) == std::future_status::timeout);
+    after.submit(std::array{done});
+    for (auto* future : {&coming, &early})
+        CHECK(after_frames(std::move(*future), [&] { monitor.poll(); }).image->get({32, 8})[0] == 5);
+}
 
 EXECUTOR_TEST("an adopted device runs hand-offs in the application's submits, by each transport and wait mode") {
     for (const WaitMode mode : {WaitMode::automatic, WaitMode::host}) {

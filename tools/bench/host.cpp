@@ -7,6 +7,7 @@
 
 #include "bench/jobs.hpp"
 #include "nothing.comp.spv.hpp"
+#include "texelink/inspector.hpp"
 #include "texelink/narrow.hpp"
 
 namespace texelink::cli {
@@ -50,6 +51,24 @@ Measurement launch(const Track& track) {
             track.race(with_kernel, [&] { renderer.begin_frame().dispatch(shader, {}, {}); }, 200)};
 }
 
+Measurement closed_inspector(const Track& track) {
+    std::array contexts{Context::create(track.options), Context::create(track.options)};
+    JobFrames watched(contexts[0], warp_job(), track.frame(270));
+    JobFrames alone(contexts[1], warp_job(), track.frame(270));
+    LiveInspector inspector(contexts[0]);
+    const auto with_inspector = [&] {
+        watched.with_kernel();
+        inspector.update_window();
+        contexts[0].wait();
+    };
+    const auto without = [&] {
+        alone.with_kernel();
+        contexts[1].wait();
+    };
+    return {"a small frame of the warp, with a closed inspector", "the same in a context that has none",
+            track.race(with_inspector, without, 20), disagreement(watched.result.download(), alone.result.download())};
+}
+
 Measurement e4m3(const Track& track) {
     std::vector<float> values((std::size_t{1} << 22) / track.shrink);
     std::mt19937 engine(1);
@@ -74,6 +93,7 @@ std::vector<Benchmark> host_benchmarks() {
     return {{"cores", cores, cpu, 1.8},
             {"pixels", pixels, cpu, 10.0 / 11},
             {"launch", launch},
+            {"inspector", closed_inspector, nothing, 0.99},
             {"e4m3", e4m3, nothing, 10}};
 }
 

@@ -6,12 +6,6 @@
 
 #include <glm/vec2.hpp>
 
-#if __has_include(<imgui_impl_glfw.h>)
-#include <imgui_impl_glfw.h>
-#else
-#include <backends/imgui_impl_glfw.h>
-#endif
-
 namespace texelink::inspector {
 
 inline ImVec2 im(glm::vec2 v) { return {v.x, v.y}; }

@@ -9,14 +9,14 @@
 
 namespace texelink::inspector {
 
-Screen::Screen(Context& context, const Source& source, State& state, GLFWwindow* window, float scale)
+Screen::Screen(Context& context, const Source& source, State& state, Desk* desk, float scale)
     : context_(context),
       source_(source),
       state_(state),
-      window_(window),
-      ui_(context, window, scale),
+      desk_(desk),
+      ui_(context, desk, scale),
       canvas_(context),
-      inspector_(window == nullptr) {}
+      inspector_(desk == nullptr) {}
 
 void Screen::sidebar(const Result& result, Area area) {
     begin_panel("sidebar", area, ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
@@ -47,7 +47,7 @@ void Screen::sidebar(const Result& result, Area area) {
     };
     button("Screenshot", 's', "Saves the window as a PNG");
     button("Raw", 'S', "Saves the image's bytes, with all layers and levels");
-    button("Command", 'c', "Copies the render command for this view");
+    if (offers_command) button("Command", 'c', "Copies the render command for this view");
     button("Keys", '?', "Lists the shortcuts");
     footer_height_ = ImGui::GetCursorPosY() - footer_top;
     ImGui::End();
@@ -58,9 +58,11 @@ void Screen::update(Extent size, const Result& given, const Input& input, double
     size_ = size;
     ui_.begin(size);
     Look& look = state_.look;
-    for (const char32_t key : ImGui::GetIO().WantTextInput ? U"" : input.typed) press(key, given);
+    for (const char32_t key : ImGui::GetIO().WantTextInput ? U"" : input.typed) {
+        if (key != 'c' || offers_command) press(key, given);
+    }
     const Result& result = given.request.subject == state_.subject.name ? given : none;
-    if (window_ != nullptr) look.flipped = input.flip_held;
+    if (desk_ != nullptr) look.flipped = input.flip_held;
     if (input.flip_held && !look.with.empty()) look.compare = Comparison::flip;
     if (message_age_.milliseconds() > 4000) message_.clear();
 
@@ -86,12 +88,12 @@ void Screen::update(Extent size, const Result& given, const Input& input, double
         status_bar(inspector_, message_, busy_milliseconds, {{side, bottom}, whole});
     }
     if (look.panel == Panel::keys) shortcut_overlay(over);
-    Ui::end();
+    ui_.end();
     try {
         canvas_.show(std::move(panes));
         canvas_error_.clear();
     } catch (const Error& error) {
-        if (window_ == nullptr) throw;
+        if (desk_ == nullptr) throw;
         canvas_error_ = error.what();
     }
 }
@@ -100,7 +102,7 @@ const Image& Screen::draw(Frame& frame) {
     if (!image_ || image_.extent() != size_)
         image_ = context_.create_image({.extent = size_, .transport = Transport::none, .name = "screen"});
     frame.render({.color = &image_, .clear = {{0.055F, 0.058F, 0.07F, 1}}}, [&](RenderPass& pass) {
-        canvas_.draw(pass, ImGui::GetIO().DisplayFramebufferScale.x);
+        canvas_.draw(pass, 1);
         ui_.draw(pass);
     });
     return image_;
@@ -121,6 +123,7 @@ Request Screen::request() const {
 }
 
 bool Screen::restless() const {
+    ui_.make_current();
     return inspector_.working() || !message_.empty() || ImGui::IsAnyMouseDown() || ImGui::GetIO().WantTextInput;
 }
 

@@ -6,27 +6,18 @@
 
 namespace texelink::inspector {
 
-/// Keys with no character, beside those that are typed.
-namespace keys {
-enum : char32_t { escape = 0x110000, tab, up, down, left, right, page_up, page_down };
-}
-
-/// What came from the keyboard since the last frame.
-struct Input {
-    std::u32string typed;
-    bool flip_held = false;
-};
-
 /// The whole interface, with or without a window.
 class Screen {
 public:
-    /// `window` may be null. `scale` is pixels for each pixel of an ordinary display.
-    Screen(Context& context, const Source& source, State& state, GLFWwindow* window, float scale);
+    /// `desk` is null for a screenshot. `scale` is pixels for each pixel of an ordinary display; 0 follows the desk's.
+    Screen(Context& context, const Source& source, State& state, Desk* desk, float scale);
 
     bool quit = false;
+    bool offers_command = true;  ///< Whether a `render` command can show the same.
 
     /// Builds a frame of the interface, which may change the state.
     void update(Extent size, const Result& given, const Input& input = {}, double busy_milliseconds = 0);
+    /// This and finish() leave Dear ImGui alone, so another thread may call them between two updates.
     const Image& draw(Frame& frame);
     /// After the frame is submitted: saves a screenshot if one was asked for.
     void finish();
@@ -56,7 +47,7 @@ private:
     Context& context_;
     const Source& source_;
     State& state_;
-    GLFWwindow* window_;
+    Desk* desk_;
     Ui ui_;
     Canvas canvas_;
     Inspector inspector_;

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <numeric>
 #include <utility>
 
-#include "inspector/imgui_compat.hpp"
-#include "support/assets.hpp"
-#include "texelink/io/files.hpp"
+#include "font.hpp"
+#include "inspector/imgui_input.hpp"
+#include "support/text.hpp"
 #include "ui.frag.spv.hpp"
 #include "ui.vert.spv.hpp"
 
@@ -42,12 +43,12 @@ void set_style(float scale) {
 }
 
 Image load_font(Context& context, float scale) {
-    std::vector<std::byte> file = read_file(asset_path("Inter-Medium.otf"));
-    // The atlas frees this copy.
-    void* owned = ImGui::MemAlloc(file.size());
-    std::ranges::copy(file, static_cast<std::byte*>(owned));
     ImFontAtlas& atlas = *ImGui::GetIO().Fonts;
-    atlas.AddFontFromMemoryTTF(owned, static_cast<int>(file.size()), std::round(font_pixels * scale));
+    atlas.Clear();
+    ImFontConfig config;
+    config.FontDataOwnedByAtlas = false;
+    atlas.AddFontFromMemoryTTF(const_cast<char*>(font_file.data()), static_cast<int>(font_file.size()),
+                               std::round(font_pixels * scale), &config);
 
     unsigned char* pixels = nullptr;
     int width = 0;
@@ -59,11 +60,54 @@ Image load_font(Context& context, float scale) {
     return context.create_image(HostImage(desc, std::as_bytes(std::span(pixels, desc.packed_size()))));
 }
 
+/// A program has one Dear ImGui, and the linker takes the application's if it has its own.
+ImGuiContext* create_imgui() {
+    if (std::string_view(ImGui::GetVersion()) != IMGUI_VERSION) {
+        throw Error(
+            ErrorCode::unsupported,
+            fmt::format("the inspector was built for Dear ImGui {}, and this program has {}; build texelink with "
+                        "the program, whose own it then takes from the target imgui::imgui",
+                        IMGUI_VERSION, ImGui::GetVersion()));
+    }
+    IMGUI_CHECKVERSION();
+    return ImGui::CreateContext();
+}
+
+/// The renderer's indices have 16 bits, and an application may have given Dear ImGui wider ones.
+template <class Index>
+void draw_triangles(RenderPass& pass, const ImDrawList& list, const ImVector<Index>& all, const ImDrawCmd& command) {
+    if constexpr (sizeof(Index) == sizeof(std::uint16_t)) {
+        pass.draw_indexed(command.ElemCount, command.IdxOffset, static_cast<std::int32_t>(command.VtxOffset));
+    } else {
+        constexpr std::uint32_t batch = 3 * 20000;
+        const std::span indices(all.Data + command.IdxOffset, command.ElemCount);
+        for (std::uint32_t first = 0; first < command.ElemCount; first += batch) {
+            const std::uint32_t count = std::min(batch, command.ElemCount - first);
+            std::vector<ImDrawVert> vertices;
+            for (const Index index : indices.subspan(first, count))
+                vertices.push_back(list.VtxBuffer.Data[command.VtxOffset + index]);
+            std::vector<std::uint16_t> in_order(count);
+            std::iota(in_order.begin(), in_order.end(), std::uint16_t{0});
+            pass.set_geometry(std::as_bytes(std::span(vertices)), in_order);
+            pass.draw_indexed(count);
+        }
+    }
+}
+
+template <class Index>
+void set_geometry(RenderPass& pass, const ImDrawList& list, const ImVector<Index>& indices) {
+    if constexpr (sizeof(Index) == sizeof(std::uint16_t)) {
+        pass.set_geometry(std::as_bytes(std::span(list.VtxBuffer.begin(), list.VtxBuffer.end())),
+                          std::span(indices.begin(), indices.end()));
+    }
+}
+
 }  // namespace
 
-Ui::Ui(Context& context, GLFWwindow* window, float scale)
-    : imgui_(ImGui::CreateContext(), ImGui::DestroyContext),
-      window_(window),
+Ui::Ui(Context& context, Desk* desk, float scale)
+    : context_(context),
+      imgui_(create_imgui(), ImGui::DestroyContext),
+      desk_(desk),
       pipeline_(Pipeline::create(context, {.vertex = ui_vert_spv,
                                            .fragment = ui_frag_spv,
                                            .vertex_layout = {sizeof(ImDrawVert),
@@ -71,35 +115,47 @@ Ui::Ui(Context& context, GLFWwindow* window, float scale)
                                                               {VK_FORMAT_R32G32_SFLOAT, offsetof(ImDrawVert, uv)},
                                                               {VK_FORMAT_R8G8B8A8_UNORM, offsetof(ImDrawVert, col)}}},
                                            .blend = true})),
-      font_(load_font(context, scale)),
-      scale_(scale) {
+      given_scale_(scale) {
+    make_current();
     ImGui::GetIO().IniFilename = nullptr;
     ImGui::GetIO().BackendFlags |= ImGuiBackendFlags_RendererHasVtxOffset;
-
-    if (window != nullptr) ImGui_ImplGlfw_InitForVulkan(window, true);
 }
 
-Ui::~Ui() {
-    if (window_ != nullptr) ImGui_ImplGlfw_Shutdown();
-}
+void Ui::make_current() const { ImGui::SetCurrentContext(imgui_.get()); }
 
 void Ui::begin(Extent size) {
-    ImGui::GetIO().DisplaySize = {static_cast<float>(size.width), static_cast<float>(size.height)};
-    if (window_ != nullptr) ImGui_ImplGlfw_NewFrame();
-    // Some window systems count in units of more than one pixel.
+    make_current();
+    // A window learns its scale only once it is on a display, and may move to another.
+    const float desk_scale = desk_ != nullptr ? std::clamp(desk_->scale, 0.5F, 8.0F) : 1;
+    if (const float scale = given_scale_ > 0 ? given_scale_ : desk_scale; scale != scale_) {
+        font_ = load_font(context_, scale);
+        set_style(scale);
+        scale_ = scale;
+    }
     ImGuiIO& io = ImGui::GetIO();
-    if (const float density = std::max(io.DisplayFramebufferScale.x, 0.1F); density != density_) {
-        density_ = density;
-        set_style(scale_ / density);
-        io.FontGlobalScale = 1 / density;
+    io.DisplaySize = {static_cast<float>(size.width), static_cast<float>(size.height)};
+    if (desk_ != nullptr) {
+        io.DeltaTime = std::max(static_cast<float>(since_frame_.milliseconds() / 1000), 1e-5F);
+        since_frame_ = {};
+        feed_imgui(*desk_);
     }
     ImGui::NewFrame();
 }
 
-void Ui::end() { ImGui::Render(); }
+void Ui::end() {
+    ImGui::Render();
+    drawn_ = ImGui::GetDrawData();
+    if (desk_ == nullptr) return;
+    desk_->resizing = ImGui::GetMouseCursor() == ImGuiMouseCursor_ResizeEW;
+    // With no back end, Dear ImGui keeps a clipboard of its own.
+    if (const char* copied = ImGui::GetClipboardText(); copied != nullptr && *copied != '\0') {
+        desk_->copied = copied;
+        ImGui::SetClipboardText("");
+    }
+}
 
 void Ui::draw(RenderPass& pass) const {
-    const ImDrawData& data = *ImGui::GetDrawData();
+    const ImDrawData& data = *drawn_;
     const ImVec2 pixels{static_cast<float>(pass.extent().width), static_cast<float>(pass.extent().height)};
     const auto x = [&](float at) {
         return static_cast<std::uint32_t>(std::clamp(at * pixels.x / data.DisplaySize.x, 0.0F, pixels.x));
@@ -111,16 +167,18 @@ void Ui::draw(RenderPass& pass) const {
     pass.push(bytes_of(data.DisplaySize));
     for (int i = 0; i < data.CmdListsCount; ++i) {
         const ImDrawList& list = *data.CmdLists[i];
-        pass.set_geometry(std::as_bytes(std::span(list.VtxBuffer.begin(), list.VtxBuffer.end())),
-                          std::span(list.IdxBuffer.begin(), list.IdxBuffer.end()));
+        set_geometry(pass, list, list.IdxBuffer);
         for (const ImDrawCmd& command : list.CmdBuffer) {
             const ImVec4 clip = command.ClipRect;
             if (x(clip.z) <= x(clip.x) || y(clip.w) <= y(clip.y)) continue;
             pass.scissor({{static_cast<std::int32_t>(x(clip.x)), static_cast<std::int32_t>(y(clip.y))},
                           {x(clip.z) - x(clip.x), y(clip.w) - y(clip.y)}});
-            pass.draw_indexed(command.ElemCount, command.IdxOffset, static_cast<std::int32_t>(command.VtxOffset));
+            draw_triangles(pass, list, list.IdxBuffer, command);
         }
     }
 }
+
+KeepImGuiContext::KeepImGuiContext() : kept_(ImGui::GetCurrentContext()) {}
+KeepImGuiContext::~KeepImGuiContext() { ImGui::SetCurrentContext(kept_); }
 
 }  // namespace texelink::inspector

@@ -49,6 +49,7 @@ void BufferState::record_transition(VkCommandBuffer commands, const vulkan::Tran
 Buffer Context::create_buffer(const BufferDesc& desc) {
     std::shared_ptr<detail::BufferState> state = create_plain_buffer(core(), desc, detail::label_for(desc));
     core_->devices.device.name(VK_OBJECT_TYPE_BUFFER, state->buffer.handle.get(), desc.name);
+    core_->roster.add({state});
     return Access::make<Buffer>(core_, std::move(state));
 }
 

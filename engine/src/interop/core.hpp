@@ -10,6 +10,7 @@
 #include "interop/queue.hpp"
 #include "interop/retirement.hpp"
 #include "interop/timelines.hpp"
+#include "interop/watchers.hpp"
 
 namespace texelink::detail {
 
@@ -35,6 +36,8 @@ public:
     Loss loss;
     Passes passes;
     Retirement retired;
+    Roster roster;
+    Watchers watchers;
     Caches caches;
     QueuePools queue_pools{*this};
     PassObserver observer;

@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "base/profiler.hpp"
 #include "interop/cuda_memory.hpp"
 #include "interop/in_queue/queue_link.hpp"
+#include "vulkan/labels.hpp"
 
 namespace texelink {
 namespace detail {
@@ -73,6 +75,11 @@ std::string Pass::describe() const {
                        join(kernels, [](const auto& kernel) { return kernel->signature.name; }));
 }
 
+const char* Pass::title() const {
+    if (!name.empty()) return name.c_str();
+    return kernels.empty() ? "pass" : kernels.front()->signature.name.c_str();
+}
+
 void Pass::expect(Stage wanted, std::string_view step) const {
     if (stream_work.is_in_host_step)
         fail(ErrorCode::invalid_argument, "{} is refused inside a host step of {}", step, describe());
@@ -90,6 +97,8 @@ void Pass::release(VkCommandBuffer commands) {
         resource->order_use(commands, Effect::writes, "released");
     }
 
+    const vulkan::Label whole(core.devices.device, commands, title());
+    const vulkan::Label step(core.devices.device, commands, "release");
     record_release(core.devices.device, commands, held);
     for (const auto& [resource, write] : held) resource->holder = this;
     released = core.timelines.next_release();
@@ -141,12 +150,14 @@ void Pass::compute(const FunctionRef<void(ComputePass&)>& record) {
     expect(Stage::submitted, "compute()");
     core.loss.require_alive();
     refuse_handoff_under_capture(core, "compute()");
+    const ProfilerRange range(title());
     begin_work();
     stage = Stage::computing;
     try {
         // A hand-off within the function of record() has the executor's handles.
         const QueueLink::Scope not_in_queue(nullptr);
         ComputePass pass(*this);
+        core.watchers.tell([&](Watcher& watcher) { watcher.before_work(*this, pass); });
         if (core.observer) core.observer(pass, name);
         core.executor->with_context([&] { record(pass); });
     } catch (...) {
@@ -179,7 +190,10 @@ TimelinePoint Pass::acquire(VkCommandBuffer commands) {
     handoff_link().signal_end(*this);
 
     for (const auto& [resource, write] : held) resource->order_use(commands, Effect::writes, "acquired");
+    const vulkan::Label whole(core.devices.device, commands, title());
+    const vulkan::Label step(core.devices.device, commands, "acquire");
     record_acquire(core.devices.device, commands, held);
+    core.watchers.tell([&](Watcher& watcher) { watcher.after_acquire(*this, commands); });
     mark_acquire(commands);
     return done;
 }

@@ -59,6 +59,8 @@ struct Pass : std::enable_shared_from_this<Pass> {
     [[nodiscard]] const Held* find(const Resource& resource) const;
     /// "pass 'bloom' (kernels down, up)"
     [[nodiscard]] std::string describe() const;
+    /// For debuggers: its name, or else that of its first kernel, once it has one.
+    [[nodiscard]] const char* title() const;
 
 private:
     /// `action` goes into the message for a resource that Vulkan does not own.

@@ -127,6 +127,7 @@ Image Context::create_image(const ImageDesc& desc) {
             ? create_engine_image(core(), desc, detail::label_for(desc))
             : create_plain_image(core(), desc, desc.format, detail::label_for(desc));
     core_->devices.device.name(VK_OBJECT_TYPE_IMAGE, state->image.handle.get(), desc.name);
+    core_->roster.add({state});
     return Access::make<Image>(core_, std::move(state));
 }
 

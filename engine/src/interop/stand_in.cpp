@@ -197,23 +197,29 @@ void record_resolve(ImageState& image, VkCommandBuffer commands) {
     device.barrier(commands);
 }
 
-HostImage download_converted(ImageState& image) {
-    Core& core = image.core;
-    image.order_use_now(Effect::reads, "downloaded");
+StandIn make_conversion(const ImageState& image) {
     const Way way = way_out_of(image);
     const VkFormat seen = seen_format(image.desc.format).format;
     const std::shared_ptr<ImageState> target = create_unshared(image, target_for(image, way, seen));
-    const auto copy =
-        std::make_shared<StandIn>(StandIn{.resource = target, .fill = copy_step(image, *target, way, seen)});
+    const auto fill = [&into = *target, copy = copy_step(image, *target, way, seen)](VkCommandBuffer commands) {
+        discard_contents(into, commands);
+        copy(commands);
+    };
+    return {.resource = target, .fill = fill};
+}
+
+HostImage download_converted(ImageState& image) {
+    Core& core = image.core;
+    image.order_use_now(Effect::reads, "downloaded");
+    const auto copy = std::make_shared<StandIn>(make_conversion(image));
     vulkan::Recording recording(core.devices.submitter);
     core.devices.device.barrier(recording.get());
-    discard_contents(*target, recording.get());
     copy->fill(recording.get());
     recording.submit();
 
-    HostImage result(host_desc(image.desc, seen));
+    HostImage result(host_desc(image.desc, seen_format(image.desc.format).format));
     try {
-        download(*target, result.bytes());
+        download(*copy->resource, result.bytes());
     } catch (...) {
         core.retired.retire_submitted(copy);
         throw;

@@ -18,6 +18,8 @@ const ImageState& resolved_image(ImageState& image);
 /// Records the resolve into that, which is left in the general layout.
 void record_resolve(ImageState& image, VkCommandBuffer commands);
 
+/// A plain image for Vulkan alone, and the step that fills it with the texels that kernels would see in `image`.
+StandIn make_conversion(const ImageState& image);
 /// The texels of a multisampled image, or of one in an engine's format, as kernels would see them.
 HostImage download_converted(ImageState& image);
 

@@ -152,6 +152,7 @@ Image Context::wrap(const WrappedImage& wrapped) {
     image->was_given_memory = wrapped.memory.handle != VK_NULL_HANDLE;
     attach_later(*image, wrapped.transport);
     wait_for_library_at_end(*image);
+    core_->roster.add({.resource = image, .is_wrapped = true});
     return detail::Access::make<Image>(core_, std::move(image));
 }
 
@@ -170,6 +171,7 @@ Buffer Context::wrap(const WrappedBuffer& wrapped) {
     buffer->was_given_memory = wrapped.memory.handle != VK_NULL_HANDLE;
     attach_later(*buffer, wrapped.transport);
     wait_for_library_at_end(*buffer);
+    core_->roster.add({.resource = buffer, .is_wrapped = true});
     return detail::Access::make<Buffer>(core_, std::move(buffer));
 }
 

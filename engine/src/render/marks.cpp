@@ -1,6 +1,8 @@
 #include "render/marks.hpp"
 
 #include "base/fail.hpp"
+#include "base/profiler.hpp"
+#include "vulkan/labels.hpp"
 
 namespace texelink::detail {
 namespace {
@@ -16,6 +18,10 @@ void Marks::forget() {
 
 void Marks::add(const vulkan::Device& device, VkCommandBuffer commands, std::string_view name) {
     if (names_.size() == most_marks) fail(ErrorCode::invalid_argument, "a frame has {} marks at most", most_marks);
+    std::array<char, 128> text{};
+    name.copy(text.data(), text.size() - 1);
+    vulkan::insert_label(device, commands, text.data());
+    profiler_mark(text.data());
     // A device with no clock has no times.
     if (device.adapter.properties.limits.timestampComputeAndGraphics == VK_FALSE) return;
     if (!pool_) {

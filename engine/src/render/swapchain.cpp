@@ -1,8 +1,10 @@
 #include "texelink/render/swapchain.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include "base/fail.hpp"
+#include "render/pace.hpp"
 #include "render/state.hpp"
 
 namespace texelink {
@@ -44,11 +46,40 @@ struct SwapchainState {
     VkExtent2D extent{};
     bool srgb = false;
     bool stale = true;
+    VkPresentModeKHR mode = VK_PRESENT_MODE_FIFO_KHR;
+    std::chrono::nanoseconds period = std::chrono::nanoseconds(std::chrono::seconds(1)) / 240;
+    std::chrono::steady_clock::time_point next_present;
 
     /// Returns false while there is nothing to draw on.
     bool recreate();
     [[nodiscard]] VkSurfaceFormatKHR choose_format() const;
+    [[nodiscard]] VkPresentModeKHR choose_mode(const VkSurfaceCapabilitiesKHR& can) const;
+    /// In place of the wait for the display, which only FIFO has.
+    void keep_pace();
 };
+
+// Wayland is the system whose surfaces have no size of their own. Its compositors take no frames from a hidden window,
+// and a FIFO present then blocks until the window is shown again.
+VkPresentModeKHR SwapchainState::choose_mode(const VkSurfaceCapabilitiesKHR& can) const {
+    if (can.currentExtent.width != ~0U) return VK_PRESENT_MODE_FIFO_KHR;
+    const vulkan::Device& device = queue.device();
+    const auto offers = vulkan::enumerate<VkPresentModeKHR>("vkGetPhysicalDeviceSurfacePresentModesKHR",
+                                                            device.vk.GetPhysicalDeviceSurfacePresentModesKHR,
+                                                            device.adapter.handle, surface.get());
+    const bool has_mailbox = std::ranges::count(offers, VK_PRESENT_MODE_MAILBOX_KHR) > 0;
+    return has_mailbox ? VK_PRESENT_MODE_MAILBOX_KHR : VK_PRESENT_MODE_FIFO_KHR;
+}
+
+void SwapchainState::keep_pace() {
+    if (mode == VK_PRESENT_MODE_FIFO_KHR) return;
+    next_present = std::max(next_present, std::chrono::steady_clock::now());
+    std::this_thread::sleep_until(next_present);
+    next_present += period;
+}
+
+void set_refresh_rate(Swapchain& swapchain, int hertz) {
+    if (hertz > 0) Access::state(swapchain)->period = std::chrono::nanoseconds(std::chrono::seconds(1)) / hertz;
+}
 
 // A blit converts values, so it keeps an image's codes only if both sides, or neither, are sRGB.
 VkSurfaceFormatKHR SwapchainState::choose_format() const {
@@ -73,6 +104,7 @@ bool SwapchainState::recreate() {
     if (std::min({wanted.width, wanted.height, extent.width, extent.height}) == 0) return false;
     if (swapchain) queue.wait_for_presents();
     const VkSurfaceFormatKHR format = choose_format();
+    mode = choose_mode(can);
     // It is retired even if no new one can be made.
     const vulkan::Owned<VkSwapchainKHR> old = std::move(swapchain);
 
@@ -87,7 +119,7 @@ bool SwapchainState::recreate() {
         .imageUsage = VK_IMAGE_USAGE_TRANSFER_DST_BIT,
         .preTransform = can.currentTransform,
         .compositeAlpha = static_cast<VkCompositeAlphaFlagBitsKHR>(1U << std::countr_zero(can.supportedCompositeAlpha)),
-        .presentMode = VK_PRESENT_MODE_FIFO_KHR,
+        .presentMode = mode,
         .clipped = VK_TRUE,
         .oldSwapchain = old.get()};
     swapchain =
@@ -143,6 +175,7 @@ void present(FrameState& frame, SwapchainState& swapchain, const Image& image) {
     frame.renderer->waits.push_back({frame.slot.image_acquired.get()});
     frame.flush(std::array{TimelinePoint{swapchain.drawn[index].get()}});
 
+    swapchain.keep_pace();
     const VkPresentInfoKHR info{.sType = VK_STRUCTURE_TYPE_PRESENT_INFO_KHR,
                                 .waitSemaphoreCount = 1,
                                 .pWaitSemaphores = swapchain.drawn[index].address(),

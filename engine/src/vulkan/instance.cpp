@@ -69,11 +69,24 @@ bool Adapter::has(std::string_view extension) const {
     return std::ranges::find(extensions, extension) != extensions.end();
 }
 
+void sort_best_first(std::vector<Adapter>& adapters, bool presents) {
+    std::ranges::stable_sort(adapters, std::greater{}, [&](const Adapter& adapter) {
+        const VkPhysicalDeviceType type = adapter.properties.deviceType;
+        return std::tuple(!presents || adapter.has(VK_KHR_SWAPCHAIN_EXTENSION_NAME), adapter.can_render(),
+                          type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, type != VK_PHYSICAL_DEVICE_TYPE_CPU,
+                          adapter.properties.apiVersion);
+    });
+}
+
 void Instance::load_functions(PFN_vkGetInstanceProcAddr load, VkInstance instance, bool debug_utils) {
 #define TEXELINK_LOAD(name) vk_.name = reinterpret_cast<PFN_vk##name>(load(instance, "vk" #name));
     TEXELINK_INSTANCE_FUNCTIONS(TEXELINK_LOAD)
 #undef TEXELINK_LOAD
-    if (!debug_utils) vk_.SetDebugUtilsObjectNameEXT = nullptr;
+    if (debug_utils) return;
+    vk_.SetDebugUtilsObjectNameEXT = nullptr;
+    vk_.CmdBeginDebugUtilsLabelEXT = nullptr;
+    vk_.CmdEndDebugUtilsLabelEXT = nullptr;
+    vk_.CmdInsertDebugUtilsLabelEXT = nullptr;
 }
 
 Instance::Instance(const ContextOptions& options, const ApplicationDevice* adopted) {
@@ -196,11 +209,7 @@ std::vector<Adapter> Instance::adapters() const {
     if (found.empty())
         fail(ErrorCode::device_missing, "no device has Vulkan 1.2 and a graphics queue; {}{}", refusals,
              install_hint());
-    std::ranges::stable_sort(found, std::greater{}, [](const Adapter& adapter) {
-        const VkPhysicalDeviceType type = adapter.properties.deviceType;
-        return std::tuple(type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, type != VK_PHYSICAL_DEVICE_TYPE_CPU,
-                          adapter.properties.apiVersion);
-    });
+    sort_best_first(found, presents_);
     return found;
 }
 

@@ -22,7 +22,11 @@ struct Adapter {
 
     [[nodiscard]] bool is_nvidia() const { return properties.vendorID == 0x10de; }
     [[nodiscard]] bool has(std::string_view extension) const;
+    [[nodiscard]] bool can_render() const { return properties.apiVersion >= VK_API_VERSION_1_3; }
 };
+
+/// What a device can do counts for more than its speed: swapchains if it `presents`, and then the renderer's version.
+void sort_best_first(std::vector<Adapter>& adapters, bool presents);
 
 class Instance {
 public:

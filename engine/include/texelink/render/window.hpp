@@ -16,10 +16,14 @@ namespace texelink {
 /// A GLFW window. Make it first, since the context needs its extensions, and let it outlive the context.
 class Window {
 public:
-    /// Throws ErrorCode::device_missing where there is no display.
+    /// Throws ErrorCode::device_missing where there is no display. On a Wayland desktop that no Vulkan device can draw
+    /// on, it opens through X11, unless the application has started GLFW itself.
     Window(const std::string& title, Extent size);
 
-    /// For ContextOptions::instance_extensions.
+    /// Context::create(), with this window's extensions. Unless `options` name a device, it takes the best one that can
+    /// draw on this display, which on a remote desktop may not be the GPU.
+    [[nodiscard]] Context create_context(ContextOptions options = {}) const;
+    /// For ContextOptions::instance_extensions, or for an instance of your own.
     [[nodiscard]] std::vector<std::string> vulkan_extensions() const;
     /// What Frame::present() needs to show images in this window.
     [[nodiscard]] Swapchain create_swapchain(Context& context) const;

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "base/profiler.hpp"
 #include "interop/in_queue/foreign.hpp"
 #include "interop/in_queue/kernels.hpp"
 #include "interop/stand_in.hpp"
+#include "vulkan/labels.hpp"
 
 namespace texelink::detail {
 namespace {
@@ -42,16 +44,25 @@ QueueLink* QueueLink::here(const Resource& resource) {
 }
 
 QueueLink::QueueLink(std::shared_ptr<Core> core, ListRef<Use> uses, const RecordOptions& options)
-    : core_(std::move(core)), pass_(*core_, uses, options.name, *this) {
+    : core_(std::move(core)), pass_(*core_, uses, options.name, *this), is_timed_(options.timed) {
     for (const auto& [resource, write] : pass_.held) {
         if (resource->image.handle || resource->buffer.handle) continue;
         fail(ErrorCode::unsupported, "{} is not in Vulkan's memory, so the queue cannot reach it; use a hand-off",
              resource->label);
     }
-    if (options.timed) timer_.emplace(device());
+    const bool has_clock = device().adapter.properties.limits.timestampComputeAndGraphics == VK_TRUE;
+    if (is_timed_ || (has_clock && core_->watchers.any())) timer_ = std::make_unique<QueueTimer>(device());
 }
 
 QueueLink::~QueueLink() {
+    core_->watchers.tell([&](Watcher& watcher) {
+        try {
+            if (pass_.stage != Pass::Stage::computed) return;
+            watcher.after_queue(pass_, timer_ ? timer_->milliseconds() : std::nullopt);
+        } catch (const std::exception& error) {
+            core_->options.log(LogLevel::info, error.what());
+        }
+    });
     for (Scratch& scratch : scratch_) {
         std::erase_if(pass_.held, [&](const Held& held) { return held.resource == scratch.buffer; });
         core_->queue_pools.return_scratch(std::move(scratch.buffer));
@@ -59,6 +70,7 @@ QueueLink::~QueueLink() {
 }
 
 void QueueLink::collect(const FunctionRef<void(ComputePass&)>& launches) {
+    const ProfilerRange range(pass_.title());
     const Scope scope(this);
     pass_.stage = Pass::Stage::computing;
     pass_.call(launches);
@@ -66,6 +78,7 @@ void QueueLink::collect(const FunctionRef<void(ComputePass&)>& launches) {
 }
 
 void QueueLink::record(VkCommandBuffer commands) const {
+    const vulkan::Label label(device(), commands, pass_.title());
     if (timer_) timer_->record_start(commands);
     for (ImageState* image : multisampled_) record_resolve(*image, commands);
     layouts_.record_entry(device(), commands);
@@ -88,7 +101,7 @@ void QueueLink::record(VkCommandBuffer commands) const {
 }
 
 std::optional<double> QueueLink::milliseconds() const {
-    if (!timer_) fail(ErrorCode::invalid_argument, "{} has no time; record it with .timed = true", pass_.describe());
+    if (!is_timed_) fail(ErrorCode::invalid_argument, "{} has no time; record it with .timed = true", pass_.describe());
     return timer_->milliseconds();
 }
 

@@ -76,7 +76,8 @@ private:
 
     std::shared_ptr<Core> core_;
     Pass pass_;
-    std::optional<QueueTimer> timer_;
+    bool is_timed_;  ///< For the application. A watcher may want the timer too.
+    std::unique_ptr<QueueTimer> timer_;
     QueueLayouts layouts_;
     std::set<ImageState*> multisampled_;
     std::vector<Handle> handles_;

@@ -1,0 +1,70 @@
+#pragma once
+
+/// @file
+/// The inspector, inside your own program. Link `texelink::inspector`.
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "texelink/context.hpp"
+
+namespace texelink {
+
+namespace inspector {
+class Live;
+}
+
+/// Options for a LiveInspector.
+struct InspectorOptions {
+    std::string title = "texelink";  ///< Of its window, or of its window in Dear ImGui.
+    Extent size{1100, 640};          ///< At first.
+    /// The Vulkan device, validation and log of the context that it makes to draw itself with.
+    ContextOptions display{};
+};
+
+/// Shows a context's images, buffers and passes as the program runs, and explains their pixels. It starts out closed.
+/// Each call is a use of the context, and belongs outside its passes. A window also needs the main thread.
+class LiveInspector {
+public:
+    /// Makes a texture for your Dear ImGui's back end from an RGBA8 picture, and returns its ImTextureID. That is drawn
+    /// in every frame until the next call.
+    using Upload = std::function<std::uint64_t(const HostImage& picture)>;
+
+    /// It keeps the context alive, as an Image does.
+    explicit LiveInspector(Context& context, InspectorOptions options = {});
+    /// For what show() is given, alone.
+    explicit LiveInspector(InspectorOptions options = {});
+    LiveInspector(const LiveInspector&) = delete;
+    LiveInspector(LiveInspector&&) noexcept;
+    LiveInspector& operator=(const LiveInspector&) = delete;
+    LiveInspector& operator=(LiveInspector&&) noexcept;
+    ~LiveInspector();
+
+    /// It appears at the next update.
+    void open();
+    /// Frees all that it has made. The user can close it too.
+    void close();
+    [[nodiscard]] bool is_open() const;
+
+    /// Lists an image of the host's, in place of the last one with that name.
+    void show(const std::string& name, HostImage image);
+
+    // Call one of these once a frame. While it is closed they do nothing. If one throws, it is closed.
+    /// Keeps it in a window of its own. This handles GLFW's events, those of your own windows too.
+    void update_window();
+    /// Keeps it in a window of your current Dear ImGui context, between NewFrame() and Render(). A back end that has
+    /// ImGuiBackendFlags_RendererHasTextures needs no `upload`.
+    void update_imgui(const Upload& upload = {});
+
+    /// Opens it in a window of its own, and returns when the user closes that.
+    void wait();
+
+private:
+    [[nodiscard]] inspector::Live& live() const;
+
+    std::unique_ptr<inspector::Live> live_;
+};
+
+}  // namespace texelink
