@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "inspector/imgui_input.hpp"
+#include "texelink/error.hpp"
 
 namespace texelink::inspector {
 
