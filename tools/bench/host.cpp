@@ -65,8 +65,10 @@ Measurement closed_inspector(const Track& track) {
         alone.with_kernel();
         contexts[1].wait();
     };
+    // To tell 1% apart, the two take many short turns.
+    const Track fine{track.context, track.options, 100 * track.rounds};
     return {"a small frame of the warp, with a closed inspector", "the same in a context that has none",
-            track.race(with_inspector, without, 20), disagreement(watched.result.download(), alone.result.download())};
+            fine.race(with_inspector, without), disagreement(watched.result.download(), alone.result.download())};
 }
 
 Measurement e4m3(const Track& track) {

@@ -1,7 +1,6 @@
 #include "inspector/live_source.hpp"
 
 #include <algorithm>
-#include <iterator>
 
 #include "inspector/failure.hpp"
 #include "support/text.hpp"
@@ -30,15 +29,20 @@ std::string note_on(const Monitor::Item& item) {
     return fmt::format("{}: {}{}{}", item.name, kind, item.writer.empty() ? "" : ", from ", item.writer);
 }
 
-/// The one in view, or else the last that a pass writes, or else the last.
-std::string picture_of(const Overview& overview, const std::string& in_view, const std::vector<Monitor::Pass>& passes) {
+std::string note_on(const Monitor::Pass& pass) {
+    const std::string work = pass.kernels.empty() ? "work of its own" : fmt::format("{}", fmt::join(pass.kernels, ", "));
+    const std::string time = pass.milliseconds ? fmt::format(", in {:.3f} ms", *pass.milliseconds) : "";
+    return fmt::format("It runs {}{}.", work, time);
+}
+
+/// The last image that a pass writes, or else the last of all.
+std::string picture_of(const Overview& overview, const std::vector<Monitor::Pass>& passes) {
     const std::vector<std::string> names = names_of(overview.images);
     std::string picture = names.empty() ? "" : names.back();
-    std::vector<std::string> candidates;
-    for (const Monitor::Pass& pass : passes) std::ranges::copy(names_of(pass.writes), std::back_inserter(candidates));
-    candidates.push_back(in_view);
-    for (const std::string& candidate : candidates) {
-        if (std::ranges::count(names, candidate) > 0) picture = candidate;
+    for (const Monitor::Pass& pass : passes) {
+        for (const Monitor::Item& item : pass.writes) {
+            if (std::ranges::count(names, item.name) > 0) picture = item.name;
+        }
     }
     return picture;
 }
@@ -103,10 +107,12 @@ Overview LiveSource::update(const Query& query) {
     if (has_moved) {
         moment_ = {.subject = query.subject, .seconds = query.view.seconds};
         if (query.subject == everything) moment_.host_images = told.host_images;
-        moment_.overview.report.picture = told.in_view;
         list(moment_);
         moment_.overview.version = ++version_;
     }
+    // The picture is always read, so it had better be what is looked at.
+    if (std::ranges::count(moment_.overview.images, told.in_view, &ImageDesc::name) > 0)
+        moment_.overview.report.picture = told.in_view;
     if (told.explained && moment_.traced != told.in_view) trace(moment_, told.in_view);
     // Asked for together, they come sooner, and from one frame.
     if (has_moved) {
@@ -127,10 +133,7 @@ void LiveSource::list(Moment& moment) const {
             overview.outputs = names_of(pass.writes);
             moment.items = pass.reads;
             moment.items.insert(moment.items.end(), pass.writes.begin(), pass.writes.end());
-            const std::string time = pass.milliseconds ? fmt::format(", in {:.3f} ms", *pass.milliseconds) : "";
-            overview.report.notes.push_back(fmt::format(
-                "It runs {}{}.",
-                pass.kernels.empty() ? "work of its own" : fmt::format("{}", fmt::join(pass.kernels, ", ")), time));
+            overview.report.notes.push_back(note_on(pass));
         }
     } else if (monitor_ != nullptr) {
         moment.items = monitor_->items();
@@ -146,7 +149,7 @@ void LiveSource::list(Moment& moment) const {
         overview.images.emplace_back(image->desc()).name = name;
         overview.report.notes.push_back(note_on({.name = name, .image = image->desc()}));
     }
-    overview.report.picture = picture_of(overview, overview.report.picture, passes);
+    overview.report.picture = picture_of(overview, passes);
 }
 
 // The application has moved on since the picture was fetched, so that is replaced by the one which is explained.

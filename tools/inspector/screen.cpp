@@ -89,16 +89,17 @@ void Screen::update(Extent size, const Result& given, const Input& input, double
     }
     if (look.panel == Panel::keys) shortcut_overlay(over);
     ui_.end();
+    panes_ = std::move(panes);
+}
+
+const Image& Screen::draw(Frame& frame) {
     try {
-        canvas_.show(std::move(panes));
+        canvas_.show(panes_);
         canvas_error_.clear();
     } catch (const Error& error) {
         if (desk_ == nullptr) throw;
         canvas_error_ = error.what();
     }
-}
-
-const Image& Screen::draw(Frame& frame) {
     if (!image_ || image_.extent() != size_)
         image_ = context_.create_image({.extent = size_, .transport = Transport::none, .name = "screen"});
     frame.render({.color = &image_, .clear = {{0.055F, 0.058F, 0.07F, 1}}}, [&](RenderPass& pass) {

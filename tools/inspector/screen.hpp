@@ -50,6 +50,7 @@ private:
     Desk* desk_;
     Ui ui_;
     Canvas canvas_;
+    std::vector<Pane> panes_;  ///< Of the last update.
     Inspector inspector_;
     Image image_;
     Extent size_;

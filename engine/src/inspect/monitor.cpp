@@ -251,6 +251,8 @@ private:
     bool read_after(ReadWish& wish, const Pass& pass, VkCommandBuffer commands) {
         const std::shared_ptr<Resource> resource = resource_named(wish.item);
         if (!resource || pass.find(*resource) == nullptr) return false;
+        // Where poll() can read it, that always does, or else Vulkan's work between the two would come and go.
+        if (wish.pass.empty() && wish.polls == 0 && !census_->find(wish.item)->is_wrapped) return false;
         // The one that was waited for may have stopped running.
         const bool takes_any = pass_for(wish).empty() || wish.polls >= 4;
         if (pass_for(wish) != pass.title() && !(wish.pass.empty() && takes_any)) return false;
