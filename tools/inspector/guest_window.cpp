@@ -104,7 +104,7 @@ void GuestWindow::draw_picture(glm::vec2 corner, float density, const LiveInspec
     const bool is_new = std::exchange(is_new_, false);
     if (upload) {
         if (is_new) uploaded_ = upload(*picture_);
-        // NOLINTNEXTLINE(google-readability-casting): it is a pointer or an integer, as the application has chosen.
+        // NOLINTNEXTLINE(modernize-avoid-c-style-cast): it is a pointer or an integer, as the application has chosen.
         ImGui::GetWindowDrawList()->AddImage((ImTextureID)uploaded_, im(corner), far);
         return;
     }
