@@ -75,6 +75,7 @@ add_tool(cli
     cli/files_commands.cpp
     cli/kernel_command.cpp
     cli/kernel_job.cpp
+    cli/kernel_reach.cpp
     cli/kernel_sample.cpp
     cli/outputs.cpp
     cli/picture_commands.cpp

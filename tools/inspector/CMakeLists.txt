@@ -1,30 +1,50 @@
 # texelink::inspector. It is always static, so that it shares the one Dear ImGui of the program that links it.
 add_library(texelink_inspector STATIC
     canvas.cpp
+    compare_panel.cpp
+    difference.cpp
+    elements.cpp
     explain_panel.cpp
+    exports.cpp
+    figures.cpp
+    footprint.cpp
+    footprint_view.cpp
     guest_window.cpp
+    image_panel.cpp
     imgui_input.cpp
     inspector.cpp
+    jumps.cpp
     live.cpp
     live_source.cpp
     look.cpp
+    narrowing.cpp
+    overlays.cpp
+    pointer.cpp
     reader.cpp
     readouts.cpp
+    result.cpp
     saving.cpp
     screen.cpp
     screenshot.cpp
     session.cpp
     settings.cpp
     sheet.cpp
+    shelf.cpp
     shortcuts.cpp
     sidebar.cpp
     state.cpp
+    statistics.cpp
+    table.cpp
+    tensor.cpp
+    thumbnails.cpp
+    tone.cpp
     ui.cpp
     viewer.cpp
     widgets.cpp
     window_events.cpp
     worker.cpp
     # It is installed without the program's own libraries, so it has these too.
+    ../support/quantizer.cpp
     ../support/spec.cpp
     ../support/text.cpp)
 add_library(texelink::inspector ALIAS texelink_inspector)
