@@ -33,6 +33,7 @@ add_part(core
     src/base/narrow_names.cpp
     src/base/nvidia_setup.cpp
     src/base/platform.cpp
+    src/base/profiler.cpp
     src/base/sampler_rules.cpp
     src/base/staged_file.cpp
     src/cpu/checks/checks.cpp
@@ -86,6 +87,7 @@ add_part(core
     src/driver/releases.cpp
     src/driver/resources.cpp
     src/inspect/capture.cpp
+    src/inspect/census.cpp
     src/inspect/contents.cpp
     src/inspect/device_replay.cpp
     src/inspect/explain.cpp
@@ -97,6 +99,7 @@ add_part(core
     src/inspect/file/writer.cpp
     src/inspect/handle_tables.cpp
     src/inspect/kernel_swap.cpp
+    src/inspect/monitor.cpp
     src/inspect/record/capture_passes.cpp
     src/inspect/record/describe_launch.cpp
     src/inspect/record/describe_resource.cpp
@@ -104,6 +107,7 @@ add_part(core
     src/inspect/record/sink.cpp
     src/inspect/replay.cpp
     src/inspect/replayer.cpp
+    src/inspect/tracing.cpp
     src/interop/arguments.cpp
     src/interop/bridge.cpp
     src/interop/buffer.cpp
@@ -135,6 +139,7 @@ add_part(core
     src/interop/passes.cpp
     src/interop/placement.cpp
     src/interop/queue.cpp
+    src/interop/readback.cpp
     src/interop/resource.cpp
     src/interop/retirement.cpp
     src/interop/stand_in.cpp

@@ -65,6 +65,7 @@ add_executable(texelink-tests
     interop/handoff_test.cpp
     interop/in_queue_test.cpp
     interop/memory_test.cpp
+    interop/monitor_test.cpp
     interop/small_resources_test.cpp
     io/conversion_test.cpp
     io/cube_test.cpp
@@ -77,6 +78,7 @@ add_executable(texelink-tests
     numeric/kernel_test.cpp
     numeric/narrow_test.cpp
     ptx/parser_test.cpp
+    render/display_test.cpp
     render/draw_test.cpp
     render/renderer_test.cpp
     render/target_test.cpp
@@ -99,8 +101,9 @@ add_executable(texelink-tool-tests
     cli/scene_test.cpp
     screenshots/gallery_test.cpp
     screenshots/screenshot_test.cpp
+    inspector/live_test.cpp
     inspector/viewer_test.cpp)
-target_link_libraries(texelink-tool-tests PRIVATE texelink_cli OpenEXR::OpenEXR ZLIB::ZLIB)
+target_link_libraries(texelink-tool-tests PRIVATE texelink_cli imgui::imgui OpenEXR::OpenEXR ZLIB::ZLIB)
 
 foreach(tests texelink-library-tests texelink-tests texelink-tool-tests)
     target_link_libraries(${tests} PRIVATE texelink_harness)
@@ -121,7 +124,7 @@ if(TARGET embed)
     add_dependencies(texelink-tests embed)
 endif()
 add_manual_tests(texelink-tool-tests)
-add_dependencies(texelink-tool-tests flare)
+add_dependencies(texelink-tool-tests flare ripples)
 compile_apart(-O2 numeric/narrow_test.cpp scene/ray_caster.cpp)
 set_source_files_properties(harness/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 

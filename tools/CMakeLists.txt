@@ -23,47 +23,6 @@ function(add_tool name)
     target_precompile_headers(texelink_${name} REUSE_FROM texelink_support)
 endfunction()
 
-add_tool(inspector
-    inspector/canvas.cpp
-    inspector/compare_panel.cpp
-    inspector/difference.cpp
-    inspector/elements.cpp
-    inspector/explain_panel.cpp
-    inspector/exports.cpp
-    inspector/figures.cpp
-    inspector/footprint.cpp
-    inspector/footprint_view.cpp
-    inspector/image_panel.cpp
-    inspector/inspector.cpp
-    inspector/jumps.cpp
-    inspector/look.cpp
-    inspector/narrowing.cpp
-    inspector/overlays.cpp
-    inspector/pointer.cpp
-    inspector/reader.cpp
-    inspector/readouts.cpp
-    inspector/result.cpp
-    inspector/saving.cpp
-    inspector/screen.cpp
-    inspector/screenshot.cpp
-    inspector/settings.cpp
-    inspector/sheet.cpp
-    inspector/shelf.cpp
-    inspector/shortcuts.cpp
-    inspector/sidebar.cpp
-    inspector/state.cpp
-    inspector/statistics.cpp
-    inspector/table.cpp
-    inspector/tensor.cpp
-    inspector/thumbnails.cpp
-    inspector/tone.cpp
-    inspector/ui.cpp
-    inspector/viewer.cpp
-    inspector/widgets.cpp
-    inspector/worker.cpp)
-target_link_libraries(texelink_inspector PUBLIC texelink::render PRIVATE glfw imgui::imgui)
-texelink_add_shaders(texelink_inspector inspector/canvas.frag inspector/ui.frag inspector/ui.vert)
-
 add_tool(stage
     stage/kernel_file.cpp
     stage/runner.cpp
@@ -110,7 +69,7 @@ add_tool(bench
     bench/jobs.cpp
     bench/race.cpp
     bench/scenes.cpp)
-target_link_libraries(texelink_bench PUBLIC texelink::scene)
+target_link_libraries(texelink_bench PUBLIC texelink::inspector texelink::scene)
 texelink_add_shaders(texelink_bench bench/shaders/cameras.frag bench/shaders/cameras.vert)
 texelink_add_kernels(texelink_bench bench/jobs.cu)
 texelink_add_kernels(texelink_bench bench/overhead.cu ARCHITECTURES 89)

@@ -32,7 +32,8 @@ TEST_CASE("captures: the flare's bug is found from its capture alone") {
                    {"2 passes, with 3 steps", "step 2: streak", "reads bright; writes flare", "480x270 rgba16_float"});
     const std::string picture = shell.succeeds("texelink replay flare.cu --explain 24,112");
     check_mentions(picture, {"from step 3 (combine", "'flare' comes from step 2 (streak", "'scene' comes from Vulkan"});
-    const auto streak = nlohmann::json::parse(shell.succeeds("texelink replay flare.cu --step 2 --explain 12,56 --json"));
+    const auto streak =
+        nlohmann::json::parse(shell.succeeds("texelink replay flare.cu --step 2 --explain 12,56 --json"));
     // 12.5 - 0.14 * 240 is -21.1, which wraps to 218.9.
     CHECK(streak["explanation"]["accesses"][0]["taps"][0]["texel"]["x"] == 218);
     CHECK(streak["explanation"]["origins"]["bright"] == 1);
@@ -81,7 +82,8 @@ TEST_CASE("captures: a replay is a regression test for a kernel's source") {
     shell.put("grow.ptx", grow_ptx("1.0"));
     shell.put("close.ptx", grow_ptx("1.25"));
     shell.succeeds("TEXELINK_CAPTURE='a, b,passes=1' " + run_grow + " --repeat 3 && mv 'a, b' a");
-    check_mentions(shell.succeeds("texelink replay a --source grow.ptx"), {"3 of 3 steps replayed on cpu: as recorded"});
+    check_mentions(shell.succeeds("texelink replay a --source grow.ptx"),
+                   {"3 of 3 steps replayed on cpu: as recorded"});
     const ProcessResult differs = shell.run("texelink replay a --source close.ptx --tolerance 0.2");
     CHECK(differs.status == 1);
     check_mentions(differs.output, {"step 3 (grow", "1 of 1 floats, by up to 0.25", "3 differing"});
@@ -112,9 +114,12 @@ TEST_CASE("captures: a program that faults or is killed leaves a whole file") {
                 {"the passes up to the fault are in"});
     shell.fails(3, "texelink replay bad", {"step 1 (grow", "as it did when it was recorded", "grow.ptx:6"});
     // Through env, so that the job is the program itself and not a shell around it.
-    check_mentions(shell.succeeds("true\nenv TEXELINK_CAPTURE=long,passes=all " + run_grow + " --repeat 1000000 &\n"
-                                  "while [ ! -e long ] && kill -0 $!; do sleep 0.02; done; kill -9 $!; wait; texelink replay long"),
-                   {"as recorded"});
+    check_mentions(
+        shell.succeeds(
+            "true\nenv TEXELINK_CAPTURE=long,passes=all " + run_grow +
+            " --repeat 1000000 &\n"
+            "while [ ! -e long ] && kill -0 $!; do sleep 0.02; done; kill -9 $!; wait; texelink replay long"),
+        {"as recorded"});
 }
 
 TEST_CASE("captures: bad requests and bad files are named") {
@@ -132,9 +137,10 @@ TEST_CASE("captures: bad requests and bad files are named") {
 
     const std::string sound = read_text_file(source_path("inspect/version-1.capture"));
     const auto with_byte = [&](std::size_t at, char byte) { return std::string(sound).replace(at, 1, 1, byte); };
-    const std::vector<std::pair<std::string, std::string>> files{{sound.substr(0, sound.size() - 1), "cut short"},
-                                                                 {with_byte(50, static_cast<char>(~sound[50])), "checksum"},
-                                                                 {with_byte(8, 2), "version 2"}};
+    const std::vector<std::pair<std::string, std::string>> files{
+        {sound.substr(0, sound.size() - 1), "cut short"},
+        {with_byte(50, static_cast<char>(~sound[50])), "checksum"},
+        {with_byte(8, 2), "version 2"}};
     for (const auto& [bytes, complaint] : files) {
         shell.put("a", bytes);
         for (const std::string command : {"info", "replay"}) shell.fails(2, "texelink " + command + " a", {complaint});

@@ -275,9 +275,9 @@ TEST_CASE("render is deterministic, and is what the bare command does with no di
 
 TEST_CASE("bench checks its outputs and reports ratios") {
     const auto report = nlohmann::json::parse(Shell().succeeds("command texelink bench --rounds 1 --shrink 2 --json"));
-    REQUIRE(report["benchmarks"].size() + report["skipped"].size() == 25);
+    REQUIRE(report["benchmarks"].size() + report["skipped"].size() == 33);
     if (report["executor"] == "cpu") CHECK((report["skipped"].size() == 9 && report["shaders_mean_ratio"] > 0));
-    CHECK(report["viewer"].size() == 10);
+    CHECK(report["viewer"].size() == 11);
     CHECK(report["viewer_files"].size() == 3);
     for (const auto& times : report["viewer"])
         CHECK((times["control_milliseconds"] > 0 && times["recomputed_unchanged"] == false));

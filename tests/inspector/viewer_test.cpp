@@ -147,7 +147,8 @@ CPU_TEST_UNLESS("a kernel's numbers and samplers are controls, and its last good
     stage::Runner runner(rig.context(), rig.options, {live.sample});
     Reader reader(runner, rig.options.timeout);
     CHECK(first_value(reader.update(live.request)) == 8);
-    CHECK(reader.update(live.request).report.idle == std::vector<std::string>{"photo.w", "photo.seamless", "photo.mip", "photo.bias"});
+    CHECK(reader.update(live.request).report.idle ==
+          std::vector<std::string>{"photo.w", "photo.seamless", "photo.mip", "photo.bias"});
     for (const std::string change : {"gain=0.5", "pair.1=6", "photo.u=border"})
         live.request.view.settings.assign(change);
     CHECK(first_value(reader.update(live.request)) == 103);
@@ -195,7 +196,8 @@ TEST_CASE("the figures of a difference are its own") {
     };
     const Sheet first = sheet({-5, 10, NAN, 1});
     const Sheet second = sheet({-4, 8, NAN, NAN});
-    const Statistics found = statistics_of(difference_of(first, second, Metric::absolute), Channels::rgb, Region::of(first));
+    const Statistics found =
+        statistics_of(difference_of(first, second, Metric::absolute), Channels::rgb, Region::of(first));
     CHECK((found.shown.lowest == 0 && found.shown.highest == 2 && found.shown.mean() == 1));
     CHECK((found.shown.nan == 1 && found.shown.negative == 0));
     CHECK(found.histogram[0][48] == 1);
@@ -270,7 +272,12 @@ CPU_TEST("a tensor of any rank takes any shape, layout and type, is searched, an
     Keyboard viewer(rig, {files_only()}, {path});
     const Look& look = viewer.state.look;
     CHECK((viewer.result.layers("", 0) == 10 && viewer.sheet().size() == Extent{6, 3}));
-    for (const auto& [key, layer, x, y] : {std::tuple{U"j", 5, 4, 1}, {U"j", 9, 2, 1}, {U"j", 5, 4, 1}, {U"J", 9, 2, 1}, {U"k", 9, 5, 2}, {U"k", 9, 4, 2}}) {
+    for (const auto& [key, layer, x, y] : {std::tuple{U"j", 5, 4, 1},
+                                           {U"j", 9, 2, 1},
+                                           {U"j", 5, 4, 1},
+                                           {U"J", 9, 2, 1},
+                                           {U"k", 9, 5, 2},
+                                           {U"k", 9, 4, 2}}) {
         viewer.press(key);
         CHECK(std::tuple(look.layer, look.pick_x, look.pick_y) == std::tuple(layer, x, y));
     }
@@ -319,12 +326,16 @@ CPU_TEST("the layers of an OpenEXR file are listed, and read when they are opene
 TEST_CASE("rows of texels are read as single ones are, in every format") {
     probes::Random random("rows");
     for (const FormatInfo& format : formats()) {
-        const Sheet sheet(std::make_shared<const HostImage>(probes::random_image(random, {format.format, {40, 1}})), {});
+        const Sheet sheet(std::make_shared<const HostImage>(probes::random_image(random, {format.format, {40, 1}})),
+                          {});
         for_each_run(sheet, Region::of(sheet), [&](int, int, std::span<const Texel> run) {
             for (std::uint32_t i = 0; i < 4 * run.size(); ++i) {
                 const double expected = sheet.image().get({i / 4})[i % 4];
                 const double found = run[i / 4][i % 4];
-                CHECK_MESSAGE((std::isnan(expected) ? std::isnan(found) : found == doctest::Approx(expected).epsilon(1e-7).scale(0) || found == expected), format.name);
+                CHECK_MESSAGE((std::isnan(expected)
+                                   ? std::isnan(found)
+                                   : found == doctest::Approx(expected).epsilon(1e-7).scale(0) || found == expected),
+                              format.name);
             }
         });
     }
@@ -336,12 +347,16 @@ TEST_CASE("a narrow preview has the values that the quantize command's kernels g
     const ImageDesc desc{.format = VK_FORMAT_B8G8R8A8_UNORM, .extent = {7, 5}, .shape = Shape::d2_array, .layers = 3};
     const auto image = std::make_shared<const HostImage>(probes::random_image(random, desc));
     write_image(shell / "in.ktx2", *image);
-    const std::vector<std::pair<Narrowing, std::string>> cases{
-        {{"e2m1", "", "nvfp4"}, "--block nvfp4"}, {{"e3m2", "rs", "mx"}, "--round rs --block mx"}, {{"e4m3", "rz", "none", 7}, "--round rz --scale 7"}};
+    const std::vector<std::pair<Narrowing, std::string>> cases{{{"e2m1", "", "nvfp4"}, "--block nvfp4"},
+                                                               {{"e3m2", "rs", "mx"}, "--round rs --block mx"},
+                                                               {{"e4m3", "rz", "none", 7}, "--round rz --scale 7"}};
     for (const auto& [choice, options] : cases) {
-        shell.succeeds(fmt::format("texelink quantize in.ktx2 --executor cpu --to {} {} -o out.ktx2", choice.format, options));
+        shell.succeeds(
+            fmt::format("texelink quantize in.ktx2 --executor cpu --to {} {} -o out.ktx2", choice.format, options));
         const Sheet expected(std::make_shared<const HostImage>(read_image(shell / "out.ktx2")), {.layer = 1});
-        CHECK_MESSAGE(compare(*narrowed(Sheet(image, {.layer = 1}), choice).sheet.pixels(), *expected.pixels()).outliers == 0, options);
+        CHECK_MESSAGE(
+            compare(*narrowed(Sheet(image, {.layer = 1}), choice).sheet.pixels(), *expected.pixels()).outliers == 0,
+            options);
     }
 }
 
@@ -356,7 +371,8 @@ CPU_TEST_UNLESS("a filter's footprint is grouped, its taps are followed, and its
     put_floats(photo, {4, 4}, std::vector<float>(16, 1));
     put_floats(weights, {3, 3}, {1, 2, 3, 4, 5, 6, 7, 8, 9});
     Keyboard viewer(rig, cli::kernel_sample({.file = kernel,
-                                             .arguments = {"tex:" + photo + ",coords=texel,address=border", "in:" + weights, "surf:out.exr,size=1x1,format=r32_float"},
+                                             .arguments = {"tex:" + photo + ",coords=texel,address=border",
+                                                           "in:" + weights, "surf:out.exr,size=1x1,format=r32_float"},
                                              .block = "1"}));
     CHECK(names_of(viewer.result.thumbnails) == std::vector<std::string>{photo, weights, "out.exr"});
     viewer.show({"pick_x=0", "pick_y=0"});
@@ -556,7 +572,8 @@ CPU_TEST("the canvas shows values through the range, marks odd ones, and compare
     check_error(ErrorCode::invalid_argument, {"e2m1 alone"}, [&] { shown({"narrow=e4m3", "block=nvfp4"}); });
 
     const Sheet odd(std::make_shared<const HostImage>(image_of({.format = VK_FORMAT_R32_SFLOAT, .extent = {5}},
-                                                         std::vector<float>{-1, 3, 4, NAN, INFINITY})), {});
+                                                               std::vector<float>{-1, 3, 4, NAN, INFINITY})),
+                    {});
     const Figures found = statistics_of(odd, Channels::rgb, Region::of(odd)).shown;
     CHECK(std::tuple(found.lowest, found.highest, found.mean(), found.nan, found.infinite, found.negative) ==
           std::tuple(-1.0, 4.0, 2.0, 1U, 1U, 1U));

@@ -10,8 +10,8 @@
 #include "harness/counting.hpp"
 #include "paint.frag.spv.hpp"
 #include "programs.ptx.hpp"
-#include "scene/building.hpp"
 #include "render/drawing.hpp"
+#include "scene/building.hpp"
 #include "sum.comp.spv.hpp"
 
 namespace {
@@ -111,9 +111,10 @@ TEST_CASE("a steady frame of a moving scene allocates nothing [cpu]" * Unless{WI
     morphing.targets = {{morphing.positions}};
     add(data, morphing);
     add(data, square(0)).light = 0;
-    Studio studio(rig.context(), data,
-                  {.size = {8, 8}, .outputs = {Output::color, Output::depth, Output::normal, Output::ids, Output::motion}},
-                  {.shadow_size = 32});
+    Studio studio(
+        rig.context(), data,
+        {.size = {8, 8}, .outputs = {Output::color, Output::depth, Output::normal, Output::ids, Output::motion}},
+        {.shadow_size = 32});
     const auto count_frames = [&](int frames) {
         const std::size_t before = allocations;
         for (int i = 0; i < frames; ++i) {

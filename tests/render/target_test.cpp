@@ -148,7 +148,9 @@ CPU_TEST("layers are drawn at once from a slice, with any kind of depth and with
         const Image mips = rig.context().create_image({.format = format, .extent = {8, 2}, .levels = 2});
         RenderTarget target{.depth_buffer = true, .level = 1, .samples = 4};
         (format == d32 ? target.depth : target.color) = &mips;
-        renderer.begin_frame().render(target, [&](RenderPass& pass) { draw_band(pass, format == d32 ? depth_alone : layered, {.color = {0.5}}); });
+        renderer.begin_frame().render(target, [&](RenderPass& pass) {
+            draw_band(pass, format == d32 ? depth_alone : layered, {.color = {0.5}});
+        });
         CHECK(mips.download().get({.level = 1})[0] == 0.5);
         CHECK(row_of(mips) == Row(8, 0));
     }

@@ -107,7 +107,8 @@ EXECUTOR_TEST("shading: white balls vanish in a white furnace") {
             materials.push_back({.metallic = metallic, .roughness = roughness});
     }
     const Environment furnace = Environment::uniform(rig.context(), glm::vec3(2));
-    Studio studio(rig.context(), balls(materials), {.size = {108, 12}, .outputs = {Output::color, Output::ids}, .samples = 4});
+    Studio studio(rig.context(), balls(materials),
+                  {.size = {108, 12}, .outputs = {Output::color, Output::ids}, .samples = 4});
     studio.draw({{look_at({0, 0, 9}, {0, 0, 0}), Orthographic{0.5F}}}, in(furnace));
     double worst = 0;
     studio.for_each_pixel(

@@ -42,7 +42,10 @@ Tally tally(const Studio& studio, const SceneData& data, const std::vector<Camer
         const bool crosses =
             std::ranges::any_of(around, [&](const RayHit& hit) { return hit.triangle != exact.triangle; });
         const bool is_one = std::ranges::any_of(around, [&](const RayHit& hit) { return hit.id == id; });
-        if (!(in_reach && crosses && is_one)) MESSAGE(at.x, " ", at.y, " ", in_reach, crosses, is_one, " ", depth, " ", exact.depth, " ", nearest.depth, " ", farthest.depth, " ", glm::distance(exact.normal, studio.at(Output::normal, at)), " ", glm::dot(exact.normal, exact.to_eye));
+        if (!(in_reach && crosses && is_one))
+            MESSAGE(at.x, " ", at.y, " ", in_reach, crosses, is_one, " ", depth, " ", exact.depth, " ", nearest.depth,
+                    " ", farthest.depth, " ", glm::distance(exact.normal, studio.at(Output::normal, at)), " ",
+                    glm::dot(exact.normal, exact.to_eye));
         ++(in_reach && crosses && is_one ? found.at_edges : found.wrong);
     });
     return found;
@@ -151,8 +154,7 @@ EXECUTOR_TEST("views: a kernel moves and mirrors nodes through the pose buffer, 
         const Kernel kernel = own.load_module(poses_ptx).kernel();
         studio.scene.set_pose(3, moved.nodes[3].transform.matrix());
         const Buffer& poses = studio.scene.poses();
-        own.compute({writes(poses)},
-                              [&](ComputePass& pass) { pass.launch(kernel, {}, poses.pointer(), 0, 0.25F); });
+        own.compute({writes(poses)}, [&](ComputePass& pass) { pass.launch(kernel, {}, poses.pointer(), 0, 0.25F); });
         studio.scene.set_pose(6, moved.nodes[6].transform.matrix());
 
         std::vector<Camera> now = before;

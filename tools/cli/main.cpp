@@ -172,7 +172,8 @@ private:
     void add_picture_commands() {
         CLI::App& viewer = command("view", "Show a sample, a scene, images or a kernel's result in a window",
                                    [this] { return view(common_, kernel_, look_); });
-        viewer.add_option("SUBJECT", kernel_.file, "A sample, a glTF scene, a capture, an image, or a .cu, .cuh or .ptx file");
+        viewer.add_option("SUBJECT", kernel_.file,
+                          "A sample, a glTF scene, a capture, an image, or a .cu, .cuh or .ptx file");
         viewer.add_option("MORE", kernel_.arguments, "More images, or the kernel's arguments");
         add_look_options(viewer);
         add_scene_options(viewer);
@@ -184,7 +185,8 @@ private:
 
         CLI::App& shot = command("render", "Write the picture of a sample or a scene, with no display",
                                  [this] { return render(common_, kernel_, look_); });
-        shot.add_option("SUBJECT", kernel_.file, "A sample, a glTF scene, a capture, an image, or a .cu, .cuh or .ptx file")
+        shot.add_option("SUBJECT", kernel_.file,
+                        "A sample, a glTF scene, a capture, an image, or a .cu, .cuh or .ptx file")
             ->required();
         shot.add_option("MORE", kernel_.arguments, "More images, or the kernel's arguments");
         shot.add_option("-o,--output", look_.output,

@@ -136,7 +136,8 @@ int render(const Common& common, const KernelCommand& subject, const RenderComma
                                      command.scale > 0 ? command.scale : 1};
     const Spec target(command.output, image_keys());
     check_encodable(target.name, {.extent = shot.size});
-    Keys inputs = !capture.source && is_kernel_file(subject.file) ? files_read_by(subject) : capture.files + scene_files;
+    Keys inputs =
+        !capture.source && is_kernel_file(subject.file) ? files_read_by(subject) : capture.files + scene_files;
     for (const std::string& file : state.files) inputs = inputs + Spec(file, image_keys()).files();
     check_output(target.name, inputs);
     Context context = Context::create(common.context);

@@ -131,6 +131,10 @@ public:
         if (environment_ && request_.inspected) {
             for (const Image* image : environment_->images()) stage.list(*image);
         }
+        for (const stage::Parameter& parameter : set.parameters) {
+            const bool placed = parameter.name == "camera" && (request_.eye || request_.target);
+            if (placed || parameter.choices.size() == 1) stage.report.idle.push_back(parameter.name);
+        }
         stage.report.picture = to_string(request_.output);
     }
 

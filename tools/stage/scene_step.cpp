@@ -22,6 +22,10 @@ const Views& SceneStep::draw(Stage& stage, Frame& frame, const ViewsDesc& desc, 
         render(*views);
     }
     for (const Image* image : views->images()) stage.list(*image);
+    using enum inspector::Display;
+    stage.report.hints = {{"depth", false_color, true},  {"normal", signs},  {"ids", ids},
+                          {"motion", signs, true},       {"triangles", ids}, {"solid triangles", ids},
+                          {"shadows", false_color, true}};
     return *views;
 }
 

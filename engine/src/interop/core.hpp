@@ -11,6 +11,7 @@
 #include "interop/recorder.hpp"
 #include "interop/retirement.hpp"
 #include "interop/timelines.hpp"
+#include "interop/watchers.hpp"
 
 namespace texelink::detail {
 
@@ -36,6 +37,8 @@ public:
     Loss loss;
     Passes passes;
     Retirement retired;
+    Roster roster;
+    Watchers watchers;
     Caches caches;
     QueuePools queue_pools{*this};
     PassObserver observer;

@@ -16,7 +16,9 @@
 namespace texelink {
 namespace {
 
-std::string text_of(std::span<const std::byte> bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
+std::string text_of(std::span<const std::byte> bytes) {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 std::string block_of(std::span<const std::byte> bytes) { return text_of(inspect::head_of(bytes)) + text_of(bytes); }
 
@@ -25,7 +27,8 @@ std::string file_around(std::span<const std::byte> pass) {
     const std::string contents = block_of(inspect::compress(std::vector<std::byte>(64)));
     const std::string last = block_of(pass);
     const std::uint64_t offset = inspect::header_bytes + contents.size();
-    return text_of(inspect::encode(inspect::Header{.length = offset + last.size(), .last_pass = offset})) + contents + last;
+    return text_of(inspect::encode(inspect::Header{.length = offset + last.size(), .last_pass = offset})) + contents +
+           last;
 }
 
 void read_all(const std::string& bytes) {
@@ -60,10 +63,11 @@ std::vector<std::string> fuzz::seeds() {
     const CapturedPass pass{
         .name = "pass",
         .modules = {{"blur.cu", stored}},
-        .resources = {{.size = 64, .desc = desc, .textures = {{1, linear_wrap}}, .surfaces = {{2, 0}}, .versions = versions},
-                      {.kind = Kind::buffer, .size = 64, .linear_textures = {{3, VK_FORMAT_R32_SFLOAT}}, .versions = versions},
-                      {.kind = Kind::memory, .size = 64, .desc = desc, .pitch = 32, .versions = versions},
-                      {.kind = Kind::variable, .size = 64, .symbol = "table", .versions = versions}},
+        .resources =
+            {{.size = 64, .desc = desc, .textures = {{1, linear_wrap}}, .surfaces = {{2, 0}}, .versions = versions},
+             {.kind = Kind::buffer, .size = 64, .linear_textures = {{3, VK_FORMAT_R32_SFLOAT}}, .versions = versions},
+             {.kind = Kind::memory, .size = 64, .desc = desc, .pitch = 32, .versions = versions},
+             {.kind = Kind::variable, .size = 64, .symbol = "table", .versions = versions}},
         .steps = {launch, {.kind = CapturedStep::Kind::copy, .to = {1, 16}, .copied = 48}}};
     const std::vector<std::byte> block = inspect::encode(inspect::PassRecord{0, pass});
     return {text_of(block), file_around(block)};
