@@ -111,7 +111,7 @@ int bench(const Common& common, const BenchCommand& command) {
         if (!common.json) fmt::print("\nshaders: the geometric mean of those is {:.2f} (goal 1.5)\n", mean);
     }
     if (chosen.back()) {
-        report["viewer"] = time_viewer(common, command.rounds);
+        report["viewer"] = time_viewer(common, command.rounds, command.shrink);
         report["viewer_files"] = time_large_files(common, command.shrink);
     }
     if (common.json) print(report);

@@ -15,13 +15,14 @@
 namespace texelink::cli {
 namespace {
 
-constexpr Extent window{1280, 720};
+Extent window_size(std::uint32_t shrink) { return {1280 / shrink, 720 / shrink}; }
 
 /// The viewer's two contexts and two threads, as inspector::show() has them.
 class Rehearsal {
 public:
-    Rehearsal(const ContextOptions& options, const stage::Sample& sample)
+    Rehearsal(const ContextOptions& options, const stage::Sample& sample, Extent window)
         : state(sample.subject),
+          window_(window),
           context_(Context::create(options)),
           runner_(context_, options, {sample}),
           worker_(runner_, options.timeout, {}),
@@ -35,13 +36,13 @@ public:
 
     /// A frame that sees the change, the sample's work, and the frame that shows it.
     std::shared_ptr<const inspector::Result> show(bool whole = false) {
-        screen_.update(window, *worker_.latest());
+        screen_.update(window_, *worker_.latest());
         inspector::Request request = screen_.request();
         request.revision = revision;
         worker_.ask(request);
         draw();
         std::shared_ptr<const inspector::Result> result = worker_.wait(whole);
-        screen_.update(window, *result);
+        screen_.update(window_, *result);
         draw();
         display_.wait();
         return result;
@@ -49,7 +50,7 @@ public:
 
     /// A frame in which only the look has changed.
     void redraw() {
-        screen_.update(window, *worker_.latest());
+        screen_.update(window_, *worker_.latest());
         draw();
         display_.wait();
     }
@@ -60,6 +61,7 @@ private:
         screen_.draw(frame);
     }
 
+    Extent window_;
     Context context_;
     stage::Runner runner_;
     inspector::Worker worker_;
@@ -81,9 +83,9 @@ double moved(inspector::Parameter parameter) {
     return parameter.value;
 }
 
-Json time_sample(const ContextOptions& options, const stage::Sample& sample, std::uint32_t rounds) {
+Json time_sample(const ContextOptions& options, const stage::Sample& sample, Extent window, std::uint32_t rounds) {
     const Stopwatch opening;
-    Rehearsal viewer(options, sample);
+    Rehearsal viewer(options, sample, window);
     // So that the animation's speed counts as a change.
     viewer.state.seconds = 1;
     if (const auto result = viewer.show(); result->error) throw Error(*result->error);
@@ -135,7 +137,7 @@ HostImage float_picture(Extent size) {
 
 Json time_file(const ContextOptions& options, const std::filesystem::path& path) {
     const Stopwatch opening;
-    Rehearsal viewer(options, {inspector::files_only()});
+    Rehearsal viewer(options, {inspector::files_only()}, window_size(1));
     viewer.state.files = {path.string()};
     // The window shows the picture without waiting for the histogram, as this one would.
     viewer.state.look.panel = inspector::Panel::sample;
@@ -188,15 +190,16 @@ Json time_large_files(const Common& common, std::uint32_t shrink) {
     return report;
 }
 
-Json time_viewer(const Common& common, std::uint32_t rounds) {
+Json time_viewer(const Common& common, std::uint32_t rounds, std::uint32_t shrink) {
+    const Extent window = window_size(shrink);
     if (!common.json)
         fmt::print(
-            "\nviewer: milliseconds until it shows, at 1280x720\n  {:<16}{:>6}{:>9}{:>7}{:>9}  slowest control\n  "
+            "\nviewer: milliseconds until it shows, at {}x{}\n  {:<16}{:>6}{:>9}{:>7}{:>9}  slowest control\n  "
             "{:<16}{:>6}{:>9}{:>7}\n",
-            "", "open", "control", "save", "refined", "(budget)", 2000, 250, 1000);
+            window.width, window.height, "", "open", "control", "save", "refined", "(budget)", 2000, 250, 1000);
     Json report = Json::array();
     for (const stage::Sample& sample : gallery::samples()) {
-        const Json& times = report.emplace_back(time_sample(common.context, sample, std::min(rounds, 3U)));
+        const Json& times = report.emplace_back(time_sample(common.context, sample, window, std::min(rounds, 3U)));
         const auto text = [&](const char* key) {
             return times.value(key, 0.0) > 0 ? fmt::format("{:.0f}", times.value(key, 0.0)) : "-";
         };
