@@ -19,7 +19,8 @@ std::string line_of(const ImageAccess& access) {
 }
 
 std::string counted(std::size_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : (noun.ends_with("ch") ? "es" : "s"));
+    const std::string_view plural = noun.ends_with("ch") ? "es" : "s";
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : plural);
 }
 
 std::string_view noun_of(Kind kind) {

@@ -21,7 +21,8 @@ bool reads_before(glm::ivec2 a, glm::ivec2 b) { return std::tuple(a.y, a.x) < st
 /// The nearest to `from` in the direction of reading, or against it. With no `from`, the search starts at an end.
 std::optional<Find> find_odd(const Sheet& sheet, std::optional<glm::ivec2> from, int direction) {
     const Region whole = Region::of(sheet);
-    for (int y = from ? from->y : (direction < 0 ? whole.bottom - 1 : 0); y >= 0 && y < whole.bottom; y += direction) {
+    const int end_row = direction < 0 ? whole.bottom - 1 : 0;
+    for (int y = from ? from->y : end_row; y >= 0 && y < whole.bottom; y += direction) {
         std::optional<Find> found;
         for_each_run(sheet, {0, y, whole.right, y + 1}, [&](int x, int, std::span<const Texel> run) {
             for (std::size_t i = 0; i < run.size(); ++i, ++x) {
