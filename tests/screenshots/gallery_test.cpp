@@ -314,7 +314,7 @@ int between_steps(Context& context, const stage::Sample& sample, const std::vect
     inspector::View view{sample.subject.defaults, {48, 32}};
     for (const std::string& setting : settings) view.settings.assign(setting);
     stage::Stage stage(context);
-    stage.use(std::make_shared<const Module>(context.load_module(sample.kernels.built)));
+    stage.use(std::make_shared<const stage::Program>(stage::Program{context.load_module(sample.kernels.built), {}}));
     context.observe([](ComputePass&, std::string_view) { by_step.push_back(count); });
     for (int round = 0; round < 2; ++round) {
         by_step.clear();

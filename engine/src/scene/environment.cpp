@@ -46,7 +46,7 @@ HostImage sky_of(const HostImage& light) {
 }
 
 void prefilter(Context& context, const detail::Sky& made) {
-    const Module module = context.load_module(environment_ptx, "environment.cu");
+    const Module module = context.load_module(environment_ptx, "environment.ptx");
     const Kernel glossy = module.kernel("filter_glossy");
     const Kernel matte = module.kernel("filter_matte");
     const Kernel response = module.kernel("tabulate_response");

@@ -18,7 +18,7 @@ std::vector<Pose> rest_poses(const SceneData& data) {
 glm::mat4 rest_pose(const Node& node) { return node.matrix ? *node.matrix : node.transform.matrix(); }
 
 Geometry::Geometry(Context& context, const SceneData& data, const Packing& packing)
-    : module(context.load_module(pose_ptx, "pose.cu")),
+    : module(context.load_module(pose_ptx, "pose.ptx")),
       groups(packing.groups),
       first_weights(packing.first_weights),
       batch_count(count_of(packing.batches)),

@@ -39,7 +39,7 @@ scene::Lighting& SceneState::lighting() {
 }
 
 const Module& SceneState::shading() {
-    if (!shading_) shading_ = context.load_module(shade_ptx, "shade.cu");
+    if (!shading_) shading_ = context.load_module(shade_ptx, "shade.ptx");
     return shading_;
 }
 
