@@ -16,6 +16,10 @@ precompile_headers(texelink_support <nlohmann/json.hpp>)
 set_source_files_properties(support/nvcc.cpp PROPERTIES COMPILE_DEFINITIONS
     "TEXELINK_NVCC=\"${CUDAToolkit_NVCC_EXECUTABLE}\";TEXELINK_HOST_COMPILER=\"${CMAKE_CXX_COMPILER}\"")
 
+add_library(texelink_exr_threads STATIC support/exr_threads.cpp)
+target_include_directories(texelink_exr_threads PRIVATE .)
+target_link_libraries(texelink_exr_threads PRIVATE OpenEXR::OpenEXR)
+
 # One part of the program, texelink_NAME, from the sources that follow.
 function(add_tool name)
     add_library(texelink_${name} STATIC ${ARGN})
@@ -100,6 +104,7 @@ add_tool(cli
     cli/viewer_times.cpp)
 target_link_libraries(texelink_cli PUBLIC texelink_bench texelink_conformance texelink_gallery texelink_inspector)
 target_link_libraries(texelink_cli PUBLIC texelink_replay)
+target_link_libraries(texelink_cli PRIVATE texelink_exr_threads)
 texelink_add_kernels(texelink_cli cli/quantize.cu)
 set_source_files_properties(cli/check.cpp cli/files_commands.cpp cli/main.cpp PROPERTIES COMPILE_DEFINITIONS
     "TEXELINK_VERSION=\"${PROJECT_VERSION}\"")

@@ -164,7 +164,7 @@ __global__ void place_lamps(Lamp* lamps, Eye* eyes, const Pose* worlds, const Re
             const float sign = face % 2 == 0 ? 1 : -1;
             const Vec3 axis{face / 2 == 0 ? sign : 0, face / 2 == 1 ? sign : 0, face / 2 == 2 ? sign : 0};
             eye = eye_at(lamp.position, lamp.shadow_count == 1 ? lamp.direction : axis, 1 / lamp.shadow_slope);
-            eye.set_planes(1e-4F * radius, 0);
+            eye.set_planes(1e-7F * radius, 0);
         }
         eyes[lamp.first_shadow + face] = eye;
     }

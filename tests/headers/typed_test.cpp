@@ -188,7 +188,7 @@ TEST_CASE("the headers compile under NVRTC, and misuse does not" * Unless{withou
 TEST_CASE("NVRTC has every device header, and refuses text that it would misread" * Unless{without_nvrtc()}) {
     const std::filesystem::path folder = program_path().parent_path().parent_path() / "include";
     std::string source = "\xEF\xBB\xBF";
-    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder / "texelink")) {
         if (entry.path().extension() == ".cuh")
             source += fmt::format("#include <{}>\r\n", entry.path().lexically_relative(folder).string());
     }

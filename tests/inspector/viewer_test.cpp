@@ -442,7 +442,9 @@ EXECUTOR_TEST("a picked pixel is traced to the launch that wrote it, among sever
     CHECK(found.thread == Dim3{5, 3, 0});
     CHECK(std::ranges::count(found.accesses, 3.0, &ImageAccess::level) == 4);
     CHECK(found.result[0] == doctest::Approx(result.read("bloom")->get({5, 3, 0, 2})[0]).epsilon(0.01));
-    scene.request.pick = {"light", {}};
+    scene.request.pick = {"light", {64, 30}};
+    CHECK(scene.update().picked->explanation->kernel == "shade");
+    scene.request.pick = {"shadows", {}};
     CHECK(!scene.update().picked->explanation);
 }
 

@@ -211,6 +211,17 @@ HostImage texels(Extent size, const std::vector<std::uint8_t>& codes) {
 
 double decoded(double code) { return std::pow((code / 255 + 0.055) / 1.055, 2.4); }
 
+CPU_TEST("shading: an environment of codes is sRGB, whatever its channels and bits") {
+    Studio studio(rig.context(), {}, {.size = {1, 1}});
+    for (const VkFormat format : {VK_FORMAT_R8_UNORM, VK_FORMAT_R8G8B8A8_UNORM, VK_FORMAT_R16G16B16A16_UNORM}) {
+        HostImage panorama({.format = format, .extent = {2, 1}});
+        for (const std::uint32_t x : {0U, 1U}) panorama.set({x, 0}, {0.4, 0.4, 0.4, 1});
+        const Environment grey = Environment::create(rig.context(), panorama);
+        studio.draw({Camera()}, in(grey));
+        CHECK(glm::distance(studio.at(Output::color, {}), dvec3(decoded(102))) < 1e-5);
+    }
+}
+
 EXECUTOR_TEST("shading: textures, their coordinates, vertex colours and masks") {
     const HostImage corners = texels({2, 2}, {200, 50, 50, 255, 50, 200, 50, 255, 50, 50, 200, 255, 99, 99, 99, 100});
     const MaterialMap plain{.image = 0, .sampler = point_clamp};

@@ -42,11 +42,9 @@ Tally tally(const Studio& studio, const SceneData& data, const std::vector<Camer
         const bool crosses =
             std::ranges::any_of(around, [&](const RayHit& hit) { return hit.triangle != exact.triangle; });
         const bool is_one = std::ranges::any_of(around, [&](const RayHit& hit) { return hit.id == id; });
-        if (!(in_reach && crosses && is_one))
-            MESSAGE(at.x, " ", at.y, " ", in_reach, crosses, is_one, " ", depth, " ", exact.depth, " ", nearest.depth,
-                    " ", farthest.depth, " ", glm::distance(exact.normal, studio.at(Output::normal, at)), " ",
-                    glm::dot(exact.normal, exact.to_eye));
-        ++(in_reach && crosses && is_one ? found.at_edges : found.wrong);
+        // At an outline the surface falls away behind the last ray that meets it.
+        const bool just_behind = depth > farthest.depth && depth < 1.001 * farthest.depth;
+        ++((in_reach || just_behind) && crosses && is_one ? found.at_edges : found.wrong);
     });
     return found;
 }
@@ -137,6 +135,20 @@ CPU_TEST("views: the size of a scene makes no difference") {
     }
 }
 
+CPU_TEST("views: a vast backdrop hides nothing that is near, and a very far plane confuses nothing") {
+    SceneData data;
+    add(data, square());
+    add(data, square(), {.translation = {0, 0, -0.01F}});
+    Studio small(rig.context(), data, {.size = {2, 2}, .outputs = {Output::ids}});
+    small.draw({{look_at({0, 0, 1}, {0, 0, 0}), Orthographic{1}, 0, 1e8F}});
+    CHECK(small.at(Output::ids, {}).x == 1);
+
+    add(data, square(), {.translation = {0, 0, -5}, .scale = glm::vec3(1e5F)});
+    Studio vast(rig.context(), data, {.size = {2, 2}, .outputs = {Output::ids}});
+    vast.draw({{look_at({0, 0, 0.1F}, {0, 0, 0})}});
+    CHECK(vast.at(Output::ids, {}).x == 1);
+}
+
 EXECUTOR_TEST("views: a kernel moves and mirrors nodes through the pose buffer, on each transport") {
     for (const Transport transport : rig.transports()) {
         CAPTURE(to_string(transport));
@@ -188,7 +200,7 @@ SceneData puppet() {
     data.animations = {
         {{{3, Track::Property::rotation, Track::Interpolation::linear, {0, 2}, {0, 0, 0, 1, 0, 0, half, half}}}},
         {{{0, Track::Property::weights, Track::Interpolation::linear, {0, 2}, {0, 0, 1, 2}}}},
-        {{{3, Track::Property::rotation, Track::Interpolation::step, {0}, {0, half, 0, half}}}}};
+        {{{3, Track::Property::rotation, Track::Interpolation::step, {9}, {0, half, 0, half}}}}};
     return data;
 }
 
@@ -202,6 +214,7 @@ EXECUTOR_TEST("views: animations pose skins and morph targets, which kernels app
     SceneData posed = puppet();
     posed.nodes[3].transform.rotation = turned(glm::pi<float>() / 8, {0, 0, 1});
     posed.nodes[0].weights = {0.25F, 0.5F};
+    CHECK((studio.scene.duration() == 2 && studio.scene.duration(2) == 9));
     studio.scene.set_time(0.5F);
     studio.draw(cameras);
     check_against_rays(studio, posed, cameras);
@@ -247,6 +260,7 @@ CPU_TEST("views: outputs that nobody asked for cost nothing") {
     studio.draw({Camera()});
     int passes = 0;
     rig.context().observe([&](ComputePass&, std::string_view) { ++passes; });
+    studio.scene.set_pose(0, yard().nodes[0].transform.matrix());
     studio.draw({yard_cameras()[0]});
     CHECK(passes == 0);
     CHECK(studio.views.images().size() == 2);

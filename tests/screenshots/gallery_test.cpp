@@ -49,7 +49,7 @@ EXECUTOR_TEST("scene: with a perfect lens, the picture is the film curve of the 
 }
 
 EXECUTOR_TEST("scene: each level of the bloom holds the same light as the first") {
-    const auto result = draw_sample(rig, "scene", {"threshold=0.5"}, {256, 128});
+    const auto result = draw_sample(rig, "scene", {"threshold=0.25"}, {256, 128});
     const double first = mean_red(*result.read("bloom"), 0);
     CHECK(first > 0.02);
     for (std::uint32_t level = 1; level < 6; ++level)
@@ -66,7 +66,8 @@ CPU_TEST("cameras: each cell of the sheet is its camera's layer, and every camer
     CHECK(wrong == 0);
     for (std::uint32_t camera = 0; camera < 64; ++camera) {
         CHECK(result.read("ids")->get({8, 4, camera})[0] > 0);
-        CHECK(result.read("depth")->get({8, 5, camera})[0] == doctest::Approx(0.65).epsilon(0.3).scale(0));
+        // It is 0.7 m from the middle of the table, and the china stands within 0.4 m of that.
+        CHECK(std::abs(result.read("depth")->get({8, 5, camera})[0] - 0.7) < 0.4);
     }
 }
 

@@ -13,6 +13,7 @@
 #include "inspector/screenshot.hpp"
 #include "inspector/viewer.hpp"
 #include "stage/runner.hpp"
+#include "support/exr_threads.hpp"
 #include "support/text.hpp"
 
 namespace texelink::cli {
@@ -111,6 +112,7 @@ Json list_parameters(const Common& common, const std::string& name) {
 int view(const Common& common, const KernelCommand& subject, const RenderCommand& look) {
     const OpenedCapture capture = open_capture(common, subject, look.capture, names_file(subject.file));
     auto [samples, state, scene_files] = opening_of(subject, look, capture, true);
+    decode_exr_on_all_cores();
     // A file that cannot be read at the start is bad usage, not something to show.
     state.open_files();
     // First, so that a missing display is reported before any driver is loaded.

@@ -165,14 +165,10 @@ private:
             step_.scene.stop();
             return;
         }
-        const std::vector<Animation>& all = step_.scene.animations();
-        double duration = 0;
-        for (std::size_t index = 0; index < all.size(); ++index) {
-            if (choice == 1 || choice == index + 2) duration = std::max<double>(duration, all[index].duration());
-        }
+        const std::optional animation = choice > 1 ? std::optional(choice - 2) : std::nullopt;
+        const double duration = step_.scene.duration(animation);
         const double looped = duration > 0 && frame_at > duration + 1e-6 ? std::fmod(frame_at, duration) : frame_at;
-        step_.scene.set_time(static_cast<float>(looped + seconds - frame_at),
-                             choice > 1 ? std::optional(choice - 2) : std::nullopt);
+        step_.scene.set_time(static_cast<float>(looped + seconds - frame_at), animation);
     }
 
     Camera first_camera(const stage::View& view) {

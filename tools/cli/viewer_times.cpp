@@ -8,6 +8,7 @@
 #include "inspector/screen.hpp"
 #include "inspector/worker.hpp"
 #include "stage/runner.hpp"
+#include "support/exr_threads.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 #include "texelink/io/image_file.hpp"
@@ -169,6 +170,7 @@ Json time_file(const ContextOptions& options, const std::filesystem::path& path)
 }  // namespace
 
 Json time_large_files(const Common& common, std::uint32_t shrink) {
+    decode_exr_on_all_cores();
     const HostImage floats = float_picture({3840 / shrink / shrink, 2160 / shrink / shrink});
     const TemporaryFolder folder;
     write_image(folder.path / "floats.npy", floats);

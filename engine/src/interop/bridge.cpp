@@ -29,8 +29,10 @@ void in_layout(const vulkan::Device& device, VkCommandBuffer commands, const App
 
 /// Lets later calls tell whether the application has submitted a use of the image.
 void mark_use(detail::ImageState& image, VkCommandBuffer commands) {
-    if (image.core.devices.submitter.recording_number(commands) == 0)
-        image.application_use = image.core.devices.markers.place(commands);
+    if (image.core.devices.submitter.recording_number(commands) != 0) return;
+    // The application may submit these commands again, after an upload.
+    image.expose();
+    image.application_use = image.core.devices.markers.place(commands);
 }
 
 void require_usage(const detail::ImageState& image, VkImageUsageFlags usage) {
@@ -112,6 +114,7 @@ void Context::copy_depth(VkCommandBuffer commands, const Image& depth, const Ima
     Access::state(depth)->require_plain_rest("copied");
     require_usage(*Access::state(depth), VK_IMAGE_USAGE_TRANSFER_SRC_BIT);
     Access::state(depth)->order_use(commands, detail::Effect::reads, "copied");
+    if (core_->devices.submitter.recording_number(commands) == 0) Access::state(depth)->expose();
     // Without its name, whose copy would allocate.
     const ImageDesc& from = depth.desc();
     const ImageDesc unnamed{from.format, from.extent, from.shape, from.layers, from.levels};

@@ -269,8 +269,14 @@ std::shared_ptr<ImageState> create_engine_image(Core& core, const ImageDesc& des
     } catch (const Error& error) {
         fail(error.code(), "{} cannot be created; {}", image->label, error.what());
     }
-    attach_later(*image, desc.transport);
-    clear_new_image(*image);
+    try {
+        attach_later(*image, desc.transport);
+        clear_new_image(*image);
+    } catch (...) {
+        // The clearing of its stand-in may be queued.
+        core.retired.retire(std::move(image));
+        throw;
+    }
     return image;
 }
 

@@ -89,10 +89,11 @@ Eye eye_of(const Camera& camera, std::size_t index, Extent size, const Box& scen
              index, near_plane, far_plane);
     }
     const float radius = scene.radius() > 0 ? scene.radius() : 1;
-    if (!parallel && near_plane == 0) near_plane = 1e-5F * (far_plane > 0 ? std::min(far_plane, radius) : radius);
-    // Parallel rays have an even precision, which a far plane at infinity would use up.
+    if (!parallel && near_plane == 0) near_plane = 1e-7F * (far_plane > 0 ? std::min(far_plane, radius) : radius);
+    // Parallel rays have an even precision, which a plane that is very far would use up.
     const float distance = glm::length(glm::vec3(camera.world_to_camera * glm::vec4(scene.centre(), 1)));
-    if (parallel && far_plane == 0) far_plane = near_plane + 16 * (distance + radius);
+    const float far_enough = near_plane + 64 * (distance + radius);
+    if (parallel) far_plane = far_plane > 0 ? std::min(far_plane, far_enough) : far_enough;
     eye.set_planes(near_plane, far_plane);
     return eye;
 }

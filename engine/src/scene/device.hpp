@@ -52,10 +52,4 @@ inline LaunchConfig for_each(unsigned count) {
 /// Throws, naming the camera by `index`, unless it is one that can be drawn.
 Eye eye_of(const Camera& camera, std::size_t index, Extent size, const Box& scene);
 
-/// The same texels, which are sRGB if they were rgba8_unorm.
-inline ImageDesc as_color(ImageDesc desc) {
-    if (desc.format == VK_FORMAT_R8G8B8A8_UNORM) desc.format = VK_FORMAT_R8G8B8A8_SRGB;
-    return desc;
-}
-
 }  // namespace texelink::scene

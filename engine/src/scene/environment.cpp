@@ -7,6 +7,7 @@
 #include <glm/geometric.hpp>
 
 #include "base/fail.hpp"
+#include "base/minifloat.hpp"
 #include "environment.ptx.hpp"
 #include "scene/state.hpp"
 #include "texelink/io/image_file.hpp"
@@ -28,12 +29,14 @@ HostImage sky_of(const HostImage& light) {
     const ImageDesc& desc = light.desc();
     if (format_info(desc.format).is_integer())
         fail(ErrorCode::invalid_argument, "an environment holds light, which {} does not", to_string(desc));
-    ImageDesc first_level = scene::as_color(desc);
+    const bool is_encoded = format_info(desc.format).type == ChannelType::unorm;
+    ImageDesc first_level = desc;
     first_level.levels = 1;
     HostImage plain = HostImage(first_level, light.bytes().first(first_level.packed_size())).converted(floats);
     for (std::size_t at = 0; at < plain.bytes().size(); at += sizeof(float)) {
         float value = 0;
         std::memcpy(&value, &plain.bytes()[at], sizeof value);
+        if (is_encoded) value = static_cast<float>(srgb_to_linear(value));
         value = value > 0 ? std::min(value, 1e9F) : 0;
         std::memcpy(&plain.bytes()[at], &value, sizeof value);
     }

@@ -41,7 +41,8 @@ Materials::Materials(std::vector<Material> materials, std::vector<HostImage> ima
 const Image& Materials::image(Context& context, Frame& frame, unsigned index, bool is_color) {
     if (const auto found = images_.find({index, is_color}); found != images_.end()) return found->second;
     const HostImage& source = sources_[index];
-    ImageDesc desc = is_color ? as_color(source.desc()) : source.desc();
+    ImageDesc desc = source.desc();
+    if (is_color && desc.format == VK_FORMAT_R8G8B8A8_UNORM) desc.format = VK_FORMAT_R8G8B8A8_SRGB;
     desc.levels = full_mip_count(desc.extent);
     desc.name = fmt::format("image {}{}", index, is_color ? " as colour" : "");
     std::vector<std::byte> texels(desc.packed_size());

@@ -19,6 +19,7 @@ public:
     [[nodiscard]] bool changed() const { return lent_ || first_ < end_; }
 
     void set(std::size_t index, const T& value) {
+        if (!lent_ && std::ranges::equal(bytes_of(items_[index]), bytes_of(value))) return;
         items_[index] = value;
         first_ = std::min(first_, index);
         end_ = std::max(end_, index + 1);

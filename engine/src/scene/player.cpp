@@ -26,12 +26,23 @@ void Player::for_each_track(const std::vector<unsigned>& animations, Visit visit
     }
 }
 
+void Player::require_animation(std::optional<std::uint32_t> animation) const {
+    if (!animation || *animation < data_.animations.size()) return;
+    fail(ErrorCode::invalid_argument, "the scene has {} animations, and so none with the index {}",
+         data_.animations.size(), *animation);
+}
+
+float Player::duration(std::optional<std::uint32_t> animation) const {
+    require_animation(animation);
+    if (animation) return data_.animations[*animation].duration();
+    float longest = 0;
+    for (const unsigned index : together_) longest = std::max(longest, data_.animations[index].duration());
+    return longest;
+}
+
 void Player::play(float seconds, std::optional<std::uint32_t> animation) {
     if (!std::isfinite(seconds)) fail(ErrorCode::invalid_argument, "an animation's time must be finite");
-    if (animation && *animation >= data_.animations.size()) {
-        fail(ErrorCode::invalid_argument, "the scene has {} animations, and so none with the index {}",
-             data_.animations.size(), *animation);
-    }
+    require_animation(animation);
     played_.swap(playing_);
     playing_ = together_;
     if (animation) playing_.assign(1, *animation);

@@ -14,8 +14,10 @@ public:
     /// See Scene::set_time().
     void play(float seconds, std::optional<std::uint32_t> animation);
     void stop();
+    [[nodiscard]] float duration(std::optional<std::uint32_t> animation) const;
 
 private:
+    void require_animation(std::optional<std::uint32_t> animation) const;
     /// Goes from `played_` to `playing_`.
     void apply(float seconds);
     template <class Visit>

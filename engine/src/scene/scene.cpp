@@ -89,6 +89,7 @@ const Buffer& Scene::poses() { return state().geometry.poses.lend(); }
 
 void Scene::set_time(float seconds, std::optional<std::uint32_t> animation) { state().player.play(seconds, animation); }
 
+float Scene::duration(std::optional<std::uint32_t> animation) const { return state().player.duration(animation); }
 void Scene::stop() { state().player.stop(); }
 
 void Scene::set_pose(std::uint32_t node, const glm::mat4& pose) {

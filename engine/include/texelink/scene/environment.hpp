@@ -18,7 +18,7 @@ struct Sky;
 /// A cube of light, prefiltered by kernels. It is the backdrop, and lights every surface. Copies share their images.
 class Environment {
 public:
-    /// From a cube, a cross or strip of faces, or an equirectangular panorama. An rgba8_unorm image is taken as sRGB.
+    /// From a cube, a cross or strip of faces, or an equirectangular panorama. Any _unorm format is taken as sRGB.
     static Environment create(Context& context, const HostImage& light);
     /// The same light from every direction.
     static Environment uniform(Context& context, glm::vec3 light);

@@ -38,6 +38,8 @@ public:
     /// Poses the nodes as an animation has them at a time. With none named, all play, except those that would move
     /// what an earlier one does. Nodes that the last call moved, and this one does not, go back to rest.
     void set_time(float seconds, std::optional<std::uint32_t> animation = {});
+    /// The last time, in seconds, of what set_time() would play.
+    [[nodiscard]] float duration(std::optional<std::uint32_t> animation = {}) const;
     /// Puts what set_time() has moved back to rest.
     void stop();
     /// Sets the affine matrix from a node's space to its parent's.

@@ -105,7 +105,7 @@ std::string CaptureSink::end(CapturedPass pass, bool is_failure) {
     if (options_.on_failure) {
         if (is_stopped_) return "";
         kept_.push_back(std::move(pass));
-        if (kept_.size() > options_.passes) drop_oldest();
+        while (kept_.size() > options_.passes || (is_full() && kept_.size() > 1)) drop_oldest();
         return is_failure ? fmt::format("the passes up to the fault are in {}", write_kept().string()) : "";
     }
     const bool is_cut = pass.is_cut;
