@@ -309,6 +309,23 @@ CPU_TEST("capture file: a fault or a failed screenshot leaves the last passes") 
     CHECK(save_failure_captures().empty());
 }
 
+CPU_TEST("capture file: the passes that are kept for a failure stay within their megabytes") {
+    Doubling doubling(rig);
+    Context& context = rig.context();
+    Buffer noise = context.create_buffer({.size = 400'000});
+    const fs::path path = fresh_path();
+    capture_passes(context, {.file = path, .passes = 100, .on_failure = true, .megabytes = 1});
+    std::mt19937 random;
+    std::vector<std::uint32_t> words(noise.size() / 4);
+    for (int round = 0; round < 10; ++round) {
+        std::ranges::generate(words, std::ref(random));
+        noise.upload(std::as_bytes(std::span(words)));
+        context.compute({reads(noise), writes(doubling.values)}, [&](ComputePass& pass) { doubling.launch(pass); });
+    }
+    REQUIRE(save_failure_captures().size() == 1);
+    CHECK(CaptureFile(path).passes().size() == 2);
+}
+
 DOUBLE_TEST("capture file: a GPU's fault reaches the program, and cpu tells where it was") {
     Doubling doubling(rig);
     const fs::path path = fresh_path();

@@ -211,6 +211,23 @@ EXECUTOR_TEST("an application's image is bridged by a copy each way, in its own 
     }
 }
 
+DOUBLE_TEST("an upload is submitted at once if the application could submit its copy of the image again") {
+    Application application(rig);
+    Context context = Context::adopt(application.device, application.options);
+    const ImageDesc desc{.extent = {4, 4}, .usage = VK_IMAGE_USAGE_TRANSFER_DST_BIT};
+    Image source = context.create_image({.extent = {4, 4}, .transport = Transport::none});
+    const vulkan::DeviceImage plain = vulkan::create_image(*application.own, desc, vulkan::Placement::device);
+    vulkan::Recording commands(*application.submitter);
+    context.copy(commands.get(), source,
+                 {plain.handle.get(), desc, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL});
+    commands.submit();
+    context.wait();
+    const auto before = double_settings().calls["vkQueueSubmit"];
+    source.upload(HostImage({.extent = {4, 4}}));
+    CHECK(double_settings().calls["vkQueueSubmit"] > before);
+    context.wait();
+}
+
 EXECUTOR_TEST("an image that is destroyed during its hand-off outlives the application's unsubmitted acquire") {
     Application application(rig);
     Context context = Context::adopt(application.device, application.options);
