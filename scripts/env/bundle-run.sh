@@ -39,7 +39,7 @@ step() {
         status=$?
         verdict=$([[ $status == 0 ]] && echo ok || echo "FAILED (status $status)")
         ! grep -q '^0 passed, 0 failed' "$logs/$name" || verdict=skipped
-        printf '%-28s %4d s  %s\n' "$name" $((SECONDS - start)) "$verdict" >"$logs/$name.verdict"
+        printf '%-34s %4d s  %s\n' "$name" $((SECONDS - start)) "$verdict" >"$logs/$name.verdict"
     ) &
 }
 
@@ -73,7 +73,9 @@ for source in "$top"/share/texelink/tests/*/*_test.cpp; do
     */tests/cli/* | */tests/inspector/* | */tests/screenshots/*) program=texelink-tool-tests ;;
     *) program=texelink-tests ;;
     esac
-    step "tests-$(basename "$source" _test.cpp)" 150 "$program" "-sf=*/${source##*/}" '-tce=ptxas*,bench checks*,*[cuda double],*[queue double]'
+    file=${source##*/tests/}
+    name=${file%_test.cpp}
+    step "tests-${name/\//-}" 150 "$program" "-sf=*/$file" '-tce=ptxas*,bench checks*,*[cuda double],*[queue double]'
 done
 report
 

@@ -371,7 +371,7 @@ CPU_TEST("what cannot be wrapped, read or written is refused by name") {
     refuses("axes", [](WrappedImage& bad) { bad.shape = Shape::d3; });
     refuses("no plane", [](WrappedImage& bad) { bad.plane = 0; });
     refuses("whole VkDeviceMemory",
-            [](WrappedImage& bad) { bad.memory = {std::bit_cast<VkDeviceMemory>(&bad), 256, 300}; });
+            [](WrappedImage& bad) { bad.memory = {reinterpret_cast<VkDeviceMemory>(&bad), 256, 300}; });
     VkImageCreateInfo three_bytes = *good.create_info;
     three_bytes.format = VK_FORMAT_R8G8B8_UNORM;
     refuses("R8G8B8_UNORM", [&](WrappedImage& bad) { bad.create_info = &three_bytes; });

@@ -146,7 +146,7 @@ private:
     }
 
     Side shared_side() {
-        const auto [image, allocation, info] = vulkan_.create_image(size_, usage, true);
+        auto [image, allocation, info] = vulkan_.create_image(size_, usage, true);
         CUDA_EXTERNAL_MEMORY_HANDLE_DESC handle{};
         handle.type = CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD;
         handle.handle.fd = vulkan_.export_memory(allocation.memory);

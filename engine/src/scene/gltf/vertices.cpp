@@ -117,7 +117,7 @@ double PrimitiveSource::bytes() const {
         for (const Accessor* list : {target.positions, target.normals, target.tangents})
             vertex += bytes_if<glm::vec3>(list);
     }
-    const double corner = sizeof(std::uint32_t) * (mode == Mode::triangles ? 1 : 3);
+    const double corner = (mode == Mode::triangles ? 1.0 : 3.0) * sizeof(std::uint32_t);
     return corner * corner_count() + vertex * std::min(corner_count(), shape.positions->count());
 }
 
