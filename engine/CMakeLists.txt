@@ -7,8 +7,8 @@ function(add_part part)
     if(NOT PROJECT_IS_TOP_LEVEL AND NOT TEXELINK_INSTALL)
         set_target_properties(texelink_${part} PROPERTIES EXCLUDE_FROM_ALL TRUE)
     endif()
-    # An application's debug build would otherwise run its kernels tens of times slower.
-    target_compile_options(texelink_${part} PRIVATE $<$<AND:$<NOT:$<BOOL:${PROJECT_IS_TOP_LEVEL}>>,$<CONFIG:,Debug>>:-O1>)
+    # With no optimisation, kernels would run tens of times slower, and g++ cannot compile all of Highway.
+    target_compile_options(texelink_${part} PRIVATE $<$<CONFIG:,Debug>:-O1>)
 endfunction()
 
 # An installation that carries its libraries links those files, and not whatever packages an application has.
