@@ -68,15 +68,25 @@ report
 
 # The double and the toolkit's tests learn nothing from a GPU.
 [[ ! -e recording.json ]] || step recording-against-cpu 50 texelink check --executor cpu --replay recording.json
+left_out='-tce=ptxas*,bench checks*,*[cuda double],*[queue double]'
+in_one_folder=
 for source in "$top"/share/texelink/tests/*/*_test.cpp; do
-    case $source in
-    */tests/cli/* | */tests/inspector/* | */tests/screenshots/*) program=texelink-tool-tests ;;
-    *) program=texelink-tests ;;
-    esac
     file=${source##*/tests/}
     name=${file%_test.cpp}
-    step "tests-${name/\//-}" 150 "$program" "-sf=*/$file" '-tce=ptxas*,bench checks*,*[cuda double],*[queue double]'
+    # The first needs the checkout. The second imitates machines, whose manifests the variables above would hide.
+    [[ $file != docs/manual_test.cpp && $file != driver/machine_test.cpp ]] || continue
+    # The tests that use a shell all work in one folder, so they take turns.
+    if grep -q cli/shell.hpp "$source"; then
+        in_one_folder+=",*/$file"
+        continue
+    fi
+    case $file in
+    cli/* | inspector/* | screenshots/*) program=texelink-tool-tests ;;
+    *) program=texelink-tests ;;
+    esac
+    step "tests-${name/\//-}" 150 "$program" "-sf=*/$file" "$left_out"
 done
+step tests-in-a-shell 150 texelink-tool-tests "-sf=${in_one_folder#,}" "$left_out"
 report
 
 # At full size, a rehearsal on few cores would run out of time.
