@@ -68,13 +68,14 @@ report
 
 # The double and the toolkit's tests learn nothing from a GPU.
 [[ ! -e recording.json ]] || step recording-against-cpu 50 texelink check --executor cpu --replay recording.json
-left_out='-tce=ptxas*,bench checks*,*[cuda double],*[queue double]'
+# The test of manifests imitates a machine, whose own the variables above would hide.
+left_out='-tce=ptxas*,a manifest counts*,bench checks*,*[cuda double],*[queue double]'
 in_one_folder=
 for source in "$top"/share/texelink/tests/*/*_test.cpp; do
     file=${source##*/tests/}
     name=${file%_test.cpp}
-    # The first needs the checkout. The second imitates machines, whose manifests the variables above would hide.
-    [[ $file != docs/manual_test.cpp && $file != driver/machine_test.cpp ]] || continue
+    # It needs the checkout.
+    [[ $file != docs/manual_test.cpp ]] || continue
     # The tests that use a shell all work in one folder, so they take turns.
     if grep -q cli/shell.hpp "$source"; then
         in_one_folder+=",*/$file"
