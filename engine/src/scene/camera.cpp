@@ -22,12 +22,6 @@ glm::mat4 look_at(glm::vec3 eye, glm::vec3 target, glm::vec3 up) {
 
 float Box::radius() const { return static_cast<float>(glm::distance(glm::dvec3(low), glm::dvec3(high)) / 2); }
 
-float Box::framing_distance(float vertical_fov, Extent size) const {
-    const float narrowing = std::min(static_cast<float>(size.width) / static_cast<float>(size.height), 1.0F);
-    const float half_angle = std::atan(narrowing * std::tan(vertical_fov / 2));
-    return (radius() > 0 ? radius() : 1) / std::sin(half_angle);
-}
-
 namespace scene {
 namespace {
 

@@ -20,15 +20,15 @@ SceneState::SceneState(Context& owner, SceneData given, const SceneOptions& opti
       materials(std::move(data.materials), std::move(data.images)),
       rasteriser(context, geometry, materials),
       player(data, geometry),
-      options_(options) {
+      options_(options),
+      renderer_(Renderer::create(context)) {
     data.models.clear();
     settle();
     first_bounds = geometry.bounds();
 }
 
 void SceneState::settle() {
-    if (!renderer_) renderer_ = Renderer::create(context);
-    Frame frame = renderer_->begin_frame();
+    Frame frame = renderer_.begin_frame();
     geometry.update(frame);
     frame.submit();
 }

@@ -30,7 +30,7 @@ public:
 
 private:
     SceneOptions options_;
-    std::optional<Renderer> renderer_;
+    Renderer renderer_;
     std::optional<scene::Lighting> lighting_;
     Module shading_;
     std::optional<Environment> studio_;

@@ -49,8 +49,6 @@ struct Box {
     [[nodiscard]] glm::vec3 centre() const { return 0.5F * (low + high); }
     /// From the centre to a corner.
     [[nodiscard]] float radius() const;
-    /// From how far a pinhole that looks at the centre sees all of it, from any side.
-    [[nodiscard]] float framing_distance(float vertical_fov, Extent size) const;
 };
 
 }  // namespace texelink
