@@ -1,0 +1,17 @@
+# texelink._native, the compiled part of the Python package.
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind 2.12 CONFIG REQUIRED)
+find_path(DLPACK_FOLDER dlpack/dlpack.h REQUIRED)
+# That folder may hold other versions of our libraries' headers, so the compiler is shown this one alone.
+configure_file(${DLPACK_FOLDER}/dlpack/dlpack.h include/dlpack/dlpack.h COPYONLY)
+
+nanobind_add_module(texelink_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
+    src/module.cpp)
+set_target_properties(texelink_python PROPERTIES OUTPUT_NAME _native)
+target_compile_definitions(texelink_python PRIVATE TEXELINK_VERSION="${PROJECT_VERSION}")
+target_include_directories(texelink_python SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(texelink_python PRIVATE texelink::scene texelink::inspector fmt::fmt)
+target_link_options(texelink_python PRIVATE LINKER:--exclude-libs,ALL)
+precompile_headers(texelink_python <nanobind/nanobind.h>)
+target_compile_options(nanobind-static PRIVATE -w)
