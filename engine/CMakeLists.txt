@@ -36,6 +36,7 @@ add_part(core
     src/base/profiler.cpp
     src/base/sampler_rules.cpp
     src/base/staged_file.cpp
+    src/cpu/checks/checker.cpp
     src/cpu/checks/checks.cpp
     src/cpu/checks/garbage.cpp
     src/cpu/checks/global_check.cpp

@@ -1,7 +1,5 @@
 #pragma once
 
-// The checked mode. Running a block in lock-step hides mistakes that a GPU would not; these find them, and fault.
-
 #include <vector>
 
 #include "cpu/run/barriers.hpp"

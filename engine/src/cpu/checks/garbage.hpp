@@ -13,6 +13,7 @@ namespace texelink::cpu {
 class GarbageCheck {
 public:
     void begin_block(const Block& block);
+    [[nodiscard]] bool follows_values() const { return !reads_.empty(); }
     /// Before the op runs.
     void access(const Op& op, const Block& block);
     /// Before the block's last instruction.

@@ -18,6 +18,7 @@ class GlobalCheck {
 public:
     GlobalCheck(const Program& program, const Bindings& bindings, std::span<const std::byte> arguments);
 
+    [[nodiscard]] bool watches(const std::byte* data) { return watched(data) != nullptr; }
     void begin_block(Dim3 index);
     /// Each op runs between these two.
     void before(const Op& op, Block& block);

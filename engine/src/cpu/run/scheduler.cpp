@@ -58,7 +58,6 @@ void Scheduler::fill_input(const Input& input, Register& slot) const {
 
 void Scheduler::prepare(const Launch& launch, Clock::time_point deadline, const std::atomic<std::uint64_t>& interrupts,
                         GlobalCheck* global_check) {
-    global_check_ = global_check;
     const Program& program = *launch.program;
     const Dim3 size = launch.config.block;
     const std::size_t threads = std::size_t{size.x} * size.y * size.z;
@@ -99,6 +98,7 @@ void Scheduler::prepare(const Launch& launch, Clock::time_point deadline, const 
     local_.resize(program.local_bytes * block_.lanes / sizeof(LaneGroup) + 1);
     block_.shared = std::as_writable_bytes(std::span(shared_)).first(shared_bytes);
     block_.local = std::as_writable_bytes(std::span(local_)).data();
+    checker_.prepare(global_check, block_);
 }
 
 void Scheduler::run(Dim3 index) {
@@ -111,11 +111,7 @@ void Scheduler::run(Dim3 index) {
 
     groups_.clear();
     barriers_.reset();
-    if (global_check_ != nullptr) {
-        shared_check_.begin_block(block_);
-        garbage_check_.begin_block(block_);
-        global_check_->begin_block(index);
-    }
+    checker_.begin_block(block_);
     advance({.lanes = all_, .block = 0});
     while (!groups_.empty()) advance(take_next());
 }
@@ -159,7 +155,7 @@ void Scheduler::wake(const LaneMask& lanes) {
 
 void Scheduler::release_barriers() {
     while (const std::optional<Barriers::Release> release = barriers_.release(block_, live_)) {
-        if (global_check_ != nullptr) shared_check_.release(*release);
+        checker_.release(*release);
         wake(release->waiting);
     }
 }
@@ -219,36 +215,32 @@ void Scheduler::park(const Group& group) {
 bool Scheduler::arrive(const BasicBlock& code, const Group& group) {
     const Register& number = registers_[code.selector];
     if (code.end == End::barrier && block_.whole && barriers_.idle() && number.uniform() && number[0] < max_barriers) {
-        shared_check_.whole_barrier();
+        checker_.whole_barrier();
         return true;
     }
     barriers_.arrive(code, block_);
-    if (global_check_ != nullptr) shared_check_.arrive(code, block_);
+    checker_.arrive(code, block_);
     if (code.end != End::arrive) park({.lanes = group.lanes, .block = group.block, .barrier = &code});
     release_barriers();
     return code.end == End::arrive;
 }
 
 void Scheduler::run_ops(const BasicBlock& code) {
-    if (global_check_ == nullptr && !launch_->observer) {
+    if (!checker_.is_on() && !launch_->observer) {
         for (const Op& op : code.ops) op.run(op, block_);
         return;
     }
     for (const Op& op : code.ops) {
-        if (global_check_ != nullptr) {
-            shared_check_.access(op, block_);
-            garbage_check_.access(op, block_);
-            check_texel_size(op, block_);
-            global_check_->before(op, block_);
-        }
+        const bool watched = checker_.watches(op) || checker_.follows_values();
+        if (watched) checker_.before(op, block_);
         if (launch_->observer && use_of(op) >= MemoryUse::read) {
             launch_->observer(op, block_);
         } else {
             op.run(op, block_);
         }
-        if (global_check_ != nullptr) global_check_->after(block_);
+        if (watched) checker_.after(block_);
     }
-    if (global_check_ != nullptr) garbage_check_.leave(code, block_);
+    checker_.leave(code, block_);
 }
 
 bool Scheduler::follow(const BasicBlock& code, Group& group) {

@@ -8,9 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "cpu/checks/checks.hpp"
-#include "cpu/checks/garbage.hpp"
-#include "cpu/checks/global_check.hpp"
+#include "cpu/checks/checker.hpp"
 #include "cpu/simd/ops.hpp"
 
 namespace texelink::cpu {
@@ -85,9 +83,7 @@ private:
     LaneMask active_;
     std::vector<Group> groups_;
     Barriers barriers_;
-    SharedCheck shared_check_;
-    GarbageCheck garbage_check_;
-    GlobalCheck* global_check_ = nullptr;
+    Checker checker_;
     std::uint32_t steps_ = 0;
     std::uint32_t switches_ = 0;
     std::uint32_t turn_ = 0;  ///< How much of its turn the running group has used.
