@@ -29,6 +29,7 @@ add_part(core
     src/base/growing_file.cpp
     src/base/host_image.cpp
     src/base/image_desc.cpp
+    src/base/interrupt_check.cpp
     src/base/minifloat.cpp
     src/base/narrow_names.cpp
     src/base/nvidia_setup.cpp
@@ -132,6 +133,7 @@ add_part(core
     src/interop/in_queue/views.cpp
     src/interop/layout_proof.cpp
     src/interop/link.cpp
+    src/interop/loan.cpp
     src/interop/loss.cpp
     src/interop/module.cpp
     src/interop/operand.cpp
@@ -159,6 +161,7 @@ add_part(core
     src/ptx/parser.cpp
     src/ptx/reach.cpp
     src/ptx/signature.cpp
+    src/ptx/stores.cpp
     src/vulkan/device.cpp
     src/vulkan/features.cpp
     src/vulkan/instance.cpp

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "base/interrupt_check.hpp"
 #include "interop/handoff.hpp"
 
 namespace texelink::detail {
@@ -65,7 +66,20 @@ void Passes::poll() {
 
 void Passes::wait_for(Pass& pass) {
     const std::shared_ptr<Pass> kept_alive = pass.shared_from_this();
-    while (!loss_.is_lost() && !pass.ended) settle_oldest(options_.timeout);
+    const bool asks = InterruptCheck::is_present() && options_.timeout > InterruptCheck::period;
+    const std::chrono::duration<double> patience = asks ? InterruptCheck::period : options_.timeout;
+    std::chrono::duration<double> waited{};
+    while (!loss_.is_lost() && !pass.ended) {
+        const bool ended = settle_oldest(patience);
+        waited = ended ? waited.zero() : waited + patience;
+        if (ended || loss_.is_lost()) continue;
+        if (faults_are_fatal_ && waited >= options_.timeout) {
+            loss_.declare(timed_out());
+        } else if (InterruptCheck::wants_interrupt()) {
+            interrupt();
+            if (faults_are_fatal_) InterruptCheck::end_wait();
+        }
+    }
 }
 
 void Passes::wait_for_all() {
@@ -84,6 +98,10 @@ void Passes::wait(const vulkan::Timeline& timeline, std::uint64_t value) {
     const bool lost_before = loss_.is_lost();
     while (!timeline.wait(value, std::chrono::milliseconds(10))) {
         poll();
+        if (InterruptCheck::wants_interrupt()) {
+            interrupt();
+            InterruptCheck::end_wait();
+        }
         if (Clock::now() - start < options_.timeout) continue;
         if (is_any_running() && faults_are_fatal_) loss_.declare(timed_out());
         loss_.require_alive();
