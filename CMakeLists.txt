@@ -26,6 +26,12 @@ find_package(Vulkan 1.3 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(TexelinkZstd REQUIRED)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    find_path(XBYAK_FOLDER xbyak/xbyak.h)
+    if(NOT XBYAK_FOLDER)
+        message(STATUS "The cpu executor will make no machine code, and be about half as fast: that needs xbyak")
+    endif()
+endif()
 
 # Inside another project, a part whose libraries are missing is left out: texelink::core needs none of them.
 set(need QUIET)

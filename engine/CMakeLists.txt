@@ -43,6 +43,16 @@ add_part(core
     src/cpu/checks/global_check.cpp
     src/cpu/checks/target_limits.cpp
     src/cpu/executor.cpp
+    src/cpu/jit/arithmetic.cpp
+    src/cpu/jit/blend.cpp
+    src/cpu/jit/footprint.cpp
+    src/cpu/jit/graph.cpp
+    src/cpu/jit/loops.cpp
+    src/cpu/jit/memory.cpp
+    src/cpu/jit/runner.cpp
+    src/cpu/jit/site.cpp
+    src/cpu/jit/stretch.cpp
+    src/cpu/jit/translation.cpp
     src/cpu/lower/bitwise.cpp
     src/cpu/lower/builder.cpp
     src/cpu/lower/call_graph.cpp
@@ -170,6 +180,14 @@ add_part(core
     src/vulkan/recipe.cpp
     src/vulkan/resources.cpp
     src/vulkan/shader_copy.cpp)
+if(XBYAK_FOLDER)
+    set(generator access.cpp generator.cpp instructions.cpp registers.cpp)
+    list(TRANSFORM generator PREPEND src/cpu/jit/x86/)
+    target_sources(texelink_core PRIVATE ${generator})
+    target_include_directories(texelink_core SYSTEM PRIVATE ${XBYAK_FOLDER})
+else()
+    target_sources(texelink_core PRIVATE src/cpu/jit/no_generator.cpp)
+endif()
 target_compile_features(texelink_core PUBLIC cxx_std_20)
 target_include_directories(texelink_core PUBLIC
     "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR}/cuda>"

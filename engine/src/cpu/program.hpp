@@ -17,6 +17,10 @@
 
 namespace texelink::cpu {
 
+namespace jit {
+class Plans;
+}
+
 /// Slots that may hold a value that is still needed. Those that are equal modulo the size share a bit.
 using LiveSlots = std::bitset<256>;
 
@@ -66,6 +70,8 @@ struct Input {
     std::uint32_t value = 0;
 
     auto operator<=>(const Input&) const = default;
+    /// Whether it may differ between the threads of a block.
+    [[nodiscard]] bool varies() const { return kind == Kind::thread || kind == Kind::lane || kind == Kind::warp; }
 };
 
 struct ByteRange {
@@ -86,6 +92,7 @@ struct Program {
     ByteRange reserved_shared{};  ///< Part of `shared_bytes`, but not counted against a block's limits.
     std::vector<std::string> warnings{};
     std::string unloadable{};  ///< Why a GPU of the module's target could not load the kernel, if a reason is known.
+    std::shared_ptr<jit::Plans> plans{};  ///< Its machine code, which is made as it runs.
 
     /// Such as " (byte 4 of 'tile')", for messages.
     [[nodiscard]] std::string shared_name(std::size_t offset) const;

@@ -1,5 +1,6 @@
 #include "cpu/lower/handlers.hpp"
 
+#include "cpu/jit/stretch.hpp"
 #include "cpu/run/atomics.hpp"
 #include "cpu/run/barriers.hpp"
 #include "cpu/run/printing.hpp"
@@ -47,6 +48,7 @@ void bind_handlers(Program& program) {
     for (BasicBlock& block : program.blocks) {
         for (Op& op : block.ops) op.run = handler_for(op);
     }
+    program.plans = std::make_shared<jit::Plans>();
 }
 
 }  // namespace texelink::cpu

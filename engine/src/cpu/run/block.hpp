@@ -107,6 +107,8 @@ struct Block {
     std::size_t first = 0;
     std::size_t begin = 0;
     std::size_t end = 0;
+    std::array<std::uint32_t, max_lanes / group_lanes> groups{};  ///< The first lane of each group that has any.
+    std::size_t group_count = 0;
     bool whole = true;  ///< No other thread is alive.
     LiveSlots kept{};   ///< What the others need, and a commit must therefore preserve.
     alignas(64) std::array<std::uint32_t, max_lanes> active{};   ///< 0 or ~0, from begin to end.

@@ -21,10 +21,6 @@ constexpr std::uint32_t blocks_between_time_checks = 64;
 
 std::uint32_t along(Dim3 value, std::uint32_t axis) { return std::array{value.x, value.y, value.z}[axis]; }
 
-bool varies(const Input& input) {
-    return input.kind == Input::Kind::thread || input.kind == Input::Kind::lane || input.kind == Input::Kind::warp;
-}
-
 }  // namespace
 
 void Scheduler::fill_input(const Input& input, Register& slot) const {
@@ -56,6 +52,27 @@ void Scheduler::fill_input(const Input& input, Register& slot) const {
     slot.fill(value);
 }
 
+void Scheduler::prepare_registers(Slot count) {
+    const std::vector<Input>& inputs = launch_->program->inputs;
+    // The spare group keeps slots from lying a power of two apart, where loads would wait on unrelated stores.
+    const std::size_t stride = block_.lanes / group_lanes + 1;
+    const auto groups_for = [&](Slot slot) { return slot < inputs.size() && !inputs[slot].varies() ? 1 : stride; };
+    std::size_t total = 0;
+    for (Slot slot = 0; slot < count; ++slot) total += groups_for(slot);
+    storage_.assign(total, {});
+    registers_.clear();
+    block_inputs_.clear();
+    std::size_t used = 0;
+    for (Slot slot = 0; slot < count; ++slot) {
+        registers_.push_back({storage_[used].lanes.data()});
+        used += groups_for(slot);
+        if (slot >= inputs.size()) continue;
+        fill_input(inputs[slot], registers_.back());
+        if (inputs[slot].kind == Input::Kind::block) block_inputs_.emplace_back(slot, inputs[slot].value);
+    }
+    block_.registers = registers_.data();
+}
+
 void Scheduler::prepare(const Launch& launch, Clock::time_point deadline, const std::atomic<std::uint64_t>& interrupts,
                         GlobalCheck* global_check) {
     const Program& program = *launch.program;
@@ -72,33 +89,19 @@ void Scheduler::prepare(const Launch& launch, Clock::time_point deadline, const 
     all_ = active_ = {};
     for (std::size_t lane = 0; lane < threads; ++lane) all_.add(lane);
 
-    // The spare group keeps slots from lying a power of two apart, where loads would wait on unrelated stores.
-    const std::size_t stride = block_.lanes / group_lanes + 1;
-    const auto groups_for = [&](Slot slot) {
-        return slot < program.inputs.size() && !varies(program.inputs[slot]) ? 1 : stride;
-    };
-    std::size_t total = 0;
-    for (Slot slot = 0; slot < program.slots; ++slot) total += groups_for(slot);
-    storage_.assign(total, {});
-    registers_.clear();
-    block_inputs_.clear();
-    std::size_t used = 0;
-    for (Slot slot = 0; slot < program.slots; ++slot) {
-        registers_.push_back({storage_[used].lanes.data()});
-        used += groups_for(slot);
-        if (slot >= program.inputs.size()) continue;
-        fill_input(program.inputs[slot], registers_.back());
-        if (program.inputs[slot].kind == Input::Kind::block)
-            block_inputs_.emplace_back(slot, program.inputs[slot].value);
-    }
-    block_.registers = registers_.data();
-
     const std::size_t shared_bytes = std::size_t{program.shared_bytes} + launch.config.shared_bytes;
     shared_.assign(shared_bytes / sizeof(LaneGroup) + 1, {});
     local_.resize(program.local_bytes * block_.lanes / sizeof(LaneGroup) + 1);
     block_.shared = std::as_writable_bytes(std::span(shared_)).first(shared_bytes);
     block_.local = std::as_writable_bytes(std::span(local_)).data();
     checker_.prepare(global_check, block_);
+
+    // An observer, like the checker, has to see each op that it cares about.
+    const auto apart = [this](const Op& op) { return launch_->observer || checker_.watches(op); };
+    const bool plain = !checker_.is_on() && !launch.observer;
+    plan_ = plain ? &program.plans->plain(program) : &program.plans->without(program, apart);
+    runner_.prepare(*plan_, launch.config);
+    prepare_registers(program.slots + plan_->spare_slots);
 }
 
 void Scheduler::run(Dim3 index) {
@@ -198,6 +201,11 @@ void Scheduler::activate(const LaneMask& lanes) {
     block_.first = lanes.first();
     block_.begin = block_.first / group_lanes * group_lanes;
     block_.end = round_up(lanes.last() + 1, group_lanes);
+    block_.group_count = 0;
+    for (std::size_t lane = block_.begin; lane < block_.end; lane += group_lanes) {
+        block_.groups[block_.group_count] = static_cast<std::uint32_t>(lane);
+        block_.group_count += (lanes.words[lane / 64] >> lane % 64 & low_mask(group_lanes)) != 0 ? 1 : 0;
+    }
     masks_.expand(lanes, block_);
 }
 
@@ -225,12 +233,12 @@ bool Scheduler::arrive(const BasicBlock& code, const Group& group) {
     return code.end == End::arrive;
 }
 
-void Scheduler::run_ops(const BasicBlock& code) {
+void Scheduler::run_handlers(std::span<const Op> ops) {
     if (!checker_.is_on() && !launch_->observer) {
-        for (const Op& op : code.ops) op.run(op, block_);
+        for (const Op& op : ops) op.run(op, block_);
         return;
     }
-    for (const Op& op : code.ops) {
+    for (const Op& op : ops) {
         const bool watched = checker_.watches(op) || checker_.follows_values();
         if (watched) checker_.before(op, block_);
         if (launch_->observer && use_of(op) >= MemoryUse::read) {
@@ -240,7 +248,14 @@ void Scheduler::run_ops(const BasicBlock& code) {
         }
         if (watched) checker_.after(block_);
     }
-    checker_.leave(code, block_);
+}
+
+void Scheduler::run_ops(std::uint32_t index) {
+    for (const jit::Stretch& stretch : plan_->blocks[index]) {
+        const bool may_fuse = stretch.variants && !checker_.follows_values();
+        if (!may_fuse || !runner_.run(stretch, block_)) run_handlers(stretch.ops);
+    }
+    checker_.leave(block_.program->blocks[index], block_);
 }
 
 bool Scheduler::follow(const BasicBlock& code, Group& group) {
@@ -301,7 +316,7 @@ void Scheduler::advance(Group group) {
     while (true) {
         const BasicBlock& code = blocks[group.block];
         activate(group.lanes);
-        run_ops(code);
+        run_ops(group.block);
         if (code.polls) turn_ += cost_of_polling;
         if (!follow(code, group)) return;
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cpu/checks/checker.hpp"
+#include "cpu/jit/runner.hpp"
 #include "cpu/simd/ops.hpp"
 
 namespace texelink::cpu {
@@ -56,13 +57,16 @@ private:
     };
 
     void fill_input(const Input& input, Register& slot) const;
+    void prepare_registers(Slot count);
     Group take_next();
     /// Lets those threads go on from where they wait.
     void wake(const LaneMask& lanes);
     void release_barriers();
     void release_warps();
     [[noreturn]] void report_deadlock() const;
-    void run_ops(const BasicBlock& code);
+    void run_handlers(std::span<const Op> ops);
+    /// Those of the basic block at that index.
+    void run_ops(std::uint32_t index);
     /// Returns false if the group has to wait.
     bool arrive(const BasicBlock& code, const Group& group);
     void activate(const LaneMask& lanes);
@@ -84,6 +88,8 @@ private:
     std::vector<Group> groups_;
     Barriers barriers_;
     Checker checker_;
+    const jit::Plan* plan_ = nullptr;
+    jit::Runner runner_;
     std::uint32_t steps_ = 0;
     std::uint32_t switches_ = 0;
     std::uint32_t turn_ = 0;  ///< How much of its turn the running group has used.

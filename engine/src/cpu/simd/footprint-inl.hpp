@@ -236,25 +236,20 @@ public:
           texture_(texture),
           image_(*texture.image),
           shape_(info_of(op.geometry)),
-          linear_(op.fetch == Fetch::gather ||
-                  (op.fetch != Fetch::integer && texture.sampler.filter == Filter::linear)),
-          seamless_(linear_ && texture.sampler.seamless),
           texel_shift_(std::countr_zero(image_.format->texel_bytes())) {
-        const Sampler& sampler = texture.sampler;
+        const Filtering filtering = filtering_of(op, texture);
+        linear_ = filtering.linear;
+        seamless_ = filtering.seamless;
+        two_levels_ = filtering.two_levels;
         // Hardware treats a plain 1D texture as one row of a 2D one, sampled at y = 0.
         axis_count_ = op.geometry == Geometry::d1 ? 2 : shape_.axes;
         for (std::size_t axis = 0; axis < 3; ++axis) {
-            AddressMode mode = sampler.address[axis];
-            if (sampler.seamless || (shape_.cube && !linear_ && image_.levels == 1)) mode = AddressMode::clamp;
-            if (!sampler.normalized && mode != AddressMode::border) mode = AddressMode::clamp;
+            const AddressMode mode = filtering.address[axis];
             rules_[axis] = {.mode = mode,
                             .limit = mode == AddressMode::clamp && !seamless_,
                             .open = seamless_,
                             .shifted = op.has_offset};
         }
-        const bool blends =
-            op.fetch != Fetch::gather && op.fetch != Fetch::integer && sampler.mip_filter == Filter::linear;
-        two_levels_ = blends && (op.fetch == Fetch::plain ? texture.min_lod % 256 != 0 : texture.levels > 1);
     }
 
     // What find() gives: the taps, and what lies between them and the operands.
@@ -455,8 +450,8 @@ private:
     const TextureState& texture_;
     const ImageMemory& image_;
     const GeometryInfo& shape_;
-    bool linear_;
-    bool seamless_;
+    bool linear_ = false;
+    bool seamless_ = false;
     bool two_levels_ = false;
     int texel_shift_;
     std::size_t axis_count_ = 0;

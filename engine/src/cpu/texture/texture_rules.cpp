@@ -140,6 +140,22 @@ Codes border_codes(const FormatInfo& format, const Sampler& hardware) {
     return codes;
 }
 
+Filtering filtering_of(const Op& op, const TextureState& texture) {
+    const Sampler& sampler = texture.sampler;
+    const bool linear = op.fetch == Fetch::gather || (op.fetch != Fetch::integer && sampler.filter == Filter::linear);
+    const bool blends = op.fetch != Fetch::gather && op.fetch != Fetch::integer && sampler.mip_filter == Filter::linear;
+    const bool between = op.fetch == Fetch::plain ? texture.min_lod % 256 != 0 : texture.levels > 1;
+    Filtering filtering{.address = sampler.address,
+                        .linear = linear,
+                        .seamless = linear && sampler.seamless,
+                        .two_levels = blends && between};
+    const bool clamps = sampler.seamless || (info_of(op.geometry).cube && !linear && texture.image->levels == 1);
+    for (AddressMode& mode : filtering.address) {
+        if (clamps || (!sampler.normalized && mode != AddressMode::border)) mode = AddressMode::clamp;
+    }
+    return filtering;
+}
+
 const SrgbTable& srgb_table() {
     static const SrgbTable table = [] {
         SrgbTable result{};

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "base/texel_codes.hpp"
+#include "cpu/op.hpp"
 #include "cpu/run/bindings.hpp"
 
 namespace texelink::cpu {
@@ -14,6 +15,15 @@ using Vector3 = std::array<float, 3>;
 
 /// The texel that stands for a border colour.
 Codes border_codes(const FormatInfo& format, const Sampler& hardware);
+
+/// What an instruction and a texture's sampler come to together.
+struct Filtering {
+    std::array<AddressMode, 3> address;
+    bool linear;
+    bool seamless;
+    bool two_levels;
+};
+Filtering filtering_of(const Op& op, const TextureState& texture);
 
 struct SrgbTable {
     std::array<float, 256> value;

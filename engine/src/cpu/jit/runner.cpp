@@ -1,0 +1,125 @@
+#include "cpu/jit/runner.hpp"
+
+#include <algorithm>
+
+#include "base/bits.hpp"
+#include "base/fail.hpp"
+#include "base/platform.hpp"
+#include "cpu/jit/translation.hpp"
+
+namespace texelink::cpu::jit {
+namespace {
+
+/// Making a stretch's code takes about as long as its handlers do for several times this many lanes, and most kernels
+/// run more than once.
+constexpr std::size_t lanes_that_pay = 8192;
+
+Policy policy_of_environment() {
+    const std::string name = platform::environment("TEXELINK_CPU_CODE");
+    if (name.empty() || name == "auto") return Policy::when_it_pays;
+    if (name == "always") return Policy::always;
+    if (name == "never") return Policy::never;
+    fail(ErrorCode::invalid_argument, "TEXELINK_CPU_CODE is '{}'; use auto, always or never", name);
+}
+
+void complete(const Program& program, const Stretch& stretch, Variant& variant) {
+    Graph graph;
+    translate(program, stretch, variant, graph);
+    variant.index_masks.resize(stretch.outputs.size());
+    for (const Node& node : graph.nodes()) {
+        if (node.step == Step::output) variant.index_masks[node.number - program.slots] = node.uniform ? 0 : varying;
+    }
+    variant.code = generate(graph);
+}
+
+}  // namespace
+
+std::atomic<Policy>& policy() {
+    static std::atomic<Policy> value = policy_of_environment();
+    return value;
+}
+
+void Runner::prepare(const Plan& plan, const LaunchConfig& config) {
+    const auto volume = [](Dim3 size) { return static_cast<double>(size.x) * size.y * size.z; };
+    const bool pays = policy() == Policy::always || volume(config.grid) * volume(config.block) >= lanes_that_pay;
+    // ThreadSanitizer would not see what the code reads and writes.
+#ifndef __SANITIZE_THREAD__
+    enabled_ = policy() != Policy::never && can_generate();
+#endif
+    sites_.resize(std::max<std::size_t>(sites_.size(), plan.sites));
+    for (Site& site : std::span(sites_).first(plan.sites)) site.valid_count = 0;
+    histories_.assign(plan.stretches, {.lanes_to_wait = pays ? 0 : lanes_that_pay});
+}
+
+const Variant* Runner::variant_for(const Stretch& stretch, const Block& block, std::uint64_t varying, bool hopeful) {
+    const std::span sites = std::span(sites_).subspan(stretch.first_site, stretch.targets.size());
+    for (const Variant* variant = stretch.variants->first(); variant != nullptr; variant = variant->next) {
+        if (variant->varying == varying && variant->hopeful == hopeful &&
+            std::ranges::equal(variant->forms, sites, {}, {}, &Site::form))
+            return variant;
+    }
+    std::size_t& lanes_to_wait = histories_[stretch.number].lanes_to_wait;
+    if (lanes_to_wait > 0) {
+        lanes_to_wait -= std::min(lanes_to_wait, block.end - block.begin);
+        return nullptr;
+    }
+    Variant wanted{.varying = varying, .hopeful = hopeful};
+    for (const Site& site : sites) wanted.forms.push_back(site.form);
+    const Variant* added =
+        stretch.variants->add(std::move(wanted), [&](Variant& fresh) { complete(*block.program, stretch, fresh); });
+    if (added == nullptr) lanes_to_wait = ~std::size_t{0};
+    return added;
+}
+
+bool Runner::attempt(const Stretch& stretch, Block& block, std::uint64_t varying, bool hopeful) {
+    const Variant* variant = variant_for(stretch, block, varying, hopeful);
+    if (variant == nullptr || !variant->code) return false;
+    const Code& code = *variant->code;
+    const std::size_t lines =
+        divide_up(code.fixed_bytes + code.group_bytes * (block.lanes / group_lanes), sizeof(Line));
+    if (workspace_.size() < lines) workspace_.resize(lines);
+    const Arguments arguments{.registers = block.registers,
+                              .sites = sites_.data() + stretch.first_site,
+                              .active = block.active.data(),
+                              .groups = block.groups.data(),
+                              .groups_end = block.groups.data() + block.group_count,
+                              .workspace = workspace_.front().bytes.data()};
+    if (!code.run(arguments)) return false;
+    Register* spare = block.registers + block.program->slots;
+    for (std::size_t k = 0; k < stretch.outputs.size(); ++k) {
+        Register& slot = block.registers[stretch.outputs[k]];
+        std::swap(slot.lanes, spare[k].lanes);
+        slot.index_mask = variant->index_masks[k];
+    }
+    return true;
+}
+
+bool Runner::run(const Stretch& stretch, Block& block) {
+    if (!enabled_) return false;
+    bool filters = false;
+    for (std::size_t i = 0; i < stretch.targets.size(); ++i) {
+        Site& site = sites_[stretch.first_site + i];
+        if (!bind(site, stretch.targets[i], block)) return false;
+        filters |= site.form.linear;
+    }
+    std::uint64_t varying = 0;
+    for (std::size_t i = 0; i < stretch.inputs.size(); ++i)
+        varying |= (block.registers[stretch.inputs[i]].index_mask & 1) << i;
+
+    // Blocks that meet an edge come in runs. The longer one has been, the longer hope waits.
+    History& history = histories_[stretch.number];
+    if (filters && history.wary == 0) {
+        if (attempt(stretch, block, varying, true)) {
+            history.setbacks = 0;
+            return true;
+        }
+        constexpr std::uint32_t longest_wait = 8;
+        history.wary = std::min(history.setbacks, longest_wait);
+        ++history.setbacks;
+    } else if (filters) {
+        --history.wary;
+    }
+    return attempt(stretch, block, varying, false);
+}
+
+}  // namespace texelink::cpu::jit

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "cpu/jit/stretch.hpp"
+
+namespace texelink::cpu::jit {
+
+/// When machine code is made. TEXELINK_CPU_CODE sets it for the process, and the tests change it.
+enum class Policy : std::uint8_t { when_it_pays, always, never };
+std::atomic<Policy>& policy();
+
+/// Runs stretches as machine code, for one core.
+class Runner {
+public:
+    void prepare(const Plan& plan, const LaunchConfig& config);
+    /// For one that has variants. Returns false if it has done nothing, and the handlers must run the ops.
+    bool run(const Stretch& stretch, Block& block);
+
+private:
+    /// What this core knows of a stretch in this launch.
+    struct History {
+        std::size_t lanes_to_wait = 0;  ///< Before it is worth making code.
+        std::uint32_t wary = 0;         ///< For so many more runs, hopeful code is not tried.
+        std::uint32_t setbacks = 0;     ///< How many times in a row it has given up.
+    };
+
+    struct alignas(64) Line {
+        std::array<std::byte, 64> bytes;
+    };
+
+    const Variant* variant_for(const Stretch& stretch, const Block& block, std::uint64_t varying, bool hopeful);
+    bool attempt(const Stretch& stretch, Block& block, std::uint64_t varying, bool hopeful);
+
+    bool enabled_ = false;
+    std::vector<Site> sites_;
+    std::vector<History> histories_;
+    std::vector<Line> workspace_;
+};
+
+}  // namespace texelink::cpu::jit

@@ -1,0 +1,81 @@
+#pragma once
+
+// The division of a program's basic blocks into stretches of ops that can each run as one piece of machine code.
+
+#include <atomic>
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "cpu/jit/code.hpp"
+#include "cpu/jit/site.hpp"
+#include "cpu/program.hpp"
+
+namespace texelink::cpu::jit {
+
+/// A stretch's code for one set of circumstances.
+struct Variant {
+    std::uint64_t varying = 0;  ///< A bit for each of Stretch::inputs.
+    std::vector<Form> forms{};  ///< For each of Stretch::targets.
+    bool hopeful = false;       ///< It gives up at a footprint that meets an edge.
+
+    std::unique_ptr<Code> code{};            ///< Null if it cannot be made.
+    std::vector<std::size_t> index_masks{};  ///< Of each of Stretch::outputs.
+    const Variant* next = nullptr;
+};
+
+/// The variants of a stretch that have been made. All threads share them, and find them without a lock.
+class Variants {
+public:
+    [[nodiscard]] const Variant* first() const { return first_.load(std::memory_order_acquire); }
+    /// Returns an equal variant, which `complete` gives its code if it is new. Null if there are too many.
+    const Variant* add(Variant wanted, const std::function<void(Variant&)>& complete);
+
+private:
+    std::mutex mutex_;
+    std::list<Variant> all_;
+    std::atomic<const Variant*> first_ = nullptr;
+};
+
+/// Its reads all come before those of its stores that they might see. So the code can do all that may fail before it
+/// changes anything, and if it gives up, the ops' handlers can start again from the first.
+struct Stretch {
+    std::span<const Op> ops;
+    std::unique_ptr<Variants> variants{};  ///< Null if only handlers can run these ops.
+    std::uint32_t number = 0;              ///< Among those of the plan that have variants.
+
+    std::vector<Slot> inputs{};  ///< Those that are not always uniform.
+    /// What is read after the stretch. The code leaves these in the slots that follow the program's own.
+    std::vector<Slot> outputs{};
+    std::vector<Target> targets{};
+    std::vector<std::uint32_t> target_of{};  ///< For each op that has one.
+    std::uint32_t first_site = 0;            ///< Each target has a site, and they follow each other.
+};
+
+struct Plan {
+    /// Ops for which `apart` holds are left to their handlers.
+    Plan(const Program& program, const std::function<bool(const Op&)>& apart);
+
+    std::vector<std::vector<Stretch>> blocks;
+    std::uint32_t stretches = 0;
+    std::uint32_t sites = 0;
+    std::uint32_t spare_slots = 0;
+};
+
+/// The plans of one program, each made when it is first needed.
+class Plans {
+public:
+    const Plan& plain(const Program& program);
+    const Plan& without(const Program& program, const std::function<bool(const Op&)>& apart);
+
+private:
+    std::mutex mutex_;
+    std::unique_ptr<Plan> plain_;
+    std::map<std::vector<bool>, Plan> others_;  ///< By which ops are apart.
+};
+
+}  // namespace texelink::cpu::jit

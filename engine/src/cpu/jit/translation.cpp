@@ -1,0 +1,126 @@
+#include "cpu/jit/translation.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace texelink::cpu::jit {
+namespace {
+
+Value interleave(Value a, Value b, bool high) {
+    return make(high ? Step::interleave_high : Step::interleave_low, {a, b});
+}
+
+// The numbers of Step::shuffle, which takes two words of each operand in each half of the vector.
+constexpr std::uint32_t even_words = 0x88;
+constexpr std::uint32_t odd_words = 0xdd;
+constexpr std::uint32_t first_words = 0x44;
+constexpr std::uint32_t last_words = 0xee;
+
+/// Between four words of each lane, and the parts in which such runs move. It is its own inverse.
+Words transposed(const Words& in) {
+    Words out;
+    for (std::size_t k = 0; k < out.size(); ++k) {
+        out[k] = make(Step::shuffle, {interleave(in[0], in[1], k >= 2), interleave(in[2], in[3], k >= 2)},
+                      k % 2 == 0 ? first_words : last_words);
+    }
+    return out;
+}
+
+Value input(const Program& program, const Stretch& stretch, const Variant& variant, Slot slot, Graph& graph) {
+    if (slot < program.inputs.size() && program.inputs[slot].kind == Input::Kind::constant)
+        return graph.constant(program.inputs[slot].value);
+    const auto index = static_cast<std::size_t>(std::ranges::find(stretch.inputs, slot) - stretch.inputs.begin());
+    const bool varies = index < stretch.inputs.size() && (variant.varying >> index & 1) != 0;
+    return graph.add({.step = Step::input, .number = slot, .uniform = !varies});
+}
+
+}  // namespace
+
+Value SiteView::field(std::size_t member) const {
+    return graph_.add({.step = Step::field, .number = place_of(member), .uniform = true});
+}
+
+Value SiteView::at_level(std::size_t member, Value level) const {
+    if (level.constant() == 0U) return field(member);
+    const auto half = [&](std::size_t start) {
+        const Value table = graph_.add({.step = Step::table, .number = place_of(member + 4 * start), .uniform = true});
+        return make(Step::permute, {level, table});
+    };
+    return select(less_s(level, vector_lanes), half(0), half(vector_lanes));
+}
+
+Value SiteView::window(Value offsets, Value last, std::uint32_t bytes, std::size_t pointer) const {
+    return graph_.add({.step = Step::window, .bytes = static_cast<std::uint8_t>(bytes), .number = place_of(pointer)},
+                      {offsets, last});
+}
+
+void SiteView::write(Value offsets, Value lanes, const Words& words, std::uint32_t bytes) const {
+    const Node node{
+        .step = Step::write, .bytes = static_cast<std::uint8_t>(bytes), .number = place_of(offsetof(Site, data))};
+    if (bytes <= 4) {
+        graph_.add(node, {offsets, lanes, words[0]});
+    } else if (bytes == 8) {
+        graph_.add(node, {offsets, lanes, interleave(words[0], words[1], false), interleave(words[0], words[1], true)});
+    } else {
+        const Words parts = transposed(words);
+        graph_.add(node, {offsets, lanes, parts[0], parts[1], parts[2], parts[3]});
+    }
+}
+
+Words read(Value window, Value distance) {
+    const std::uint8_t bytes = window.node().bytes;
+    const auto part = [&](std::uint32_t number) {
+        return window.graph()->add({.step = Step::read, .bytes = bytes, .number = number}, {window, distance});
+    };
+    if (bytes <= 4) return {part(0)};
+    if (bytes == 16) return transposed({part(0), part(1), part(2), part(3)});
+    return {make(Step::shuffle, {part(0), part(1)}, even_words), make(Step::shuffle, {part(0), part(1)}, odd_words)};
+}
+
+bool translates(const Op& op) {
+    switch (op.code) {
+    case Opcode::lanewise: return translates(op.lanewise);
+    case Opcode::load:
+    case Opcode::store: return !op.strong;
+    case Opcode::surface_load:
+    case Opcode::surface_store: return true;
+    case Opcode::fetch: return op.fetch != Fetch::gradient && !op.has_sampler;
+    default: return false;
+    }
+}
+
+void translate(const Program& program, const Stretch& stretch, const Variant& variant, Graph& graph) {
+    std::map<Slot, std::size_t> last_writer;
+    for (std::size_t i = 0; i < stretch.ops.size(); ++i)
+        std::for_each_n(stretch.ops[i].out.begin(), stretch.ops[i].outputs, [&](Slot slot) { last_writer[slot] = i; });
+
+    std::map<Slot, Value> values;
+    for (std::size_t i = 0; i < stretch.ops.size(); ++i) {
+        const Op& op = stretch.ops[i];
+        std::vector<Value> in;
+        for (const Slot slot : std::span(op.in).first(op.inputs))
+            in.push_back(values.contains(slot) ? values.at(slot) : input(program, stretch, variant, slot, graph));
+
+        Results results;
+        if (op.code == Opcode::lanewise) {
+            results = translate_lanewise(op.lanewise, in);
+        } else {
+            const std::uint32_t index = stretch.target_of[i];
+            const SiteView site(graph, index, variant.forms[index]);
+            if (op.access == Access::none) results = translate_memory(op, in, stretch.targets[index], site);
+            if (op.access == Access::fetch) results = translate_fetch(op, in, site, variant.hopeful);
+            if (op.access == Access::load || op.access == Access::store) results = translate_surface(op, in, site);
+        }
+
+        for (std::size_t k = 0; k < op.outputs; ++k) {
+            const std::optional<std::uint32_t> bits = results[k].constant();
+            values[op.out[k]] = bits ? graph.constant(*bits) : results[k];
+            const auto output = std::ranges::find(stretch.outputs, op.out[k]);
+            if (output == stretch.outputs.end() || last_writer[op.out[k]] != i) continue;
+            const auto spare = static_cast<std::uint32_t>(output - stretch.outputs.begin());
+            graph.add({.step = Step::output, .number = program.slots + spare}, {results[k]});
+        }
+    }
+}
+
+}  // namespace texelink::cpu::jit
