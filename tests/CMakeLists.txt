@@ -45,6 +45,7 @@ add_executable(texelink-tests
     corpus/language_test.cpp
     corpus/parallel_test.cpp
     cpu/checked_test.cpp
+    cpu/generated_code_test.cpp
     cpu/global_check_test.cpp
     cpu/hardware_data_test.cpp
     cpu/hardware_hash_test.cpp

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/platform.hpp"
+#include "cpu/jit/runner.hpp"
 #include "cpu/simd/ops.hpp"
 #include "double/double.hpp"
 #include "double/kernel_launch.hpp"
@@ -120,12 +121,23 @@ LeaksExpected::LeaksExpected() = default;
 LeaksExpected::~LeaksExpected() = default;
 #endif
 
+// Most tests' launches are too small to be given machine code by default.
+[[maybe_unused]] const cpu::jit::Policy default_policy = cpu::jit::policy().exchange(cpu::jit::Policy::always);
+
 void for_each_simd_target(const std::function<void()>& body) {
+    if (cpu::jit::can_generate()) {
+        INFO("generated code");
+        body();
+    }
+    cpu::jit::policy() = cpu::jit::Policy::never;
     struct Restore {
         Restore() = default;
         Restore(const Restore&) = delete;
         Restore& operator=(const Restore&) = delete;
-        ~Restore() { hwy::SetSupportedTargetsForTest(0); }
+        ~Restore() {
+            hwy::SetSupportedTargetsForTest(0);
+            cpu::jit::policy() = cpu::jit::Policy::always;
+        }
     };
     const Restore restore;
     std::vector<std::string> seen;

@@ -140,7 +140,7 @@ FloatSum sum_footprint(const Channel& channel, std::span<const Tap> taps) {
         // The scale rises with the code.
         top = channel.from_srgb_table(top, offsetof(SrgbTable, scale));
     } else {
-        const Value tiny = channel.bits == 32 ? less_s(top, least_largest) & top : 0;
+        const Value tiny = channel.bits == 32 ? less_s(top, least_largest) & top & infinity_bits : 0;
         graph.require_none(tiny | less_s(infinity_bits - 1, top));
     }
 

@@ -1,5 +1,7 @@
 #include "cpu/jit/runner.hpp"
 
+#include <hwy/base.h>
+
 #include <algorithm>
 
 #include "base/bits.hpp"
@@ -39,13 +41,16 @@ std::atomic<Policy>& policy() {
     return value;
 }
 
+Tally& tally() {
+    static Tally counts;
+    return counts;
+}
+
 void Runner::prepare(const Plan& plan, const LaunchConfig& config) {
-    const auto volume = [](Dim3 size) { return static_cast<double>(size.x) * size.y * size.z; };
-    const bool pays = policy() == Policy::always || volume(config.grid) * volume(config.block) >= lanes_that_pay;
     // ThreadSanitizer would not see what the code reads and writes.
-#ifndef __SANITIZE_THREAD__
-    enabled_ = policy() != Policy::never && can_generate();
-#endif
+    policy_ = can_generate() && HWY_IS_TSAN == 0 ? policy().load() : Policy::never;
+    const auto volume = [](Dim3 size) { return static_cast<double>(size.x) * size.y * size.z; };
+    const bool pays = policy_ == Policy::always || volume(config.grid) * volume(config.block) >= lanes_that_pay;
     sites_.resize(std::max<std::size_t>(sites_.size(), plan.sites));
     for (Site& site : std::span(sites_).first(plan.sites)) site.valid_count = 0;
     histories_.assign(plan.stretches, {.lanes_to_wait = pays ? 0 : lanes_that_pay});
@@ -95,7 +100,13 @@ bool Runner::attempt(const Stretch& stretch, Block& block, std::uint64_t varying
 }
 
 bool Runner::run(const Stretch& stretch, Block& block) {
-    if (!enabled_) return false;
+    if (policy_ == Policy::never) return false;
+    const bool ran = bind_and_run(stretch, block);
+    if (policy_ == Policy::always) ++(ran ? tally().as_code : tally().handed_back);
+    return ran;
+}
+
+bool Runner::bind_and_run(const Stretch& stretch, Block& block) {
     bool filters = false;
     for (std::size_t i = 0; i < stretch.targets.size(); ++i) {
         Site& site = sites_[stretch.first_site + i];

@@ -10,6 +10,13 @@ namespace texelink::cpu::jit {
 enum class Policy : std::uint8_t { when_it_pays, always, never };
 std::atomic<Policy>& policy();
 
+/// Under Policy::always, how many runs of stretches have gone each way. By this the tests know what they have tested.
+struct Tally {
+    std::atomic<std::uint64_t> as_code = 0;
+    std::atomic<std::uint64_t> handed_back = 0;
+};
+Tally& tally();
+
 /// Runs stretches as machine code, for one core.
 class Runner {
 public:
@@ -29,10 +36,11 @@ private:
         std::array<std::byte, 64> bytes;
     };
 
+    bool bind_and_run(const Stretch& stretch, Block& block);
     const Variant* variant_for(const Stretch& stretch, const Block& block, std::uint64_t varying, bool hopeful);
     bool attempt(const Stretch& stretch, Block& block, std::uint64_t varying, bool hopeful);
 
-    bool enabled_ = false;
+    Policy policy_ = Policy::never;
     std::vector<Site> sites_;
     std::vector<History> histories_;
     std::vector<Line> workspace_;
