@@ -77,7 +77,8 @@ target_link_libraries(texelink_bench PUBLIC texelink::inspector texelink::scene)
 texelink_add_shaders(texelink_bench bench/shaders/cameras.frag bench/shaders/cameras.vert)
 texelink_add_kernels(texelink_bench bench/jobs.cu)
 texelink_add_kernels(texelink_bench bench/overhead.cu ARCHITECTURES 89)
-foreach(job blur cube gather mandelbrot march match nothing tone_map trilinear warp warp_floats)
+foreach(job blur cube flip gather grade histogram mandelbrot march match median noise nothing readme tone_map trilinear
+            warp warp_and_sums warp_floats)
     texelink_add_shaders(texelink_bench bench/shaders/${job}.comp)
 endforeach()
 

@@ -1,4 +1,4 @@
-// Ten jobs, each as a kernel and as a compute shader.
+// Jobs, each as a kernel and as a compute shader.
 
 #include "bench/jobs.hpp"
 
@@ -7,16 +7,23 @@
 
 #include "blur.comp.spv.hpp"
 #include "cube.comp.spv.hpp"
+#include "flip.comp.spv.hpp"
 #include "gather.comp.spv.hpp"
+#include "grade.comp.spv.hpp"
+#include "histogram.comp.spv.hpp"
 #include "jobs.ptx.hpp"
 #include "mandelbrot.comp.spv.hpp"
 #include "march.comp.spv.hpp"
 #include "match.comp.spv.hpp"
+#include "median.comp.spv.hpp"
+#include "noise.comp.spv.hpp"
+#include "readme.comp.spv.hpp"
 #include "support/assets.hpp"
 #include "texelink/io/image_file.hpp"
 #include "tone_map.comp.spv.hpp"
 #include "trilinear.comp.spv.hpp"
 #include "warp.comp.spv.hpp"
+#include "warp_and_sums.comp.spv.hpp"
 #include "warp_floats.comp.spv.hpp"
 
 namespace texelink::cli {
@@ -95,15 +102,71 @@ const auto jobs = std::to_array<Job>({
     {.name = "blur", .about = "9x9 blur through shared memory", .kernel = "blur", .shader = blur_comp_spv, .source = tiled_photo, .sampler = by_texel},
     {.name = "match", .about = "SAD of 16x16 blocks at 64 shifts", .kernel = "match", .shader = match_comp_spv, .source = frame_pair, .sampler = by_texel, .format = VK_FORMAT_R32_UINT, .block = {8, 8}, .texel_a_block = true, .codes = 0},
     {.name = "mandelbrot", .about = "a divergent loop of up to 255 steps", .kernel = "mandelbrot", .shader = mandelbrot_comp_spv, .source = tiled_photo, .shader_block = {8, 8}, .outliers = 0.01},
+    {.name = "readme", .about = "the README's tone map, to sRGB", .kernel = "tonemap", .shader = readme_comp_spv, .source = panorama, .format = VK_FORMAT_R8G8B8A8_SRGB, .shader_block = {32, 8}, .gain = 1.5F},
+    {.name = "grade", .about = "a colour grade with sinf, expf and logf", .kernel = "grade", .shader = grade_comp_spv, .source = tiled_photo, .sampler = by_texel, .shader_block = {32, 8}},
+    {.name = "median", .about = "3x3 median, by sorting a local array", .kernel = "median", .shader = median_comp_spv, .source = photo_as<VK_FORMAT_R32_SFLOAT>, .sampler = by_texel, .shader_block = {32, 8}},
+    {.name = "noise", .about = "value noise from a 64-bit hash", .kernel = "noise", .shader = noise_comp_spv, .source = tiled_photo, .shader_block = {32, 8}},
 });
+const Job warp_and_sums{.name = "warp-sums", .about = "the warp, then 200 multiply-adds", .kernel = "warp_and_sums", .shader = warp_and_sums_comp_spv, .source = tiled_photo, .shader_block = {8, 8}, .codes = 3};
 // clang-format on
+
+/// A job from one buffer to another, in blocks of 256 threads. The source holds a photograph.
+struct BufferJob {
+    std::string_view name;  ///< Also the kernel's.
+    std::string_view about;
+    std::span<const std::uint32_t> shader;
+    std::uint32_t pixels_a_thread = 1;
+};
+
+const auto buffer_jobs = std::to_array<BufferJob>({
+    {"flip", "a copy between buffers, indexed by i % w and i / w", flip_comp_spv},
+    {"histogram", "a histogram, with shared and global atomics", histogram_comp_spv, 16},
+});
 
 Measurement measure(const Job& job, const Track& track) {
     JobFrames frames(track.context, job, track.frame(1080));
-    return {
-        std::string(job.about) + ", with its hand-off", "the same as a compute shader",
-        track.race([&] { frames.with_kernel(); }, [&] { frames.with_shader(); }),
-        disagreement(frames.result.download(), frames.shader_result.download(), (job.codes + 0.5) / 255, job.outliers)};
+    const std::array times = track.race([&] { frames.with_kernel(); }, [&] { frames.with_shader(); });
+    const HostImage theirs = frames.shader_result.download();
+    const HostImage ours(theirs.desc(), frames.result.download().bytes());
+    return {std::string(job.about) + ", with its hand-off", "the same as a compute shader", times,
+            disagreement(ours, theirs, (job.codes + 0.5) / 255, job.outliers)};
+}
+
+Measurement measure(const BufferJob& job, const Track& track) {
+    Context& context = track.context;
+    const Extent frame = track.frame(1080);
+    const HostImage photo = tiled_photo(frame);
+    const BufferDesc shared{.size = photo.bytes().size()};
+    const BufferDesc own{.size = shared.size, .transport = Transport::none};
+    Buffer source = context.create_buffer(shared);
+    Buffer shader_source = context.create_buffer(own);
+    source.upload(photo.bytes());
+    shader_source.upload(photo.bytes());
+    const Buffer result = context.create_buffer(shared);
+    const Buffer shader_result = context.create_buffer(own);
+
+    const Kernel kernel = job_kernel(context, job.name);
+    const Pipeline shader = Pipeline::create(context, {.compute = job.shader});
+    Renderer renderer = Renderer::create(context);
+    const JobConstants constants = constants_for(frame);
+    const LaunchConfig config = covering(Extent{frame.width * frame.height / job.pixels_a_thread}, {256});
+    const auto with_kernel = [&] {
+        renderer.begin_frame().compute({reads(source), writes(result)}, [&](ComputePass& pass) {
+            pass.launch(kernel, config, source.pointer(), result.pointer(), constants.width, constants.height);
+        });
+    };
+    const auto with_shader = [&] {
+        renderer.begin_frame().dispatch(shader, {read_only(shader_source), storage(shader_result)}, config.grid,
+                                        bytes_of(constants));
+    };
+    const std::array times = track.race(with_kernel, with_shader);
+    return {std::string(job.about) + ", with its hand-off", "the same as a compute shader", times,
+            result.download() == shader_result.download() ? "" : "the buffers differ"};
+}
+
+template <class AnyJob>
+Benchmark benchmark_of(const AnyJob& job, double goal) {
+    return {job.name, [&job](const Track& track) { return measure(job, track); }, Benchmark::Needs::cpu, goal};
 }
 
 }  // namespace
@@ -136,6 +199,7 @@ JobFrames::JobFrames(Context& context, const Job& job, Extent frame)
     const auto make_both = [&](ImageDesc desc, Image& shared, Image& own) {
         shared = context.create_image(desc);
         desc.transport = Transport::none;
+        if (desc.format == VK_FORMAT_R8G8B8A8_SRGB) desc.format = VK_FORMAT_R8G8B8A8_UNORM;
         own = context.create_image(desc);
     };
     const HostImage contents = job.source(frame);
@@ -149,7 +213,8 @@ JobFrames::JobFrames(Context& context, const Job& job, Extent frame)
 void JobFrames::with_kernel() {
     const LaunchConfig config{covering(result, job_.texel_a_block ? Dim3{} : job_.block).grid, job_.block};
     renderer_.begin_frame().compute({reads(source_), writes(result)}, [&](ComputePass& pass) {
-        pass.launch(kernel_, config, source_.texture(job_.sampler), result.surface(), constants_);
+        const Argument last = job_.gain ? Argument(*job_.gain) : Argument(constants_);
+        pass.launch(kernel_, config, source_.texture(job_.sampler), result.surface(), last);
     });
 }
 
@@ -164,11 +229,11 @@ void JobFrames::with_shader() {
 
 std::vector<Benchmark> shader_benchmarks() {
     std::vector<Benchmark> all;
-    for (const Job& job : jobs) {
-        all.push_back({job.name, [&job](const Track& track) { return measure(job, track); }, Benchmark::Needs::cpu,
-                       &job == &warp_job() ? 2 : 0.7});
-    }
+    for (const Job& job : jobs) all.push_back(benchmark_of(job, &job == &warp_job() ? 2.5 : 1.2));
+    for (const BufferJob& job : buffer_jobs) all.push_back(benchmark_of(job, 1.2));
     return all;
 }
+
+std::vector<Benchmark> arithmetic_benchmarks() { return {benchmark_of(warp_and_sums, 1.5)}; }
 
 }  // namespace texelink::cli

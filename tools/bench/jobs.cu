@@ -1,5 +1,8 @@
 // The jobs of the folder `shaders`, in plain CUDA.
 
+#include <texelink/surface.cuh>
+#include <texelink/texture.cuh>
+
 #include "job.cuh"
 
 using Constants = texelink::cli::JobConstants;
@@ -185,4 +188,100 @@ __global__ void mandelbrot(cudaTextureObject_t /*source*/, cudaSurfaceObject_t t
     store_grey(target, at, static_cast<float>(steps) / 255);
 }
 
+__global__ void warp_and_sums(cudaTextureObject_t source, cudaSurfaceObject_t target, Constants c) {
+    const Pixel at = own_pixel();
+    if (outside(at, c)) return;
+    const float2 from = mapped(at, c);
+    auto v = tex2D<float4>(source, from.x, from.y);
+#pragma unroll
+    for (int i = 0; i < 50; ++i)
+        v = {v.x * c.gain + c.lift, v.y * c.gain + c.lift, v.z * c.gain + c.lift, v.w * c.gain + c.lift};
+    store_rgba8(target, at, v);
+}
+
 __global__ void nothing() {}
+
+// The rest are written as a first draft would be, with no thought of what is fast.
+
+// NOLINTBEGIN(*-narrowing-conversions,readability-uppercase-literal-suffix)
+
+// The README's.
+__global__ void tonemap(texelink::Texture2D<> scene, texelink::Surface2D<> result, float gain) {
+    const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    const float4 light = scene.fetch({x, y});
+    const auto curve = [&](float value) { return 1 - expf(-gain * value); };
+    result.store({curve(light.x), curve(light.y), curve(light.z), 1}, x, y);
+}
+
+__global__ void grade(cudaTextureObject_t source, cudaSurfaceObject_t target, Constants c) {
+    const Pixel at = own_pixel();
+    if (outside(at, c)) return;
+    const auto color = tex2D<float4>(source, at.fx, at.fy);
+    const float2 p = centred(at, c);
+    const float vignette = expf(-0.6f * (p.x * p.x + p.y * p.y));
+    const auto graded = [&](float value, float phase) {
+        const float contrast = expf(1.2f * logf(value + 0.01f));
+        const float toned = contrast + 0.05f * sinf(6.2831853f * value + phase);
+        return fminf(fmaxf(toned * vignette, 0.0f), 1.0f);
+    };
+    store_rgba8(target, at, {graded(color.x, 0), graded(color.y, 2), graded(color.z, 4), 1});
+}
+
+__global__ void median(cudaTextureObject_t source, cudaSurfaceObject_t target, Constants c) {
+    const Pixel at = own_pixel();
+    if (outside(at, c)) return;
+    float window[9];
+    int count = 0;
+    for (int dy = -1; dy <= 1; ++dy) {
+        for (int dx = -1; dx <= 1; ++dx) window[count++] = tex2D<float>(source, at.x + dx, at.y + dy);
+    }
+    for (int i = 1; i < 9; ++i) {
+        const float value = window[i];
+        int j = i;
+        for (; j > 0 && window[j - 1] > value; --j) window[j] = window[j - 1];
+        window[j] = value;
+    }
+    store_grey(target, at, window[4]);
+}
+
+// Value noise, with SplitMix64's finaliser for a hash.
+__global__ void noise(cudaTextureObject_t /*source*/, cudaSurfaceObject_t target, Constants c) {
+    const Pixel at = own_pixel();
+    if (outside(at, c)) return;
+    const auto corner = [](unsigned x, unsigned y) {
+        unsigned long long z = (static_cast<unsigned long long>(y) << 32 | x) + 0x9e3779b97f4a7c15;
+        z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
+        z = (z ^ z >> 27) * 0x94d049bb133111eb;
+        return ((z ^ z >> 31) >> 40) / 16777216.0f;
+    };
+    const int x = at.x / 24;
+    const int y = at.y / 24;
+    const float u = at.x % 24 / 24.0f;
+    const float v = at.y % 24 / 24.0f;
+    const float top = corner(x, y) * (1 - u) + corner(x + 1, y) * u;
+    const float bottom = corner(x, y + 1) * (1 - u) + corner(x + 1, y + 1) * u;
+    store_grey(target, at, top * (1 - v) + bottom * v);
+}
+
+__global__ void flip(const uchar4* source, uchar4* target, int w, int h) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= w * h) return;
+    const int x = i % w;
+    const int y = i / w;
+    target[(h - 1 - y) * w + x] = source[i];
+}
+
+// In blocks of 256.
+__global__ void histogram(const uchar4* source, unsigned* bins, int w, int h) {
+    __shared__ unsigned counts[256];
+    counts[threadIdx.x] = 0;
+    __syncthreads();
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < w * h; i += gridDim.x * blockDim.x) {
+        const uchar4 color = source[i];
+        atomicAdd(&counts[(77 * color.x + 150 * color.y + 29 * color.z) / 256], 1);
+    }
+    __syncthreads();
+    atomicAdd(&bins[threadIdx.x], counts[threadIdx.x]);
+}
+
+// NOLINTEND(*-narrowing-conversions,readability-uppercase-literal-suffix)

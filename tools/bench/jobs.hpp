@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "bench/job.cuh"
 #include "bench/race.hpp"
 #include "texelink/render/renderer.hpp"
@@ -16,10 +18,11 @@ struct Job {
     Sampler sampler{};
     VkFormat format = VK_FORMAT_R8G8B8A8_UNORM;
     Dim3 block{16, 16};
-    Dim3 shader_block{16, 16};   ///< As in the shader: of five shapes, the fastest on lavapipe.
-    bool texel_a_block = false;  ///< Whether a block makes one texel, from 16x16 pixels of the frame.
-    double codes = 1;            ///< How far the two may differ, in 255ths.
-    double outliers = 0;         ///< The share of texels that may differ by more.
+    Dim3 shader_block{16, 16};    ///< As in the shader: of five shapes, the fastest on lavapipe.
+    bool texel_a_block = false;   ///< Whether a block makes one texel, from 16x16 pixels of the frame.
+    double codes = 1;             ///< How far the two may differ, in 255ths.
+    double outliers = 0;          ///< The share of texels that may differ by more.
+    std::optional<float> gain{};  ///< What the kernel takes in place of the JobConstants.
 };
 
 const Job& warp_job();

@@ -53,6 +53,8 @@ std::string disagreement(const HostImage& a, const HostImage& b, double toleranc
 
 /// Kernels against compute shaders.
 std::vector<Benchmark> shader_benchmarks();
+/// The same for a job that is mostly arithmetic, and no part of their mean.
+std::vector<Benchmark> arithmetic_benchmarks();
 /// The cpu executor's fixed costs and scaling, and conversion on the host.
 std::vector<Benchmark> host_benchmarks();
 /// The library against the same work done without it.

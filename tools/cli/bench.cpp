@@ -57,7 +57,8 @@ void show(const Benchmark& benchmark, const Measurement& measured) {
 int bench(const Common& common, const BenchCommand& command) {
     std::vector<Benchmark> benchmarks = shader_benchmarks();
     const std::size_t shader_count = benchmarks.size();
-    for (const auto more : {host_benchmarks, interop_benchmarks, queue_benchmarks, scene_benchmarks})
+    for (const auto more :
+         {arithmetic_benchmarks, host_benchmarks, interop_benchmarks, queue_benchmarks, scene_benchmarks})
         std::ranges::copy(more(), std::back_inserter(benchmarks));
     const Keys all = names_of(benchmarks) + Keys{"viewer"};
     std::vector<bool> chosen(all.size(), command.names.empty());
@@ -108,7 +109,7 @@ int bench(const Common& common, const BenchCommand& command) {
         if (++measured_count != shader_count || i + 1 != shader_count) continue;
         const double mean = std::pow(product, 1.0 / static_cast<double>(shader_count));
         report["shaders_mean_ratio"] = mean;
-        if (!common.json) fmt::print("\nshaders: the geometric mean of those is {:.2f} (goal 1.5)\n", mean);
+        if (!common.json) fmt::print("\nshaders: the geometric mean of those is {:.2f} (goal 2)\n", mean);
     }
     if (chosen.back()) {
         report["viewer"] = time_viewer(common, command.rounds, command.shrink);

@@ -270,7 +270,9 @@ public:
         : machine_(options.cpu_threads),
           timeout_(options.timeout),
           checked_(options.checked),
-          print_(options.kernel_output) {}
+          print_(options.kernel_output) {
+        limit_simd_target();
+    }
 
     [[nodiscard]] std::string description() const override {
         return fmt::format("{} thread{}, {}", machine_.thread_count(), machine_.thread_count() == 1 ? "" : "s",

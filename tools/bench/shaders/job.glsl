@@ -1,6 +1,6 @@
 // What the jobs share. jobs.cu has the same in CUDA.
 
-layout(push_constant) uniform Constants { float xx, xy, x0, yx, yy, y0; int width, height; } c;
+layout(push_constant) uniform Constants { float xx, xy, x0, yx, yy, y0; int width, height; float gain, lift; } c;
 
 ivec2 own_pixel() { return ivec2(gl_GlobalInvocationID.xy); }
 bool outside(ivec2 at) { return at.x >= c.width || at.y >= c.height; }

@@ -1,11 +1,13 @@
 #include "cpu/simd/ops.hpp"
 
 #include <fmt/format.h>
+#include <hwy/targets.h>
 
 #include <cfenv>
 #include <cstring>
 
 #include "base/bits.hpp"
+#include "base/platform.hpp"
 #include "cpu/run/atomics.hpp"
 
 namespace texelink::cpu {
@@ -48,6 +50,18 @@ std::string nearest_region(const Block& block, std::uint64_t address) {
 }
 
 }  // namespace
+
+void limit_simd_target() {
+    const std::string name = platform::environment("TEXELINK_SIMD");
+    // A better target has a lower bit.
+    if (name == "avx2") {
+        hwy::DisableTargets(HWY_AVX2 - 1);
+    } else if (name == "portable") {
+        hwy::DisableTargets(HWY_EMU128 - 1);
+    } else if (!name.empty()) {
+        throw Error(ErrorCode::invalid_argument, fmt::format("TEXELINK_SIMD is '{}', and not avx2 or portable", name));
+    }
+}
 
 void run_scalar(const Op& op, Block& block) {
     const RoundingScope scope(op.rounding);

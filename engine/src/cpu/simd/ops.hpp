@@ -36,6 +36,8 @@ MemoryHandlers memory_handlers();
 Handler texture_handler();
 
 const char* simd_target_name();
+/// Rules out the targets that are better than the one which TEXELINK_SIMD names, for the whole process.
+void limit_simd_target();
 
 // These work a lane at a time.
 
