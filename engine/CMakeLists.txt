@@ -22,6 +22,7 @@ endfunction()
 add_part(core
     src/base/blocks.cpp
     src/base/bptc.cpp
+    src/base/built_with.cpp
     src/base/engine_format.cpp
     src/base/error.cpp
     src/base/format.cpp
@@ -202,7 +203,7 @@ compile_apart($<$<CXX_COMPILER_ID:GNU>:-funswitch-loops> src/cpu/simd/memory.cpp
 compile_apart(-frounding-math src/cpu/lower/convert.cpp src/cpu/lower/float.cpp)
 target_compile_definitions(texelink_core PRIVATE TEXELINK_NVRTC_PATH="${CUDA_nvrtc_LIBRARY}"
                                                  TEXELINK_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR})
-compile_apart(-DTEXELINK_TOOL_PREFIX="${TEXELINK_TOOL_PREFIX}" src/base/platform.cpp)
+compile_apart(-DTEXELINK_TOOL_PREFIX="${TEXELINK_TOOL_PREFIX}" src/base/built_with.cpp)
 foreach(variant 1 2 3 6 9 10 11)
     texelink_add_shaders(texelink_core ${PROJECT_SOURCE_DIR}/shaders/convert.comp DEFINE VARIANT=${variant} SUFFIX ${variant})
 endforeach()

@@ -11,6 +11,8 @@
 #include <memory>
 #include <thread>
 
+#include "base/built_with.hpp"
+
 namespace texelink::platform {
 namespace {
 
@@ -18,12 +20,14 @@ namespace {
 /// own. This runs before main(), so that it also serves GLFW and an application that creates its own instance.
 [[gnu::constructor]] void offer_pinned_vulkan() {
     constexpr std::array<std::array<const char*, 2>, 2> offers{{
-        {"VK_ADD_DRIVER_FILES", TEXELINK_TOOL_PREFIX "/share/vulkan/icd.d/lvp_icd.x86_64.json"},
-        {"VK_ADD_LAYER_PATH", TEXELINK_TOOL_PREFIX "/share/vulkan/explicit_layer.d"},
+        {"VK_ADD_DRIVER_FILES", "/share/vulkan/icd.d/lvp_icd.x86_64.json"},
+        {"VK_ADD_LAYER_PATH", "/share/vulkan/explicit_layer.d"},
     }};
-    if (sizeof TEXELINK_TOOL_PREFIX == 1) return;
-    for (const auto& [variable, path] : offers) {
-        if (access(path, R_OK) == 0) setenv(variable, path, 0);
+    const std::string prefix = built_with::tool_prefix;
+    if (prefix.empty()) return;
+    for (const auto& [variable, place] : offers) {
+        const std::string path = prefix + place;
+        if (access(path.c_str(), R_OK) == 0) setenv(variable, path.c_str(), 0);
     }
 }
 

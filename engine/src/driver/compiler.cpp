@@ -6,6 +6,7 @@
 #include <array>
 #include <memory>
 
+#include "base/built_with.hpp"
 #include "base/fail.hpp"
 #include "base/platform.hpp"
 #include "base/source_text.hpp"
@@ -22,7 +23,7 @@ platform::Library open_nvrtc() {
     const std::string chosen = platform::environment("TEXELINK_NVRTC");
     if (!chosen.empty()) return platform::Library(std::array{chosen});
     return platform::Library(std::array<std::string, 3>{
-        TEXELINK_NVRTC_PATH, fmt::format("{}.{}", platform::nvrtc_library, TEXELINK_CUDA_MAJOR),
+        built_with::nvrtc, fmt::format("{}.{}", platform::nvrtc_library, TEXELINK_CUDA_MAJOR),
         platform::nvrtc_library});
 }
 

@@ -16,10 +16,12 @@ constexpr const char* validation_layer = "VK_LAYER_KHRONOS_validation";
 
 /// What to do on a machine where Vulkan has no device.
 std::string install_hint() {
+    constexpr std::string_view package =
+        "It is in the package mesa-vulkan-drivers of Debian, Ubuntu and Fedora, and in conda-forge's mesa-lavapipe";
     if (!platform::survey_nvidia_files().has_gpu())
-        return "install your GPU's Vulkan driver, or Mesa's lavapipe for the CPU";
-    return fmt::format("this machine has an NVIDIA GPU, but {}. Mesa's lavapipe would draw on the CPU instead",
-                       fmt::join(platform::vulkan_problems(platform::survey_nvidia_graphics()), "; and "));
+        return fmt::format("install your GPU's Vulkan driver, or Mesa's lavapipe for the CPU. {}", package);
+    return fmt::format("this machine has an NVIDIA GPU, but {}. Mesa's lavapipe would draw on the CPU instead. {}",
+                       fmt::join(platform::vulkan_problems(platform::survey_nvidia_graphics()), "; and "), package);
 }
 
 VKAPI_ATTR VkBool32 VKAPI_CALL on_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
