@@ -1,4 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
+# pyproject.toml sets this. A wheel compiles only the binding, and takes the libraries from the checkout's own build.
+if(TEXELINK_WHEEL)
+    include(python/wheel/BuildLibraries.cmake)
+endif()
 project(texelink VERSION 0.1.0 LANGUAGES CXX)
 
 option(TEXELINK_BUILD_PROGRAM "Build the texelink program" ${PROJECT_IS_TOP_LEVEL})
@@ -77,6 +81,11 @@ include(TexelinkPrecompile)
 add_compile_options(-fno-fast-math -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wconversion
                     -Wno-missing-field-initializers $<$<BOOL:${TEXELINK_WARNINGS_AS_ERRORS}>:-Werror>)
 
+if(TEXELINK_WHEEL)
+    include(python/wheel/Wheel.cmake)
+    return()
+endif()
+
 add_subdirectory(engine)
 if(inspector IN_LIST texelink_parts)
     add_subdirectory(tools/inspector)
@@ -85,6 +94,9 @@ if(TEXELINK_BUILD_PROGRAM)
     find_package(CLI11 REQUIRED)
     add_subdirectory(tools)
     add_subdirectory(samples)
+    add_subdirectory(python/benchmarks)
+    list(TRANSFORM texelink_parts PREPEND texelink_ OUTPUT_VARIABLE libraries)
+    export(TARGETS ${libraries} NAMESPACE texelink:: FILE libraries-for-wheel.cmake)
 endif()
 if(TEXELINK_BUILD_PROGRAM AND TEXELINK_BUILD_TESTS)
     enable_testing()

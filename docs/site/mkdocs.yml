@@ -47,6 +47,8 @@ nav:
       - docs/cuda-code.md
       - docs/screenshots.md
       - docs/live.md
+  - Python:
+      - Installing: docs/python-install.md
   - Writing kernels:
       - docs/kernels.md
       - Engine formats: docs/formats.md

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # run [--executor cuda|cpu] [FOLDER]   check, the tests and bench, into FOLDER/report.txt (default: texelink-report)
 # run texelink ARGS...                 the program itself, with the bundle's libraries
-# It goes on past failures, and ends within eight minutes. The steps that tell most come first, and the report is
+# It goes on past failures, and ends within eight minutes, or nine with Python. The steps that tell most come first, and the report is
 # written after each group of them, so a run that is cut short still leaves one.
 set -uo pipefail
 top=$(dirname "$(readlink -f "$0")")
@@ -66,6 +66,22 @@ for part in sharing textures surfaces conversions builtins formats; do step "che
 step check-in-queue 120 texelink check sharing formats --executor "$executor" --transport shared --in-queue
 report
 
+# has_python: whether this bundle has a wheel that the host's Python can use. If so, it is unpacked for the steps.
+has_python() {
+    local wheel
+    wheel=$(compgen -G "$top/python/*.whl") || return
+    if ! python3 -c 'import sys, pytest, torch; sys.exit("-cp%d%d-" % sys.version_info[:2] not in sys.argv[1])' "$wheel" 2>/dev/null; then
+        steps+=(python)
+        echo "${wheel##*/} needs python3 of its own version, with PyTorch and pytest" >"$logs/python"
+        printf '%-34s %4d s  %s\n' python 0 skipped >"$logs/python.verdict"
+        return 1
+    fi
+    export PYTHONPATH="$logs/site${PYTHONPATH:+:$PYTHONPATH}" PYTHONUNBUFFERED=1
+    python3 -m zipfile -e "$wheel" "$logs/site"
+}
+python=
+! has_python || python=$top/share/texelink/python
+
 # The double and the toolkit's tests learn nothing from a GPU.
 [[ ! -e recording.json ]] || step recording-against-cpu 50 texelink check --executor cpu --replay recording.json
 # The test of manifests imitates a machine, whose own the variables above would hide.
@@ -88,10 +104,14 @@ for source in "$top"/share/texelink/tests/*/*_test.cpp; do
     step "tests-${name/\//-}" 150 "$program" "-sf=*/$file" "$left_out"
 done
 step tests-in-a-shell 150 texelink-tool-tests "-sf=${in_one_folder#,}" "$left_out"
+[[ -z $python ]] || step tests-python 150 python3 -m pytest -q -p no:cacheprovider "$python/tests"
 report
 
 # At full size, a rehearsal on few cores would run out of time.
-step bench 70 texelink bench --rounds 11 --executor "$executor" --shrink "$([[ $executor == cpu ]] && echo 4 || echo 1)"
+shrink=$([[ $executor == cpu ]] && echo 4 || echo 1)
+step bench 70 texelink bench --rounds 11 --executor "$executor" --shrink "$shrink"
+wait
+[[ -z $python ]] || step bench-python 60 python3 "$python/benchmarks/speed.py" --executor "$executor" --shrink "$shrink"
 wait
 step bench-one-connection 15 env CUDA_DEVICE_MAX_CONNECTIONS=1 texelink bench waits --executor "$executor"
 wait

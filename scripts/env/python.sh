@@ -15,3 +15,10 @@ configure_python() {
         >"$build/configure.log" 2>&1 || { cat "$build/configure.log" >&2; fail "could not configure the Python module"; }
     echo "$python_prefix" >"$build/python/.configured"
 }
+
+# Builds the stand-in for NVIDIA's driver, and names it to the tests.
+use_python_double() {
+    configure_python
+    build_target texelink_python_double
+    export TEXELINK_TEST_DOUBLE=$build/python/tests/double/libtexelink_python_double.so
+}

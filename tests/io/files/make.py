@@ -94,15 +94,19 @@ np.save("layers-fortran.npy", np.asfortranarray(pattern(2, 8, 9, 6).astype("i2")
 def exr_part(names, kinds="eeee", header=(), name=""):
     planes = pattern(len(names))
     channels = {n: np.ascontiguousarray(planes[..., c], kinds[c % len(kinds)]) for c, n in enumerate(names)}
-    return OpenEXR.Part({"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage, **dict(header)}, channels, name)
+    return OpenEXR.Part(
+        {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage, **dict(header)}, channels, name
+    )
 
 
 def make_exr(name, *arguments, **options):
     OpenEXR.File([exr_part(*arguments, **options)]).write(name + ".exr")
 
 
-for method in "NO RLE ZIPS PIZ PXR24 B44".split():
-    make_exr(method.lower(), "Y", "f" if method == "B44" else "e", {"compression": getattr(OpenEXR, method + "_COMPRESSION")})
+for method in ["NO", "RLE", "ZIPS", "PIZ", "PXR24", "B44"]:
+    make_exr(
+        method.lower(), "Y", "f" if method == "B44" else "e", {"compression": getattr(OpenEXR, method + "_COMPRESSION")}
+    )
 tiles = OpenEXR.TileDescription()
 tiles.xSize, tiles.ySize = 4, 3
 window = (np.array([-3, 10], "i4"), np.array([5, 14], "i4"))
@@ -115,11 +119,20 @@ make_exr("passes", [f"View.{layer}.{c}" for layer in ("Combined", "AO") for c in
 OpenEXR.File([exr_part("Z", name="first"), exr_part("RGB", name="second")]).write("parts.exr")
 
 random = np.random.default_rng(1)
-for name, dxgi, size in ("bc1", 71, 8), ("bc2", 74, 16), ("bc3", 77, 16), ("bc4", 80, 8), ("bc5", 83, 16), ("bc7", 98, 16):
+for name, dxgi, size in (
+    ("bc1", 71, 8),
+    ("bc2", 74, 16),
+    ("bc3", 77, 16),
+    ("bc4", 80, 8),
+    ("bc5", 83, 16),
+    ("bc7", 98, 16),
+):
     blocks = random.integers(0, 256, (12, size), "u1")
     if name == "bc7":
         blocks[:, 0] = [(int(first) | 1) << mode % 8 & 255 for mode, first in enumerate(blocks[:, 0])]
-    header = struct.pack("<4s7I44x2I4s20xI16x5I", b"DDS ", 124, 0x1007, 10, 15, 0, 0, 1, 32, 4, b"DX10", 0x1000, dxgi, 3, 0, 1, 0)
+    header = struct.pack(
+        "<4s7I44x2I4s20xI16x5I", b"DDS ", 124, 0x1007, 10, 15, 0, 0, 1, 32, 4, b"DX10", 0x1000, dxgi, 3, 0, 1, 0
+    )
     save(name + ".dds", header + blocks.tobytes())
     keep_decoded(name + ".dds")
 
