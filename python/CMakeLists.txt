@@ -7,11 +7,21 @@ find_path(DLPACK_FOLDER dlpack/dlpack.h REQUIRED)
 configure_file(${DLPACK_FOLDER}/dlpack/dlpack.h include/dlpack/dlpack.h COPYONLY)
 
 nanobind_add_module(texelink_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
-    src/module.cpp)
+    src/array.cpp
+    src/exchange.cpp
+    src/gpu.cpp
+    src/image.cpp
+    src/kernel.cpp
+    src/module.cpp
+    src/parameter.cpp
+    src/session.cpp)
+texelink_add_kernels(texelink_python src/strided.cu)
+target_include_directories(texelink_python PRIVATE ../engine/src ../tools)
 set_target_properties(texelink_python PROPERTIES OUTPUT_NAME _native)
 target_compile_definitions(texelink_python PRIVATE TEXELINK_VERSION="${PROJECT_VERSION}")
 target_include_directories(texelink_python SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(texelink_python PRIVATE texelink::scene texelink::inspector fmt::fmt)
 target_link_options(texelink_python PRIVATE LINKER:--exclude-libs,ALL)
-precompile_headers(texelink_python <nanobind/nanobind.h>)
+precompile_headers(texelink_python <nanobind/nanobind.h> <nanobind/stl/optional.h> <nanobind/stl/shared_ptr.h>
+    <nanobind/stl/string.h> <nanobind/stl/vector.h>)
 target_compile_options(nanobind-static PRIVATE -w)

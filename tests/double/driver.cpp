@@ -288,6 +288,14 @@ void get_attribute(int* out, CUdevice_attribute attribute, CUdevice /*device*/) 
         *out = driver().settings.timeline_interop ? 1 : 0;
 }
 
+void synchronize() {
+    const std::uint64_t last = driver().stream.last();
+    double_mutex().unlock();
+    const bool done = driver().stream.wait(last, std::chrono::seconds(20));
+    double_mutex().lock();
+    require(done, "a wait for the whole GPU must not be made behind work that could be endless");
+}
+
 void retain(CUcontext* out, CUdevice device) {
     ++driver().retains;
     driver().settings.retained = device;
@@ -381,6 +389,7 @@ void* entry_point(const char* symbol) {
     ENTRY(cuDevicePrimaryCtxRelease, release)
     ENTRY(cuCtxPushCurrent, [](CUcontext context) { require(context == primary_context() && driver().retains > 0, "the context must be retained"); ++contexts_pushed; })
     ENTRY(cuCtxPopCurrent, [](CUcontext* out) { --contexts_pushed; *out = primary_context(); })
+    ENTRY(cuCtxSynchronize, synchronize)
     ENTRY(cuStreamCreate, [](CUstream* out, unsigned flags) { require(flags == CU_STREAM_NON_BLOCKING, "the stream must not join the default one"); create<StreamObject>(out, "cuStreamCreate"); })
     ENTRY(cuStreamDestroy, destroy<StreamObject, CUstream>)
     ENTRY(cuStreamQuery, calls::query_stream)
