@@ -38,6 +38,7 @@ add_part(core
     src/base/profiler.cpp
     src/base/sampler_rules.cpp
     src/base/staged_file.cpp
+    src/base/tensor_desc.cpp
     src/cpu/checks/checker.cpp
     src/cpu/checks/checks.cpp
     src/cpu/checks/garbage.cpp
@@ -99,6 +100,7 @@ add_part(core
     src/driver/pitched.cpp
     src/driver/releases.cpp
     src/driver/resources.cpp
+    src/inspect/aliases.cpp
     src/inspect/capture.cpp
     src/inspect/census.cpp
     src/inspect/contents.cpp
@@ -159,6 +161,10 @@ add_part(core
     src/interop/stand_in.cpp
     src/interop/store_proof.cpp
     src/interop/stream_work.cpp
+    src/interop/tensor.cpp
+    src/interop/tensor_conversion.cpp
+    src/interop/tensor_job.cpp
+    src/interop/tensor_kernels.cpp
     src/interop/transport.cpp
     src/interop/watchdog.cpp
     src/interop/wrap.cpp
@@ -207,6 +213,7 @@ compile_apart(-DTEXELINK_TOOL_PREFIX="${TEXELINK_TOOL_PREFIX}" src/base/built_wi
 foreach(variant 1 2 3 6 9 10 11)
     texelink_add_shaders(texelink_core ${PROJECT_SOURCE_DIR}/shaders/convert.comp DEFINE VARIANT=${variant} SUFFIX ${variant})
 endforeach()
+texelink_add_kernels(texelink_core ${PROJECT_SOURCE_DIR}/cuda/tensor/to_image.cu ${PROJECT_SOURCE_DIR}/cuda/tensor/to_tensor.cu)
 # NVRTC finds the device headers in the library itself.
 set(device_headers hsail image_info narrow narrow/blocks narrow/packed narrow/values narrow_image pose sad surface texel texture video)
 list(TRANSFORM device_headers REPLACE "(.+)" "texelink/\\1.cuh")

@@ -77,13 +77,14 @@ Use writes(const Tensor& tensor);
 /// How to_tensor() and to_image() relate a texel to a tensor's elements.
 ///
 /// An element holds `(value * scale - mean) / deviation`, where `value` is what a shader reads; to_image() undoes that.
-/// Beside an image that is not of integers, 8-bit and 16-bit integers are codes: 255 in a `u8` stands for 1. Results
-/// are rounded to nearest and kept within the type's range, but `u32` and `i32` keep each other's bits.
+/// Beside an image that is not of integers, 8-bit and 16-bit integers are codes: 255 in a `u8` stands for 1. Arithmetic
+/// is in 32-bit floats, and rounds to nearest. Integers and 8-bit floats saturate, but `u32` and `i32` keep each
+/// other's bits.
 struct TensorConversion {
     TensorLayout layout = TensorLayout::hwc;
     /// For each of the tensor's channels, one of the letters r, g, b and a, such as "bgr". By default they are the
-    /// first of "rgba", whatever the order in the image's memory. to_image() writes 0 to a colour that is left out, and
-    /// an opaque alpha; but by default one channel goes to all three colours, as grey.
+    /// first of "rgba", whatever the order in the image's memory, and a single channel is grey beside three colours.
+    /// Otherwise a colour that the source lacks is 0, and alpha is 1.
     std::string channels{};
     float scale = 1;
     std::array<float, 4> mean{0, 0, 0, 0};  ///< For each of the tensor's channels.

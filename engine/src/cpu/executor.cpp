@@ -8,6 +8,7 @@
 #include "base/blocks.hpp"
 #include "base/cuda_memory_layout.hpp"
 #include "base/fail.hpp"
+#include "base/overlaps.hpp"
 #include "base/stamp_pool.hpp"
 #include "cpu/checks/target_limits.hpp"
 #include "cpu/run/loaded_module.hpp"
@@ -69,6 +70,12 @@ struct Shared {
         constexpr std::uint64_t spacing = 1ULL << 33;
         last_address += spacing;
         return last_address;
+    }
+
+    /// Memory with no gaps keeps its place and its alignment, so that two tensors which overlap do so for kernels too.
+    std::uint64_t address_of(const CudaMemoryDesc& desc) {
+        constexpr std::uint64_t window = 1ULL << 62;
+        return desc.pitch == row_bytes(desc) ? window + std::bit_cast<std::uintptr_t>(desc.address) : new_address();
     }
 
     Task& new_task(std::span<const std::byte> bytes) {
@@ -141,7 +148,7 @@ public:
           desc_(image_of(desc)),
           mapped_(static_cast<std::byte*>(desc.address)),
           layouts_(pitched_layouts(desc)),
-          region_{.address = shared.new_address(),
+          region_{.address = shared.address_of(desc),
                   .size = spanned_bytes(desc),
                   .data = static_cast<std::byte*>(desc.address),
                   .name = desc_.name},
@@ -326,6 +333,8 @@ public:
         launch.print = std::cref(print_);
         for (const Binding& binding : request.resources)
             dynamic_cast<Resource&>(*binding.resource).bind(launch.bindings, binding.writable);
+        merge_overlaps(launch.bindings.regions,
+                       [](Region& lower, const Region& upper) { lower.writable |= upper.writable; });
         for (std::size_t i = 0; i < request.samplers.size(); ++i)
             launch.bindings.samplers.push_back({sampler_handle(i), request.samplers[i]});
         kernel.module.bind(launch.bindings);

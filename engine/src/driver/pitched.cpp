@@ -86,11 +86,11 @@ void require_device_memory(const Api& cu, int ordinal, const CudaMemoryDesc& des
              desc.name, allocation.ordinal, ordinal);
     }
     const std::size_t left = allocation.start + allocation.size - address;
-    if (allocation.size != 0 && left < spanned_bytes(desc)) {
-        fail(ErrorCode::invalid_argument,
-             "{} needs {} bytes for {} rows with a pitch of {}, and its allocation ends after {}", desc.name,
-             spanned_bytes(desc), desc.extent.height, desc.pitch, left);
-    }
+    if (allocation.size == 0 || left >= spanned_bytes(desc)) return;
+    const std::string rows =
+        desc.extent.height > 1 ? fmt::format(" for {} rows with a pitch of {}", desc.extent.height, desc.pitch) : "";
+    fail(ErrorCode::invalid_argument, "{} needs {} bytes{}, and its allocation ends after {}", desc.name,
+         spanned_bytes(desc), rows, left);
 }
 
 class WrappedMemory final : public ExecutorResource {
@@ -145,7 +145,16 @@ private:
     void copy_now(const Side& from, const Side& to) const {
         const Current current(connection_);
         connection_.finish();
-        copy_rows(connection_, from, to, row_bytes(*desc_), desc_->extent.height, 1);
+        // A tensor is one row, which may be longer than the longest pitch.
+        const Api& cu = connection_.cu;
+        const std::size_t bytes = row_bytes(*desc_);
+        if (desc_->extent.height > 1) {
+            copy_rows(connection_, from, to, bytes, desc_->extent.height, 1);
+        } else if (to.host != nullptr) {
+            cu.check(cu.cuMemcpyDtoHAsync(to.host, from.device, bytes, connection_.stream()), "cuMemcpyDtoHAsync");
+        } else {
+            cu.check(cu.cuMemcpyHtoDAsync(to.device, from.host, bytes, connection_.stream()), "cuMemcpyHtoDAsync");
+        }
         connection_.finish();
     }
 

@@ -29,6 +29,15 @@ Capture::BufferEntry entry_of(const detail::BufferState& buffer, bool writable) 
     return entry;
 }
 
+Capture::BufferEntry entry_of(const detail::CudaMemoryState& plain, bool writable) {
+    Capture::BufferEntry entry{.name = plain.label,
+                               .contents = std::vector<std::byte>(plain.plain_size()),
+                               .writable = writable,
+                               .address = plain.side->address()};
+    plain.side->read(entry.contents);
+    return entry;
+}
+
 /// It is an image to its textures, and a buffer to its pointer. The gaps between its rows are left as zeros.
 void add_entries(const detail::CudaMemoryState& memory, bool writable, Capture& capture) {
     const ImageDesc desc = image_of(memory.desc);
@@ -57,6 +66,8 @@ Capture capture_of(const detail::Launch& launch) {
     for (const auto& [resource, write] : launch.held) {
         if (const auto* image = dynamic_cast<const detail::ImageState*>(resource.get())) {
             capture.images.push_back(entry_of(*image, write));
+        } else if (const detail::CudaMemoryState* plain = detail::as_plain_memory(*resource)) {
+            capture.buffers.push_back(entry_of(*plain, write));
         } else if (const auto* memory = dynamic_cast<const detail::CudaMemoryState*>(resource.get())) {
             add_entries(*memory, write, capture);
         } else {

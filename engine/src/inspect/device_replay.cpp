@@ -8,6 +8,7 @@
 #include "base/fail.hpp"
 #include "base/sampler_rules.hpp"
 #include "base/shapes.hpp"
+#include "inspect/aliases.hpp"
 #include "inspect/handle_tables.hpp"
 #include "interop/core.hpp"
 #include "interop/module.hpp"
@@ -195,7 +196,14 @@ private:
 
 void replay_on(Context& context, Capture& capture) {
     detail::Core& core = *detail::Access::core(context);
+    std::optional<BufferEntries> parts = join_aliases(capture.buffers);
+    if (parts) capture.buffers.swap(*parts);
     core.on_executor([&] { DeviceReplay(core, capture).run(); });
+    if (!parts) return;
+    for (const Capture::BufferEntry& joined : capture.buffers) {
+        for (Capture::BufferEntry& part : *parts) take_contents(part, joined.address, joined.contents);
+    }
+    capture.buffers = std::move(*parts);
 }
 
 }  // namespace texelink::inspect

@@ -46,7 +46,10 @@ Replay::Replay(const Capture& capture, std::chrono::duration<double> timeout)
                 bindings.surfaces.push_back({low_word(surface.handle), {&view, surface.level, image.writable}});
         }
     }
-    for (const Capture::BufferEntry& buffer : capture.buffers) {
+    joined_ = inspect::join_aliases(capture.buffers);
+    const inspect::BufferEntries& buffers = joined_ ? *joined_ : capture.buffers;
+    buffer_count_ = buffers.size();
+    for (const Capture::BufferEntry& buffer : buffers) {
         bindings.regions.push_back({buffer.address, buffer.contents.size(),
                                     bind_memory(buffer.contents, buffer.writable), buffer.writable, buffer.name});
         for (const Capture::LinearTextureEntry& texture : buffer.textures) {
@@ -71,9 +74,10 @@ void Replay::copy_results(Capture& after) {
         if (image.writable) std::copy_n(view->data, image.contents.bytes().size(), image.contents.bytes().begin());
         ++view;
     }
-    for (std::size_t i = 0; i < after.buffers.size(); ++i) {
-        std::vector<std::byte>& contents = after.buffers[i].contents;
-        if (after.buffers[i].writable) std::copy_n(launch.bindings.regions[i].data, contents.size(), contents.begin());
+    for (const Region& region : std::span(launch.bindings.regions).first(buffer_count_)) {
+        if (!region.writable) continue;
+        for (Capture::BufferEntry& buffer : after.buffers)
+            inspect::take_contents(buffer, region.address, {region.data, region.size});
     }
     for (Capture::VariableEntry& variable : after.variables) {
         const std::span<std::byte> place = loaded_.variable(ptx::find_variable(*module_, variable.name));

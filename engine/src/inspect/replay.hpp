@@ -4,6 +4,7 @@
 
 #include "cpu/run/loaded_module.hpp"
 #include "cpu/run/machine.hpp"
+#include "inspect/aliases.hpp"
 #include "texelink/capture.hpp"
 
 namespace texelink::cpu {
@@ -25,6 +26,8 @@ private:
     std::shared_ptr<const ptx::Module> module_;
     LoadedModule loaded_;
     std::list<std::vector<std::byte>> copies_;
+    std::optional<inspect::BufferEntries> joined_;
+    std::size_t buffer_count_ = 0;  ///< Their regions come first.
 };
 
 }  // namespace texelink::cpu

@@ -1,5 +1,7 @@
 #include "inspect/tracing.hpp"
 
+#include "interop/cuda_memory.hpp"
+
 namespace texelink::detail {
 namespace {
 
@@ -38,6 +40,7 @@ std::vector<Capture> Tracing::finish(const Pass& pass, const Census& census) {
     std::size_t index = 0;
     for (const Held& held : pass.held) {
         if (dynamic_cast<const BufferState*>(held.resource.get()) != nullptr) continue;
+        if (as_plain_memory(*held.resource) != nullptr) continue;
         const Census::Entry* entry = census.find(held.resource.get());
         for (Capture& launch : launches) {
             HostImage& image = launch.images.at(index).contents;

@@ -89,9 +89,10 @@ public:
     }
 
     void pointer(const DevicePointer& value) const {
-        const Held& held = require_held(Access::resource(value));
+        const std::shared_ptr<Resource> resource = Access::resource(value);
+        if (!resource || !is_empty_memory(*resource)) require_held(resource);
         const bool fits = parameter_.addressed || (holds_opaque_value(parameter_) && !parameter_.type.is_reference());
-        if (to_.size() != 8 || !fits || !parameter_.uses.empty()) refuse("a pointer to " + held.resource->label);
+        if (to_.size() != 8 || !fits || !parameter_.uses.empty()) refuse("a pointer to " + resource->label);
         write_bytes(to_.data(), pass_.link->address(value));
     }
 

@@ -9,6 +9,10 @@
 #include "texelink/image_desc.hpp"
 #include "vulkan/shader_copy.hpp"
 
+namespace texelink {
+class Kernel;
+}
+
 namespace texelink::detail {
 
 class Core;
@@ -49,6 +53,8 @@ public:
     std::map<LayoutKind, std::string> layout_verdicts;
     /// For each normalized format that has been tried, what was wrong with sust.p to it, or nothing.
     std::map<VkFormat, std::string> store_verdicts;
+    /// The library's own, by name. See tensor_kernels.hpp.
+    std::map<std::string_view, std::shared_ptr<const Kernel>> kernels;
     bool fallback_reported = false;
     vulkan::CopyPipelines copy_pipelines;
 

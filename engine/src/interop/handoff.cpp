@@ -46,6 +46,7 @@ void Pass::hold(ListRef<Use> uses, std::string_view action) {
     for (const Use& use : uses) {
         const std::shared_ptr<Resource> resource = resource_of(use);
         resource->require_vulkan_owns(core, action);
+        if (is_empty_memory(*resource)) continue;
         const auto twin = std::ranges::find(held, resource, &Held::resource);
         if (twin == held.end()) {
             held.push_back({resource, use.write});

@@ -41,13 +41,19 @@ detail::Operand::Operand(const Pass& pass, ResourceRef given, Effect effect, std
                            .shape = desc.shape,
                            .layers = desc.layers,
                            .levels = desc.levels};
+    } else if (const CudaMemoryState* plain = as_plain_memory(*resource)) {
+        size = plain->plain_size();
     } else if (const auto* memory = dynamic_cast<const CudaMemoryState*>(resource)) {
         texels = ImageDesc{.format = memory->desc.format, .extent = memory->desc.extent};
         pitch = memory->desc.pitch;
+    } else {
+        size = dynamic_cast<const BufferState&>(*resource).desc.size;
+    }
+    if (texels) {
+        size = texels->packed_size();
     } else if (given.pointer_ != nullptr) {
         offset = given.pointer_->address() - resource->side->address();
     }
-    size = texels ? texels->packed_size() : dynamic_cast<const BufferState&>(*resource).desc.size;
 }
 
 }  // namespace texelink

@@ -27,6 +27,8 @@ CapturedResource describe_resource(const Resource& resource, bool in_queue) {
         described.desc =
             detail::host_desc(image->desc, seen_format(in_queue ? image->desc.format : image->attached.format).format);
         described.desc.gather = image->desc.gather;
+    } else if (const CudaMemoryState* plain = detail::as_plain_memory(resource)) {
+        return {.kind = CapturedResource::Kind::buffer, .name = plain->desc.name, .size = plain->plain_size()};
     } else if (const auto* memory = dynamic_cast<const CudaMemoryState*>(&resource)) {
         described = {
             .kind = CapturedResource::Kind::memory, .desc = image_of(memory->desc), .pitch = memory->desc.pitch};
