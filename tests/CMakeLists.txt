@@ -68,6 +68,8 @@ add_executable(texelink-tests
     interop/memory_test.cpp
     interop/monitor_test.cpp
     interop/small_resources_test.cpp
+    interop/tensor_conversion_test.cpp
+    interop/tensor_test.cpp
     io/conversion_test.cpp
     io/cube_test.cpp
     io/exr_test.cpp
@@ -130,7 +132,7 @@ compile_apart(-O2 numeric/narrow_test.cpp scene/ray_caster.cpp)
 set_source_files_properties(harness/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 texelink_add_kernels(texelink-tests kernels/builtins.cu kernels/glm.cu kernels/in_queue.cu kernels/rotate.cu)
-texelink_add_kernels(texelink-tests kernels/captured.cu kernels/poses.cu)
+texelink_add_kernels(texelink-tests kernels/captured.cu kernels/poses.cu kernels/tensors.cu)
 texelink_add_kernels(texelink-tests kernels/narrow.cu ARCHITECTURES 89 100a)
 texelink_add_kernels(texelink-tests kernels/chevrons.cu LINK_HOST_CODE)
 texelink_add_shaders(texelink-tests kernels/narrow_decode.comp kernels/texel_coordinates.frag)

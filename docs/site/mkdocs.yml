@@ -45,6 +45,7 @@ nav:
       - docs/wrapping.md
       - docs/in-queue.md
       - docs/cuda-code.md
+      - docs/tensors.md
       - docs/screenshots.md
       - docs/live.md
   - Python:

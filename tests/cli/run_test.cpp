@@ -77,6 +77,29 @@ TEST_CASE("run keeps floats, fills an array of surfaces, and covers one axis onc
     CHECK(values_of<int>(read_file(shell / "a.bin")) == std::vector(512, 1));
 }
 
+TEST_CASE("the key layout gives the order of a .npy file's axes, on inputs and outputs" * Unless{without_nvrtc()}) {
+    const Shell shell;
+    shell.put("k.ptx", kernels_ptx());
+    shell.put("planes.npy", npy_file("'<i4'", "(2, 1, 3)", packed({1, 2, 3, 40, 50, 60})));
+    const auto holds = [&](const char* name, const std::vector<std::size_t>& shape, const std::vector<int>& values) {
+        const HostArray array = decode_array(read_file(shell / name));
+        return array.shape == shape && values_of<int>(array.bytes) == values;
+    };
+    shell.succeeds("texelink convert planes.npy,layout=chw texels.npy");
+    CHECK(holds("texels.npy", {1, 3, 2}, {1, 40, 2, 50, 3, 60}));
+    shell.succeeds("texelink convert texels.npy texels.npy batch.npy,shape=2d_array,layout=nchw");
+    CHECK(holds("batch.npy", {2, 2, 1, 3}, {1, 2, 3, 40, 50, 60, 1, 2, 3, 40, 50, 60}));
+    shell.succeeds("texelink diff planes.npy,layout=chw texels.npy");
+    check_mentions(shell.succeeds("texelink info planes.npy,layout=nhw"), {"3x1 r32_sint 2d_array, 2 layers"});
+
+    // The kernel adds 1 to the first texel's two channels.
+    const std::string run = "texelink run k.ptx --grid 1 --block 2 --kernel count ";
+    shell.succeeds(run + "out:counted.npy,from=planes.npy,layout=chw");
+    CHECK(holds("counted.npy", {2, 1, 3}, {2, 2, 3, 41, 50, 60}));
+    shell.fails(2, "texelink convert planes.npy,layout=whc a.npy", {"layout", "hwc, chw"});
+    shell.fails(2, "texelink convert texels.npy a.ktx2,layout=chw", {"a.ktx2", ".npy"});
+}
+
 TEST_CASE("a buffer's .npy file is its elements, and an image file its texels" * Unless{without_nvrtc()}) {
     const Shell shell;
     shell.put("k.ptx", kernels_ptx());
@@ -84,7 +107,7 @@ TEST_CASE("a buffer's .npy file is its elements, and an image file its texels" *
     shell.put("in.npy", npy_file("'<f8'", "(2,)", packed({1.5, -4.0})));
     shell.succeeds(run + "twice in:in.npy out:out.npy,bytes=16");
     const HostArray result = decode_array(read_file(shell / "out.npy"));
-    CHECK((result.element.is_float() && result.shape == std::vector<std::size_t>{2, 2}));
+    CHECK((result.type == DataType::f32 && result.shape == std::vector<std::size_t>{2, 2}));
     CHECK(values_of<float>(result.bytes) == std::vector{1.5F, 3.0F, -4.0F, -8.0F});
     shell.fails(2, run + "twice in:out.npy out:b.bin,bytes=16", {"32-bit floats", "double const*"});
 

@@ -39,7 +39,7 @@ save_block(docs/renderer.md cpp 0 draw_a_mesh.inc)
 
 # These are compiled. A whole program is built and run by scripts/test-package.
 set(functions "#include \"docs/surroundings.hpp\"\nnamespace texelink::examples {\n")
-foreach(page captures cuda-code files gltf in-queue integration library live narrow-formats renderer scenes screenshots troubleshooting wrapping)
+foreach(page captures cuda-code files gltf in-queue integration library live narrow-formats renderer scenes screenshots tensors troubleshooting wrapping)
     blocks_of(docs/${page}.md cpp blocks)
     foreach(block IN LISTS blocks)
         if(NOT "${${block}}" MATCHES "int main")

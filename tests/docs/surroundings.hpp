@@ -19,6 +19,7 @@
 #include "texelink/scene/gltf.hpp"
 #include "texelink/scene/views.hpp"
 #include "texelink/surface.cuh"
+#include "texelink/tensor.hpp"
 #include "texelink/texelink.hpp"
 
 namespace texelink::examples {
@@ -60,6 +61,13 @@ struct MyFrame {
     std::shared_ptr<const void> owner;
 };
 MyFrame my_decode();
+struct MyTensor {
+    void* data;
+    std::vector<std::size_t> sizes;
+    std::vector<std::ptrdiff_t> strides;
+    std::shared_ptr<const void> owner;
+};
+MyTensor my_tensor();
 void my_enqueue(CUstream_st* stream, std::uint64_t input, std::uint64_t output);
 void my_model(std::span<const float> input, std::span<float> output);
 bool my_graph_exists();

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "io/fixtures.hpp"
+#include "texelink/io/array_file.hpp"
 
 namespace texelink::test {
 namespace {
@@ -308,6 +309,27 @@ TEST_CASE("NumPy: three axes are a volume when one is asked for") {
     const std::string narrow = npy_file("'|u1'", "(2, 2, 2)", "aecgbfdh", "True");
     check_holds(decoded(narrow, {.shape = Shape::d3}), "2x2x2 r8_unorm 3d", "abcdefgh");
     check_holds(decoded(narrow, {.shape = Shape::d3, .extent = Extent{2, 1, 2}}), "2x1x2 rg8_unorm 3d", "abcdefgh");
+}
+
+TEST_CASE("NumPy: the axes may be in another order, in a file that is read or written") {
+    using enum TensorLayout;
+    const std::string planes = npy_file("'|u1'", "(2, 2, 1, 3)", "abcABCdefDEF");
+    const HostImage batch = decoded(planes, {.axes = chw});
+    check_holds(batch, "3x1 rg8_unorm 2d_array, 2 layers", "aAbBcCdDeEfF");
+    const HostArray written = decode_array(encode_image("batch.npy", batch, chw).bytes);
+    CHECK(written.shape == std::vector<std::size_t>{2, 2, 1, 3});
+    CHECK(text_of(written.bytes) == "abcABCdefDEF");
+    check_holds(decoded(npy_file("'|u1'", "(3, 1, 2)", "abcdef", "True"), {.axes = chw}), "2x1 rgba8_unorm 2d",
+                "abc\xff"
+                "def\xff");
+    check_holds(decoded(npy_file("'|u1'", "(2, 1, 2)", "abcd"), {.axes = nhw}), "2x1 r8_unorm 2d_array, 2 layers",
+                "abcd");
+    check_refused(npy_file("'|u1'", "(1, 1, 5)", "abcde"), ErrorCode::unsupported, {"layout=chw"});
+    const auto invalid = ErrorCode::invalid_argument;
+    check_error(invalid, {"(N, H, W)"}, [&] { decoded(planes, {.axes = nhw}); });
+    check_error(invalid, {"this is PNG"}, [] { decoded(fixture("rgb8.png"), {.axes = chw}); });
+    check_error(invalid, {"a.png", ".npy"}, [&] { encode_image("a.png", batch, chw); });
+    check_error(invalid, {"one channel"}, [&] { encode_image("a.npy", batch, nhw); });
 }
 
 TEST_CASE("NumPy: layers, narrowing, and what is not an image") {

@@ -3,6 +3,7 @@
 #include <cuda_fp8.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <random>
 
@@ -12,6 +13,7 @@
 #include "overhead.ptx.hpp"
 #include "support/text.hpp"
 #include "texelink/error.hpp"
+#include "texelink/tensor.hpp"
 
 namespace texelink::cli {
 namespace {
@@ -197,6 +199,41 @@ Measurement encode(const Track& track) {
     return measured;
 }
 
+Measurement tensor(const Track& track) {
+    Context& context = track.context;
+    const HostImage texels = tiled_photo(track.frame(1080));
+    const auto [width, height, depth] = texels.desc().extent;
+    const std::size_t plane = std::size_t{width} * height;
+    const Image photo = context.create_image(texels);
+    const Tensor planes = Tensor::create(context, {DataType::f16, {3, height, width}});
+    const TensorConversion how{
+        .layout = TensorLayout::chw, .mean = {0.485F, 0.456F, 0.406F}, .deviation = {0.229F, 0.224F, 0.225F}};
+    // The kernel reads four bytes of a texel and writes six, so a copy of five moves as many.
+    const Buffer from = context.create_buffer({.size = 5 * plane});
+    const Buffer to = context.create_buffer({.size = 5 * plane});
+    const auto five_times = [&](const auto& step) {
+        return [&, step] {
+            context.compute({reads(photo), writes(planes), reads(from), writes(to)}, [&](ComputePass& pass) {
+                for (int i = 0; i < 5; ++i) step(pass);
+            });
+        };
+    };
+    Measurement measured{fmt::format("5 conversions of RGBA8 to normalized CHW halves at {}x{}", width, height),
+                         "copies that move as many bytes",
+                         track.race(five_times([&](ComputePass& pass) { to_tensor(pass, photo, planes, how); }),
+                                    five_times([&](ComputePass& pass) { pass.copy(from, to); }))};
+
+    const std::vector<std::byte> got = planes.buffer()->download();
+    for (std::size_t i = 0; i < 3 * plane; i += 61) {
+        const std::size_t channel = i / plane;
+        const double code = std::to_integer<int>(texels.bytes()[i % plane * 4 + channel]);
+        const double wanted = (code / 255 - how.mean[channel]) / how.deviation[channel];
+        const double half = decode_texel(format_info(VK_FORMAT_R16_SFLOAT), &got[2 * i])[0];
+        if (!(std::abs(half - wanted) <= 1e-3)) measured.disagreement = "the elements are wrong";
+    }
+    return measured;
+}
+
 }  // namespace
 
 std::vector<Benchmark> interop_benchmarks() {
@@ -213,6 +250,7 @@ std::vector<Benchmark> interop_benchmarks() {
         {"waits", waits, stream_waits, 1},
         {"typed", typed, gpu, 1 / 1.02},
         {"encode", encode, gpu, 0.85},
+        {"tensor", tensor, nothing, 0, 0.85},
     };
 }
 

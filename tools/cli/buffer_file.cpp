@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/kernel_command.hpp"
 #include "support/text.hpp"
 #include "texelink/io/array_file.hpp"
 #include "texelink/io/files.hpp"
@@ -28,14 +29,23 @@ bool has_image_keys(const Spec& spec) {
 bool points_to(NumberType pointee, NumberType held) {
     if (pointee.size == 0) return true;
     if (pointee.count > 1 && held.count > 1 && pointee.count != held.count) return false;
-    // Halves are often passed as their bits.
-    if (pointee.size == held.size) return pointee.is_float() == held.is_float() || (held.is_float() && held.size == 2);
+    // Halves and narrower floats are often passed as their bits.
+    if (pointee.size == held.size) return pointee.is_float() == held.is_float() || (held.is_float() && held.size <= 2);
     const bool whole_texel = pointee.size == held.size * held.count;
     return whole_texel && pointee.is_integer() && held.size == 1;
 }
 
+BufferForm form_of(const HostArray& array) {
+    // A kernel may store any byte over a boolean.
+    const DataTypeInfo& type = data_type_info(array.type == DataType::boolean ? DataType::u8 : array.type);
+    const bool is_told_by_number = data_type_of({type.kind, type.size}) == type.type;
+    return {
+        .element = {is_told_by_number ? type.kind : Kind::unknown, type.size}, .shape = array.shape, .type = type.type};
+}
+
 void check_array(const std::string& path, const BufferForm& form, const ParameterInfo& parameter) {
-    NumberType held = form.element;
+    const DataTypeInfo& type = data_type_info(form.type);
+    NumberType held{type.kind, type.size};
     if (form.shape.size() > 1 && form.shape.back() <= 4) held.count = static_cast<std::uint32_t>(form.shape.back());
     if (points_to(parameter.pointee, held)) return;
     usage_error("{} holds {}-bit {} in the shape ({}), but the kernel takes {}", path, 8 * held.size,
@@ -69,7 +79,7 @@ std::size_t plan_image(const Spec& spec, const ParameterInfo& parameter, std::si
     }
     const ImageDesc desc = form.image.value_or(layout.applied_to({}));
     validate(desc);
-    check_encodable(spec.name, desc);
+    check_encodable(spec.name, desc, output_axes(spec));
     check_image(spec.name, desc, parameter);
     if (from_size != 0 && from_size != desc.packed_size())
         usage_error("out:{}: {} takes {} bytes, but from= has {}", spec.name, to_string(desc), desc.packed_size(),
@@ -79,13 +89,16 @@ std::size_t plan_image(const Spec& spec, const ParameterInfo& parameter, std::si
 }
 
 /// An array of `size` bytes, of what the kernel's pointer says, or else of what `known` does.
-BufferForm array_form(const std::string& path, std::size_t size, const ParameterInfo& parameter, NumberType known) {
-    NumberType item = parameter.pointee.size != 0 ? parameter.pointee : known;
+BufferForm array_form(const std::string& path, std::size_t size, const ParameterInfo& parameter,
+                      const BufferForm& known) {
+    NumberType item = parameter.pointee.size != 0 ? parameter.pointee : known.element;
     if (item.size == 0) item = {Kind::unsigned_integer, 1};
     const std::size_t item_size = std::size_t{item.size} * item.count;
     if (size % item_size != 0)
         usage_error("out:{}: {} bytes are not whole elements of {} bytes", path, size, item_size);
     BufferForm form{{item.kind, item.size}, {size / item_size}};
+    form.type = data_type_of(item).value_or(known.type);
+    if (data_type_info(form.type).size != item.size) form.type = *data_type_of({Kind::unsigned_integer, item.size});
     if (item.count > 1) form.shape.push_back(item.count);
     return form;
 }
@@ -112,7 +125,7 @@ BufferFile read_buffer_file(const Spec& spec, const ParameterInfo& parameter) {
     if (!names_array(spec.name)) return file;
     try {
         HostArray array = decode_array(file.bytes);
-        file = {std::move(array.bytes), {array.element, array.shape}};
+        file = {std::move(array.bytes), form_of(array)};
     } catch (const Error& error) {
         throw Error(error.code(), fmt::format("{}: {}", spec.name, error.what()));
     }
@@ -131,15 +144,16 @@ std::size_t plan_output_buffer(const Spec& spec, const ParameterInfo& parameter,
     if (!names_array(spec.name)) {
         form = {};
     } else if (form.shape.empty() || size != from_size) {
-        form = array_form(spec.name, size, parameter, form.element);
+        form = array_form(spec.name, size, parameter, form);
     }
     return size;
 }
 
-EncodedImage encode_buffer_file(const std::string& path, std::vector<std::byte> bytes, const BufferForm& form) {
-    if (form.image) return encode_image(path, HostImage(*form.image, bytes));
+EncodedImage encode_buffer_file(const std::string& path, std::vector<std::byte> bytes, const BufferForm& form,
+                                std::optional<TensorLayout> axes) {
+    if (form.image) return encode_image(path, HostImage(*form.image, bytes), axes);
     if (form.shape.empty()) return {std::move(bytes)};
-    return {encode_array({form.element, form.shape, std::move(bytes)})};
+    return {encode_array({form.type, form.shape, std::move(bytes)})};
 }
 
 }  // namespace texelink::cli

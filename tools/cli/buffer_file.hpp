@@ -16,6 +16,7 @@ struct BufferForm {
     NumberType element{};
     std::vector<std::size_t> shape{};
     std::optional<ImageDesc> image{};
+    DataType type = DataType::u8;  ///< Of an array: what its file is to say.
 };
 
 /// A texel as a vector of numbers. A packed one is a single word.
@@ -35,6 +36,7 @@ BufferFile read_buffer_file(const Spec& spec, const ParameterInfo& parameter);
 std::size_t plan_output_buffer(const Spec& spec, const ParameterInfo& parameter, std::size_t from_size,
                                BufferForm& form);
 
-EncodedImage encode_buffer_file(const std::string& path, std::vector<std::byte> bytes, const BufferForm& form);
+EncodedImage encode_buffer_file(const std::string& path, std::vector<std::byte> bytes, const BufferForm& form,
+                                std::optional<TensorLayout> axes);
 
 }  // namespace texelink::cli

@@ -31,7 +31,13 @@ std::optional<Spec> start_of(const Spec& spec) {
     if (!from) return std::nullopt;
     Spec start = spec;
     start.name = *from;
+    if (extension_of(spec.name) == ".npy" && extension_of(*from) != ".npy") start.values.erase("layout");
     return start;
+}
+
+std::optional<TensorLayout> output_axes(const Spec& spec) {
+    const bool is_for_start = spec.get("from") && extension_of(spec.name) != ".npy";
+    return is_for_start ? std::nullopt : spec.axes();
 }
 
 Keys sources_of(const KernelCommand& command) {

@@ -43,5 +43,7 @@ Keys words_of(const KernelCommand& command);
 Keys keys_of(std::string_view kind);
 /// The file that from= names, with the keys of `spec`.
 std::optional<Spec> start_of(const Spec& spec);
+/// The key `layout` is for whichever of an output and its from= is a .npy file, or for both.
+std::optional<TensorLayout> output_axes(const Spec& spec);
 
 }  // namespace texelink::cli

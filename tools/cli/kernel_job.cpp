@@ -214,7 +214,7 @@ const Image& KernelJob::blank_surface(const Spec& spec, const ParameterInfo& par
     if (!layout.format) layout.format = default_surface_format(spec.name, parameter, input_formats_);
     const ImageDesc desc = layout.applied_to({.name = spec.name});
     validate(desc);
-    check_encodable(spec.name, desc);
+    check_encodable(spec.name, desc, output_axes(spec));
     return add_image(spec.name, desc);
 }
 
@@ -228,7 +228,7 @@ const Image& KernelJob::continued_surface(const Spec& spec, const Spec& start, c
     }
     loss = joined_losses(source.loss, loss);
     warn_of_loss(start.name, loss);
-    check_encodable(spec.name, contents.desc());
+    check_encodable(spec.name, contents.desc(), output_axes(spec));
     return add_image(spec.name, contents);
 }
 
@@ -238,7 +238,8 @@ KernelJob::Value KernelJob::surface(const Spec& spec, const ParameterInfo& param
     std::string loss;
     const Image& image = start ? continued_surface(spec, *start, parameter, loss) : blank_surface(spec, parameter);
     uses_.push_back(writes(image));
-    outputs_.push_back({spec.name, writes(image), same_file(spec.name, spec.get("from").value_or("")), loss});
+    outputs_.push_back(
+        {spec.name, writes(image), same_file(spec.name, spec.get("from").value_or("")), loss, output_axes(spec)});
     if (first_surface_ == nullptr) {
         first_surface_ = &image;
         first_level_ = level;
@@ -253,8 +254,8 @@ KernelJob::Value KernelJob::output_buffer(const Spec& spec, const ParameterInfo&
     BufferFile file = start ? read_buffer_file(*start, parameter) : BufferFile();
     const std::size_t size = plan_output_buffer(spec, parameter, file.bytes.size(), file.form);
     const Buffer& buffer = add_buffer(spec.name, file.bytes, size, file.form, parameter.pointee);
-    outputs_.push_back(
-        {spec.name, writes(buffer), same_file(spec.name, spec.get("from").value_or("")), file.loss, file.form});
+    outputs_.push_back({spec.name, writes(buffer), same_file(spec.name, spec.get("from").value_or("")), file.loss,
+                        output_axes(spec), file.form});
     return buffer.pointer();
 }
 
@@ -347,9 +348,10 @@ void KernelJob::launch(ComputePass& pass, const Kernel& kernel) const {
 Keys KernelJob::save(OutputFiles& files) const {
     Keys paths;
     for (const Output& output : outputs_) {
-        const EncodedImage file = output.source.image != nullptr
-                                      ? encode_image(output.path, output.source.image->download())
-                                      : encode_buffer_file(output.path, output.source.buffer->download(), output.form);
+        const EncodedImage file =
+            output.source.image != nullptr
+                ? encode_image(output.path, output.source.image->download(), output.axes)
+                : encode_buffer_file(output.path, output.source.buffer->download(), output.form, output.axes);
         add_output(files, output.path, file);
         paths.push_back(output.path);
     }

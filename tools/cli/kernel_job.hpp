@@ -63,6 +63,7 @@ private:
         Use source;
         bool in_place = false;  ///< Whether it starts from the file that it replaces.
         std::string loss_at_start{};
+        std::optional<TensorLayout> axes{};
         BufferForm form{};  ///< Of a buffer.
     };
 

@@ -215,8 +215,8 @@ private:
             "  in:FILE   out:FILE,bytes=N   out:FILE,from=FILE   bytes:FILE\n"
             "                                    a .npy file is its elements, and an image file its texels\n"
             "  i32:7   u64:0xff   f32:1/0/0.5    also i8 u8 i16 u16 u32 i64 f64\n"
-            "An IMAGE is FILE[,key=value]..., with the keys format, shape, size, layers, levels, alpha and "
-            "exr_layer.\n\n"
+            "An IMAGE is FILE[,key=value]..., with the keys format, shape, size, layers, levels, layout, alpha "
+            "and exr_layer.\n\n"
             "  texelink run blur.cu tex:photo.png,address=mirror surf:out.png,size=600x400 f32:2.5");
     }
 
@@ -226,7 +226,8 @@ private:
         converter.add_option("IMAGE", names_, "The input, or several to stack, and then the output")->required();
         converter.footer(
             "An IMAGE is FILE[,key=value]..., with the keys format, shape, size, layers and levels, and on an input\n"
-            "alpha and exr_layer. The output takes from the input the keys that it lacks.\n"
+            "alpha and exr_layer. The output takes from the input the keys that it lacks. A .npy file also takes\n"
+            "layout=hwc, chw or nhw, for the order of its axes.\n"
             "Reads PNG, JPEG, OpenEXR, Radiance HDR, PNM, PFM, .npy, KTX2, DDS and raw.\n"
             "Writes .png, .exr, .ktx2, .npy, .bin and .raw.\n\n"
             "  texelink convert albedo.dds albedo.png,levels=1\n"

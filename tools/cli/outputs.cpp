@@ -27,7 +27,7 @@ void check_in_place(const std::string& output, const std::string& loss) {
 OutputImage encode_as(const Spec& target, HostImage image) {
     std::string loss;
     if (target.layout() != ImageLayout{}) image = convert_image(image, target.layout(), &loss);
-    EncodedImage file = encode_image(target.name, image);
+    EncodedImage file = encode_image(target.name, image, target.axes());
     file.loss = joined_losses(loss, file.loss);
     return {image.desc(), std::move(file)};
 }

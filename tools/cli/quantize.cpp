@@ -179,7 +179,7 @@ int quantize(const Common& common, const QuantizeCommand& command) {
         const bool holds_floats = extension_of(target.name) != ".png" && !is_raw_image(target.name);
         if (!layout.format && !holds_floats) layout.format = format.format;
         std::string clamping;
-        const EncodedImage file = encode_image(target.name, convert_image(decoded, layout, &clamping));
+        const EncodedImage file = encode_image(target.name, convert_image(decoded, layout, &clamping), target.axes());
         warn_of_loss(target.name, clamping);
         warn_of_loss(target.name, file.loss);
         files.add(target.name, file.bytes);

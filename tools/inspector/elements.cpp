@@ -51,63 +51,73 @@ void read_codes(const std::byte* from, std::size_t step, std::span<Texel> to, st
     }
 }
 
-template <class Code, double (*Value)(Code) = plain<Code>>
-constexpr ElementType element(std::string_view name, ChannelType kind, bool in_images) {
-    return {name, sizeof(Code), kind, in_images, read_codes<Code, Value>};
-}
-
 using enum ChannelType;
 using std::uint16_t;
 using std::uint8_t;
 
+template <class Code, double (*Value)(Code) = plain<Code>>
+ElementType element(DataType stored, bool in_images) {
+    const DataTypeInfo& info = data_type_info(stored);
+    const ChannelType whole = info.kind == NumberType::Kind::signed_integer ? sint : ChannelType::uint;
+    const ChannelType kind = info.kind == NumberType::Kind::floating ? sfloat : whole;
+    return {info.name, stored, info.size, kind, in_images, read_codes<Code, Value>};
+}
+
+template <class Code>
+ElementType normalized_element(std::string_view name, DataType stored) {
+    return {
+        name, stored, sizeof(Code), std::is_signed_v<Code> ? snorm : unorm, true, read_codes<Code, normalized<Code>>};
+}
+
 /// Where types share a kind and a size, the usual one is first.
-constexpr std::array element_types{
-    element<float>("f32", sfloat, true),
-    element<uint16_t, narrow_value<uint16_t, narrow::f16>>("f16", sfloat, true),
-    element<uint16_t, narrow_value<uint16_t, narrow::bf16>>("bf16", sfloat, false),
-    element<double>("f64", sfloat, false),
-    element<uint8_t, narrow_value<uint8_t, narrow::e5m2>>("e5m2", sfloat, false),
-    element<uint8_t, narrow_value<uint8_t, narrow::e4m3>>("e4m3", sfloat, false),
-    element<uint8_t, narrow_value<uint8_t, narrow::ue5m3>>("ue5m3", sfloat, false),
-    element<uint8_t, narrow_value<uint8_t, narrow::ue8m0>>("ue8m0", sfloat, false),
-    element<uint8_t>("u8", ChannelType::uint, true),
-    element<std::int8_t>("i8", sint, true),
-    element<uint16_t>("u16", ChannelType::uint, true),
-    element<std::int16_t>("i16", sint, true),
-    element<std::uint32_t>("u32", ChannelType::uint, true),
-    element<std::int32_t>("i32", sint, true),
-    element<std::uint64_t>("u64", ChannelType::uint, false),
-    element<std::int64_t>("i64", sint, false),
-    element<uint8_t, normalized>("unorm8", unorm, true),
-    element<std::int8_t, normalized>("snorm8", snorm, true),
-    element<uint16_t, normalized>("unorm16", unorm, true),
-    element<std::int16_t, normalized>("snorm16", snorm, true),
-};
+const auto& element_types() {
+    using enum DataType;
+    static const std::array types{
+        element<float>(f32, true),
+        element<uint16_t, narrow_value<uint16_t, narrow::f16>>(f16, true),
+        element<uint16_t, narrow_value<uint16_t, narrow::bf16>>(bf16, false),
+        element<double>(f64, false),
+        element<uint8_t, narrow_value<uint8_t, narrow::e5m2>>(e5m2, false),
+        element<uint8_t, narrow_value<uint8_t, narrow::e4m3>>(e4m3, false),
+        element<uint8_t, narrow_value<uint8_t, narrow::ue5m3>>(ue5m3, false),
+        element<uint8_t, narrow_value<uint8_t, narrow::ue8m0>>(ue8m0, false),
+        element<uint8_t>(u8, true),
+        element<std::int8_t>(i8, true),
+        element<uint16_t>(u16, true),
+        element<std::int16_t>(i16, true),
+        element<std::uint32_t>(u32, true),
+        element<std::int32_t>(i32, true),
+        element<std::uint64_t>(u64, false),
+        element<std::int64_t>(i64, false),
+        normalized_element<uint8_t>("unorm8", u8),
+        normalized_element<std::int8_t>("snorm8", i8),
+        normalized_element<uint16_t>("unorm16", u16),
+        normalized_element<std::int16_t>("snorm16", i16),
+    };
+    return types;
+}
 
 const ElementType* find_element(ChannelType kind, std::uint32_t size) {
     const auto fits = [&](const ElementType& type) { return type.kind == kind && type.size == size; };
-    const auto found = std::ranges::find_if(element_types, fits);
-    return found == element_types.end() ? nullptr : &*found;
+    const auto found = std::ranges::find_if(element_types(), fits);
+    return found == element_types().end() ? nullptr : &*found;
 }
 
 }  // namespace
 
-std::vector<std::string> element_names() { return names_of(element_types); }
+std::vector<std::string> element_names() { return names_of(element_types()); }
 
 const ElementType& element_named(std::string_view name) {
-    return element_types.at(index_of(name, element_names(), "type"));
+    return element_types().at(index_of(name, element_names(), "type"));
+}
+
+const ElementType& element_of(DataType type) {
+    return *std::ranges::find(element_types(), type == DataType::boolean ? DataType::u8 : type, &ElementType::stored);
 }
 
 const ElementType* element_of(NumberType number) {
-    if (number.is_float()) return find_element(sfloat, number.size);
-    if (!number.is_integer()) return nullptr;
-    return find_element(number.kind == NumberType::Kind::signed_integer ? sint : ChannelType::uint, number.size);
-}
-
-NumberType number_of(const ElementType& type) {
-    using Kind = NumberType::Kind;
-    if (type.kind == sfloat) return {type.in_images || type.size == 8 ? Kind::floating : Kind::unknown, type.size};
-    return {type.kind == sint || type.kind == snorm ? Kind::signed_integer : Kind::unsigned_integer, type.size};
+    const std::optional<DataType> type = data_type_of(number);
+    return type ? &element_of(*type) : nullptr;
 }
 
 void read_texels(const FormatInfo& format, const std::byte* from, std::span<Texel> to, bool curve) {
@@ -125,7 +135,7 @@ void read_texels(const FormatInfo& format, const std::byte* from, std::span<Texe
 }
 
 VkFormat format_of(const ElementType& type, std::uint32_t channels) {
-    const ElementType& held = type.in_images ? type : element_types[0];
+    const ElementType& held = type.in_images ? type : element_types()[0];
     const auto fits = [&](const FormatInfo& format) {
         const bool same_type = format.type == held.kind && format.bits == 8 * held.size;
         return same_type && format.channels == (channels == 3 ? 4 : channels) && !format.bgra;

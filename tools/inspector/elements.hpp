@@ -8,12 +8,14 @@
 #include <vector>
 
 #include "texelink/host_image.hpp"
-#include "texelink/numbers.hpp"
+#include "texelink/tensor_desc.hpp"
 
 namespace texelink::inspector {
 
+/// A DataType, and the way that its elements are read: as numbers, or as normalized codes.
 struct ElementType {
     std::string_view name;
+    DataType stored;
     std::uint32_t size;
     ChannelType kind;
     bool in_images;  ///< Whether some image format has channels of this type.
@@ -24,10 +26,10 @@ struct ElementType {
 std::vector<std::string> element_names();
 /// Throws, listing the real ones.
 const ElementType& element_named(std::string_view name);
+/// A boolean is read as a byte.
+const ElementType& element_of(DataType type);
 /// Null if the number is not known.
 const ElementType* element_of(NumberType number);
-/// Of an unknown kind if NumPy has no such type.
-NumberType number_of(const ElementType& type);
 
 /// As decode_texel(), for a row. Without `curve`, sRGB codes are taken as plain unorm.
 void read_texels(const FormatInfo& format, const std::byte* from, std::span<Texel> to, bool curve = true);

@@ -9,8 +9,6 @@
 namespace texelink::inspector {
 namespace {
 
-constexpr NumberType single{NumberType::Kind::floating, sizeof(float)};
-
 void append(std::vector<std::byte>& bytes, std::span<const Texel> texels, std::size_t channels) {
     for (const Texel& texel : texels) {
         for (std::size_t c = 0; c < channels; ++c) {
@@ -24,9 +22,9 @@ HostArray array_of(const TensorView& tensor) {
     const ElementType& type = tensor.type();
     const std::span<const std::byte> stored =
         std::span(tensor.tensor()->bytes).first(tensor.element_count() * type.size);
-    if (number_of(type).kind != NumberType::Kind::unknown)
-        return {number_of(type), tensor.shape(), {stored.begin(), stored.end()}};
-    HostArray array{single, tensor.shape()};
+    const bool numpy_has_it = type.in_images || type.size == 8;
+    if (numpy_has_it) return {type.stored, tensor.shape(), {stored.begin(), stored.end()}};
+    HostArray array{DataType::f32, tensor.shape()};
     std::array<Texel, 256> values{};
     for (std::size_t first = 0; first < tensor.element_count(); first += values.size()) {
         const std::span<Texel> run = std::span(values).first(std::min(values.size(), tensor.element_count() - first));
@@ -37,7 +35,7 @@ HostArray array_of(const TensorView& tensor) {
 }
 
 HostArray derived_array(const Sheet& sheet) {
-    HostArray array{single, {sheet.size().height, sheet.size().width}};
+    HostArray array{DataType::f32, {sheet.size().height, sheet.size().width}};
     if (sheet.is_list()) array.shape = {sheet.tensor()->texel_count()};
     const std::shared_ptr<const HostImage> flat = sheet.pixels();
     const Sheet whole(flat, {});

@@ -18,10 +18,8 @@ std::shared_ptr<const Tensor> read_array(const std::string& path) {
     if (const std::optional<Error> error = failure_of([&] { array = decode_array(bytes); }))
         throw Error(error->code(), fmt::format("{}: {}", path, error->what()));
     if (array.bytes.empty()) usage_error("{}: an array of the shape {} has no elements", path, shape_text(array.shape));
-    const ElementType* type = element_of(array.element);
-    // NumPy keeps only the size of the types that it does not have.
-    if (type == nullptr) type = &element_named(array.element.size == 2 ? "bf16" : "e4m3");
-    return std::make_shared<const Tensor>(Tensor{std::move(array.bytes), type, std::move(array.shape)});
+    return std::make_shared<const Tensor>(
+        Tensor{std::move(array.bytes), &element_of(array.type), std::move(array.shape)});
 }
 
 OpenFile read_picture(const Spec& spec) {

@@ -43,6 +43,7 @@ ImageLayout input_layout(const Spec& spec) {
     rest.values.erase("alpha");
     ImageLayout layout = rest.layout();
     layout.exr_layer = spec.get("exr_layer");
+    layout.axes = spec.axes();
     if (const auto text = spec.get("alpha"))
         layout.alpha = static_cast<Alpha>(index_of(*text, {"straight", "premultiplied"}, "kind of alpha"));
     return layout;
@@ -77,8 +78,11 @@ Keys face_files(const std::string& pattern) {
 
 /// `source` receives the type of the last file, and the losses of all.
 HostImage read_faces(const Keys& files, ImageLayout layout, ImageSource& source) {
-    ImageLayout face{
-        .format = layout.format, .extent = layout.extent, .exr_layer = layout.exr_layer, .alpha = layout.alpha};
+    ImageLayout face{.format = layout.format,
+                     .extent = layout.extent,
+                     .exr_layer = layout.exr_layer,
+                     .alpha = layout.alpha,
+                     .axes = layout.axes};
     if (face.extent) face.extent->height = face.extent->width;
     std::vector<HostImage> faces;
     std::string losses;
@@ -103,7 +107,7 @@ bool is_kernel_file(const std::string& path) {
     return std::ranges::count(Keys{".cu", ".cuh", ".ptx"}, extension_of(path)) > 0;
 }
 
-Keys image_keys() { return {"format", "shape", "size", "layers", "levels", "exr_layer", "alpha"}; }
+Keys image_keys() { return {"format", "shape", "size", "layers", "levels", "exr_layer", "alpha", "layout"}; }
 Keys sampler_keys() {
     return {"address", "filter", "mip", "coords", "border", "bias", "min_lod", "max_lod", "seamless", "read"};
 }
@@ -146,6 +150,13 @@ ImageLayout Spec::layout() const {
     if (const auto text = get("levels"))
         layout.levels = *text == "all" ? all_levels : parse_number<std::uint32_t>(*text, "levels");
     return layout;
+}
+
+std::optional<TensorLayout> Spec::axes() const {
+    const std::optional<std::string> text = get("layout");
+    if (!text) return std::nullopt;
+    using enum TensorLayout;
+    return std::array{hwc, chw, nhw, hwc, chw}.at(index_of(*text, {"hwc", "chw", "nhw", "nhwc", "nchw"}, "layout"));
 }
 
 Keys Spec::files() const {

@@ -31,6 +31,8 @@ struct Spec {
     [[nodiscard]] std::optional<std::string> get(std::string_view key) const;
     /// Throws for the keys that only read() takes.
     [[nodiscard]] ImageLayout layout() const;
+    /// The key `layout`, of a .npy file.
+    [[nodiscard]] std::optional<TensorLayout> axes() const;
     [[nodiscard]] Sampler sampler() const;
     /// This input, asking for the kind of alpha that the file `output` stands for, unless it names one itself.
     [[nodiscard]] Spec bound_for(const std::string& output) const;

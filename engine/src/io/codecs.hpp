@@ -28,7 +28,7 @@ Orientation exif_orientation(std::span<const std::byte> segment);
 EncodedImage encode_png(const HostImage& image);
 EncodedImage encode_exr(const HostImage& image);
 /// The image has one level.
-EncodedImage encode_npy(const HostImage& image);
+EncodedImage encode_npy(const HostImage& image, TensorLayout axes = TensorLayout::hwc);
 EncodedImage encode_ktx2(const HostImage& image);
 
 /// Adds one more clause, unless it is empty.

@@ -68,6 +68,8 @@ const InputType* type_of(std::span<const std::byte> bytes) {
 
 EncodedImage encode_raw(const HostImage& image) { return {{image.bytes().begin(), image.bytes().end()}}; }
 
+EncodedImage encode_hwc(const HostImage& image) { return io::encode_npy(image); }
+
 struct OutputType {
     std::string_view extension;
     EncodedImage (*encode)(const HostImage&);
@@ -79,7 +81,7 @@ constexpr auto output_types = std::to_array<OutputType>({
     {.extension = ".png", .encode = io::encode_png},
     {.extension = ".exr", .encode = io::encode_exr},
     {.extension = ".ktx2", .encode = io::encode_ktx2, .holds_slices = true, .holds_levels = true},
-    {.extension = ".npy", .encode = io::encode_npy, .holds_slices = true},
+    {.extension = ".npy", .encode = encode_hwc, .holds_slices = true},
     {.extension = ".bin", .encode = encode_raw, .holds_slices = true, .holds_levels = true},
     {.extension = ".raw", .encode = encode_raw, .holds_slices = true, .holds_levels = true},
 });
@@ -111,6 +113,7 @@ bool is_bare_texels(const fs::path& path, const ImageLayout& layout) {
 /// Throws for a file that its size and its first bytes are enough to refuse.
 void check_start(const fs::path& path, const ImageLayout& layout, std::size_t size, std::span<const std::byte> start) {
     if (is_bare_texels(path, layout)) {
+        if (layout.axes) fail(ErrorCode::invalid_argument, "a layout is for NumPy files, and this is bare texels");
         const ImageDesc desc = layout.applied_to({});
         validate(desc);
         if (size == desc.packed_size()) return;
@@ -168,6 +171,8 @@ HostImage decode_image(std::span<const std::byte> bytes, const ImageLayout& layo
     const InputType& type = readable_type(bytes);
     if (layout.exr_layer && type.decode != io::decode_exr)
         fail(ErrorCode::invalid_argument, "exr_layer is for OpenEXR, and this is {}", type.name);
+    if (layout.axes && type.decode != io::decode_npy)
+        fail(ErrorCode::invalid_argument, "a layout is for NumPy files, and this is {}", type.name);
     io::Decoded decoded = io::with_alpha(type.decode(bytes, layout), layout.alpha);
     std::string loss_in_conversion;
     if (layout != ImageLayout{}) decoded.image = convert_image(decoded.image, layout, &loss_in_conversion);
@@ -196,8 +201,11 @@ HostImage read_image(const fs::path& path, const ImageLayout& layout, ImageSourc
     });
 }
 
-void check_encodable(const fs::path& path, const ImageDesc& desc) {
+void check_encodable(const fs::path& path, const ImageDesc& desc, std::optional<TensorLayout> axes) {
     const OutputType& type = output_type(path);
+    if (axes && type.extension != ".npy")
+        fail(ErrorCode::invalid_argument, "{}: a layout is for .npy files", path.string());
+    if (axes) naming(path, [&] { return tensor_for(desc, *axes); });
     if (desc.levels > 1 && !type.holds_levels) {
         fail(ErrorCode::file, "{} cannot hold {} levels; write a .ktx2 or .bin file, or ask for levels=1",
              path.string(), desc.levels);
@@ -208,7 +216,11 @@ void check_encodable(const fs::path& path, const ImageDesc& desc) {
     validate(strip);
 }
 
-EncodedImage encode_image(const fs::path& path, const HostImage& image) {
+EncodedImage encode_image(const fs::path& path, const HostImage& image, std::optional<TensorLayout> axes) {
+    if (axes) {
+        check_encodable(path, image.desc(), axes);
+        return io::encode_npy(image, *axes);
+    }
     EncodedImage encoded = encode_values(path, image);
     io::add_loss(encoded.loss, loss_of_shape(path, image.desc()));
     return encoded;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "base/tensor_axes.hpp"
 #include "base/texel_codes.hpp"
 #include "io/byte_reader.hpp"
 #include "io/codecs.hpp"
@@ -12,33 +13,37 @@
 namespace texelink::io {
 namespace {
 
+/// How NumPy spells a type.
 struct ElementType {
     std::string_view code;
     std::string_view name;
-    std::size_t size;
-    ChannelType type;
+    DataType type;
+
+    [[nodiscard]] std::size_t size() const { return data_type_info(type).size; }
 };
 
 constexpr std::array<ElementType, 12> element_types{{
-    {"b1", "bool", 1, ChannelType::unorm},
-    {"u1", "uint8", 1, ChannelType::unorm},
-    {"u2", "uint16", 2, ChannelType::unorm},
-    {"u4", "uint32", 4, ChannelType::uint},
-    {"u8", "uint64", 8, ChannelType::uint},
-    {"i1", "int8", 1, ChannelType::sint},
-    {"i2", "int16", 2, ChannelType::sint},
-    {"i4", "int32", 4, ChannelType::sint},
-    {"i8", "int64", 8, ChannelType::sint},
-    {"f2", "float16", 2, ChannelType::sfloat},
-    {"f4", "float32", 4, ChannelType::sfloat},
-    {"f8", "float64", 8, ChannelType::sfloat},
+    {"b1", "bool", DataType::boolean},
+    {"u1", "uint8", DataType::u8},
+    {"u2", "uint16", DataType::u16},
+    {"u4", "uint32", DataType::u32},
+    {"u8", "uint64", DataType::u64},
+    {"i1", "int8", DataType::i8},
+    {"i2", "int16", DataType::i16},
+    {"i4", "int32", DataType::i32},
+    {"i8", "int64", DataType::i64},
+    {"f2", "float16", DataType::f16},
+    {"f4", "float32", DataType::f32},
+    {"f8", "float64", DataType::f64},
 }};
 
-/// What ml_dtypes writes for bfloat16 and the 8-bit floats. They can be arrays, but not images.
-constexpr std::array<ElementType, 3> opaque_types{{
-    {"V1", "void8", 1, ChannelType::uint},
-    {"V2", "void16", 2, ChannelType::uint},
-    {"f1", "float8", 1, ChannelType::sfloat},
+/// What ml_dtypes writes. They can be arrays, but not images. Where two have one code, a file is read as the first.
+constexpr std::array<ElementType, 5> opaque_types{{
+    {"V2", "bfloat16", DataType::bf16},
+    {"f1", "float8_e5m2", DataType::e5m2},
+    {"V1", "float8_e4m3fn", DataType::e4m3},
+    {"V1", "float8_e8m0fnu", DataType::ue8m0},
+    {"V1", "void8", DataType::ue5m3},
 }};
 /// NumPy's own limit.
 constexpr std::size_t most_axes = 64;
@@ -147,38 +152,52 @@ bool is_stack(const std::vector<std::uint32_t>& axes, const ImageLayout& layout)
     return layout.shape == Shape::d3 && layout.extent.value_or(volume) == volume;
 }
 
-/// A length, or a step, for each axis of an image.
-template <class T>
-struct Axes {
-    T layers = 1;
-    T height = 1;
-    T width = 1;
-    T channels = 1;
-};
-
-/// `shape` has one to four axes.
-Axes<std::uint32_t> sizes_of(const std::vector<std::uint32_t>& shape, bool stack) {
-    if (stack) return {.layers = shape[0], .height = shape[1], .width = shape[2]};
-    switch (shape.size()) {
-    case 1: return {.width = shape[0]};
-    case 2: return {.height = shape[0], .width = shape[1]};
-    case 3: return {.height = shape[0], .width = shape[1], .channels = shape[2]};
-    default: return {.layers = shape[0], .height = shape[1], .width = shape[2], .channels = shape[3]};
-    }
+/// A picture's codes are normalized, and any other integers are numbers.
+ChannelType channel_type(const DataTypeInfo& element) {
+    if (element.kind == NumberType::Kind::floating) return ChannelType::sfloat;
+    if (element.kind == NumberType::Kind::signed_integer) return ChannelType::sint;
+    return element.size <= 2 ? ChannelType::unorm : ChannelType::uint;
 }
 
-/// In elements.
-Axes<std::size_t> steps_of(const Axes<std::uint32_t>& sizes, bool fortran) {
-    const std::size_t plane = std::size_t{sizes.height} * sizes.width;
-    if (fortran)
-        return {.layers = 1,
-                .height = sizes.layers,
-                .width = std::size_t{sizes.layers} * sizes.height,
-                .channels = sizes.layers * plane};
-    return {.layers = plane * sizes.channels,
-            .height = std::size_t{sizes.width} * sizes.channels,
-            .width = sizes.channels,
-            .channels = 1};
+/// With its strides, and with two axes at least.
+TensorDesc tensor_of(const Header& header, DataType type) {
+    TensorDesc tensor{type, {header.shape.begin(), header.shape.end()}};
+    if (tensor.shape.size() == 1) tensor.shape.insert(tensor.shape.begin(), 1);
+    const std::size_t rank = tensor.shape.size();
+    tensor.strides.resize(rank);
+    std::size_t step = 1;
+    for (std::size_t i = 0; i < rank; ++i) {
+        const std::size_t axis = header.fortran ? i : rank - 1 - i;
+        tensor.strides[axis] = static_cast<std::ptrdiff_t>(step);
+        step *= tensor.shape[axis];
+    }
+    return tensor;
+}
+
+/// For a file whose axes the reader was not told.
+TensorLayout usual_axes(const std::vector<std::uint32_t>& sizes, const ImageLayout& layout, std::string_view shape) {
+    if (is_stack(sizes, layout)) return TensorLayout::nhw;
+    if (sizes.size() < 3 || (sizes.back() >= 1 && sizes.back() <= 4)) return TensorLayout::hwc;
+    fail(ErrorCode::unsupported,
+         "the shape {} would have {} channels, and an image has 1 to 4; if the channels come before the height, read "
+         "it with layout=chw{}",
+         shape, sizes.back(),
+         sizes.size() == 3 ? "; if it is (depth, height, width), with shape=3d or shape=2d_array" : "");
+}
+
+/// Texels that lie with no gaps, as a plane for each channel of each slice.
+std::vector<std::byte> planes_of(std::span<const std::byte> texels, const ImageDesc& desc, const FormatInfo& format) {
+    const std::size_t size = format.bits / 8;
+    const std::size_t slice_bytes = texels.size() / desc.slice_count();
+    std::vector<std::byte> planes(texels.size());
+    std::byte* to = planes.data();
+    for (std::size_t slice = 0; slice < texels.size(); slice += slice_bytes) {
+        for (std::size_t channel = 0; channel < format.channels; ++channel) {
+            for (std::size_t at = channel * size; at < slice_bytes; at += format.texel_bytes(), to += size)
+                std::memcpy(to, &texels[slice + at], size);
+        }
+    }
+    return planes;
 }
 
 /// A 64-bit element in 32 bits. Counts floats that change, and throws for integers that would.
@@ -197,14 +216,6 @@ std::uint32_t narrowed(std::uint64_t element, ChannelType type, std::size_t& rou
          is_signed ? std::to_string(static_cast<std::int64_t>(element)) : std::to_string(element));
 }
 
-NumberType number_type(const ElementType& element) {
-    const auto size = static_cast<std::uint32_t>(element.size);
-    if (element.code.starts_with('V')) return {NumberType::Kind::unknown, size};
-    if (element.type == ChannelType::sfloat) return {NumberType::Kind::floating, size};
-    if (element.type == ChannelType::sint) return {NumberType::Kind::signed_integer, size};
-    return {NumberType::Kind::unsigned_integer, size};
-}
-
 /// Where an element stands when the first axis runs fastest, from where it stands when the last does.
 std::size_t fortran_index(std::size_t index, std::span<const std::size_t> shape) {
     std::size_t result = 0;
@@ -215,22 +226,16 @@ std::size_t fortran_index(std::size_t index, std::span<const std::size_t> shape)
     return result;
 }
 
-char letter_of(NumberType::Kind kind) {
-    switch (kind) {
-    case NumberType::Kind::floating: return 'f';
-    case NumberType::Kind::signed_integer: return 'i';
-    case NumberType::Kind::unsigned_integer: return 'u';
-    case NumberType::Kind::unknown: break;
-    }
-    return 'V';
+const ElementType& element_type(DataType type) {
+    const auto* const plain = std::ranges::find(element_types, type, &ElementType::type);
+    return plain != element_types.end() ? *plain : *std::ranges::find(opaque_types, type, &ElementType::type);
 }
 
-std::vector<std::byte> file_of(NumberType element, std::span<const std::size_t> shape,
-                               std::span<const std::byte> elements) {
+std::vector<std::byte> file_of(DataType type, std::span<const std::size_t> shape, std::span<const std::byte> elements) {
+    const char order = data_type_info(type).size == 1 ? '|' : '<';
     const std::string sizes = join(shape, [](std::size_t size) { return std::to_string(size); });
-    std::string header =
-        fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}", element.size == 1 ? '|' : '<',
-                    letter_of(element.kind), element.size, sizes, shape.size() == 1 ? "," : "");
+    std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", order,
+                                     element_type(type).code, sizes, shape.size() == 1 ? "," : "");
     // The elements start at a multiple of 64.
     if (shape.size() > most_axes) fail(ErrorCode::invalid_argument, "the shape ({}) has too many axes", sizes);
     constexpr std::size_t preamble = 10;
@@ -252,20 +257,19 @@ Decoded decode_npy(std::span<const std::byte> bytes, const ImageLayout& layout) 
     if (header.shape.empty()) file.reject("the array has no axes");
     if (header.shape.size() > 4) fail(ErrorCode::unsupported, "an array of over 4 axes is not an image");
     const ElementType& element = element_type(header.descr);
-    const bool stack = is_stack(header.shape, layout);
-    const Axes<std::uint32_t> sizes = sizes_of(header.shape, stack);
-    const auto [layers, height, width, channels] = sizes;
     const std::string shape = fmt::format("({})", join(header.shape, [](auto size) { return std::to_string(size); }));
-    if (channels < 1 || channels > 4) {
-        fail(ErrorCode::unsupported, "the shape {} would have {} channels, and an image has 1 to 4; {}", shape,
-             channels,
-             header.shape.size() == 3 ? "if it is (depth, height, width), read it with shape=3d or shape=2d_array"
-                                      : "the axes are (layers, height, width, channels)");
-    }
-    const std::size_t size = std::min<std::size_t>(element.size, 4);
+    const TensorAxes axes =
+        axes_of(tensor_of(header, element.type), layout.axes ? *layout.axes : usual_axes(header.shape, layout, shape));
+    const auto layers = static_cast<std::uint32_t>(axes.batch.size);
+    const auto height = static_cast<std::uint32_t>(axes.height.size);
+    const auto width = static_cast<std::uint32_t>(axes.width.size);
+    const auto channels = static_cast<std::uint32_t>(axes.channels.size);
+    const std::size_t element_size = element.size();
+    const ChannelType type = channel_type(data_type_info(element.type));
+    const std::size_t size = std::min<std::size_t>(element_size, 4);
     const FormatInfo& format =
-        format_info(format_with(channels == 3 ? 4 : channels, static_cast<std::uint32_t>(8 * size), element.type));
-    const bool sliced = stack || header.shape.size() == 4;
+        format_info(format_with(channels == 3 ? 4 : channels, static_cast<std::uint32_t>(8 * size), type));
+    const bool sliced = axes.has_batch;
     ImageDesc desc{.format = format.format,
                    .extent = {width, height},
                    .shape = sliced ? Shape::d2_array : Shape::d2,
@@ -274,31 +278,31 @@ Decoded decode_npy(std::span<const std::byte> bytes, const ImageLayout& layout) 
     if (sliced && layout.shape == Shape::d3) desc = {format.format, {width, height, layers}, Shape::d3};
     check_claim(desc);
     const std::size_t plane = std::size_t{height} * width;
-    const std::span<const std::byte> stored = file.take(plane * layers * channels * element.size);
+    const std::span<const std::byte> stored = file.take(plane * layers * channels * element_size);
 
-    const Axes<std::size_t> steps = steps_of(sizes, header.fortran);
+    const auto step = [](const TensorAxes::Axis& axis) { return static_cast<std::size_t>(axis.stride); };
     const bool big_endian = header.descr.starts_with('>');
-    const bool boolean = element.code == "b1";
+    const bool boolean = element.type == DataType::boolean;
     std::size_t rounded = 0;
     std::size_t overflowed = 0;
     const auto code_at = [&](std::size_t index) {
         std::array<std::byte, 8> held{};
-        std::memcpy(held.data(), &stored[index * element.size], element.size);
-        if (big_endian) std::ranges::reverse(std::span(held).first(element.size));
+        std::memcpy(held.data(), &stored[index * element_size], element_size);
+        if (big_endian) std::ranges::reverse(std::span(held).first(element_size));
         const auto code = std::bit_cast<std::uint64_t>(held);
         if (boolean) return code != 0 ? 255U : 0U;
-        return element.size == 8 ? narrowed(code, element.type, rounded, overflowed) : static_cast<std::uint32_t>(code);
+        return element_size == 8 ? narrowed(code, type, rounded, overflowed) : static_cast<std::uint32_t>(code);
     };
     const std::uint32_t opaque = opaque_code(format);
     HostImage image(desc);
     image.set_alpha_is_filler(format.is_integer() && channels == 3);
     std::byte* to = image.bytes().data();
     for (std::size_t row = 0; row < std::size_t{layers} * height; ++row) {
-        const std::size_t start = row / height * steps.layers + row % height * steps.height;
+        const std::size_t start = row / height * step(axes.batch) + row % height * step(axes.height);
         for (std::size_t x = 0; x < width; ++x) {
             for (std::size_t c = 0; c < format.channels; ++c, to += size) {
                 const std::uint32_t code =
-                    c < channels ? code_at(start + x * steps.width + c * steps.channels) : opaque;
+                    c < channels ? code_at(start + x * step(axes.width) + c * step(axes.channels)) : opaque;
                 std::memcpy(to, &code, size);
             }
         }
@@ -311,21 +315,16 @@ Decoded decode_npy(std::span<const std::byte> bytes, const ImageLayout& layout) 
             .rounding = rounded == 0 ? "" : fmt::format("{} float64 values were rounded to 32 bits", rounded)};
 }
 
-EncodedImage encode_npy(const HostImage& image) {
+EncodedImage encode_npy(const HostImage& image, TensorLayout axes) {
     const FormatInfo& given = format_info(image.desc().format);
     const FormatInfo& format = format_info(format_with(given.channels, given.bits == 10 ? 16 : given.bits, given.type));
     const std::optional<HostImage> converted =
         format.format == given.format ? std::nullopt : std::optional(image.converted(format.format));
     const std::span<const std::byte> elements = converted ? converted->bytes() : image.bytes();
 
-    const ImageDesc& desc = image.desc();
-    const bool sliced = desc.shape != Shape::d1 && desc.shape != Shape::d2;
-    NumberType element{is_signed(format) ? NumberType::Kind::signed_integer : NumberType::Kind::unsigned_integer,
-                       format.bits / 8};
-    if (format.type == ChannelType::sfloat) element.kind = NumberType::Kind::floating;
-    std::vector<std::size_t> shape{desc.extent.height, desc.extent.width, format.channels};
-    if (sliced) shape.insert(shape.begin(), desc.slice_count());
-    return {file_of(element, shape, elements)};
+    const TensorDesc tensor = tensor_for(converted ? converted->desc() : image.desc(), axes);
+    if (axes != TensorLayout::chw) return {file_of(tensor.type, tensor.shape, elements)};
+    return {file_of(tensor.type, tensor.shape, planes_of(elements, image.desc(), format))};
 }
 
 }  // namespace texelink::io
@@ -336,33 +335,29 @@ HostArray decode_array(std::span<const std::byte> bytes) {
     io::ByteReader file(bytes, "NumPy file");
     const io::Header header = io::read_header(file);
     const io::ElementType& element = io::array_element_type(header.descr);
+    const std::size_t element_size = element.size();
     std::size_t count = 1;
     // The bound keeps the product from overflowing, and is still too many for the file.
     for (const std::size_t size : header.shape) count = std::min(count, bytes.size()) * size;
-    const std::span<const std::byte> stored = file.take(std::min(count, bytes.size()) * element.size);
+    const std::span<const std::byte> stored = file.take(std::min(count, bytes.size()) * element_size);
 
-    HostArray array{
-        io::number_type(element), {header.shape.begin(), header.shape.end()}, {stored.begin(), stored.end()}};
+    HostArray array{element.type, {header.shape.begin(), header.shape.end()}, {stored.begin(), stored.end()}};
     const bool big_endian = header.descr.starts_with('>');
     for (std::size_t i = 0; i < count && (header.fortran || big_endian); ++i) {
         const std::size_t from = header.fortran ? io::fortran_index(i, array.shape) : i;
-        const std::span<std::byte> place = std::span(array.bytes).subspan(i * element.size, element.size);
-        std::ranges::copy(stored.subspan(from * element.size, element.size), place.begin());
+        const std::span<std::byte> place = std::span(array.bytes).subspan(i * element_size, element_size);
+        std::ranges::copy(stored.subspan(from * element_size, element_size), place.begin());
         if (big_endian) std::ranges::reverse(place);
     }
     return array;
 }
 
 std::vector<std::byte> encode_array(const HostArray& array) {
-    const auto fits = [&](const io::ElementType& type) { return io::number_type(type) == array.element; };
-    if (std::ranges::none_of(io::element_types, fits) && std::ranges::none_of(io::opaque_types, fits))
-        fail(ErrorCode::invalid_argument, "NumPy has no such element of {} bytes", array.element.size);
-    std::size_t size = array.element.size;
-    for (const std::size_t length : array.shape) size *= length;
+    const std::size_t size = TensorDesc{array.type, array.shape}.packed_size();
     if (size != array.bytes.size())
         fail(ErrorCode::invalid_argument, "the array's shape takes {} bytes, but there are {}", size,
              array.bytes.size());
-    return io::file_of(array.element, array.shape, array.bytes);
+    return io::file_of(array.type, array.shape, array.bytes);
 }
 
 }  // namespace texelink

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "texelink/host_image.hpp"
+#include "texelink/tensor_desc.hpp"
 
 namespace texelink {
 
@@ -31,6 +32,8 @@ struct ImageLayout {
     std::optional<std::string> exr_layer{};
     /// When a file is read, colour is divided or multiplied if the file has the other kind.
     std::optional<Alpha> alpha{};
+    /// The order of a NumPy file's axes. It counts only when a file is read.
+    std::optional<TensorLayout> axes{};
 
     /// `base` with the members that are given. With no shape, a depth makes it 3D, and several layers an array.
     [[nodiscard]] ImageDesc applied_to(ImageDesc base) const;
@@ -76,9 +79,11 @@ struct EncodedImage {
 };
 
 /// The contents of a .png, .exr, .ktx2, .npy, .bin or .raw file. PNG and OpenEXR hold slices as a vertical strip.
-EncodedImage encode_image(const std::filesystem::path& path, const HostImage& image);
+/// `axes` is for .npy alone.
+EncodedImage encode_image(const std::filesystem::path& path, const HostImage& image,
+                          std::optional<TensorLayout> axes = {});
 /// Throws if encode_image() would refuse such an image.
-void check_encodable(const std::filesystem::path& path, const ImageDesc& desc);
+void check_encodable(const std::filesystem::path& path, const ImageDesc& desc, std::optional<TensorLayout> axes = {});
 
 /// Writes a file of the type that its extension names, whole or not at all. Throws if the file type cannot keep the
 /// values, unless `loss` is given, which then receives EncodedImage::loss.
