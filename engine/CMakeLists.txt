@@ -79,6 +79,7 @@ add_part(core
     src/cpu/run/barriers.cpp
     src/cpu/run/bindings.cpp
     src/cpu/run/block.cpp
+    src/cpu/run/lane_count.cpp
     src/cpu/run/loaded_module.cpp
     src/cpu/run/machine.cpp
     src/cpu/run/printing.cpp
@@ -90,6 +91,7 @@ add_part(core
     src/cpu/simd/narrow.cpp
     src/cpu/simd/ops.cpp
     src/cpu/simd/texture.cpp
+    src/cpu/simd/wide.cpp
     src/cpu/texture/image_ops.cpp
     src/cpu/texture/image_queries.cpp
     src/cpu/texture/texture_rules.cpp
@@ -205,8 +207,6 @@ link_privately(core fmt::fmt hwy::hwy texelink::zstd)
 precompile_headers(texelink_core)
 # A test inside a vector loop keeps g++ from lifting the loop's constants out of it.
 compile_apart($<$<CXX_COMPILER_ID:GNU>:-funswitch-loops> src/cpu/simd/memory.cpp src/cpu/simd/texture.cpp)
-# Directed rounding is set at run time.
-compile_apart(-frounding-math src/cpu/lower/convert.cpp src/cpu/lower/float.cpp)
 target_compile_definitions(texelink_core PRIVATE TEXELINK_NVRTC_PATH="${CUDA_nvrtc_LIBRARY}"
                                                  TEXELINK_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR})
 compile_apart(-DTEXELINK_TOOL_PREFIX="${TEXELINK_TOOL_PREFIX}" src/base/built_with.cpp)

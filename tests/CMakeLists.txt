@@ -44,12 +44,15 @@ add_executable(texelink-tests
     corpus/imaging_test.cpp
     corpus/language_test.cpp
     corpus/parallel_test.cpp
+    cpu/atomic_test.cpp
     cpu/checked_test.cpp
     cpu/generated_code_test.cpp
     cpu/global_check_test.cpp
     cpu/hardware_data_test.cpp
     cpu/hardware_hash_test.cpp
     cpu/instruction_test.cpp
+    cpu/lane_count_test.cpp
+    cpu/number_test.cpp
     cpu/random_kernel_test.cpp
     cpu/shortcut_test.cpp
     cpu/texture_test.cpp

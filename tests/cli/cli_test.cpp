@@ -289,6 +289,19 @@ TEST_CASE("bench checks its outputs and reports ratios") {
         CHECK((benchmark["outputs_agree"] == true && benchmark["speed_ratio"] > 0));
 }
 
+TEST_CASE("the benchmarks' kernels run no instruction a thread at a time, and the SIMD target can be limited") {
+    const Shell shell;
+    const ProcessResult result =
+        shell.run("TEXELINK_PROFILE=1 command texelink bench shaders warp-sums --executor cpu --rounds 1 --shrink 4");
+    CHECK(result.status == 0);
+    check_mentions(result.errors, {"no instruction ran a thread at a time"});
+    const std::string portable = shell.succeeds("TEXELINK_SIMD=portable texelink info --executor cpu");
+    CHECK((portable.find("SCALAR") != std::string::npos || portable.find("EMU128") != std::string::npos));
+    CHECK(shell.succeeds("TEXELINK_SIMD=avx2 texelink info --executor cpu").find("AVX3") == std::string::npos);
+    shell.fails(2, "TEXELINK_SIMD=sse texelink info --executor cpu", {"TEXELINK_SIMD", "avx2 or portable"});
+    shell.fails(2, "TEXELINK_PROFILE=yes texelink info --executor cpu", {"TEXELINK_PROFILE", "0 or 1"});
+}
+
 TEST_CASE("a recording covers the open questions, replays, and shows a changed value") {
     const Shell shell;
     check_mentions(shell.succeeds("texelink check queries --executor cpu --record own.json"), {"txq", " 0 failed"});

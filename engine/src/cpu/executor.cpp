@@ -11,6 +11,7 @@
 #include "base/overlaps.hpp"
 #include "base/stamp_pool.hpp"
 #include "cpu/checks/target_limits.hpp"
+#include "cpu/run/lane_count.hpp"
 #include "cpu/run/loaded_module.hpp"
 #include "cpu/run/machine.hpp"
 
@@ -274,7 +275,8 @@ private:
 class CpuExecutor final : public Executor {
 public:
     explicit CpuExecutor(const ContextOptions& options)
-        : machine_(options.cpu_threads),
+        : lane_count_(LaneCount::from_environment(std::bind_front(options.log, LogLevel::warning))),
+          machine_(options.cpu_threads),
           timeout_(options.timeout),
           checked_(options.checked),
           print_(options.kernel_output) {
@@ -338,6 +340,7 @@ public:
         for (std::size_t i = 0; i < request.samplers.size(); ++i)
             launch.bindings.samplers.push_back({sampler_handle(i), request.samplers[i]});
         kernel.module.bind(launch.bindings);
+        launch.bindings.lane_count = lane_count_.get();
         // After a fault the rest of the pass is skipped, and the next pass starts afresh.
         shared_.stream.push([this, &task] {
             std::uint64_t& faulted_pass = faulted_passes_[task.depth];
@@ -423,6 +426,7 @@ private:
         return last != faulted_passes_.end() && last->second == pass;
     }
 
+    std::unique_ptr<LaneCount> lane_count_;
     Machine machine_;
     std::chrono::duration<double> timeout_;
     bool checked_;

@@ -29,6 +29,7 @@ inline constexpr std::uint32_t nan_bits = 0x7fffffff;
 /// What an op does. Its handler's declaration gives the order of its operands.
 enum class Opcode : std::uint8_t {
     lanewise,  ///< Op::lanewise.
+    rounded,   ///< The same, but rounded as Op::rounding says.
     scalar,    ///< Op::scalar.
     commit,    ///< Gives a variable its value at the end of a basic block.
 
@@ -78,7 +79,7 @@ enum class Atomic : std::uint8_t {
 /// How an op reaches memory.
 enum class MemoryUse : std::uint8_t { none, fence, read, write, update };
 
-/// Lane-wise ops on 32 bits, with PTX's results. Comparisons give 0 or ~0.
+/// Lane-wise ops, with PTX's results. Comparisons give 0 or ~0.
 enum class Lanewise : std::uint8_t {
     // clang-format off
     copy, add, sub, mul, mad, mul_high_u, mul_high_s, min_s, min_u, max_s, max_u,
@@ -91,10 +92,19 @@ enum class Lanewise : std::uint8_t {
     s32_to_f32, u32_to_f32, f32_to_s32, f32_to_u32, f16_to_f32, f32_to_f16, nearest_u32,
     byte_distances,
     add_bytes,  // in[1] plus the four bytes of in[0]
-    add64,  // (in[0], in[1]) + (in[2], in[3]), low words first
-    sub64,
+    reciprocal_u,  // 0xffffffff / in[0]
+
+    // From here on, each operand and the result are two slots, the low word first. A float is in the low one.
+    add64, sub64, div_u64,
+    d_add, d_sub, d_mul, d_fma, d_div, d_sqrt, d_min, d_max,
+    d_eq, d_lt, d_le, d_differ, d_ordered,
+    d_nearest, d_trunc, d_floor, d_ceil,
+    d_exp2, d_tanh,  // For results that are then rounded to f32 or less.
+    f32_to_f64, f64_to_f32, s64_to_f64, u64_to_f64, f64_to_s64, f64_to_u64,
     // clang-format on
 };
+
+constexpr bool is_wide(Lanewise kind) { return kind >= Lanewise::add64; }
 
 /// What the lanes of a warp do when they meet.
 enum class Exchange : std::uint8_t {
@@ -133,6 +143,7 @@ struct Op {
     Handler run = nullptr;  ///< Null until the handlers are bound.
     Opcode code = Opcode::lanewise;
     Lanewise lanewise = Lanewise::copy;
+    Rounding rounding = Rounding::nearest_even;
     Outputs out{};
     std::array<Slot, ImageOperand::count> in{};
     std::uint8_t outputs = 0;
@@ -169,10 +180,8 @@ struct Op {
     // Scalar ops.
     ScalarFunction scalar = nullptr;
     ptx::Type type{};
-    ptx::Type source_type{};
     std::uint8_t variant = 0;  ///< This and `flags` mean what the scalar function says.
     std::uint8_t flags = 0;
-    Rounding rounding = Rounding::nearest_even;
 
     const ptx::Instruction* instruction = nullptr;
 

@@ -10,34 +10,33 @@ namespace {
 
 using enum Lanewise;
 
-// One lane each. Operands come extended to 64 bits.
+// Counts.
 
-std::uint64_t shift_left64(const Operands& in, const Op& /*op*/) { return in[1] < 64 ? in[0] << in[1] : 0; }
-
-std::uint64_t shift_right64(const Operands& in, const Op& op) {
-    if (op.type.is_signed()) return static_cast<std::uint64_t>(as_signed(in[0]) >> std::min<std::uint64_t>(in[1], 63));
-    return in[1] < 64 ? in[0] >> in[1] : 0;
+Word count_ones(Word x) {
+    const Word twos = x - ((x >> 1) & 0x55555555);
+    const Word fours = (twos & 0x33333333) + ((twos >> 2) & 0x33333333);
+    return ((fours + (fours >> 4)) & 0x0f0f0f0f).op(add_bytes, 0);
 }
 
-std::uint64_t count_ones(const Operands& in, const Op& /*op*/) {
-    return static_cast<std::uint64_t>(std::popcount(in[0]));
-}
-std::uint64_t leading_zeros(const Operands& in, const Op& op) {
-    return op.type.bits - static_cast<std::uint64_t>(std::bit_width(in[0]));
+/// The bits up to the highest that is set, read from a float's exponent. Clearing the next bit keeps that from
+/// rounding.
+Word bit_width(Word x) { return (((x & ~(x >> 1)).op(u32_to_f32) >> 23) - 126).op(max_s, 0); }
+
+Word bit_width(Decoder& decoder, Value value, ptx::Type type) {
+    const Word low(decoder, value.low);
+    if (type.bits < 64) return bit_width(low);
+    const Word high(decoder, value.high);
+    const Word has_high = high.op(ne, 0);
+    return bit_width(has_high.pick(high, low)) + (has_high & 32);
 }
 
-std::uint64_t reverse_bits(const Operands& in, const Op& op) {
-    std::uint64_t result = 0;
-    for (unsigned bit = 0; bit < op.type.bits; ++bit) result = result << 1 | (in[0] >> bit & 1);
-    return result;
-}
-
-/// The place of the highest bit that is not a sign; or with `AsShift`, the shift that brings it to the top.
-template <bool AsShift>
-std::uint64_t find_top_bit(const Operands& in, const Op& op) {
-    const bool negative = op.type.is_signed() && as_signed(in[0]) < 0;
-    const auto length = static_cast<std::uint64_t>(std::bit_width(negative ? ~in[0] : in[0]));
-    return AsShift && length != 0 ? op.type.bits - length : length - 1;
+Word reversed(Word x) {
+    for (std::uint32_t span = 16; span > 0; span /= 2) {
+        const Word lower_parts = x.constant(~0U / ((1U << span) + 1));
+        const Word down = x >> span;
+        x = lower_parts.pick(down, x << span);
+    }
+    return x;
 }
 
 /// The place of the nth set bit, counting up from a base, or down for a negative n; for 0, the base if it is set.
@@ -53,54 +52,51 @@ std::uint64_t find_nth_set(const Operands& in, const Op& /*op*/) {
     return ~0ULL;
 }
 
-std::uint64_t extract_field(const Operands& in, const Op& op) {
-    const auto length = static_cast<unsigned>(in[2] & 255);
-    if (length == 0) return 0;
-    const std::uint64_t field = shift_right64({in[0], in[1] & 255}, op);
-    return op.type.is_signed() ? static_cast<std::uint64_t>(sign_extend(field, std::min(length, 64U)))
-                               : field & low_mask(length);
+Value read_extended(Decoder& decoder, std::size_t operand, ptx::Type type) {
+    return decoder.extend64(decoder.read(operand, type), type);
 }
 
-std::uint64_t insert_field(const Operands& in, const Op& op) {
-    const std::uint64_t field = shift_left64({low_mask(static_cast<unsigned>(in[3] & 255)), in[2] & 255}, op);
-    return (in[1] & ~field) | (shift_left64({in[0], in[2] & 255}, op) & field);
-}
-
-/// The first two operands are eight bytes, and the third has a selector of four bits for each byte of the result.
-std::uint64_t permute_bytes(const Operands& in, const Op& /*op*/) {
-    const std::uint64_t bytes = in[1] << 32 | in[0];
-    std::uint64_t result = 0;
-    for (unsigned k = 0; k < 4; ++k) {
-        const std::uint64_t selector = in[2] >> 4 * k;
-        std::uint64_t byte = bytes >> 8 * (selector & 7) & 255;
-        const bool spreads_sign = (selector & 8) != 0;
-        if (spreads_sign) byte = (byte >> 7) * 255;
-        result |= byte << 8 * k;
-    }
-    return result;
-}
-
-/// A mode is four sets of selectors, of which the third operand picks one.
-template <std::uint64_t Mode>
-std::uint64_t permute_in_mode(const Operands& in, const Op& op) {
-    return permute_bytes({in[0], in[1], Mode >> 16 * (in[2] & 3)}, op);
-}
-
-// Lowering.
-
-template <ScalarFunction Function>
-void lower_count(Decoder& decoder) {
+void lower_popc(Decoder& decoder) {
     const ptx::Type type = integer_type(decoder, 2);
-    decoder.write(each_lane(decoder, Function, type, 1), ptx::u32);
+    const Value value = read_extended(decoder, 1, type);
+    const Word in_low = count_ones(Word(decoder, value.low));
+    decoder.write((type.bits == 64 ? in_low + count_ones(Word(decoder, value.high)) : in_low).slot(), ptx::u32);
 }
 
-void lower_find(Decoder& decoder) {
-    if (decoder.take("shiftamt")) {
-        lower_count<find_top_bit<true>>(decoder);
+void lower_clz(Decoder& decoder) {
+    const ptx::Type type = integer_type(decoder, 2);
+    const Word width = bit_width(decoder, read_extended(decoder, 1, type), type);
+    decoder.write((width.constant(type.bits) - width).slot(), ptx::u32);
+}
+
+/// The place of the highest bit that is not a sign; or with .shiftamt, the shift that brings it to the top.
+void lower_bfind(Decoder& decoder) {
+    const bool as_shift = decoder.take("shiftamt");
+    const ptx::Type type = integer_type(decoder, 2);
+    Value value = read_extended(decoder, 1, type);
+    if (type.is_signed()) value = both_words(decoder, bit_xor, value, sign_of(decoder, value, type));
+    const Word width = bit_width(decoder, value, type);
+    decoder.write((as_shift ? (width.constant(type.bits) - width) | width.op(eq, 0) : width - 1).slot(), ptx::u32);
+}
+
+void lower_brev(Decoder& decoder) {
+    const ptx::Type type = integer_type(decoder, 2);
+    const Value value = decoder.read(1, type);
+    const Word from_low = reversed(Word(decoder, value.low));
+    if (type.bits == 64) {
+        decoder.write({reversed(Word(decoder, value.high)).slot(), from_low.slot()}, type);
     } else {
-        lower_count<find_top_bit<false>>(decoder);
+        decoder.write((from_low >> (32U - type.bits)).slot(), type);
     }
 }
+
+void lower_fns(Decoder& decoder) {
+    const ptx::Type type = integer_type(decoder, 4);
+    const std::array sources{decoder.read(1, type), decoder.read(2, type), decoder.read(3, type)};
+    decoder.write(decoder.scalar({.scalar = find_nth_set}, sources), type);
+}
+
+// Logic.
 
 template <Lanewise Kind, bool Unary = false>
 void lower_logic(Decoder& decoder) {
@@ -108,7 +104,7 @@ void lower_logic(Decoder& decoder) {
     decoder.expect_operands(Unary ? 2 : 3);
     const Value a = decoder.read(1, type);
     const Value b = Unary ? decoder.constant64(~0ULL) : decoder.read(2, type);
-    decoder.write({decoder.op(Kind, a.low, b.low), decoder.op(Kind, a.high, b.high)}, type);
+    decoder.write(both_words(decoder, Kind, a, b), type);
 }
 
 void lower_cnot(Decoder& decoder) {
@@ -141,32 +137,55 @@ void lower_lop3(Decoder& decoder) {
     decoder.write(targets.items[1], decoder.narrow(holds), ptx::pred);
 }
 
+// Shifts and fields.
+
 Value shift64_by_constant(Decoder& decoder, Value a, std::uint32_t count, Lanewise kind) {
     if (kind == shl) {
         if (count >= 32) return {decoder.constant(0), decoder.op_imm(shl, a.low, count - 32)};
         return {decoder.op_imm(shl, a.low, count),
                 decoder.op(bit_or, decoder.op_imm(shl, a.high, count), decoder.op_imm(shr_u, a.low, 32 - count))};
     }
-    if (count >= 32) return {decoder.op_imm(kind, a.high, count - 32), decoder.op_imm(kind, a.high, 32)};
+    if (count >= 32) {
+        const Slot fill = kind == shr_s ? decoder.op_imm(shr_s, a.high, 31) : decoder.constant(0);
+        return {decoder.op_imm(kind, a.high, count - 32), fill};
+    }
     return {decoder.op(bit_or, decoder.op_imm(shr_u, a.low, count), decoder.op_imm(shl, a.high, 32 - count)),
             decoder.op_imm(kind, a.high, count)};
 }
 
-template <bool Left>
+/// `kind` is shl, shr_u or shr_s.
+Value shift64(Decoder& decoder, Value a, Word count, Lanewise kind) {
+    if (const std::optional<std::uint32_t> fixed = decoder.builder().constant_value(count.slot()))
+        return shift64_by_constant(decoder, a, *fixed, kind);
+    const Value sign = kind == shr_s ? sign_of(decoder, a, ptx::b64) : decoder.constant64(0);
+    a = both_words(decoder, bit_xor, a, sign);
+    const Word low(decoder, a.low);
+    const Word high(decoder, a.high);
+    // Of these two, one that is negative is a large count, and gives zero.
+    const Word short_of_word = count.constant(32) - count;
+    const Word past_word = count - 32;
+    if (kind == shl)
+        return {(low << count).slot(), ((high << count) | (low >> short_of_word) | (low << past_word)).slot()};
+    const Word lower = (low >> count) | (high << short_of_word) | (high >> past_word);
+    return both_words(decoder, bit_xor, {lower.slot(), (high >> count).slot()}, sign);
+}
+
+Value shift_left(Decoder& decoder, Value a, Word count, ptx::Type type) {
+    if (type.bits == 64) return shift64(decoder, a, count, shl);
+    return decoder.narrow(decoder.op(shl, a.low, count.slot()));
+}
+
+Value shift_right(Decoder& decoder, Value a, Word count, ptx::Type type) {
+    const Lanewise kind = type.is_signed() ? shr_s : shr_u;
+    if (type.bits == 64) return shift64(decoder, a, count, kind);
+    return decoder.narrow(decoder.op(kind, decoder.extend32(a.low, type), count.slot()));
+}
+
+template <auto Shift>
 void lower_shift(Decoder& decoder) {
     const ptx::Type type = integer_type(decoder, 3);
-    const Lanewise right = type.is_signed() ? shr_s : shr_u;
     const Value a = decoder.read(1, type);
-    const Slot count = decoder.read(2, ptx::u32).low;
-    const std::optional<std::uint32_t> fixed = decoder.builder().constant_value(count);
-    if (type.bits < 64) {
-        decoder.write(Left ? decoder.op(shl, a.low, count) : decoder.op(right, decoder.extend32(a.low, type), count),
-                      type);
-    } else if (fixed) {
-        decoder.write(shift64_by_constant(decoder, a, *fixed, Left ? shl : right), type);
-    } else {
-        decoder.write(each_lane(decoder, Left ? shift_left64 : shift_right64, type, 1), type);
-    }
+    decoder.write(Shift(decoder, a, Word(decoder, decoder.read(2, ptx::u32).low), type), type);
 }
 
 /// A count of bits: taken modulo 32 by .wrap, and limited to 32 by .clamp.
@@ -203,31 +222,53 @@ void lower_extend(Decoder& decoder) {
 }
 
 /// A position or length of a bit field.
-Slot field_operand(Decoder& decoder, std::size_t operand) {
-    return decoder.op_imm(bit_and, decoder.read(operand, ptx::u32).low, 255);
+Word field_operand(Decoder& decoder, std::size_t operand) {
+    return Word(decoder, decoder.read(operand, ptx::u32).low) & 255;
+}
+
+Value field_mask(Decoder& decoder, Word length, ptx::Type type) {
+    const Value ones = decoder.constant64(~0ULL);
+    return both_words(decoder, bit_xor, shift_left(decoder, ones, length, type), ones);
 }
 
 void lower_extract(Decoder& decoder) {
     const ptx::Type type = integer_type(decoder, 4);
-    if (type != ptx::u32) {
-        decoder.write(each_lane(decoder, extract_field, type, 1), type);
+    const Value value = decoder.read(1, type);
+    Value field = shift_right(decoder, value, field_operand(decoder, 2), type);
+    const Word length = field_operand(decoder, 3);
+    if (!type.is_signed()) {
+        decoder.write(both_words(decoder, bit_and, field, field_mask(decoder, length, type)), type);
         return;
     }
-    const Slot shifted = decoder.op(shr_u, decoder.read(1, type).low, field_operand(decoder, 2));
-    const Slot mask = low_ones(decoder, field_operand(decoder, 3));
-    decoder.write(decoder.op(bit_and, shifted, mask), type);
+    const Word spare = (length.constant(type.bits) - length).op(max_s, 0);
+    field = shift_right(decoder, shift_left(decoder, field, spare, type), spare, type);
+    decoder.write(decoder.select(length.op(ne, 0).slot(), field, decoder.constant64(0), type), type);
 }
 
 void lower_insert(Decoder& decoder) {
     const ptx::Type type = integer_type(decoder, 5);
-    if (type.bits != 32) {
-        decoder.write(each_lane(decoder, insert_field, type, 2), type);
-        return;
+    const Word place = field_operand(decoder, 3);
+    const Value mask = shift_left(decoder, field_mask(decoder, field_operand(decoder, 4), type), place, type);
+    const Value field = shift_left(decoder, decoder.read(1, type), place, type);
+    const Value rest = decoder.read(2, type);
+    decoder.write(
+        {decoder.op(select, mask.low, field.low, rest.low), decoder.op(select, mask.high, field.high, rest.high)},
+        type);
+}
+
+// Permutation.
+
+/// The first two are eight bytes. There is a selector of four bits for each byte of the result.
+Word permuted(Word a, Word b, Word selectors) {
+    Word result = a.constant(0);
+    for (std::uint32_t k = 0; k < 4; ++k) {
+        const Word selector = selectors >> (4 * k);
+        const Word source = (selector << 29).sign().pick(b, a);
+        const Word at_top = source << ((~selector & 3) << 3);
+        const Word spreads_sign = (selector << 28).sign();
+        result = result | ((spreads_sign.pick(at_top.sign(), at_top) >> 24) << (8 * k));
     }
-    const Slot place = field_operand(decoder, 3);
-    const Slot mask = decoder.op(shl, low_ones(decoder, field_operand(decoder, 4)), place);
-    const Slot field = decoder.op(shl, decoder.read(1, type).low, place);
-    decoder.write(decoder.op(select, mask, field, decoder.read(2, type).low), type);
+    return result;
 }
 
 void lower_permute(Decoder& decoder) {
@@ -247,15 +288,19 @@ void lower_permute(Decoder& decoder) {
         decoder.write(result, type);
         return;
     }
-    const std::optional<ScalarFunction> mode = decoder.take_choice<ScalarFunction>({
-        {"f4e", permute_in_mode<0x6543'5432'4321'3210>},
-        {"b4e", permute_in_mode<0x0123'7012'6701'5670>},
-        {"rc8", permute_in_mode<0x3333'2222'1111'0000>},
-        {"ecl", permute_in_mode<0x3333'3222'3211'3210>},
-        {"ecr", permute_in_mode<0x3210'2210'1110'0000>},
-        {"rc16", permute_in_mode<0x3232'1010'3232'1010>},
+    // A mode is four sets of selectors, of which the third operand picks one.
+    const std::optional<std::uint64_t> mode = decoder.take_choice<std::uint64_t>({
+        {"f4e", 0x6543'5432'4321'3210},
+        {"b4e", 0x0123'7012'6701'5670},
+        {"rc8", 0x3333'2222'1111'0000},
+        {"ecl", 0x3333'3222'3211'3210},
+        {"ecr", 0x3210'2210'1110'0000},
+        {"rc16", 0x3232'1010'3232'1010},
     });
-    decoder.write(each_lane(decoder, mode.value_or(permute_bytes), type, 3), type);
+    const auto source = [&](std::size_t index) { return Word(decoder, decoder.read(index, type).low); };
+    Word selectors = source(3);
+    if (mode) selectors = Word(decoder, shift64(decoder, decoder.constant64(*mode), (selectors & 3) << 4, shr_u).low);
+    decoder.write(permuted(source(1), source(2), selectors).slot(), type);
 }
 
 constexpr auto lowerings = std::to_array<Lowering>({
@@ -265,16 +310,16 @@ constexpr auto lowerings = std::to_array<Lowering>({
     {"not", lower_logic<bit_xor, true>},
     {"cnot", lower_cnot},
     {"lop3", lower_lop3},
-    {"shl", lower_shift<true>},
-    {"shr", lower_shift<false>},
+    {"shl", lower_shift<shift_left>},
+    {"shr", lower_shift<shift_right>},
     {"shf", lower_funnel_shift},
     {"bmsk", lower_bit_mask},
     {"szext", lower_extend},
-    {"popc", lower_count<count_ones>},
-    {"clz", lower_count<leading_zeros>},
-    {"bfind", lower_find},
-    {"fns", lower_each_lane<find_nth_set, 3>},
-    {"brev", lower_each_lane<reverse_bits, 1>},
+    {"popc", lower_popc},
+    {"clz", lower_clz},
+    {"bfind", lower_bfind},
+    {"fns", lower_fns},
+    {"brev", lower_brev},
     {"bfe", lower_extract},
     {"bfi", lower_insert},
     {"prmt", lower_permute},

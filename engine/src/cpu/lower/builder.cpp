@@ -9,6 +9,7 @@ namespace {
 bool is_pure(Opcode code) {
     switch (code) {
     case Opcode::lanewise:
+    case Opcode::rounded:
     case Opcode::scalar:
     case Opcode::load:
     case Opcode::fetch:
@@ -61,6 +62,13 @@ Slot Builder::input(Input input) {
 std::optional<std::uint32_t> Builder::constant_value(Slot slot) const {
     const bool known = is(slot, SlotInfo::Kind::input) && slots_[slot].input.kind == Input::Kind::constant;
     return known ? std::optional(slots_[slot].input.value) : std::nullopt;
+}
+
+const Op* Builder::maker_of(Slot slot) const {
+    if (!is(slot, SlotInfo::Kind::temporary)) return nullptr;
+    const std::vector<Op>& ops = blocks_[current_].ops;
+    const auto found = std::find_if(ops.rbegin(), ops.rend(), [&](const Op& op) { return op.out[0] == slot; });
+    return found == ops.rend() ? nullptr : &*found;
 }
 
 Slot Builder::new_variable(bool written_once) {

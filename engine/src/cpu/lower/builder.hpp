@@ -17,6 +17,8 @@ public:
     Slot input(Input input);
     Slot constant(std::uint32_t value) { return input({Input::Kind::constant, value}); }
     [[nodiscard]] std::optional<std::uint32_t> constant_value(Slot slot) const;
+    /// The op of this block that makes a temporary, or null. It is valid until the next op is made.
+    [[nodiscard]] const Op* maker_of(Slot slot) const;
 
     /// `written_once` lets a variable that holds an input be replaced by it everywhere.
     Slot new_variable(bool written_once);

@@ -1,9 +1,8 @@
 // Comparison and selection.
 
 #include <algorithm>
-#include <cmath>
 
-#include "cpu/lower/decoder.hpp"
+#include "cpu/lower/floats.hpp"
 
 namespace texelink::cpu {
 namespace {
@@ -41,33 +40,31 @@ std::optional<unsigned> outcomes_named(std::string_view name) {
     return std::nullopt;
 }
 
-/// Op::variant is the set of outcomes.
-std::uint64_t compare_doubles(const Operands& in, const Op& op) {
-    const auto a = std::bit_cast<double>(in[0]);
-    const auto b = std::bit_cast<double>(in[1]);
-    Outcome outcome = a == b ? equal : unordered;
-    if (a < b) outcome = less;
-    if (a > b) outcome = greater;
-    return (op.variant & outcome) != 0 ? ~0ULL : 0;
-}
-
 /// For outcomes without `unordered`.
-Slot compare_ordered(Decoder& decoder, Slot a, Slot b, unsigned outcomes) {
+Slot compare_ordered(Decoder& decoder, Value a, Value b, ptx::Type type, unsigned outcomes) {
+    if (outcomes == greater || outcomes == (greater | equal)) std::swap(a, b);
+    const auto by = [&](Lanewise single, Lanewise twice) {
+        return decoder.apply(type == ptx::f64 ? twice : single, {a, b}).low;
+    };
     switch (outcomes) {
-    case equal: return decoder.op(f_eq, a, b);
-    case less: return decoder.op(f_lt, a, b);
-    case greater: return decoder.op(f_lt, b, a);
-    case less | equal: return decoder.op(f_le, a, b);
-    case greater | equal: return decoder.op(f_le, b, a);
-    case less | greater: return decoder.op(f_differ, a, b);
-    default: return decoder.op(f_ordered, a, b);
+    case equal: return by(f_eq, d_eq);
+    case less:
+    case greater: return by(f_lt, d_lt);
+    case less | equal:
+    case greater | equal: return by(f_le, d_le);
+    case less | greater: return by(f_differ, d_differ);
+    default: return by(f_ordered, d_ordered);
     }
 }
 
-Slot compare_floats(Decoder& decoder, Slot a, Slot b, unsigned outcomes) {
-    if ((outcomes & unordered) == 0) return compare_ordered(decoder, a, b, outcomes);
-    const unsigned opposite = ~outcomes & (less | equal | greater);
-    return decoder.invert(compare_ordered(decoder, a, b, opposite));
+/// A half becomes an f32.
+Value comparable(Decoder& decoder, Value value, ptx::Type type, bool flush) {
+    if (type == ptx::f64) return value;
+    Word word(decoder, value.low);
+    if (flush && type == ptx::f32) word = word.op(f_flush);
+    if (flush && type == ptx::f16) word = word & (word & narrow::info(narrow::f16).infinity).op(ne, 0);
+    if (type.bits == 16) word = decode_narrow(word, format_of(type));
+    return decoder.narrow(word.slot());
 }
 
 Slot compare_integers(Decoder& decoder, Value a, Value b, ptx::Type type, unsigned outcomes) {
@@ -87,22 +84,12 @@ Slot compare_integers(Decoder& decoder, Value a, Value b, ptx::Type type, unsign
 
 Slot compare(Decoder& decoder, Value a, Value b, ptx::Type type, unsigned outcomes, bool flush) {
     if (type.is_integer()) return compare_integers(decoder, a, b, type, outcomes);
-    if (type == ptx::f64) {
-        const Op op{.scalar = compare_doubles, .variant = static_cast<std::uint8_t>(outcomes)};
-        return decoder.scalar(op, std::array{a, b}).low;
-    }
-    if (type.is_float() && type.bits == 16) {
-        const auto widen = [&](Slot half) {
-            if (type != ptx::f16) return decoder.op_imm(shl, half, 16);
-            constexpr std::uint32_t exponent_bits = 0x7c00;
-            const Slot normal = decoder.op_imm(ne, decoder.op_imm(bit_and, half, exponent_bits), 0);
-            return decoder.op(f16_to_f32, flush ? decoder.op(bit_and, half, normal) : half);
-        };
-        return compare_floats(decoder, widen(a.low), widen(b.low), outcomes);
-    }
-    if (type != ptx::f32) decoder.refuse();
-    if (flush) return compare_floats(decoder, decoder.op(f_flush, a.low), decoder.op(f_flush, b.low), outcomes);
-    return compare_floats(decoder, a.low, b.low, outcomes);
+    if (!type.is_float() || type.pair) decoder.refuse();
+    a = comparable(decoder, a, type, flush);
+    b = comparable(decoder, b, type, flush);
+    if ((outcomes & unordered) == 0) return compare_ordered(decoder, a, b, type, outcomes);
+    const unsigned opposite = ~outcomes & (less | equal | greater);
+    return decoder.invert(compare_ordered(decoder, a, b, type, opposite));
 }
 
 /// The comparison of a setp or set, and its opposite, or for pairs that of the upper halves. Each is combined with the
@@ -167,39 +154,28 @@ void lower_slct(Decoder& decoder) {
     decoder.write(decoder.select(first, decoder.read(1, type), decoder.read(2, type), type), type);
 }
 
-/// The classes of a float. A test is the set of those for which it holds.
-enum FloatClass : std::uint8_t { normal_or_zero = 1, subnormal = 2, infinite = 4, not_a_number = 8 };
-
-FloatClass class_of(int category) {
-    switch (category) {
-    case FP_SUBNORMAL: return subnormal;
-    case FP_INFINITE: return infinite;
-    case FP_NAN: return not_a_number;
-    default: return normal_or_zero;
-    }
-}
-
-/// Op::variant is the set of classes.
-std::uint64_t test_class(const Operands& in, const Op& op) {
-    const int kind = op.type == ptx::f64 ? std::fpclassify(std::bit_cast<double>(in[0]))
-                                         : std::fpclassify(std::bit_cast<float>(static_cast<std::uint32_t>(in[0])));
-    return (op.variant & class_of(kind)) != 0 ? ~0ULL : 0;
-}
-
 void lower_testp(Decoder& decoder) {
-    const std::optional<std::uint8_t> test = decoder.take_choice<std::uint8_t>({
-        {"finite", normal_or_zero | subnormal},
-        {"infinite", infinite},
-        {"number", normal_or_zero | subnormal | infinite},
-        {"notanumber", not_a_number},
-        {"normal", normal_or_zero},
-        {"subnormal", subnormal},
-    });
+    const std::optional<std::string_view> test =
+        decoder.take_any({"finite", "infinite", "number", "notanumber", "normal", "subnormal"});
     if (!test) decoder.malformed("lacks a test");
     const ptx::Type type = decoder.take_type();
     decoder.expect_operands(2);
-    const Op op{.scalar = test_class, .type = type, .variant = *test};
-    decoder.write(decoder.scalar(op, std::array{decoder.read(1, type)}), ptx::pred);
+    const Value value = decoder.read(1, type);
+    const bool is_double = type == ptx::f64;
+    const std::uint32_t least_normal = is_double ? 1U << 20 : 1U << 23;
+    const std::uint32_t infinity = f32_magnitude + 1 - least_normal;
+
+    // A double's low word counts only for not being zero.
+    Word size = Word(decoder, is_double ? value.high : value.low) & f32_magnitude;
+    if (is_double) size = size | Word(decoder, value.low).op(min_u, 1);
+    const Word subnormal = (size - 1).op(lt_u, least_normal - 1);
+    Word holds = size.op(lt_u, infinity);
+    if (test == "infinite") holds = size.op(eq, infinity);
+    if (test == "number") holds = size.op(lt_u, infinity + 1);
+    if (test == "notanumber") holds = size.op(ge_u, infinity + 1);
+    if (test == "normal") holds = holds & ~subnormal;
+    if (test == "subnormal") holds = subnormal;
+    decoder.write(holds.slot(), ptx::pred);
 }
 
 constexpr auto lowerings = std::to_array<Lowering>(

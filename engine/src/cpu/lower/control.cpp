@@ -122,8 +122,8 @@ private:
     void lower(Decoder& decoder, Routine& routine) {
         if (lower_memory(decoder) || lower_integer(decoder) || lower_bitwise(decoder) || lower_half(decoder) ||
             lower_float(decoder) || lower_compare(decoder) || lower_narrow(decoder) || lower_convert(decoder) ||
-            lower_image(decoder) || lower_packed(decoder) || lower_video(decoder) ||
-            lower_warp(decoder, [&] { flow_.split(End::warp); }) || flow_.lower_stack(decoder))
+            lower_image(decoder) || lower_packed(decoder) || lower_video(decoder) || lower_warp(decoder, flow_) ||
+            flow_.lower_stack(decoder))
             return;
         const std::string& opcode = decoder.instruction().opcode;
         const auto leave = [&](End end, std::vector<std::uint32_t> targets, std::optional<Slot> selector = {}) {

@@ -1,142 +1,145 @@
-// cvt. The common forms are vectorised, and every form has a definition for one lane.
+// cvt. Unless both its types are integers, a value passes through f32 or f64, and only its last step there rounds.
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 
 #include "base/bits.hpp"
-#include "cpu/lower/decoder.hpp"
+#include "cpu/lower/floats.hpp"
+#include "cpu/lower/integer.hpp"
 
 namespace texelink::cpu {
 namespace {
 
 using enum Lanewise;
 
-/// The bits of Op::variant.
-enum Variant : std::uint8_t { to_integral = 1, saturate = 2, relu = 4, stay_finite = 8 };
+constexpr ptx::Type s64{ptx::Type::Kind::signed_int, 64};
 
 struct Conversion {
     ptx::Type to;
     ptx::Type from;
     Rounding rounding;
-    std::uint8_t variant;
+    bool to_integral = false;
+    bool saturate = false;
+    bool relu = false;
+    bool stay_finite = false;
+    bool flush = false;
 };
 
-FloatLayout layout_of(ptx::Type type) {
-    if (type.kind == ptx::Type::Kind::bfloat) return bf16_layout;
-    return type.bits == 16 ? f16_layout : f32_layout;
-}
+/// An f32 or an f64.
+struct Real {
+    Value value;
+    bool is_double;
+};
 
 std::uint64_t largest_of(ptx::Type type) { return low_mask(type.bits - (type.is_signed() ? 1U : 0U)); }
 
-std::uint64_t integer_to_integer(const Operands& in, const Op& op) {
-    if (!op.source_type.is_signed() || static_cast<std::int64_t>(in[0]) >= 0)
-        return std::min(in[0], largest_of(op.type));
-    return op.type.is_signed() ? std::max(in[0], ~largest_of(op.type)) : 0;
+/// The value comes extended, and so does the result.
+Value saturated(Decoder& decoder, Value value, ptx::Type from, ptx::Type to) {
+    const ptx::Type held{from.kind, std::max<std::uint8_t>(from.bits, 32)};
+    if (largest_of(to) < largest_of(from))
+        value = extreme(decoder, value, decoder.constant64(largest_of(to)), held, false);
+    if (from.is_signed() && (!to.is_signed() || to.bits < from.bits))
+        value = extreme(decoder, value, decoder.constant64(to.is_signed() ? ~largest_of(to) : 0), held, true);
+    return decoder.extend64(value, held);
 }
 
-/// Rounds as run_scalar has set, or so that a second rounding to a narrower format is still right.
-double integer_as_double(std::uint64_t value, bool is_signed, bool narrower) {
-    if (!narrower)
-        return is_signed ? static_cast<double>(static_cast<std::int64_t>(value)) : static_cast<double>(value);
-    const bool negative = is_signed && static_cast<std::int64_t>(value) < 0;
-    std::uint64_t size = negative ? 0 - value : value;
-    if (size >> std::numeric_limits<double>::digits != 0) {
-        // The 11 bits that a double may lack become one sticky bit.
-        const bool inexact = (size & low_mask(11)) != 0;
-        size &= ~low_mask(11);
-        if (inexact) size |= 1U << 11;
-    }
-    const auto magnitude =
-        static_cast<double>(static_cast<std::int64_t>(size >> 1)) * 2 + static_cast<double>(static_cast<int>(size & 1));
-    return negative ? -magnitude : magnitude;
+Real from_integer(Decoder& decoder, Value value, const Conversion& conversion) {
+    const bool is_short = conversion.from.bits == 64 && decoder.builder().constant_value(value.high) == 0U;
+    const ptx::Type from = is_short ? ptx::u32 : conversion.from;
+    const bool is_double = from.bits == 64 || conversion.to.bits == 64;
+    const unsigned bits = is_double ? 64 : 32;
+    const bool is_exact = from.bits < bits;
+    const Lanewise of_signed = is_double ? s64_to_f64 : s32_to_f32;
+    const Lanewise of_unsigned = is_double ? u64_to_f64 : u32_to_f32;
+    const Lanewise kind = is_exact || from.is_signed() ? of_signed : of_unsigned;
+    // What is too long to be exact is also too large for f16.
+    if (is_exact || conversion.to == ptx::f16) return {decoder.apply(kind, {value}), is_double};
+    if (conversion.to.bits == bits) return {decoder.apply(kind, {value}, conversion.rounding), is_double};
+    return {rounded_to_odd(decoder, kind, {value}), is_double};
 }
 
-std::uint64_t double_to_integer(double value, ptx::Type to, ptx::Type from) {
-    if (std::isnan(value)) {
-        const bool wide = from.bits == 64 || to.bits == 64;
-        return wide ? 1ULL << (to.bits - 1) : 0;
-    }
-    const double limit = std::ldexp(1.0, to.bits - (to.is_signed() ? 1 : 0));
-    if (value >= limit) return largest_of(to);
-    if (!to.is_signed()) return value > 0 ? static_cast<std::uint64_t>(value) : 0;
-    return static_cast<std::uint64_t>(static_cast<std::int64_t>(std::max(value, -limit)));
+Real from_float(Decoder& decoder, Value value, const Conversion& conversion) {
+    if (conversion.from == ptx::f64) return {value, true};
+    Word single(decoder, value.low);
+    if (conversion.from == ptx::f32 && conversion.flush) single = single.op(f_flush);
+    if (conversion.from.bits == 16) single = decode_narrow(single, format_of(conversion.from));
+    if (conversion.from.kind == ptx::Type::Kind::bfloat) single = single.op(f_ordered, single).pick(single, nan_bits);
+    value = decoder.narrow(single.slot());
+    return conversion.to.bits == 64 ? Real{decoder.apply(f32_to_f64, {value}), true} : Real{value, false};
 }
 
-std::uint64_t with_floats(const Operands& in, const Op& op) {
-    const ptx::Type from = op.source_type;
-    auto value = std::bit_cast<double>(in[0]);
-    if (from.is_integer()) {
-        value = integer_as_double(in[0], from.is_signed(), op.type.bits < 64);
-    } else if (from.bits < 64) {
-        value = decode_float(static_cast<std::uint32_t>(in[0]), layout_of(from));
-    }
-    if ((op.variant & to_integral) != 0) value = std::nearbyint(value);
-    if (op.type.is_integer()) return double_to_integer(value, op.type, from);
-
-    if ((op.variant & saturate) != 0) value = value > 0 ? std::min(value, 1.0) : 0;
-    if ((op.variant & relu) != 0 && value <= 0) value = 0;
-    if (op.type.bits == 64) return std::bit_cast<std::uint64_t>(value);
-    const std::uint32_t bits = encode_float(value, layout_of(op.type), op.rounding);
-    const bool steps_back = (op.variant & stay_finite) != 0 && std::isinf(decode_float(bits, layout_of(op.type)));
-    return steps_back ? bits - 1 : bits;
-}
-
-std::optional<Slot> float_to_integer32(Decoder& decoder, Slot value, ptx::Type to) {
-    if (to.bits == 64) return std::nullopt;
-    const Slot whole = decoder.op(to.is_signed() ? f32_to_s32 : f32_to_u32, value);
-    if (to.bits == 32) return whole;
-    const auto largest = static_cast<std::uint32_t>(largest_of(to));
-    if (!to.is_signed()) return decoder.op_imm(min_u, whole, largest);
-    return decoder.op_imm(max_s, decoder.op_imm(min_s, whole, largest), ~largest);
-}
-
-Lanewise rounding_op(Rounding rounding) {
+Real whole(Decoder& decoder, Real real, Rounding rounding) {
+    const auto by = [&](Lanewise single, Lanewise twice) {
+        return Real{decoder.apply(real.is_double ? twice : single, {real.value}), real.is_double};
+    };
     switch (rounding) {
-    case Rounding::zero: return f_trunc;
-    case Rounding::down: return f_floor;
-    case Rounding::up: return f_ceil;
+    case Rounding::zero: return by(f_trunc, d_trunc);
+    case Rounding::down: return by(f_floor, d_floor);
+    case Rounding::up: return by(f_ceil, d_ceil);
     case Rounding::nearest_even: break;
     }
-    return f_nearest;
+    return by(f_nearest, d_nearest);
 }
 
-std::optional<Slot> vector_form(Decoder& decoder, Slot value, const Conversion& conversion) {
-    if (conversion.from.bits == 64 || conversion.from.kind == ptx::Type::Kind::bfloat ||
-        (conversion.variant & (relu | stay_finite)) != 0)
-        return std::nullopt;
-    const bool nearest = conversion.rounding == Rounding::nearest_even;
-    if (conversion.from.is_integer()) {
-        if (conversion.to != ptx::f32 || (!nearest && conversion.from.bits == 32)) return std::nullopt;
-        value = decoder.op(conversion.from.bits == 32 && !conversion.from.is_signed() ? u32_to_f32 : s32_to_f32, value);
-    }
-    if (conversion.from == ptx::f16) value = decoder.op(f16_to_f32, value);
-    const bool integral = (conversion.variant & to_integral) != 0;
+Value to_integer(Decoder& decoder, Real real, const Conversion& conversion) {
+    const ptx::Type to = conversion.to;
     // The way of most pixels to their codes.
-    if (nearest && conversion.to == ptx::u32) return decoder.op(nearest_u32, value);
-    if (integral && !(conversion.to.is_integer() && conversion.rounding == Rounding::zero)) {
-        value = decoder.op(rounding_op(conversion.rounding), value);
+    if (!real.is_double && to == ptx::u32 && conversion.rounding == Rounding::nearest_even)
+        return decoder.apply(nearest_u32, {real.value});
+    if (conversion.rounding != Rounding::zero) real = whole(decoder, real, conversion.rounding);
+    if (!real.is_double) {
+        const Value word = decoder.apply(to.is_signed() ? f32_to_s32 : f32_to_u32, {real.value});
+        return saturated(decoder, word, {to.kind, 32}, to);
     }
-    if (conversion.to.is_integer()) return float_to_integer32(decoder, value, conversion.to);
-    if ((conversion.variant & saturate) != 0) value = decoder.op(f_saturate, value);
-    if (conversion.to == ptx::f32) return value;
-    return conversion.to == ptx::f16 && nearest ? std::optional(decoder.op(f32_to_f16, value)) : std::nullopt;
+    if (to.bits == 64) return decoder.apply(to.is_signed() ? f64_to_s64 : f64_to_u64, {real.value});
+    const Value number = saturated(decoder, decoder.apply(f64_to_s64, {real.value}), s64, to);
+    const Slot is_number = decoder.apply(d_ordered, {real.value, real.value}).low;
+    return decoder.select(is_number, number, decoder.constant64(1ULL << (to.bits - 1)), to);
 }
 
-Value convert(Decoder& decoder, std::size_t operand, const Conversion& conversion, bool flush) {
-    Value value = decoder.extend64(decoder.read(operand, conversion.from), conversion.from);
-    const bool integers = conversion.from.is_integer() && conversion.to.is_integer();
-    if (integers && (conversion.variant & saturate) == 0) return value;
-    if (flush && conversion.from == ptx::f32) value.low = decoder.op(f_flush, value.low);
-    const std::optional<Slot> fast = integers ? std::nullopt : vector_form(decoder, value.low, conversion);
-    const Op slow{.scalar = integers ? integer_to_integer : with_floats,
-                  .type = conversion.to,
-                  .source_type = conversion.from,
-                  .variant = conversion.variant,
-                  .rounding = conversion.rounding};
-    value = fast ? decoder.narrow(*fast) : decoder.scalar(slow, std::array{value});
-    if (flush && conversion.to == ptx::f32) value.low = decoder.op(f_flush, value.low);
+/// .sat and .relu.
+Value limited(Decoder& decoder, Real real, const Conversion& conversion) {
+    Value value = real.value;
+    if (!real.is_double) {
+        if (conversion.saturate) value.low = decoder.op(f_saturate, value.low);
+        if (conversion.relu) value.low = rectified(Word(decoder, value.low)).slot();
+        return value;
+    }
+    const Value zero = decoder.constant64(0);
+    const Value one = decoder.constant64(std::bit_cast<std::uint64_t>(1.0));
+    if (conversion.saturate) value = decoder.apply(d_min, {decoder.apply(d_max, {value, zero}), one});
+    if (conversion.relu) value = decoder.select(decoder.apply(d_le, {value, zero}).low, zero, value, ptx::f64);
     return value;
+}
+
+narrow::Mode mode_of(const Conversion& conversion) {
+    narrow::Mode mode = narrow::rn;
+    if (conversion.rounding == Rounding::zero) mode = narrow::rz;
+    if (conversion.rounding == Rounding::down) mode = narrow::rm;
+    if (conversion.rounding == Rounding::up) mode = narrow::rp;
+    return conversion.stay_finite ? mode | narrow::satfinite : mode;
+}
+
+Value to_float(Decoder& decoder, Real real, const Conversion& conversion) {
+    if (conversion.to_integral) real = whole(decoder, real, conversion.rounding);
+    Value value = limited(decoder, real, conversion);
+    if (conversion.to == ptx::f64) return value;
+    if (conversion.to == ptx::f32) {
+        if (real.is_double) value = decoder.apply(f64_to_f32, {value}, conversion.rounding);
+        return decoder.narrow(conversion.flush ? decoder.op(f_flush, value.low) : value.low);
+    }
+    if (real.is_double) value = rounded_to_odd(decoder, f64_to_f32, {value});
+    const Word code = encode_narrow(Word(decoder, value.low), format_of(conversion.to), mode_of(conversion));
+    return decoder.narrow(code.slot());
+}
+
+Value convert(Decoder& decoder, std::size_t operand, const Conversion& conversion) {
+    const ptx::Type from = conversion.from;
+    const Value value = decoder.extend64(decoder.read(operand, from), from);
+    if (from.is_integer() && conversion.to.is_integer())
+        return conversion.saturate ? saturated(decoder, value, from, conversion.to) : value;
+    const Real real =
+        from.is_integer() ? from_integer(decoder, value, conversion) : from_float(decoder, value, conversion);
+    return conversion.to.is_integer() ? to_integer(decoder, real, conversion) : to_float(decoder, real, conversion);
 }
 
 /// Two saturated integers side by side. Where they leave room, the low bits of a third operand stand above them.
@@ -177,33 +180,31 @@ void lower_cvt(Decoder& decoder) {
     }
     const ptx::Type to = decoder.take_type();
     if (decoder.peek_type().bits == 0) decoder.refuse();
-    Conversion conversion{.to = to,
-                          .from = decoder.take_type(),
-                          .rounding = decoder.take_rounding().value_or(Rounding::nearest_even),
-                          .variant = 0};
+    Conversion conversion{
+        .to = to, .from = decoder.take_type(), .rounding = decoder.take_rounding().value_or(Rounding::nearest_even)};
     const auto is_number = [](ptx::Type type) { return type.is_float() || type.is_integer(); };
     if (!is_number(to) || !is_number(conversion.from) || conversion.from.pair) decoder.refuse();
     const std::optional<Rounding> integral = decoder.take_choice<Rounding>(
         {{"rni", Rounding::nearest_even}, {"rzi", Rounding::zero}, {"rmi", Rounding::down}, {"rpi", Rounding::up}});
     if (integral) {
         conversion.rounding = *integral;
-        conversion.variant |= to_integral;
+        conversion.to_integral = true;
     } else if (conversion.from.is_float() && to.is_integer()) {
         decoder.malformed("needs .rni, .rzi, .rmi or .rpi");
     }
-    if (decoder.take("sat")) conversion.variant |= saturate;
-    if (to.is_float() && decoder.take("relu")) conversion.variant |= relu;
-    if (to.is_float() && decoder.take("satfinite")) conversion.variant |= stay_finite;
-    const bool flush = decoder.take("ftz");
+    conversion.saturate = decoder.take("sat");
+    conversion.relu = to.is_float() && decoder.take("relu");
+    conversion.stay_finite = to.is_float() && (to.bits == 16 || to.pair) && decoder.take("satfinite");
+    conversion.flush = decoder.take("ftz");
     decoder.finish();
     decoder.expect_operands(to.pair ? 3 : 2);
     if (!to.pair) {
-        decoder.write(convert(decoder, 1, conversion, flush), to);
+        decoder.write(convert(decoder, 1, conversion), to);
         return;
     }
     conversion.to = {to.kind, 16};
-    const Slot upper = decoder.op_imm(shl, convert(decoder, 1, conversion, flush).low, 16);
-    const Slot lower = decoder.extend32(convert(decoder, 2, conversion, flush).low, conversion.to);
+    const Slot upper = decoder.op_imm(shl, convert(decoder, 1, conversion).low, 16);
+    const Slot lower = decoder.extend32(convert(decoder, 2, conversion).low, conversion.to);
     decoder.write(decoder.op(bit_or, upper, lower), to);
 }
 

@@ -232,9 +232,24 @@ Value Decoder::constant64(std::uint64_t value) const {
 Value Decoder::op64(Lanewise kind, Value a, Value b) const {
     if (builder().constant_value(b.low) == 0U)
         return {a.low, op(kind == Lanewise::add64 ? Lanewise::add : Lanewise::sub, a.high, b.high)};
-    const Outputs made =
-        builder().emit({.code = Opcode::lanewise, .lanewise = kind}, std::array{a.low, a.high, b.low, b.high}, 2);
-    return {made[0], made[1]};
+    return apply(kind, {a, b});
+}
+
+Value Decoder::apply(Lanewise kind, const std::vector<Value>& operands, Rounding rounding) const {
+    std::vector<Slot> in;
+    for (const Value& operand : operands) {
+        in.push_back(operand.low);
+        if (is_wide(kind)) in.push_back(operand.high);
+    }
+    const Opcode code = rounding == Rounding::nearest_even ? Opcode::lanewise : Opcode::rounded;
+    if (code == Opcode::lanewise && !is_wide(kind)) {
+        if (in.size() == 1) return narrow(op(kind, in[0]));
+        return narrow(in.size() == 2 ? op(kind, in[0], in[1]) : op(kind, in[0], in[1], in[2]));
+    }
+    const Op made{.code = code, .lanewise = kind, .rounding = rounding};
+    if (!is_wide(kind)) return narrow(builder().emit(made, in, 1)[0]);
+    const Outputs words = builder().emit(made, in, 2);
+    return {words[0], words[1]};
 }
 
 Value Decoder::select(Slot condition, Value yes, Value no, ptx::Type type) const {

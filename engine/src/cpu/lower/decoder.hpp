@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <initializer_list>
 #include <map>
 #include <optional>
@@ -120,7 +119,10 @@ public:
     Slot op(Lanewise kind, Slots... operands) const {
         return builder().op(kind, {operands...});
     }
+    /// add64 or sub64.
     Value op64(Lanewise kind, Value a, Value b) const;
+    /// Any lane-wise op, on 32 bits or 64.
+    Value apply(Lanewise kind, const std::vector<Value>& operands, Rounding rounding = Rounding::nearest_even) const;
     /// With a constant, an immediate, for the second operand.
     Slot op_imm(Lanewise kind, Slot value, std::uint32_t number) const { return op(kind, value, constant(number)); }
     Slot invert(Slot value) const { return op(Lanewise::bit_xor, value, constant(~0U)); }
@@ -160,11 +162,7 @@ bool lower_image(Decoder& decoder);
 bool lower_narrow(Decoder& decoder);
 bool lower_packed(Decoder& decoder);
 bool lower_video(Decoder& decoder);
-/// `meet` ends the basic block where the lanes wait for each other.
-bool lower_warp(Decoder& decoder, const std::function<void()>& meet);
 
-/// With -0 below +0. The C library's fmin() leaves that open, and does not ignore a signalling NaN.
-bool below(double a, double b);
 Slot integer_less(Decoder& decoder, Value a, Value b, ptx::Type type);
 /// The whole register, for an operand such as %r1.b0.
 ptx::Operand without_selector(ptx::Operand operand);

@@ -75,4 +75,7 @@ private:
     Slot stack_;  ///< The first free byte of local memory.
 };
 
+/// As the other families of instructions. It ends the basic block where the lanes wait for each other.
+bool lower_warp(Decoder& decoder, Flow& flow);
+
 }  // namespace texelink::cpu

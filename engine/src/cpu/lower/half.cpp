@@ -1,9 +1,9 @@
-// Arithmetic on f16 and bf16, alone or in pairs.
+// Arithmetic on f16 and bf16, alone or in pairs. It is done in f32, which has more than twice their digits, so that a
+// sum or a product may be rounded twice.
 
 #include <algorithm>
-#include <cmath>
 
-#include "cpu/lower/decoder.hpp"
+#include "cpu/lower/floats.hpp"
 
 namespace texelink::cpu {
 namespace {
@@ -11,74 +11,65 @@ namespace {
 using enum Lanewise;
 
 constexpr std::uint32_t half_sign = 0x8000;
-constexpr std::uint32_t half_magnitude = 0x7fff;
-
-/// The bits of Op::flags.
-enum Flag : std::uint8_t { ftz = 1, sat = 2, relu = 4, keeps_nan = 8, xor_sign = 16 };
-
-/// Rounded to odd, so that rounding it again is right.
-double fused(double a, double b, double c) {
-    const double product = a * b;
-    const double sum = product + c;
-    const double from_c = sum - product;
-    const double lost = (product - (sum - from_c)) + (c - from_c);
-    const bool nudge = std::isfinite(sum) && lost != 0 && (std::bit_cast<std::uint64_t>(sum) & 1) == 0;
-    return nudge ? std::nextafter(sum, lost * HUGE_VAL) : sum;
-}
 
 struct HalfOp {
     std::string_view opcode;
     std::size_t sources;
-    double (*apply)(double, double, double);
-    /// f32 has more than twice the digits of f16, so rounding its result again is right.
-    std::optional<Lanewise> through_f32{};
+    Lanewise kind;
 };
 
-// clang-format off
 constexpr auto half_ops = std::to_array<HalfOp>({
-    {"add", 2, [](double a, double b, double) { return a + b; }, f_add},
-    {"sub", 2, [](double a, double b, double) { return a - b; }, f_sub},
-    {"mul", 2, [](double a, double b, double) { return a * b; }, f_mul},
-    {"fma", 3, fused},
-    {"neg", 1, [](double a, double, double) { return -a; }},
-    {"abs", 1, [](double a, double, double) { return std::fabs(a); }},
-    {"min", 2, [](double a, double b, double) { return std::isnan(a) || below(b, a) ? b : a; }},
-    {"max", 2, [](double a, double b, double) { return std::isnan(a) || below(a, b) ? b : a; }},
-    {"tanh", 1, [](double a, double, double) { return std::tanh(a); }},
-    {"ex2", 1, [](double a, double, double) { return std::exp2(a); }},
+    {"add", 2, f_add},
+    {"sub", 2, f_sub},
+    {"mul", 2, f_mul},
+    {"fma", 3, f_fma},
+    {"neg", 1, f_neg},
+    {"abs", 1, f_abs},
+    {"min", 2, f_min},
+    {"max", 2, f_max},
+    {"tanh", 1, d_tanh},
+    {"ex2", 1, d_exp2},
 });
-// clang-format on
 
-/// Op::variant indexes `half_ops`.
-std::uint64_t one_half(const Operands& in, const Op& op) {
-    const FloatLayout layout = op.type.kind == ptx::Type::Kind::bfloat ? bf16_layout : f16_layout;
-    const auto has = [&](Flag flag) { return (op.flags & flag) != 0; };
-    const auto flushed = [&](std::uint64_t bits) {
-        const bool subnormal = (bits & half_magnitude) >> layout.mantissa_bits == 0;
-        const std::uint32_t kept = has(ftz) && subnormal ? half_sign : half_sign | half_magnitude;
-        return static_cast<std::uint32_t>(bits & kept);
-    };
-    const auto at = [&](std::size_t i) {
-        const std::uint32_t bits = flushed(in[i]);
-        return decode_float(has(xor_sign) ? bits & half_magnitude : bits, layout);
-    };
-    double result = half_ops[op.variant].apply(at(0), at(1), at(2));
-    if (has(keeps_nan) && std::isunordered(at(0), at(1))) result = NAN;
-    if (has(xor_sign) && ((in[0] ^ in[1]) & half_sign) != 0) result = -result;
-    if (has(sat)) result = result > 0 ? std::fmin(result, 1) : 0;
-    if (has(relu) && result <= 0) result = 0;
-    return flushed(encode_float(result, layout));
+struct Modifiers {
+    bool flush;
+    bool saturate;
+    bool relu;
+    bool keep_nan;
+    bool xor_sign;
+};
+
+Word flushed(Word code, narrow::Format format) {
+    const Word subnormal = (code & narrow::info(format).infinity).op(eq, 0);
+    return subnormal.pick(code & half_sign, code);
 }
 
-Slot in_f32(Decoder& decoder, Lanewise kind, Slot a, Slot b) {
-    const Slot wide_a = decoder.op(f16_to_f32, a);
-    const Slot wide_b = decoder.op(f16_to_f32, b);
-    return decoder.op(f32_to_f16, decoder.op(kind, wide_a, wide_b));
+/// The result in f32, fit to be rounded again.
+Value in_f32(Decoder& decoder, Lanewise kind, const std::vector<Value>& sources) {
+    if (kind == f_fma) return rounded_to_odd(decoder, kind, sources);
+    if (!is_wide(kind)) return decoder.apply(kind, sources);
+    const Value precise = decoder.apply(kind, {decoder.apply(f32_to_f64, sources)});
+    return rounded_to_odd(decoder, f64_to_f32, {precise});
+}
+
+Word one_half(Decoder& decoder, Lanewise kind, narrow::Format format, Modifiers with, const std::vector<Word>& codes) {
+    std::vector<Value> sources;
+    for (Word code : codes) {
+        if (with.flush) code = flushed(code, format);
+        if (with.xor_sign) code = code & ~half_sign;
+        sources.push_back(decoder.narrow(decode_narrow(code, format).slot()));
+    }
+    Word result(decoder, in_f32(decoder, kind, sources).low);
+    if (with.keep_nan)
+        result = Word(decoder, decoder.op(f_ordered, sources.front().low, sources.back().low)).pick(result, nan_bits);
+    if (with.xor_sign) result = result ^ (((codes.front() ^ codes.back()) & half_sign) << 16);
+    if (with.saturate) result = result.op(f_saturate);
+    if (with.relu) result = rectified(result);
+    const Word code = encode_narrow(result, format, narrow::rn);
+    return with.flush ? flushed(code, format) : code;
 }
 
 }  // namespace
-
-bool below(double a, double b) { return a < b || (a == b && std::signbit(a) && !std::signbit(b)); }
 
 bool lower_half(Decoder& decoder) {
     const ptx::Type type = decoder.peek_type();
@@ -87,27 +78,20 @@ bool lower_half(Decoder& decoder) {
     decoder.take_type();
     decoder.expect_operands(entry->sources + 1);
     decoder.take_any({"rn", "approx"});
-    std::uint8_t flags = 0;
-    for (const auto& [name, flag] :
-         {std::pair{"ftz", ftz}, {"sat", sat}, {"relu", relu}, {"NaN", keeps_nan}, {"xorsign", xor_sign}}) {
-        if (decoder.take(name)) flags |= flag;
-    }
-    if ((flags & xor_sign) != 0) decoder.take("abs");
-    const Op scalar{.scalar = one_half,
-                    .type = {type.kind, 16},
-                    .variant = static_cast<std::uint8_t>(entry - half_ops.begin()),
-                    .flags = flags};
-    const bool vectorised = entry->through_f32 && scalar.type == ptx::f16 && flags == 0;
-    Slot packed = decoder.constant(0);
+    const Modifiers with{.flush = decoder.take("ftz"),
+                         .saturate = decoder.take("sat"),
+                         .relu = decoder.take("relu"),
+                         .keep_nan = decoder.take("NaN"),
+                         .xor_sign = decoder.take("xorsign")};
+    if (with.xor_sign) decoder.take("abs");
+    Word packed(decoder, decoder.constant(0));
     for (std::uint32_t shift = 0; shift < type.bits; shift += 16) {
-        std::vector<Value> sources;
+        std::vector<Word> codes;
         for (std::size_t i = 1; i <= entry->sources; ++i)
-            sources.push_back(decoder.narrow(decoder.op_imm(shr_u, decoder.read(i, type).low, shift)));
-        const Slot half = vectorised ? in_f32(decoder, *entry->through_f32, sources[0].low, sources[1].low)
-                                     : decoder.scalar(scalar, sources).low;
-        packed = decoder.op(bit_or, packed, decoder.op_imm(shl, half, shift));
+            codes.push_back(Word(decoder, decoder.read(i, type).low) >> shift);
+        packed = packed | (one_half(decoder, entry->kind, format_of(type), with, codes) << shift);
     }
-    decoder.write(packed, type);
+    decoder.write(packed.slot(), type);
     return true;
 }
 

@@ -16,6 +16,7 @@ namespace {
 Handler handler_for(const Op& op) {
     switch (op.code) {
     case Opcode::lanewise: return lanewise_handler(op.lanewise);
+    case Opcode::rounded: return run_rounded;
     case Opcode::scalar: return run_scalar;
     case Opcode::commit: return mask_handlers().commit;
     case Opcode::load: return memory_handlers().load;

@@ -2,41 +2,12 @@
 
 #include "cpu/lower/integer.hpp"
 
-#include <algorithm>
-#include <limits>
+#include <bit>
 
 namespace texelink::cpu {
 namespace {
 
 using enum Lanewise;
-
-// One lane each. Operands come extended to 64 bits.
-
-// PTX leaves division by zero to the machine, and NVIDIA's gives all ones.
-std::uint64_t divide(const Operands& in, const Op& op) {
-    if (in[1] == 0) return ~0ULL;
-    if (!op.type.is_signed()) return in[0] / in[1];
-    return in[1] == ~0ULL ? 0 - in[0] : static_cast<std::uint64_t>(as_signed(in[0]) / as_signed(in[1]));
-}
-
-std::uint64_t remainder(const Operands& in, const Op& op) {
-    return in[1] == 0 ? ~0ULL : in[0] - divide(in, op) * in[1];
-}
-
-std::uint64_t multiply_high64(const Operands& in, const Op& op) {
-    const auto high = static_cast<std::uint64_t>(static_cast<__uint128_t>(in[0]) * in[1] >> 64);
-    if (!op.type.is_signed()) return high;
-    return high - (as_signed(in[0]) < 0 ? in[1] : 0) - (as_signed(in[1]) < 0 ? in[0] : 0);
-}
-
-template <bool Subtract>
-std::uint64_t add_saturated(const Operands& in, const Op& /*op*/) {
-    using Limits = std::numeric_limits<std::int32_t>;
-    const std::int64_t exact = as_signed(Subtract ? in[0] - in[1] : in[0] + in[1]);
-    return static_cast<std::uint64_t>(std::clamp<std::int64_t>(exact, Limits::min(), Limits::max()));
-}
-
-// Lowering.
 
 Value sum(Decoder& decoder, Value a, Value b, ptx::Type type, bool subtract = false) {
     if (type.bits == 64) return decoder.op64(subtract ? sub64 : add64, a, b);
@@ -68,17 +39,21 @@ Value chained_sum(Decoder& decoder, Value a, Value b, ptx::Type type, bool subtr
     return result;
 }
 
-/// For the .sat of mad.hi.s32 and mad24.hi.s32.
-Value saturated_sum(Decoder& decoder, Value a, Value b) {
-    return decoder.scalar({.scalar = add_saturated<false>},
-                          std::array{decoder.extend64(a, ptx::s32), decoder.extend64(b, ptx::s32)});
+/// Of two s32.
+Value saturated_sum(Decoder& decoder, Value first, Value second, bool subtract = false) {
+    const Word a(decoder, first.low);
+    const Word b(decoder, second.low);
+    const Word wrapped = subtract ? a - b : a + b;
+    const Word may_overflow = subtract ? a ^ b : ~(a ^ b);
+    const Word overflowed = (may_overflow & (a ^ wrapped)).sign();
+    return decoder.narrow(overflowed.pick(a.sign() ^ 0x7fffffff, wrapped).slot());
 }
 
 template <bool Subtract>
 void lower_add(Decoder& decoder) {
     const ptx::Type type = integer_type(decoder, 3);
     if (type == ptx::s32 && decoder.take("sat")) {
-        decoder.write(each_lane(decoder, add_saturated<Subtract>, type, 2), type);
+        decoder.write(saturated_sum(decoder, decoder.read(1, type), decoder.read(2, type), Subtract), type);
     } else {
         decoder.write(chained_sum(decoder, decoder.read(1, type), decoder.read(2, type), type, Subtract), type);
     }
@@ -94,12 +69,23 @@ Value product(Decoder& decoder, Slot a, Slot b, bool is_signed) {
     return {decoder.op(mul, a, b), decoder.op(is_signed ? mul_high_s : mul_high_u, a, b)};
 }
 
+/// The upper half of the product of two 64-bit values, by long multiplication.
+Value upper_product(Decoder& decoder, Value a, Value b, bool is_signed) {
+    const auto plus = [&](Value total, Slot word) { return decoder.op64(add64, total, decoder.narrow(word)); };
+    const Slot carried = product(decoder, a.low, b.low, false).high;
+    const Value first = plus(product(decoder, a.low, b.high, false), carried);
+    const Value second = plus(product(decoder, a.high, b.low, false), first.low);
+    const Value upper = plus(plus(product(decoder, a.high, b.high, false), first.high), second.high);
+    if (!is_signed) return upper;
+    const Value less_b = decoder.op64(sub64, upper, both_words(decoder, bit_and, sign_of(decoder, a, ptx::b64), b));
+    return decoder.op64(sub64, less_b, both_words(decoder, bit_and, sign_of(decoder, b, ptx::b64), a));
+}
+
 enum class Part : std::uint8_t { low, high, wide };
 
 Value multiply(Decoder& decoder, Value a, Value b, ptx::Type type, Part part) {
     if (type.bits == 64 && part == Part::wide) decoder.malformed("cannot widen 64 bits");
-    if (type.bits == 64 && part == Part::high)
-        return decoder.scalar({.scalar = multiply_high64, .type = type}, std::array{a, b});
+    if (type.bits == 64 && part == Part::high) return upper_product(decoder, a, b, type.is_signed());
     if (type.bits == 64) {
         const Value low = product(decoder, a.low, b.low, false);
         const Slot cross = decoder.op(add, decoder.op(mul, a.low, b.high), decoder.op(mul, a.high, b.low));
@@ -150,19 +136,58 @@ void lower_multiply24(Decoder& decoder) {
     decoder.write(Add ? decoder.op(add, value, decoder.read(3, type).low) : value, type);
 }
 
+struct Division {
+    Value quotient;
+    Value remainder;
+};
+
+/// Multiplies by a reciprocal, which is worked out only once where the divisor is the same in all threads. The quotient
+/// that this gives is at most 1 short.
+Division divide_words(Decoder& decoder, Word a, Word b) {
+    const std::uint32_t known = decoder.builder().constant_value(b.slot()).value_or(0);
+    const Word reciprocal = known != 0 ? b.constant(~0U / known) : b.op(reciprocal_u);
+    const Word quotient = a.op(mul_high_u, reciprocal);
+    const Word remainder = a - quotient * b;
+    const Word is_short = remainder.op(ge_u, b);
+    return {decoder.narrow((quotient - is_short).slot()), decoder.narrow((remainder - (is_short & b)).slot())};
+}
+
+Division divide_unsigned(Decoder& decoder, Value a, Value b, ptx::Type type) {
+    if (type.bits < 64) return divide_words(decoder, Word(decoder, a.low), Word(decoder, b.low));
+    const Value quotient = decoder.apply(div_u64, {a, b});
+    return {quotient, sum(decoder, a, multiply(decoder, quotient, b, type, Part::low), type, true)};
+}
+
+/// The operands come extended.
+Division divide_signed(Decoder& decoder, Value a, Value b, ptx::Type type) {
+    const auto negated_where = [&](Value sign, Value value) {
+        return sum(decoder, both_words(decoder, bit_xor, value, sign), sign, type, true);
+    };
+    const Value a_sign = sign_of(decoder, a, type);
+    const Value b_sign = sign_of(decoder, b, type);
+    const Value a_size = negated_where(a_sign, a);
+    const Value b_size = negated_where(b_sign, b);
+    const Division sizes = divide_unsigned(decoder, a_size, b_size, type);
+    return {negated_where(both_words(decoder, bit_xor, a_sign, b_sign), sizes.quotient),
+            negated_where(a_sign, sizes.remainder)};
+}
+
+template <Value Division::* Result>
+void lower_divide(Decoder& decoder) {
+    const ptx::Type type = integer_type(decoder, 3);
+    const Value a = decoder.extend64(decoder.read(1, type), type);
+    const Value b = decoder.extend64(decoder.read(2, type), type);
+    const auto divide = type.is_signed() ? divide_signed : divide_unsigned;
+    const Value result = divide(decoder, a, b, type).*Result;
+    // PTX leaves division by zero to the machine, and NVIDIA's gives all ones.
+    const Slot by_zero = decoder.op_imm(eq, type.bits == 64 ? decoder.op(bit_or, b.low, b.high) : b.low, 0);
+    decoder.write(both_words(decoder, bit_or, result, {by_zero, by_zero}), type);
+}
+
 template <bool Largest>
 void lower_extreme(Decoder& decoder) {
     const ptx::Type type = integer_type(decoder, 3);
-    const Value a = decoder.read(1, type);
-    const Value b = decoder.read(2, type);
-    if (type.bits == 64) {
-        decoder.write(decoder.select(integer_less(decoder, a, b, type), Largest ? b : a, Largest ? a : b, type), type);
-        return;
-    }
-    constexpr Lanewise of_signed = Largest ? max_s : min_s;
-    constexpr Lanewise of_unsigned = Largest ? max_u : min_u;
-    const Lanewise kind = type.is_signed() ? of_signed : of_unsigned;
-    decoder.write(decoder.op(kind, decoder.extend32(a.low, type), decoder.extend32(b.low, type)), type);
+    decoder.write(extreme(decoder, decoder.read(1, type), decoder.read(2, type), type, Largest), type);
 }
 
 template <bool Absolute>
@@ -223,8 +248,8 @@ constexpr auto lowerings = std::to_array<Lowering>({
     {"madc", lower_multiply<true>},
     {"mul24", lower_multiply24<false>},
     {"mad24", lower_multiply24<true>},
-    {"div", lower_each_lane<divide, 2>},
-    {"rem", lower_each_lane<remainder, 2>},
+    {"div", lower_divide<&Division::quotient>},
+    {"rem", lower_divide<&Division::remainder>},
     {"min", lower_extreme<false>},
     {"max", lower_extreme<true>},
     {"neg", lower_negate<false>},
@@ -233,6 +258,15 @@ constexpr auto lowerings = std::to_array<Lowering>({
 });
 
 }  // namespace
+
+Value extreme(Decoder& decoder, Value a, Value b, ptx::Type type, bool largest) {
+    if (type.bits == 64)
+        return decoder.select(integer_less(decoder, a, b, type), largest ? b : a, largest ? a : b, type);
+    const Lanewise of_signed = largest ? max_s : min_s;
+    const Lanewise of_unsigned = largest ? max_u : min_u;
+    const Lanewise kind = type.is_signed() ? of_signed : of_unsigned;
+    return decoder.narrow(decoder.op(kind, decoder.extend32(a.low, type), decoder.extend32(b.low, type)));
+}
 
 bool lower_integer(Decoder& decoder) {
     return !decoder.peek_type().is_float() && (lower_pair_or_relu(decoder) || lower_from(lowerings, decoder));

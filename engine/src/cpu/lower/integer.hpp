@@ -1,12 +1,10 @@
 #pragma once
 
-// What the lowering of integer arithmetic and that of bit operations share.
+// What the lowering of integer arithmetic shares with that of bit operations and conversions.
 
-#include "cpu/lower/decoder.hpp"
+#include "cpu/lower/word.hpp"
 
 namespace texelink::cpu {
-
-inline std::int64_t as_signed(std::uint64_t value) { return static_cast<std::int64_t>(value); }
 
 inline ptx::Type integer_type(Decoder& decoder, std::size_t operands) {
     const ptx::Type type = decoder.take_type();
@@ -15,20 +13,18 @@ inline ptx::Type integer_type(Decoder& decoder, std::size_t operands) {
     return type;
 }
 
-/// The first `typed` sources have the instruction's type, and the rest are 32-bit counts.
-inline Value each_lane(Decoder& decoder, ScalarFunction function, ptx::Type type, std::size_t typed) {
-    std::vector<Value> sources;
-    for (std::size_t i = 1; i < decoder.operand_count(); ++i) {
-        const ptx::Type source = i <= typed ? type : ptx::u32;
-        sources.push_back(decoder.extend64(decoder.read(i, source), source));
-    }
-    return decoder.scalar({.scalar = function, .type = type}, sources);
+/// The larger of two integers, or else the smaller.
+Value extreme(Decoder& decoder, Value a, Value b, ptx::Type type, bool largest);
+
+/// All ones in both words where a value that has been extended to 64 bits is negative.
+inline Value sign_of(Decoder& decoder, Value value, ptx::Type type) {
+    const Slot sign = Word(decoder, type.bits == 64 ? value.high : value.low).sign().slot();
+    return {sign, sign};
 }
 
-template <ScalarFunction Function, std::size_t Sources>
-void lower_each_lane(Decoder& decoder) {
-    const ptx::Type type = integer_type(decoder, Sources + 1);
-    decoder.write(each_lane(decoder, Function, type, Sources), type);
+/// A logical op on both words.
+inline Value both_words(Decoder& decoder, Lanewise kind, Value a, Value b) {
+    return {decoder.op(kind, a.low, b.low), decoder.op(kind, a.high, b.high)};
 }
 
 }  // namespace texelink::cpu

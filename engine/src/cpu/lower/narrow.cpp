@@ -1,16 +1,18 @@
-// cvt to and from packed narrow floats, and with stochastic rounding. <texelink/narrow.cuh> has the arithmetic.
+// The codes of narrow floats, and cvt to and from packed ones. Forms with scales, random bits or no sign go a lane at a
+// time, through <texelink/narrow.cuh>.
 
 #include "texelink/narrow.cuh"
 
 #include <algorithm>
 
 #include "base/fail.hpp"
-#include "cpu/lower/decoder.hpp"
+#include "cpu/lower/floats.hpp"
 #include "texelink/narrow.hpp"
 
 namespace texelink::cpu {
 namespace {
 
+using enum Lanewise;
 using narrow::detail::Form;
 
 struct Packing {
@@ -63,7 +65,70 @@ Form take_form(Decoder& decoder) {
     return form;
 }
 
+/// Either two floats or a pair is given, and the result is a pair.
+Word convert_pair(Decoder& decoder, Form form, std::span<const Slot> given) {
+    const narrow::Format from = form.widens() ? form.format : form.wide();
+    const narrow::Format to = form.widens() ? form.wide() : form.format;
+    const auto stride = [](narrow::Format format) { return static_cast<std::uint32_t>(narrow::info(format).stride()); };
+    Word first(decoder, given[0]);
+    Word second(decoder, given[1]);
+    if (form.kind != Form::from_f32) {
+        second = decode_narrow(first, from);
+        first = decode_narrow(first >> stride(from), from);
+    }
+    const Word upper = encode_narrow(first, to, form.mode) << stride(to);
+    return upper | encode_narrow(second, to, form.mode);
+}
+
+/// The code of a magnitude, which may lie past the format's largest. `away` is all ones where any remainder rounds up.
+Word round_magnitude(Word size, const narrow::Info& to, bool nearest, Word away) {
+    const auto mantissa_bits = static_cast<std::uint32_t>(to.mantissa_bits);
+    const auto first_normal = static_cast<std::uint32_t>(128 - to.bias());
+    const Word exponent = (size >> 23).op(max_u, 1);
+    const Word significand = size - ((exponent - 1) << 23);
+    const Word binade = exponent.op(max_u, first_normal);
+    const Word dropped = (binade - exponent + (23 - mantissa_bits)).op(min_u, 25);
+    const Word remainder = (size.constant(1) << dropped) - 1;
+    const Word lift = nearest ? (remainder >> 1) + ((significand >> dropped) & 1) : remainder & away;
+    return ((binade - first_normal) << mantissa_bits) + ((significand + lift) >> dropped);
+}
+
 }  // namespace
+
+Word decode_narrow(Word code, narrow::Format format) {
+    if (format == narrow::f16) return code.op(f16_to_f32);
+    if (format == narrow::bf16) return code << 16;
+    const narrow::Info from = narrow::info(format);
+    const auto mantissa_bits = static_cast<std::uint32_t>(from.mantissa_bits);
+    const auto bias = static_cast<std::uint32_t>(from.bias());
+    const Word size = code & (from.sign_bit() - 1);
+    const Word subnormal = size.op(s32_to_f32).op(f_mul, (128 - bias - mantissa_bits) << 23);
+    const Word normal = (size << (23 - mantissa_bits)) + ((127 - bias) << 23);
+    const Word finite = size.op(lt_u, 1U << mantissa_bits).pick(subnormal, normal);
+    const Word beyond = size.op(eq, from.infinity).pick(f32_infinity, nan_bits);
+    const Word sign = (code & from.sign_bit()) << static_cast<std::uint32_t>(32 - from.bits());
+    return size.op(lt_u, from.largest + 1).pick(finite, beyond) | sign;
+}
+
+Word encode_narrow(Word value, narrow::Format format, narrow::Mode mode) {
+    const narrow::Info to = narrow::info(format);
+    mode = to.resolve(mode);
+    if (mode == narrow::rn && format == narrow::f16) return value.op(f32_to_f16);
+    const Word is_number = value.op(f_ordered, value);
+    if (mode == narrow::rn && format == narrow::bf16)
+        return is_number.pick((value + 0x7fff + ((value >> 16) & 1)) >> 16, to.nan);
+
+    const bool nearest = has(mode, narrow::rn);
+    const Word size = value & f32_magnitude;
+    const Word negative = value.sign();
+    const Word away = negative.pick(has(mode, narrow::rm) ? ~0U : 0, has(mode, narrow::rp) ? ~0U : 0);
+    Word limit = value.constant(has(mode, narrow::satfinite) ? to.largest : to.overflow);
+    if (!nearest) limit = (away | size.op(eq, f32_infinity)).pick(limit, to.largest);
+    const Word code = round_magnitude(size, to, nearest, away).op(min_u, limit);
+    Word sign = negative & to.sign_bit();
+    if (has(mode, narrow::pzo)) sign = sign & code.op(ne, 0);
+    return is_number.pick(has(mode, narrow::relu) ? code & ~negative : code | sign, to.nan);
+}
 
 bool lower_narrow(Decoder& decoder) {
     const auto is_narrow = [](const std::string& modifier) {
@@ -82,10 +147,14 @@ bool lower_narrow(Decoder& decoder) {
     if (two_floats) words.push_back(decoder.read(2, ptx::f32).low);
     words.resize(5, decoder.constant(0));
     if (extra) words[4] = decoder.read(decoder.operand_count() - 1, ptx::b32).low;
+    const ptx::Type result{ptx::Type::Kind::bits, static_cast<std::uint8_t>(form.widens() ? 32 : form.narrow_bits())};
+    if (!extra && narrow::info(form.format).is_signed) {
+        decoder.write(convert_pair(decoder, form, words).slot(), result);
+        return true;
+    }
     const std::array operands{Value{words[0], words[1]}, Value{words[2], words[3]}, decoder.narrow(words[4])};
     const Op op{.offset = std::bit_cast<std::uint32_t>(form), .scalar = convert_lane};
-    const auto result_bits = static_cast<std::uint8_t>(form.widens() ? 32 : form.narrow_bits());
-    decoder.write(decoder.scalar(op, operands), {ptx::Type::Kind::bits, result_bits});
+    decoder.write(decoder.scalar(op, operands), result);
     return true;
 }
 

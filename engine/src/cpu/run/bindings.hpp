@@ -17,6 +17,8 @@
 
 namespace texelink::cpu {
 
+class LaneCount;
+
 struct Region {
     std::uint64_t address = 0;
     std::uint64_t size = 0;
@@ -81,6 +83,7 @@ struct Bindings {
     std::vector<Bound<TextureState>> textures;
     std::vector<Bound<SurfaceState>> surfaces;
     std::vector<Bound<Sampler>> samplers;
+    LaneCount* lane_count = nullptr;  ///< Null unless a profile is wanted.
 
     /// Keeps the memory.
     void clear() {

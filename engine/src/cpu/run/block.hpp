@@ -87,7 +87,6 @@ struct WarpPost {
     std::uint64_t value = 0;
     std::uint32_t members = 0;
     std::uint32_t source = 0;
-    std::uint32_t bounds = 0;
     std::uint32_t result = 0;
     bool flag = false;
 };

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "cpu/run/lane_count.hpp"
+#include "cpu/simd/ops.hpp"
+
 namespace texelink::cpu {
 namespace {
 
@@ -21,27 +24,19 @@ std::uint32_t lanes_where(Warp warp, std::uint32_t lanes, Test test) {
     return found;
 }
 
-/// It may lie outside the warp. `segment` has the bits of a lane's number that choose its part of the warp.
-std::uint32_t shuffle_source(Exchange kind, std::uint32_t lane, std::uint32_t step, std::uint32_t segment) {
-    switch (kind) {
-    case Exchange::shuffle_up: return lane - step;
-    case Exchange::shuffle_down: return lane + step;
-    case Exchange::shuffle_butterfly: return lane ^ step;
-    default: return (lane & segment) | (step & ~segment);
-    }
+/// PTX leaves open what a lane outside the meeting gives to a shuffle. NVIDIA's own reduction sample counts on 0.
+std::uint32_t shuffled(std::uint32_t value, std::uint32_t from, std::uint32_t lanes) {
+    return (lanes >> from & 1) * value;
 }
 
-void shuffle(Warp warp, std::uint32_t lanes, Exchange kind, std::uint32_t lane) {
-    WarpPost& own = warp[lane];
-    const std::uint32_t step = own.source % warp_lanes;
-    const std::uint32_t segment = (own.bounds >> 8) % warp_lanes;
-    const auto limit = static_cast<int>((lane & segment) | (own.bounds % warp_lanes & ~segment));
-    const auto source = static_cast<int>(shuffle_source(kind, lane, step, segment));
-    own.flag = kind == Exchange::shuffle_up ? source >= limit : source <= limit;
-    const std::uint32_t from = own.flag ? static_cast<std::uint32_t>(source) : lane;
-    // PTX leaves open what a lane outside the meeting gives. NVIDIA's own reduction sample counts on 0.
-    const bool present = (lanes >> from & 1) != 0;
-    own.result = present ? static_cast<std::uint32_t>(warp[from].value) : 0;
+bool is_shuffle(Exchange kind) { return kind >= Exchange::shuffle_up && kind <= Exchange::shuffle_index; }
+bool is_vote(Exchange kind) { return kind >= Exchange::vote_all && kind <= Exchange::ballot; }
+
+LaneMask running_lanes(Block& block) { return mask_handlers().where({block.active.data(), varying}, block); }
+
+void fill_warp(Register& to, std::size_t warp, std::uint32_t value) {
+    to.index_mask = varying;
+    std::fill_n(to.lanes + warp * warp_lanes, warp_lanes, value);
 }
 
 std::uint32_t combine(const Op& op, std::uint32_t a, std::uint32_t b) {
@@ -54,6 +49,14 @@ std::uint32_t combine(const Op& op, std::uint32_t a, std::uint32_t b) {
     case Exchange::bit_or: return a | b;
     default: return a ^ b;
     }
+}
+
+template <class ValueAt>
+std::uint32_t reduce(const Op& op, std::uint32_t lanes, ValueAt value_at) {
+    std::uint32_t total = value_at(static_cast<std::uint32_t>(std::countr_zero(lanes)));
+    const std::uint32_t after_first = lanes & (lanes - 1);
+    for_lanes(after_first, [&](std::uint32_t lane) { total = combine(op, total, value_at(lane)); });
+    return total;
 }
 
 bool vote_passes(Exchange kind, std::uint32_t ayes, std::uint32_t voters) {
@@ -80,7 +83,10 @@ void exchange(Warp warp, std::uint32_t lanes) {
     case Exchange::shuffle_down:
     case Exchange::shuffle_butterfly:
     case Exchange::shuffle_index:
-        for_lanes(lanes, [&](std::uint32_t lane) { shuffle(warp, lanes, kind, lane); });
+        for_lanes(lanes, [&](std::uint32_t lane) {
+            const std::uint32_t from = warp[lane].source;
+            warp[lane].result = shuffled(static_cast<std::uint32_t>(warp[from].value), from, lanes);
+        });
         break;
     case Exchange::vote_all:
     case Exchange::vote_any:
@@ -98,30 +104,62 @@ void exchange(Warp warp, std::uint32_t lanes) {
         give(same ? lanes : 0, same);
         break;
     }
-    default: {
-        auto total = static_cast<std::uint32_t>(first.value);
-        const std::uint32_t after_first = lanes & (lanes - 1);
-        for_lanes(after_first, [&](std::uint32_t lane) {
-            total = combine(*first.op, total, static_cast<std::uint32_t>(warp[lane].value));
-        });
-        give(total, false);
+    default:
+        give(reduce(*first.op, lanes, [&](std::uint32_t lane) { return static_cast<std::uint32_t>(warp[lane].value); }),
+             false);
     }
+}
+
+/// Makes the exchange if the running lanes of each warp are just its members, so that none has to wait.
+bool exchange_at_once(const Op& op, Block& block) {
+    const Exchange kind = op.exchange;
+    if (!block.in(op, 0).uniform() || kind == Exchange::match_any || kind == Exchange::match_all) return false;
+    const std::uint32_t members = block.in(op, 0)[0];
+    const LaneMask running = running_lanes(block);
+    const std::size_t first = block.begin / warp_lanes;
+    const std::size_t last = (block.end - 1) / warp_lanes;
+    for (std::size_t warp = first; warp <= last; ++warp) {
+        if (running.warp(warp) != 0 && running.warp(warp) != members) return false;
     }
+    if (kind == Exchange::sync) return true;
+
+    const Register values = block.in(op, 1);
+    const Register sources = block.in(op, 3);
+    const LaneMask ayes = is_vote(kind) ? mask_handlers().where(values, block) : LaneMask{};
+    Register& result = block.out(op, 0);
+    result.index_mask = varying;
+    for (std::size_t warp = first; warp <= last; ++warp) {
+        const std::size_t start = warp * warp_lanes;
+        if (is_shuffle(kind)) {
+            for (std::size_t lane = start; lane < start + warp_lanes; ++lane) {
+                // Lanes that are not running may name any.
+                const std::uint32_t from = sources[lane] % warp_lanes;
+                result.lanes[lane] = shuffled(values[start + from], from, members);
+            }
+        } else if (is_vote(kind)) {
+            fill_warp(result, warp, ayes.warp(warp));
+            fill_warp(block.out(op, 1), warp, vote_passes(kind, ayes.warp(warp), members) ? ~0U : 0);
+        } else {
+            fill_warp(result, warp, reduce(op, members, [&](std::uint32_t lane) { return values[start + lane]; }));
+        }
+    }
+    return true;
 }
 
 }  // namespace
 
 void post_to_warp(const Op& op, Block& block) {
+    const bool done = exchange_at_once(op, block);
+    block.out(op, 2).fill(done ? ~0U : 0);
+    if (done) return;
+    count_lanes(op, block);
     block.for_active([&](std::size_t lane) {
         const std::uint32_t members = block.in(op, 0)[lane];
         if ((members >> lane % warp_lanes & 1) == 0)
             block.fault(op.instruction, lane,
                         fmt::format("lane {} is not in its own member mask 0x{:08x}", lane % warp_lanes, members));
-        block.posts[lane] = {.op = &op,
-                             .value = block.wide(op, 1, lane),
-                             .members = members,
-                             .source = block.in(op, 3)[lane],
-                             .bounds = block.in(op, 4)[lane]};
+        block.posts[lane] = {
+            .op = &op, .value = block.wide(op, 1, lane), .members = members, .source = block.in(op, 3)[lane]};
     });
 }
 
@@ -152,10 +190,9 @@ void take_from_warp(const Op& op, Block& block) {
 }
 
 void active_mask(const Op& op, Block& block) {
-    std::array<std::uint32_t, max_lanes / warp_lanes> warps{};
-    block.for_active([&](std::size_t lane) { warps[lane / warp_lanes] |= 1U << lane % warp_lanes; });
-    block.out(op, 0).index_mask = varying;
-    block.for_active([&](std::size_t lane) { block.out(op, 0).lanes[lane] = warps[lane / warp_lanes]; });
+    const LaneMask running = running_lanes(block);
+    for (std::size_t warp = block.begin / warp_lanes; warp * warp_lanes < block.end; ++warp)
+        fill_warp(block.out(op, 0), warp, running.warp(warp));
 }
 
 }  // namespace texelink::cpu

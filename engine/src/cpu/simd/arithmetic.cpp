@@ -1,4 +1,5 @@
-// The lane-wise ops. Nothing here fuses by itself or uses an estimate instruction, so every target gives the same bits.
+// The lane-wise ops on 32 bits. Nothing here fuses by itself or uses an estimate instruction, so every target gives the
+// same bits.
 
 #include <cmath>
 #include <cstring>
@@ -10,7 +11,7 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/arithmetic.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/simd/lanes-inl.hpp"
+#include "cpu/simd/wide-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace texelink::cpu::HWY_NAMESPACE {
@@ -37,6 +38,10 @@ HWY_INLINE U mul_high_u(U a, U b) {
 
 HWY_INLINE U mul_high_s(I a, I b) {
     return mul_high_u(as_u(a), as_u(b)) - as_u(hn::ShiftRight<31>(a) & b) - as_u(hn::ShiftRight<31>(b) & a);
+}
+
+HWY_INLINE U reciprocal_u(U a) {
+    return in_wide_lanes([](Q divisor) HWY_ATTR { return divide_small(q(0xffffffff), divisor); }, Words{a, u(0)}).low;
 }
 
 template <class V>
@@ -251,33 +256,10 @@ HWY_INLINE void apply(const Op& op, Block& block, Result (* /*signature*/)(Sourc
     }
 }
 
-template <class Result, class... Sources>
-constexpr auto operand_indices(Result (* /*signature*/)(Sources...)) {
-    return std::index_sequence_for<Sources...>();
-}
-
 template <auto Function>
 void lanewise(const Op& op, Block& block) {
     constexpr decltype(Function) signature = nullptr;
     apply<Function>(op, block, signature, operand_indices(signature));
-}
-
-template <bool Subtract>
-void add64(const Op& op, Block& block) {
-    const std::array<Register, 4> in{block.in(op, 0), block.in(op, 1), block.in(op, 2), block.in(op, 3)};
-    const std::size_t index_mask = in[0].index_mask | in[1].index_mask | in[2].index_mask | in[3].index_mask;
-    block.out(op, 0).index_mask = block.out(op, 1).index_mask = index_mask;
-    std::uint32_t* low = block.out(op, 0).lanes;
-    std::uint32_t* high = block.out(op, 1).lanes;
-    const std::size_t end = index_mask == 0 ? group_lanes : block.end;
-    for (std::size_t lane = block.begin & index_mask; lane < end; lane += width) {
-        const U a = load(in[0], lane);
-        const U b = load(in[2], lane);
-        hn::Store(Subtract ? a - b : a + b, du, low + lane);
-        hn::Store(Subtract ? load(in[1], lane) - load(in[3], lane) + truth(a < b)
-                           : load(in[1], lane) + load(in[3], lane) - truth(a + b < a),
-                  du, high + lane);
-    }
 }
 
 // Masks.
@@ -393,10 +375,9 @@ Handler select_lanewise(Lanewise op) {
     case Lanewise::nearest_u32: return lanewise<nearest_u32>;
     case Lanewise::byte_distances: return lanewise<byte_distances>;
     case Lanewise::add_bytes: return lanewise<add_bytes>;
-    case Lanewise::add64: return add64<false>;
-    case Lanewise::sub64: return add64<true>;
+    case Lanewise::reciprocal_u: return lanewise<reciprocal_u>;
+    default: return wide_handler(op);
     }
-    return nullptr;
 }
 
 MaskHandlers select_masks() { return {.commit = commit, .expand = expand, .where = where}; }

@@ -10,7 +10,7 @@
 #endif
 
 #include "base/shapes.hpp"
-#include "cpu/simd/lanes-inl.hpp"
+#include "cpu/simd/gradient-inl.hpp"
 #include "cpu/texture/texture_rules.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -83,6 +83,31 @@ inline HWY_NOINLINE void project_on_cube(std::array<Register, 3> direction, Regi
         to[1].set(i, (down / hn::Abs(major) + f(1)) * f(0.5F));
         to[2].set(i, load(cube, i) * u(6) + pick(on_z, u(4), pick(on_y, u(2), u(0))) + pick(major < f(0), u(1), u(0)));
     }
+}
+
+struct CubeTexel {
+    I face;
+    I i;
+    I j;
+};
+
+HWY_INLINE I is_outside(I index, I last) { return hn::ShiftRight<31>(index | (last - index)); }
+
+/// A texel just past one edge of its face is on the next face. One past two is the face's own corner.
+HWY_INLINE CubeTexel across_edge(CubeTexel texel, I last) {
+    const CubeTexel own{texel.face, clamp(texel.i, s(0), last), clamp(texel.j, s(0), last)};
+    const auto beside = is_outside(texel.i, last) < s(0);
+    const auto crosses = hn::Xor(beside, is_outside(texel.j, last) < s(0));
+    const I edge = pick(beside, s(0), s(2)) + pick(pick(beside, texel.i, texel.j) < s(0), s(0), s(1));
+    const I next = hn::GatherIndex(di, edge_table().data(), hn::ShiftLeft<2>(texel.face) + edge);
+    const I along = pick(beside, own.j, own.i);
+    // The table's 0 and 3 are a face's ends, and its 1 and 2 are the place along the edge, from either end.
+    const auto index = [&](I small) HWY_ATTR {
+        const I from_end = pick(hn::Or(small == s(1), small == s(2)), along, s(0));
+        return pick(small < s(2), from_end, last - from_end);
+    };
+    return {pick(crosses, hn::ShiftRight<4>(next), own.face), pick(crosses, index(next & s(3)), own.i),
+            pick(crosses, index(hn::ShiftRight<2>(next) & s(3)), own.j)};
 }
 
 // Level.
@@ -316,18 +341,27 @@ private:
                 return limited(hn::ConvertTo(di, clamp(nan_to_zero(as_f(wanted)), f(-4096), f(4096)) * f(256)));
             });
         }
-        for (std::size_t i = 0; i < lanes_; ++i) {
-            const auto vector = [&](std::size_t first) {
-                const auto at = [&](std::size_t axis) { return std::bit_cast<float>(operand(first + axis)[i]); };
-                return Vector3{at(0), at(1), at(2)};
-            };
-            lod_.lanes[i] = 0;
-            if (block_.active[first_ + i] == 0) continue;
-            lod_.lanes[i] =
-                static_cast<std::uint32_t>(gradient_lod(image_, texture_.sampler.normalized, vector(ImageOperand::x),
-                                                        vector(ImageOperand::lod), vector(ImageOperand::lod + 3)));
-        }
+        follow_gradients();
         return map(lod_.all(), lod_, limited);
+    }
+
+    HWY_NOINLINE void follow_gradients() {
+        std::array<std::uint32_t, 3> sizes{1, 1, 1};
+        for (std::size_t axis = 0; texture_.sampler.normalized && axis < shape_.axes; ++axis)
+            sizes[axis] = image_.size[axis][0];
+        const std::size_t components = shape_.cube ? 3 : shape_.axes;
+        for (std::size_t i = 0; i < lanes_; i += width) {
+            const auto vector = [&](std::size_t first) HWY_ATTR {
+                gradient::Step given{f(0), f(0), f(0)};
+                for (std::size_t axis = 0; axis < components; ++axis)
+                    given[axis] = as_f(load(operand(first + axis), i));
+                return given;
+            };
+            const auto step = [&](std::size_t first) HWY_ATTR {
+                return shape_.cube ? gradient::step_on_face(vector(ImageOperand::x), vector(first)) : vector(first);
+            };
+            lod_.set(i, gradient::level_of_detail(step(ImageOperand::lod), step(ImageOperand::lod + 3), sizes));
+        }
     }
 
     LevelShape shape_of_level() {
@@ -421,26 +455,26 @@ private:
     /// that tap reads the face's own corner and gives a third of its weight to each of its two neighbours.
     HWY_NOINLINE void cross_edges(const LevelShape& shape, std::size_t at) {
         taps.paired[at / 4] = false;
-        for (std::size_t lane = 0; lane < lanes_; ++lane) {
-            const auto own = [lane](const Row& row) { return static_cast<std::int32_t>(row.lanes[lane]); };
-            const auto size = static_cast<std::int32_t>(shape.size[0][lane]);
-            const std::array is{own(axes[0].first), own(axes[0].second)};
-            const std::array js{own(axes[1].first), own(axes[1].second)};
-            if (std::min(is[0], js[0]) >= 0 && std::max(is[1], js[1]) < size) continue;
+        for (std::size_t lane = 0; lane < lanes_; lane += width) {
+            const I last = as_i(load(shape.size[0], lane)) - s(1);
+            const std::array is{axes[0].first.get(lane), axes[0].second.get(lane)};
+            const std::array js{axes[1].first.get(lane), axes[1].second.get(lane)};
+            if (!any_negative(is[0] | js[0] | (last - is[1]) | (last - js[1]))) continue;
+            const U slices = load(slice, lane);
+            const U first_face = as_u(hn::ConvertTo(di, hn::ConvertTo(df, as_i(slices)) / f(6))) * u(6);
             for (std::size_t tap = 0; tap < 4; ++tap) {
-                const CubeTexel wanted{static_cast<std::int32_t>(slice[lane] % 6), is[tap % 2], js[tap / 2]};
-                CubeTexel texel{wanted.face, std::clamp(wanted.i, 0, size - 1), std::clamp(wanted.j, 0, size - 1)};
-                if (texel.i != wanted.i && texel.j != wanted.j) {
-                    const std::uint32_t third = (taps.weight[at + tap].lanes[lane] * 21846 + 32768) >> 16;
-                    taps.weight[at + tap].lanes[lane] -= 2 * third;
-                    for (const std::size_t other : {tap ^ 1, tap ^ 2}) taps.weight[at + other].lanes[lane] += third;
-                } else if (texel.i != wanted.i || texel.j != wanted.j) {
-                    texel = across_edge(wanted, size);
-                }
-                const auto word = [](std::int32_t value) { return static_cast<std::uint32_t>(value); };
-                taps.offset[at + tap].lanes[lane] =
-                    shape.offset[lane] + (slice[lane] + word(texel.face - wanted.face)) * shape.slice_pitch[lane] +
-                    word(texel.j) * shape.row_pitch[lane] + (word(texel.i) << texel_shift_);
+                const CubeTexel texel = across_edge({as_i(slices - first_face), is[tap % 2], js[tap / 2]}, last);
+                const U row = load(shape.offset, lane) +
+                              (first_face + as_u(texel.face)) * load(shape.slice_pitch, lane) +
+                              as_u(texel.j) * load(shape.row_pitch, lane);
+                taps.offset[at + tap].set(lane, row + hn::ShiftLeftSame(as_u(texel.i), texel_shift_));
+
+                const I past_corner = is_outside(is[tap % 2], last) & is_outside(js[tap / 2], last);
+                Row& own = taps.weight[at + tap];
+                const I third = past_corner & hn::ShiftRight<16>(own.get(lane) * s(21846) + s(32768));
+                own.set(lane, own.get(lane) - third - third);
+                for (Row* other : {&taps.weight[at + (tap ^ 1)], &taps.weight[at + (tap ^ 2)]})
+                    other->set(lane, other->get(lane) + third);
             }
         }
     }

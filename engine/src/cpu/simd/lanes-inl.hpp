@@ -56,7 +56,7 @@ HWY_INLINE U truth(Mask m) {
     return hn::VecFromMask(du, mask(m));
 }
 
-/// IfThenElse with a mask of any 32-bit type.
+/// IfThenElse with a mask of any type of the same width.
 template <class Mask, class V>
 HWY_INLINE V pick(Mask m, V yes, V no) {
     return hn::IfThenElse(hn::RebindMask(hn::DFromV<V>(), m), yes, no);
@@ -67,6 +67,12 @@ HWY_INLINE U load(const Register& from, std::size_t lane) {
 }
 HWY_INLINE M running(const Block& block, std::size_t lane) {
     return hn::MaskFromVec(hn::Load(du, &block.active[lane]));
+}
+
+/// 0, 1 and so on, for each of a function's parameters.
+template <class Result, class... Sources>
+constexpr auto operand_indices(Result (* /*signature*/)(Sources...)) {
+    return std::index_sequence_for<Sources...>();
 }
 
 HWY_INLINE U magnitude(F v) { return as_u(v) & u(~sign_bit); }

@@ -197,6 +197,11 @@ void store_memory(const Op& op, Block& block) {
     }
 }
 
+std::byte* place_writes(const Op& op, Block& block) {
+    const std::optional<Window> window = resolve(op, block, true);
+    return window ? window->data : nullptr;
+}
+
 /// Fills Block::offsets and returns true if every running thread is aligned and inside, as most are.
 bool place_inside(const Op& op, Block& block, const SurfaceState& surface) {
     const ImageMemory& image = *surface.image;
@@ -290,6 +295,7 @@ MemoryHandlers select_memory() {
             .store = store_memory,
             .surface_load = load_surface,
             .surface_store = store_surface,
+            .place_writes = place_writes,
             .place_inside = place_inside};
 }
 

@@ -9,6 +9,7 @@
 #include "base/bits.hpp"
 #include "base/platform.hpp"
 #include "cpu/run/atomics.hpp"
+#include "cpu/run/lane_count.hpp"
 
 namespace texelink::cpu {
 namespace {
@@ -22,21 +23,6 @@ int host_mode(Rounding rounding) {
     }
     return FE_TONEAREST;
 }
-
-class RoundingScope {
-public:
-    explicit RoundingScope(Rounding rounding) : directed_(rounding != Rounding::nearest_even) {
-        if (directed_) std::fesetround(host_mode(rounding));
-    }
-    RoundingScope(const RoundingScope&) = delete;
-    RoundingScope& operator=(const RoundingScope&) = delete;
-    ~RoundingScope() {
-        if (directed_) std::fesetround(FE_TONEAREST);
-    }
-
-private:
-    bool directed_;
-};
 
 std::string nearest_region(const Block& block, std::uint64_t address) {
     constexpr std::uint64_t near = 1ULL << 24;
@@ -63,8 +49,15 @@ void limit_simd_target() {
     }
 }
 
+void run_rounded(const Op& op, Block& block) {
+    // The compiler cannot move arithmetic out of a call through a pointer.
+    const Handler run = lanewise_handler(op.lanewise);
+    std::fesetround(host_mode(op.rounding));
+    run(op, block);
+    std::fesetround(FE_TONEAREST);
+}
+
 void run_scalar(const Op& op, Block& block) {
-    const RoundingScope scope(op.rounding);
     const auto evaluate = [&](std::size_t lane) {
         Operands operands{};
         for (std::size_t i = 0; i < op.inputs; i += 2) {
@@ -82,6 +75,7 @@ void run_scalar(const Op& op, Block& block) {
         high.fill(static_cast<std::uint32_t>(result >> 32));
         return;
     }
+    count_lanes(op, block);
     low.index_mask = high.index_mask = varying;
     block.for_active([&](std::size_t lane) {
         const std::uint64_t result = evaluate(lane);
@@ -125,6 +119,7 @@ Place locate(const Op& op, const Block& block, std::size_t lane, std::uint64_t a
 }
 
 void access_each(const Op& op, Block& block, bool store) {
+    count_lanes(op, block);
     for (std::size_t i = 0; i < op.outputs; ++i) block.out(op, i).index_mask = varying;
     block.for_active([&](std::size_t lane) {
         const Place place = locate(op, block, lane, store);

@@ -11,6 +11,8 @@ namespace texelink::cpu {
 // These are compiled for each SIMD target, and return the best that this CPU has.
 
 Handler lanewise_handler(Lanewise op);
+/// The part of that for which is_wide() holds.
+Handler wide_handler(Lanewise op);
 
 struct MaskHandlers {
     /// out[0] = in[0] in the running threads alone.
@@ -28,6 +30,9 @@ struct MemoryHandlers {
     Handler store;
     Handler surface_load;
     Handler surface_store;
+    /// Fills Block::offsets, and returns the memory that they count from. Null unless every running thread may write
+    /// there.
+    std::byte* (*place_writes)(const Op& op, Block& block);
     /// For a raw access: fills Block::offsets, and returns whether every running thread is aligned and inside.
     bool (*place_inside)(const Op& op, Block& block, const SurfaceState& surface);
 };
@@ -38,6 +43,9 @@ Handler texture_handler();
 const char* simd_target_name();
 /// Rules out the targets that are better than the one which TEXELINK_SIMD names, for the whole process.
 void limit_simd_target();
+
+/// Runs a lane-wise op with the CPU's rounding set to Op::rounding.
+void run_rounded(const Op& op, Block& block);
 
 // These work a lane at a time.
 

@@ -144,6 +144,7 @@ void surface_fault(const Op& op, const Block& block, std::size_t lane, const Sur
 }
 
 void store_formatted(const Op& op, Block& block) {
+    count_lanes(op, block);
     block.for_active([&](std::size_t lane) {
         const SurfaceState& surface = surface_for(op, block, lane, true);
         Codes words{};
@@ -154,6 +155,7 @@ void store_formatted(const Op& op, Block& block) {
 }
 
 void reduce_surface(const Op& op, Block& block) {
+    count_lanes(op, block);
     block.for_active([&](std::size_t lane) {
         const SurfaceState& surface = surface_for(op, block, lane, true);
         std::byte* place = locate_texel(op, block, lane, surface);

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "cpu/run/block.hpp"
+#include "cpu/run/lane_count.hpp"
 
 namespace texelink::cpu {
 
@@ -60,6 +60,7 @@ void for_each_handle(const Op& op, Block& block, Action action) {
         action(block.first, true);
         return;
     }
+    count_lanes(op, block);
     const std::array<std::uint32_t, max_lanes> running = block.active;
     std::array<std::uint32_t, max_lanes> waiting = running;
     for (std::size_t lane = block.begin; lane < block.end; ++lane) {

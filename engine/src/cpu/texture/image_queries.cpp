@@ -98,6 +98,11 @@ constexpr auto queries = std::to_array<ImageQuery>({
 template <class Subject>
 void answer(const Op& op, Block& block, Subject subject) {
     Register& result = block.out(op, 0);
+    if (block.in(op, ImageOperand::handle).uniform() && block.in(op, ImageOperand::x).uniform()) {
+        result.fill(queries[op.query].answer(subject(block.first)));
+        return;
+    }
+    count_lanes(op, block);
     result.index_mask = varying;
     block.for_active([&](std::size_t lane) { result.lanes[lane] = queries[op.query].answer(subject(lane)); });
 }

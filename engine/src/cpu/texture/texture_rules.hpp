@@ -1,6 +1,6 @@
 #pragma once
 
-// The parts of NVIDIA's texture unit that are tables, or too rare to vectorise. docs/texture-unit.md states them.
+// The parts of NVIDIA's texture unit that are tables. docs/texture-unit.md states them.
 
 #include <array>
 #include <cstdint>
@@ -10,8 +10,6 @@
 #include "cpu/run/bindings.hpp"
 
 namespace texelink::cpu {
-
-using Vector3 = std::array<float, 3>;
 
 /// The texel that stands for a border colour.
 Codes border_codes(const FormatInfo& format, const Sampler& hardware);
@@ -32,16 +30,11 @@ struct SrgbTable {
 };
 const SrgbTable& srgb_table();
 
-/// The level of detail that gradients ask for, in 256ths, before bias and clamps.
-std::int32_t gradient_lod(const ImageMemory& image, bool normalized, Vector3 position, Vector3 dx, Vector3 dy);
+/// In 256ths, the logarithm of a number from 1 to 2, by the first eight bits of its fraction.
+const std::array<std::int32_t, 256>& log2_table();
 
-struct CubeTexel {
-    std::int32_t face;
-    std::int32_t i;
-    std::int32_t j;
-};
-
-/// The texel on the next face for one that lies just past one edge of its own.
-CubeTexel across_edge(CubeTexel texel, std::int32_t size);
+/// Where texel 1 along an edge leads on a cube of 4x4 faces, as 16 * face + 4 * j + i. Each face has four entries: past
+/// its first column, its last column, its first row and its last row.
+const std::array<std::int32_t, 24>& edge_table();
 
 }  // namespace texelink::cpu
