@@ -23,6 +23,8 @@ add_part(core
     src/base/blocks.cpp
     src/base/bptc.cpp
     src/base/built_with.cpp
+    src/base/cpu_quota.cpp
+    src/base/disk_cache.cpp
     src/base/engine_format.cpp
     src/base/error.cpp
     src/base/format.cpp
@@ -31,6 +33,7 @@ add_part(core
     src/base/host_image.cpp
     src/base/image_desc.cpp
     src/base/interrupt_check.cpp
+    src/base/mapped_file.cpp
     src/base/minifloat.cpp
     src/base/narrow_names.cpp
     src/base/nvidia_setup.cpp
@@ -79,12 +82,14 @@ add_part(core
     src/cpu/run/barriers.cpp
     src/cpu/run/bindings.cpp
     src/cpu/run/block.cpp
+    src/cpu/run/cost.cpp
     src/cpu/run/lane_count.cpp
     src/cpu/run/loaded_module.cpp
     src/cpu/run/machine.cpp
     src/cpu/run/printing.cpp
     src/cpu/run/scheduler.cpp
     src/cpu/run/services.cpp
+    src/cpu/run/stream.cpp
     src/cpu/run/warp.cpp
     src/cpu/simd/arithmetic.cpp
     src/cpu/simd/memory.cpp
@@ -99,6 +104,8 @@ add_part(core
     src/driver/compiler.cpp
     src/driver/connection.cpp
     src/driver/executor.cpp
+    src/driver/includes.cpp
+    src/driver/kernel_cache.cpp
     src/driver/pitched.cpp
     src/driver/releases.cpp
     src/driver/resources.cpp

@@ -23,6 +23,7 @@ precompile_headers(texelink_harness <doctest/doctest.h>)
 
 # The tests of sharing and failure, which need nothing of the program or of image files.
 set(library_tests
+    cpu/machine_test.cpp
     cpu/program_test.cpp
     driver/contract_test.cpp
     driver/failure_test.cpp
@@ -58,6 +59,7 @@ add_executable(texelink-tests
     cpu/texture_test.cpp
     cpu/video_test.cpp
     cpu/vulkan_sampler_test.cpp
+    driver/kernel_cache_test.cpp
     driver/machine_test.cpp
     driver/releases_test.cpp
     driver/toolkit_test.cpp
@@ -116,7 +118,7 @@ foreach(tests texelink-library-tests texelink-tests texelink-tool-tests)
     target_precompile_headers(${tests} REUSE_FROM texelink_harness)
 endforeach()
 foreach(tests texelink-library-tests texelink-tests)
-    texelink_add_kernels(${tests} kernels/images.cu kernels/programs.cu)
+    texelink_add_kernels(${tests} kernels/images.cu kernels/programs.cu kernels/threads.cu)
     texelink_add_shaders(${tests} kernels/first_sample.frag kernels/paint.frag kernels/placed.vert)
 endforeach()
 foreach(tests texelink-tests texelink-tool-tests)
@@ -172,6 +174,8 @@ foreach(list ptx_files tuned_ptx_files)
     string(REPLACE "${PROJECT_BINARY_DIR}/" "" ${list} "${${list}}")
     list(JOIN ${list} "|" ${list})
 endforeach()
+set_source_files_properties(driver/kernel_cache_test.cpp PROPERTIES COMPILE_DEFINITIONS
+    "TEXELINK_BUILT_NVRTC=\"${CUDA_nvrtc_LIBRARY}\"")
 set_source_files_properties(driver/releases_test.cpp PROPERTIES COMPILE_DEFINITIONS "TEXELINK_PTX_FILES=\"${ptx_files}\"")
 set_source_files_properties(driver/toolkit_test.cpp PROPERTIES COMPILE_DEFINITIONS
     "TEXELINK_PTX_FILES=\"${tuned_ptx_files}\";TEXELINK_CUDA_STUB=\"${CUDA_cuda_driver_LIBRARY}\"")

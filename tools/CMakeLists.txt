@@ -1,5 +1,5 @@
 # What the tools need of the operating system and of text. The tests under the sanitizers need no more than this.
-add_library(texelink_system STATIC support/process.cpp support/text.cpp)
+add_library(texelink_system STATIC support/process.cpp support/scoped_variable.cpp support/text.cpp)
 target_include_directories(texelink_system PUBLIC .)
 target_link_libraries(texelink_system PUBLIC texelink::core fmt::fmt PRIVATE ${CMAKE_DL_LIBS})
 
@@ -72,10 +72,13 @@ add_tool(bench
     bench/interop.cpp
     bench/jobs.cpp
     bench/race.cpp
-    bench/scenes.cpp)
+    bench/scaling.cpp
+    bench/scenes.cpp
+    bench/startup.cpp)
 target_link_libraries(texelink_bench PUBLIC texelink::inspector texelink::scene)
 texelink_add_shaders(texelink_bench bench/shaders/cameras.frag bench/shaders/cameras.vert)
 texelink_add_kernels(texelink_bench bench/jobs.cu)
+texelink_add_kernels(texelink_bench bench/scaling.cu)
 texelink_add_kernels(texelink_bench bench/overhead.cu ARCHITECTURES 89)
 foreach(job blur cube flip gather grade histogram mandelbrot march match median noise nothing readme tone_map trilinear
             warp warp_and_sums warp_floats)

@@ -26,6 +26,7 @@ fi
 mkdir -p "${1:-texelink-report}" && cd "${1:-texelink-report}" || exit 2
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
+export TEXELINK_KERNEL_CACHE=$logs/kernel-cache
 steps=()
 
 # step NAME SECONDS COMMAND...: starts it in the background.
@@ -113,6 +114,10 @@ step bench 70 texelink bench --rounds 11 --executor "$executor" --shrink "$shrin
 wait
 [[ -z $python ]] || step bench-python 60 python3 "$python/benchmarks/speed.py" --executor "$executor" --shrink "$shrink"
 wait
+# The cpu executor's scaling, whichever executor is under test, and the cores that it had.
+step bench-all-cores 12 texelink bench all-cores all-cores-memory --rounds 11 --executor cpu
+wait
+lscpu 2>/dev/null | grep -E '^(Model name|CPU\(s\)|Thread|Core|Socket|NUMA node\(s\))' >>"$logs/bench-all-cores"
 step bench-one-connection 15 env CUDA_DEVICE_MAX_CONNECTIONS=1 texelink bench waits --executor "$executor"
 wait
 step bench-in-queue 20 texelink bench in-queue in-queue-shaders --rounds 11 --executor "$executor" --in-queue

@@ -275,11 +275,7 @@ TEST_CASE("render is deterministic, and is what the bare command does with no di
 
 TEST_CASE("bench checks its outputs and reports ratios") {
     const auto report = nlohmann::json::parse(Shell().succeeds("command texelink bench --rounds 1 --shrink 2 --json"));
-<<<<<<< HEAD
-    REQUIRE(report["benchmarks"].size() + report["skipped"].size() == 40);
-=======
-    REQUIRE(report["benchmarks"].size() + report["skipped"].size() == 34);
->>>>>>> 03c8d32 (wip)
+    REQUIRE(report["benchmarks"].size() + report["skipped"].size() == 46);
     if (report["executor"] == "cpu") CHECK((report["skipped"].size() == 9 && report["shaders_mean_ratio"] > 0));
     CHECK(report["viewer"].size() == 11);
     CHECK(report["viewer_files"].size() == 3);

@@ -9,6 +9,7 @@
 #include "base/blocks.hpp"
 #include "cpu/run/loaded_module.hpp"
 #include "cpu/run/machine.hpp"
+#include "cpu/run/stream.hpp"
 #include "double/double.hpp"
 #include "double/exports.hpp"
 #include "ptx/signature.hpp"

@@ -38,6 +38,7 @@ struct Hook<Tag, Result (*)(Arguments...)> {
             if (faults.hung && role == Role::submits) return VK_SUCCESS;
             if (role != Role::waits && faults.turns != nullptr && faults.turns->fails(name))
                 return VK_ERROR_OUT_OF_HOST_MEMORY;
+            if (name == faults.failing) return VK_ERROR_OUT_OF_HOST_MEMORY;
             lock.unlock();
             const VkResult result = next(arguments...);
             lock.lock();

@@ -14,6 +14,8 @@ namespace texelink::test {
 struct VulkanFaults {
     /// Picks which of the calls that can run out of memory does.
     Turns* turns = nullptr;
+    /// One of those calls, such as "vkCreateEvent", that always does.
+    std::string failing{};
     /// Submits succeed and never run, as on a device that has hung.
     std::atomic<bool> hung = false;
     /// Submits, waits and counters say that the device is lost.

@@ -10,6 +10,7 @@
 #include "double/double.hpp"
 #include "double/kernel_launch.hpp"
 #include "support/process.hpp"
+#include "support/scoped_variable.hpp"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
@@ -19,6 +20,9 @@ namespace texelink::test {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// For the tests and the programs that they run, in place of the user's own.
+const ScopedVariable kernel_cache("TEXELINK_KERNEL_CACHE", output_path("kernel-cache"));
 
 bool starts(const ContextOptions& options) {
     try {

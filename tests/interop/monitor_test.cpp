@@ -3,6 +3,7 @@
 #include "texelink/monitor.hpp"
 
 #include "base/platform.hpp"
+#include "double/faults.hpp"
 #include "harness/counting.hpp"
 #include "harness/in_queue.hpp"
 #include "harness/own_resources.hpp"
@@ -120,6 +121,24 @@ CPU_TEST("a monitor reads a wrapped image in its hand-offs alone, as kernels see
     CHECK(seen.get({33, 9})[0] == 0.25);
 }
 
+TEST_CASE("a read that gets no event fails, and holds no memory [cpu]") {
+    VulkanFaults* faults = nullptr;
+    Rig rig(Target::cpu, [&](ContextOptions& options) { faults = &use_vulkan_faults(options); });
+    Context& context = rig.context();
+    const Image image = context.create_image(counts());
+    Monitor monitor(context);
+    monitor.start();
+    context.wait();
+    const int buffers = faults->alive["Buffer"];
+    faults->failing = "vkCreateEvent";
+    std::future<Monitor::Contents> contents = monitor.read("counts", "add");
+    context.compute({writes(image)}, adding(adder(context), image, 1), "add");
+    check_error(ErrorCode::out_of_memory, {"vkCreateEvent"}, [&] { after_frames(std::move(contents), [] {}); });
+    context.wait();
+    monitor.poll();
+    CHECK(faults->alive["Buffer"] == buffers);
+}
+
 EXECUTOR_TEST("a trace has the launches of the pass that wrote an image last, and what that same run left") {
     Context& context = rig.context();
     const Kernel kernel = adder(context);
@@ -181,7 +200,7 @@ PFN_vkVoidFunction noting_labels(VkInstance instance, const char* name) {
 
 TEST_CASE("marks and the steps of a hand-off have labels, for debuggers") {
     Rig rig(Target::cpu, [](ContextOptions& options) { options.vulkan_loader = noting_labels; });
-    const Image image = rig.context().create_image(counts());
+    const Image image = rig.context().create_image(counts(Transport::host));
     const Kernel kernel = adder(rig.context());
     Renderer renderer = Renderer::create(rig.context());
     Frame frame = renderer.begin_frame();

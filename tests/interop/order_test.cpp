@@ -40,6 +40,46 @@ EXECUTOR_TEST("uploads, downloads and passes follow what an open frame has recor
     CHECK(all_equal(image, 8));
 }
 
+TEST_CASE("a pass in shared memory waits for Vulkan only if the queue may have had work [cpu]" * Unless{without(Target::cuda_double)}) {
+    Rig rig(Target::cpu, [](ContextOptions& options) { options.vulkan_device = "llvmpipe"; });
+    Context& context = rig.context();
+    const vulkan::Submitter& submitter = detail::Access::core(context)->devices.submitter;
+    Renderer renderer = Renderer::create(context);
+    const Kernel kernel = adder(context);
+    Image image = context.create_image(counts());
+    const Image other = context.create_image(counts());
+    context.wait();
+    const auto submits_of_pass = [&] {
+        const std::uint64_t before = submitter.last_submitted();
+        context.compute({writes(image)}, adding(kernel, image, 1));
+        return submitter.last_submitted() - before;
+    };
+    CHECK(submits_of_pass() == 1);
+    CHECK(submits_of_pass() == 0);
+    const std::uint64_t at_rest = submitter.last_submitted();
+    renderer.begin_frame().compute({writes(image)}, adding(kernel, image, 1));
+    CHECK(submitter.last_submitted() == at_rest);
+    CHECK(all_equal(image, 3));
+    CHECK(submits_of_pass() == 1);
+
+    image.upload(counts_of(10));
+    CHECK(submits_of_pass() > 0);
+    CHECK(all_equal(image, 11));
+
+    // A frame that was open during one pass may be submitted before the next.
+    Frame frame = renderer.begin_frame();
+    clear_to(frame, other, 1);
+    CHECK(submits_of_pass() == 1);
+    clear_to(frame, image, 20);
+    frame.submit();
+    CHECK(submits_of_pass() == 1);
+    CHECK(submits_of_pass() == 0);
+    CHECK(all_equal(image, 22));
+
+    static_cast<void>(context.vulkan());
+    for (int i = 0; i < 2; ++i) CHECK(submits_of_pass() == 1);
+}
+
 CPU_TEST("two open frames take effect as written, whichever is submitted first") {
     std::array renderers{Renderer::create(rig.context()), Renderer::create(rig.context())};
     const Image image = rig.context().create_image(counts());

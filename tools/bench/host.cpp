@@ -51,6 +51,25 @@ Measurement launch(const Track& track) {
             track.race(with_kernel, [&] { renderer.begin_frame().dispatch(shader, {}, {}); }, 200)};
 }
 
+/// Here the kernel has Vulkan's work to wait for.
+Measurement launch_after_shader(const Track& track) {
+    const Kernel kernel = job_kernel(track.context, "nothing");
+    const Pipeline shader = Pipeline::create(track.context, {.compute = nothing_comp_spv});
+    Renderer renderer = Renderer::create(track.context);
+    const auto with_kernel = [&] {
+        Frame frame = renderer.begin_frame();
+        frame.dispatch(shader, {}, {});
+        frame.compute({}, [&](ComputePass& pass) { pass.launch(kernel, {}); });
+    };
+    const auto with_shader = [&] {
+        Frame frame = renderer.begin_frame();
+        frame.dispatch(shader, {}, {});
+        frame.dispatch(shader, {}, {});
+    };
+    return {"a frame of an empty dispatch and an empty launch", "a frame of two empty dispatches",
+            track.race(with_kernel, with_shader, 200)};
+}
+
 Measurement closed_inspector(const Track& track) {
     std::array contexts{Context::create(track.options), Context::create(track.options)};
     JobFrames watched(contexts[0], warp_job(), track.frame(270));
@@ -94,7 +113,8 @@ std::vector<Benchmark> host_benchmarks() {
     using enum Benchmark::Needs;
     return {{"cores", cores, cpu, 1.8},
             {"pixels", pixels, cpu, 10.0 / 11},
-            {"launch", launch},
+            {"launch", launch, nothing, 1, 0},
+{"launch-after-shader", launch_after_shader},
             {"inspector", closed_inspector, nothing, 0.99},
             {"e4m3", e4m3, nothing, 10}};
 }

@@ -100,6 +100,8 @@ Measurement wrapped(const Track& track) {
 
 /// Hands `count` images of each size there and back, with no kernel.
 Measurement handoff(const Track& track, std::array<std::size_t, 2> count, std::array<Extent, 2> size) {
+    // Once the application has the queue, as an engine does, each pass has to wait for it.
+    static_cast<void>(track.context.vulkan());
     const std::array photos{tiled_photo(size[0]), tiled_photo(size[1])};
     std::array<std::vector<Image>, 2> images;
     std::array<std::vector<Use>, 2> uses;

@@ -20,6 +20,7 @@ struct Measurement {
     std::string baseline;
     std::array<Timing, 2> times{};  ///< The job's, then the baseline's.
     std::string disagreement{};
+    double goal = 0;  ///< In place of the benchmark's, where it depends on the machine.
 };
 
 struct Track {
@@ -57,6 +58,10 @@ std::vector<Benchmark> shader_benchmarks();
 std::vector<Benchmark> arithmetic_benchmarks();
 /// The cpu executor's fixed costs and scaling, and conversion on the host.
 std::vector<Benchmark> host_benchmarks();
+/// The cpu executor on all cores against one.
+std::vector<Benchmark> scaling_benchmarks();
+/// The kernel cache against the compiler.
+std::vector<Benchmark> startup_benchmarks();
 /// The library against the same work done without it.
 std::vector<Benchmark> interop_benchmarks();
 /// Kernels in the queue against the stream, and against shaders.

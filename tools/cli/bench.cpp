@@ -8,6 +8,7 @@
 #include "bench/race.hpp"
 #include "cli/command.hpp"
 #include "cli/viewer_times.hpp"
+#include "support/scoped_variable.hpp"
 #include "support/text.hpp"
 #include "texelink/error.hpp"
 
@@ -57,8 +58,7 @@ void show(const Benchmark& benchmark, const Measurement& measured) {
 int bench(const Common& common, const BenchCommand& command) {
     std::vector<Benchmark> benchmarks = shader_benchmarks();
     const std::size_t shader_count = benchmarks.size();
-    for (const auto more :
-         {arithmetic_benchmarks, host_benchmarks, interop_benchmarks, queue_benchmarks, scene_benchmarks})
+    for (const auto more : {arithmetic_benchmarks, host_benchmarks, scaling_benchmarks, startup_benchmarks, interop_benchmarks, queue_benchmarks, scene_benchmarks})
         std::ranges::copy(more(), std::back_inserter(benchmarks));
     const Keys all = names_of(benchmarks) + Keys{"viewer"};
     std::vector<bool> chosen(all.size(), command.names.empty());
@@ -70,6 +70,8 @@ int bench(const Common& common, const BenchCommand& command) {
         }
     }
 
+    // The viewer's time for a saved kernel must include the compiler's.
+    const ScopedVariable uncached("TEXELINK_KERNEL_CACHE", "off");
     Context context = Context::create(common.context);
     const ContextInfo& machine = context.info();
     Json report = to_json(machine);
@@ -99,6 +101,7 @@ int bench(const Common& common, const BenchCommand& command) {
             if (!common.json) fmt::print("\n{}: not measured, as {}\n", benchmark.name, reason);
             continue;
         }
+        if (measured.goal > 0) benchmark.goal = measured.goal;
         if (!measured.disagreement.empty()) status = 1;
         report["benchmarks"].push_back(entry_of(benchmark, measured));
         if (!common.json) show(benchmark, measured);

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "base/built_with.hpp"
+#include "base/cpu_quota.hpp"
 
 namespace texelink::platform {
 namespace {
@@ -54,8 +55,10 @@ ExternalHandle::~ExternalHandle() {
 
 unsigned core_count() {
     cpu_set_t allowed{};
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return static_cast<unsigned>(CPU_COUNT(&allowed));
-    return std::max(std::thread::hardware_concurrency(), 1U);
+    unsigned cores = std::max(std::thread::hardware_concurrency(), 1U);
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) cores = static_cast<unsigned>(CPU_COUNT(&allowed));
+    // More threads than a container's quota would use it up early in each period, and then all stand still.
+    return std::min(cores, cpu_quota().value_or(cores));
 }
 
 std::string environment(const char* name) {

@@ -11,9 +11,11 @@
 #include "base/overlaps.hpp"
 #include "base/stamp_pool.hpp"
 #include "cpu/checks/target_limits.hpp"
+#include "cpu/run/cost.hpp"
 #include "cpu/run/lane_count.hpp"
 #include "cpu/run/loaded_module.hpp"
 #include "cpu/run/machine.hpp"
+#include "cpu/run/stream.hpp"
 
 namespace texelink::cpu {
 namespace {
@@ -89,6 +91,12 @@ struct Shared {
         return task;
     }
 
+    /// `from` need not outlive the call.
+    void queue_write(std::span<const std::byte> from, std::byte* to) {
+        const Task& task = new_task(from);
+        stream.push([&task, to] { std::ranges::copy(task.launch.arguments, to); }, is_brief_copy(from.size()));
+    }
+
     /// For a pass that has ended. Returns its fault.
     std::exception_ptr recycle(std::uint64_t pass) {
         constexpr std::size_t most_spare = 1024;
@@ -107,7 +115,7 @@ struct Shared {
 
     /// Each launch ends by its own time-out, so this does too.
     void wait() {
-        while (!stream.wait(stream.last(), std::chrono::hours(1))) {
+        while (!stream.work_until(stream.last(), std::chrono::hours(1))) {
         }
     }
 };
@@ -161,12 +169,11 @@ public:
     }
 
     void clear() override {
-        shared_.stream.push([this] { std::memset(region_.data, 0, region_.size); });
+        shared_.stream.push([this] { std::memset(region_.data, 0, region_.size); }, is_brief_copy(region_.size));
     }
 
     void fill(std::span<const std::byte> from) override {
-        shared_.stream.push(
-            [this, &task = shared_.new_task(from)] { std::ranges::copy(task.launch.arguments, region_.data); });
+        shared_.queue_write(from, region_.data);
     }
 
     std::uint64_t create_texture(const Sampler& hardware, const FormatInfo& format) override {
@@ -257,9 +264,7 @@ public:
     }
 
     void write(std::size_t variable, std::size_t offset, std::span<const std::byte> from) override {
-        shared_.stream.push([to = loaded_.variable(variable).data() + offset, &task = shared_.new_task(from)] {
-            std::ranges::copy(task.launch.arguments, to);
-        });
+        shared_.queue_write(from, loaded_.variable(variable).data() + offset);
     }
 
     void read(std::size_t variable, std::span<std::byte> to) override {
@@ -341,16 +346,7 @@ public:
             launch.bindings.samplers.push_back({sampler_handle(i), request.samplers[i]});
         kernel.module.bind(launch.bindings);
         launch.bindings.lane_count = lane_count_.get();
-        // After a fault the rest of the pass is skipped, and the next pass starts afresh.
-        shared_.stream.push([this, &task] {
-            std::uint64_t& faulted_pass = faulted_passes_[task.depth];
-            try {
-                if (faulted_pass != task.pass) machine_.run(task.launch);
-            } catch (...) {
-                task.fault = std::current_exception();
-                faulted_pass = task.pass;
-            }
-        });
+        shared_.stream.push([this, &task] { run_launch(task); }, threads_worth_waking(launch) == 0);
     }
 
     void copy(const CopyRequest& request) override {
@@ -359,9 +355,10 @@ public:
         };
         Task& task = shared_.new_task({});
         task.copy = {rows_of(request.from), rows_of(request.to), request.row_bytes, request.rows, request.slices};
-        shared_.stream.push([this, &task] {
+        const auto run_copy = [this, &task] {
             if (!has_faulted(task.depth, task.pass)) task.copy.run();
-        });
+        };
+        shared_.stream.push(run_copy, is_brief_copy(request.row_bytes * request.rows * request.slices));
     }
 
     bool catch_up() override {
@@ -372,7 +369,7 @@ public:
     Stamp stamp() override {
         const Stamp stamp = stamps_.take([] { return Moment{}; });
         Moment& moment = stamps_[stamp];
-        moment.task = shared_.stream.push([&moment] { moment.time = std::chrono::steady_clock::now(); });
+        moment.task = shared_.stream.push([&moment] { moment.time = std::chrono::steady_clock::now(); }, true);
         return stamp;
     }
 
@@ -393,7 +390,7 @@ public:
         const auto found = std::ranges::find(passes_, pass, &PassEnd::pass);
         if (found == passes_.end()) return true;
         // Every launch has its own time-out, and a better message for it than a wait could give.
-        while (!shared_.stream.wait(found->last_task, patience)) {
+        while (!shared_.stream.work_until(found->last_task, patience)) {
             if (patience < timeout_) return false;
         }
         passes_.erase(found);
@@ -421,6 +418,18 @@ private:
         std::chrono::steady_clock::time_point time;
     };
 
+    /// After a fault the rest of the pass is skipped, and the next pass starts afresh.
+    void run_launch(Task& task) {
+        std::uint64_t& faulted_pass = faulted_passes_[task.depth];
+        if (faulted_pass == task.pass) return;
+        try {
+            machine_.run(task.launch);
+        } catch (...) {
+            task.fault = std::current_exception();
+            faulted_pass = task.pass;
+        }
+    }
+
     [[nodiscard]] bool has_faulted(std::size_t depth, std::uint64_t pass) const {
         const auto last = faulted_passes_.find(depth);
         return last != faulted_passes_.end() && last->second == pass;
@@ -431,7 +440,7 @@ private:
     std::chrono::duration<double> timeout_;
     bool checked_;
     std::function<void(std::string_view)> print_;
-    /// At each depth, the last pass that faulted. For the stream's thread alone, unless that is idle.
+    /// At each depth, the last pass that faulted. For the stream's tasks alone, unless it is idle.
     std::map<std::size_t, std::uint64_t> faulted_passes_;
     std::uint64_t last_pass_ = 0;
     std::vector<PassEnd> passes_;

@@ -256,8 +256,11 @@ private:
         // The one that was waited for may have stopped running.
         const bool takes_any = pass_for(wish).empty() || wish.polls >= 4;
         if (pass_for(wish) != pass.title() && !(wish.pass.empty() && takes_any)) return false;
-        readbacks_.push_back(std::make_shared<Readback>(*resource, wish.item));
-        readbacks_.back()->record(*resource, commands, wish.promise);
+        auto readback = std::make_shared<Readback>(*resource, wish.item);
+        // A copy with no marker after it could never be known to have ended, so that comes first.
+        const vulkan::Markers::Marker marker = core_->devices.markers.reserve();
+        readbacks_.push_back(readback);
+        readback->record(*resource, commands, marker, wish.promise);
         return true;
     }
 

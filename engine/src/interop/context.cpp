@@ -72,7 +72,8 @@ std::optional<double> Context::progress() const { return core().executor->progre
 const ContextInfo& Context::info() const { return core().info(); }
 
 VulkanHandles Context::vulkan() const {
-    const vulkan::Device& device = core().devices.device;
+    core().rest.note_lent();
+    const vulkan::Device& device = core_->devices.device;
     return {core_->devices.instance.handle(), device.adapter.handle, device.handle(), device.queue(),
             device.adapter.queue_family};
 }

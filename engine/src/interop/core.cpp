@@ -61,6 +61,7 @@ Core::Core(ContextOptions given, const ApplicationDevice* adopted)
     : options(completed(std::move(given))),
       devices(options, adopted),
       timelines(devices.device, devices.semaphore_obstacle().empty()),
+      rest(devices.submitter, adopted != nullptr),
       executor(devices.make_executor()),
       loss(timelines, [this] { return passes.under_way(); }),
       passes(options, *executor, loss),

@@ -8,6 +8,7 @@
 #include "interop/loss.hpp"
 #include "interop/passes.hpp"
 #include "interop/queue.hpp"
+#include "interop/queue_rest.hpp"
 #include "interop/recorder.hpp"
 #include "interop/retirement.hpp"
 #include "interop/timelines.hpp"
@@ -33,6 +34,7 @@ public:
     const ContextOptions options;
     Devices devices;
     Timelines timelines;
+    QueueRest rest;
     const std::unique_ptr<Executor> executor;
     Loss loss;
     Passes passes;

@@ -23,7 +23,23 @@ std::shared_ptr<Resource> resource_of(const Use& use) {
     return Access::state(*use.memory);
 }
 
+std::shared_ptr<Pass> open_pass(Core& core, ListRef<Use> uses, std::string_view name) {
+    core.passes.throw_unheard_fault();
+    refuse_handoff_under_capture(core, "a hand-off");
+    core.passes.make_room();
+    return std::allocate_shared<Pass>(std::pmr::polymorphic_allocator<>(core.passes.pool()), core, uses, name);
+}
+
 }  // namespace
+
+bool is_in_place(const Core& core, ListRef<Use> uses) {
+    if (!core.traits().works_in_mapped_memory || core.watchers.any()) return false;
+    return std::ranges::all_of(uses, [](const Use& use) {
+        const std::shared_ptr<Resource> resource = resource_of(use);
+        const bool is_shared = resource->transport == Transport::shared && !resource->stand_in.resource;
+        return is_shared || is_cuda_memory(*resource);
+    });
+}
 
 Pass::Pass(Core& owner, ListRef<Use> uses, std::string_view given_name)
     : core(owner), memory(owner.passes.pool()), name(given_name, memory) {
@@ -101,6 +117,17 @@ void Pass::release(VkCommandBuffer commands) {
     const vulkan::Label whole(core.devices.device, commands, title());
     const vulkan::Label step(core.devices.device, commands, "release");
     record_release(core.devices.device, commands, held);
+    take();
+}
+
+void Pass::release_in_place() {
+    for (const auto& [resource, write] : held) resource->order_use_now(Effect::writes, "released");
+    prepare_writes(held);
+    take();
+    released.semaphore = VK_NULL_HANDLE;
+}
+
+void Pass::take() {
     for (const auto& [resource, write] : held) resource->holder = this;
     released = core.timelines.next_release();
     core.passes.note_open(*this);
@@ -187,14 +214,23 @@ void Pass::let_go() noexcept {
     for (const auto& [resource, write] : held) resource->holder = nullptr;
 }
 
-TimelinePoint Pass::acquire(VkCommandBuffer commands) {
-    expect(Stage::computed, "acquire()");
-    if (commands == VK_NULL_HANDLE) fail(ErrorCode::invalid_argument, "acquire() needs a command buffer");
-
+void Pass::wait_and_let_go() {
     handoff_link().wait_for_end(*this);
     let_go();
     core.loss.require_alive();
     if (fault) std::rethrow_exception(fault);
+}
+
+void Pass::acquire_in_place() {
+    expect(Stage::computed, "acquire()");
+    wait_and_let_go();
+}
+
+TimelinePoint Pass::acquire(VkCommandBuffer commands) {
+    expect(Stage::computed, "acquire()");
+    if (commands == VK_NULL_HANDLE) fail(ErrorCode::invalid_argument, "acquire() needs a command buffer");
+
+    wait_and_let_go();
     handoff_link().signal_end(*this);
 
     for (const auto& [resource, write] : held) resource->order_use(commands, Effect::writes, "acquired");
@@ -257,11 +293,7 @@ void Pass::abandon() noexcept {
 
 Handoff Context::release(VkCommandBuffer commands, ListRef<Use> uses, std::string_view name) {
     if (commands == VK_NULL_HANDLE) fail(ErrorCode::invalid_argument, "release() needs a command buffer");
-    core().passes.throw_unheard_fault();
-    refuse_handoff_under_capture(*core_, "a hand-off");
-    core_->passes.make_room();
-    auto pass =
-        std::allocate_shared<detail::Pass>(std::pmr::polymorphic_allocator<>(core_->passes.pool()), *core_, uses, name);
+    std::shared_ptr<detail::Pass> pass = detail::open_pass(core(), uses, name);
     pass->release(commands);
     return {core_, std::move(pass)};
 }
@@ -269,11 +301,27 @@ Handoff Context::release(VkCommandBuffer commands, ListRef<Use> uses, std::strin
 void Context::compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& record, std::string_view name) {
     core().loss.require_alive();
     core_->passes.require_releases_submitted();
-    vulkan::Recording before(core_->devices.submitter);
-    Handoff handoff = release(before.get(), uses, name);
-    before.submit({}, std::array{handoff.release_signal()});
+    const bool in_place = detail::is_in_place(*core_, uses);
+    const auto release_now = [&] {
+        if (in_place && core_->rest.is_at_rest()) {
+            std::shared_ptr<detail::Pass> pass = detail::open_pass(*core_, uses, name);
+            pass->release_in_place();
+            return Handoff(core_, std::move(pass));
+        }
+        vulkan::Recording before(core_->devices.submitter);
+        Handoff released = release(before.get(), uses, name);
+        before.submit({}, std::array{released.release_signal()});
+        return released;
+    };
+    Handoff handoff = release_now();
+    const detail::QueueRest::Mark mark = core_->rest.mark();
     handoff.submitted();
     handoff.compute(record);
+    if (in_place) {
+        core_->rest.note_reached(mark);
+        handoff.pass().acquire_in_place();
+        return;
+    }
     vulkan::Recording after(core_->devices.submitter);
     after.submit(std::array{handoff.acquire(after.get())});
 }

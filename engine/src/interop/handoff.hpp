@@ -31,7 +31,7 @@ struct Pass : std::enable_shared_from_this<Pass> {
     std::pmr::vector<Held> held{memory};
     Link* link = nullptr;
     Stage stage = Stage::recorded;
-    TimelinePoint released{};
+    TimelinePoint released{};  ///< It has no semaphore after release_in_place().
     TimelinePoint done{};
     std::uint64_t number = 0;  ///< The executor's.
     std::uint64_t interrupts_before = 0;
@@ -48,6 +48,9 @@ struct Pass : std::enable_shared_from_this<Pass> {
     void submitted();
     void compute(const FunctionRef<void(ComputePass&)>& record);
     TimelinePoint acquire(VkCommandBuffer commands);
+    // For a pass that is_in_place(), in place of release() and acquire(). The first needs the queue to be at rest.
+    void release_in_place();
+    void acquire_in_place();
     /// Finishes a hand-off that its owner dropped.
     void abandon() noexcept;
 
@@ -66,14 +69,21 @@ struct Pass : std::enable_shared_from_this<Pass> {
 private:
     /// `action` goes into the message for a resource that Vulkan does not own.
     void hold(ListRef<Use> uses, std::string_view action);
+    void take();
     void begin_work();
     void end_work();
+    /// The host's part of an acquire. Throws the pass's fault.
+    void wait_and_let_go();
     /// Acquires, in place of compute(), without a word to the executor.
     void give_back();
     void let_go() noexcept;
     /// Ties the order of later calls, and the life of resources that have lost their owners, to `commands`.
     void mark_acquire(VkCommandBuffer commands);
 };
+
+/// Whether a hand-off of these would record barriers alone: the executor works in their own memory, and no watcher
+/// needs a command buffer. The acquire then orders nothing, since any later submit sees what the host has written.
+bool is_in_place(const Core& core, ListRef<Use> uses);
 
 /// Checks one argument against its parameter or variable, and writes its bytes. `subject` names that in errors.
 void pack_argument(const Pass& pass, ModuleState& module, const ptx::Parameter& parameter, const Argument& argument,

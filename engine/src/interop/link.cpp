@@ -28,6 +28,7 @@ public:
 class HostLink final : public HandoffLink {
 public:
     void wait_for_release(Pass& pass) const override {
+        if (pass.released.semaphore == VK_NULL_HANDLE) return;
         pass.core.passes.wait(pass.core.timelines.released().timeline, pass.released.value);
     }
     void queue_wait(Pass& /*pass*/) const override {}

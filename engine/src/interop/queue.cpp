@@ -4,8 +4,7 @@
 
 #include "base/fail.hpp"
 #include "base/sampler_rules.hpp"
-#include "interop/core.hpp"
-#include "interop/resource.hpp"
+#include "interop/handoff.hpp"
 
 namespace texelink::detail {
 namespace {
@@ -42,6 +41,8 @@ void Queue::make_room_for_frame(std::uint64_t submit) const {
 }
 
 void Queue::require_releases_submitted() const { core_->passes.require_releases_submitted(); }
+
+bool Queue::is_handed_over_in_place(ListRef<Use> uses) const { return is_in_place(*core_, uses); }
 
 void Queue::use(const Image& image, VkCommandBuffer commands, Effect effect, std::string_view action) const {
     Access::state(image)->require_plain_rest(action);

@@ -42,6 +42,9 @@ public:
     /// Before a release that is submitted at once, which must not pass one that was recorded before it.
     void require_releases_submitted() const;
 
+    /// Whether a hand-off of these would record barriers alone, since the executor works in their own memory.
+    [[nodiscard]] bool is_handed_over_in_place(ListRef<Use> uses) const;
+
     /// Before each use is recorded into `commands`. Throws if a pass has the resource, or if work that must come first
     /// cannot be submitted. `action` goes into the message, as in "sampled".
     void use(const Image& image, VkCommandBuffer commands, Effect effect, std::string_view action) const;

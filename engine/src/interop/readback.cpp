@@ -43,9 +43,10 @@ void Readback::record_copy(const Resource& resource, VkCommandBuffer commands) c
     device.barrier(commands);
 }
 
-void Readback::record(const Resource& resource, VkCommandBuffer commands, std::promise<Monitor::Contents>& promise) {
+void Readback::record(const Resource& resource, VkCommandBuffer commands, vulkan::Markers::Marker marker, std::promise<Monitor::Contents>& promise) {
     record_copy(resource, commands);
-    marker_ = core_.devices.markers.place(commands);
+    core_.devices.markers.place(commands, marker);
+    marker_ = marker;
     promise_ = std::move(promise);
 }
 

@@ -154,10 +154,14 @@ Backing back(Resource& resource, const Route& route, const vulkan::Memory& own, 
     return backing;
 }
 
-void record_release(const vulkan::Device& device, VkCommandBuffer commands, std::span<const Held> held) {
+void prepare_writes(std::span<const Held> held) {
     for (const Held& entry : held) {
         if (entry.write) prepare_write(*entry.resource);
     }
+}
+
+void record_release(const vulkan::Device& device, VkCommandBuffer commands, std::span<const Held> held) {
+    prepare_writes(held);
     device.barrier(commands);
     for_each_then_barrier(device, commands, held, [&](const Held& entry) {
         const Resource& resource = *entry.resource;

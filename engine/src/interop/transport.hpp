@@ -35,8 +35,10 @@ struct Held {
     bool write;
 };
 
-/// Vulkan's part before the pass: copies into stand-ins and staging buffers, and the release of exported memory. It
-/// throws, with nothing recorded, if what the pass would write could not come back.
+/// Throws if what the pass would write could not come back.
+void prepare_writes(std::span<const Held> held);
+/// Vulkan's part before the pass: that check, with nothing recorded if it fails, then copies into stand-ins and staging
+/// buffers, and the release of exported memory.
 void record_release(const vulkan::Device& device, VkCommandBuffer commands, std::span<const Held> held);
 /// The executor's part, before and after the pass's own work.
 void queue_copies_in(std::span<const Held> held);

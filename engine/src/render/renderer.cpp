@@ -204,7 +204,14 @@ void Frame::finish_compute(Handoff handoff) {
 }
 
 void Frame::compute(ListRef<Use> uses, const FunctionRef<void(ComputePass&)>& record, std::string_view name) {
-    finish_compute(start_compute(uses, record, name));
+    if (!state().queue.is_handed_over_in_place(uses)) {
+        finish_compute(start_compute(uses, record, name));
+        return;
+    }
+    // With no acquire for the frame to record, the context can leave out the submits that would order nothing.
+    state_->queue.require_releases_submitted();
+    if (state_->recording) state_->flush();
+    state_->context.compute(uses, record, name);
 }
 
 void Frame::present(Swapchain& swapchain, const Image& image) {

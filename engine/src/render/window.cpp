@@ -117,7 +117,7 @@ Swapchain Window::create_swapchain(Context& context) const {
              queue.device().adapter.name);
     }
     VkSurfaceKHR surface = VK_NULL_HANDLE;
-    if (glfwCreateWindowSurface(context.vulkan().instance, glfw(), nullptr, &surface) != VK_SUCCESS)
+    if (glfwCreateWindowSurface(queue.instance().handle(), glfw(), nullptr, &surface) != VK_SUCCESS)
         glfw_failed("Vulkan cannot draw on this window");
     Swapchain swapchain = Swapchain::create(context, surface, size());
     detail::set_refresh_rate(swapchain, highest_refresh_rate());

@@ -5,6 +5,12 @@
 namespace texelink::vulkan {
 
 Markers::Marker Markers::place(VkCommandBuffer commands) {
+    const Marker marker = reserve();
+    place(commands, marker);
+    return marker;
+}
+
+Markers::Marker Markers::reserve() {
     auto slot = std::ranges::find_if(slots_, [&](const Slot& candidate) { return is_set(candidate); });
     if (slot == slots_.end()) {
         const VkEventCreateInfo info{.sType = VK_STRUCTURE_TYPE_EVENT_CREATE_INFO};
@@ -13,8 +19,11 @@ Markers::Marker Markers::place(VkCommandBuffer commands) {
     } else {
         check(device_.vk.ResetEvent(device_.handle(), slot->event.get()), "vkResetEvent");
     }
-    device_.vk.CmdSetEvent(commands, slot->event.get(), VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
     return {static_cast<std::size_t>(slot - slots_.begin()), ++slot->turn};
+}
+
+void Markers::place(VkCommandBuffer commands, Marker reserved) const noexcept {
+    device_.vk.CmdSetEvent(commands, slots_[reserved.slot].event.get(), VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
 }
 
 // A slot has another turn only once it has been seen to be set.

@@ -20,6 +20,9 @@ public:
 
     /// Outside any render pass.
     Marker place(VkCommandBuffer commands);
+    // The same in two steps, of which only the first can fail.
+    [[nodiscard]] Marker reserve();
+    void place(VkCommandBuffer commands, Marker reserved) const noexcept;
     [[nodiscard]] bool is_reached(Marker marker) const;
 
 private:

@@ -120,6 +120,7 @@ void Scheduler::run(Dim3 index) {
 }
 
 void Scheduler::check_time(const BasicBlock& code) const {
+    if (on_time_check) on_time_check();
     if (interrupts_->load(std::memory_order_relaxed) != launch_->interrupts)
         block_.fault(code.instruction, block_.first, "interrupted", ErrorCode::timeout);
     if (Clock::now() < deadline_) return;

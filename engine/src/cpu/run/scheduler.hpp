@@ -42,6 +42,9 @@ public:
     /// What the last block has printed, even if it faulted.
     std::string& printed() { return block_.printed; }
 
+    /// If set, it is called before each look at the deadline and the interrupts.
+    std::function<void()> on_time_check;
+
 private:
     /// Threads that stand at the same place.
     struct Group {
