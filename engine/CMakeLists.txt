@@ -42,11 +42,15 @@ add_part(core
     src/base/sampler_rules.cpp
     src/base/staged_file.cpp
     src/base/tensor_desc.cpp
+    src/cpu/checks/block_races.cpp
     src/cpu/checks/checker.cpp
-    src/cpu/checks/checks.cpp
     src/cpu/checks/garbage.cpp
     src/cpu/checks/global_check.cpp
+    src/cpu/checks/reach.cpp
+    src/cpu/checks/shared_races.cpp
     src/cpu/checks/target_limits.cpp
+    src/cpu/checks/trial.cpp
+    src/cpu/checks/watched_memory.cpp
     src/cpu/executor.cpp
     src/cpu/jit/arithmetic.cpp
     src/cpu/jit/blend.cpp

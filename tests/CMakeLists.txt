@@ -55,6 +55,7 @@ add_executable(texelink-tests
     cpu/lane_count_test.cpp
     cpu/number_test.cpp
     cpu/random_kernel_test.cpp
+    cpu/random_race_test.cpp
     cpu/shortcut_test.cpp
     cpu/texture_test.cpp
     cpu/video_test.cpp

@@ -60,6 +60,21 @@ CPU_TEST("races between warps and uninitialised reads are faults with both lines
         CHECK_NOTHROW(run_shared(rig, fine));
 }
 
+CPU_TEST("races are found among very many reads, and where threads go to different spaces") {
+    const auto reports = [&](const std::string& body, const std::vector<std::string>& parts) {
+        check_error(ErrorCode::kernel_fault, parts, [&] { run_shared(rig, body); });
+    };
+    reports(R"(.reg .b32 %i, %w; st.shared.u32 [%own], 0; st.shared.u32 [flag], 0; bar.sync 0;
+        ld.shared.u32 %v, [%other]; mov.u32 %i, 0;
+        AGAIN: ld.shared.u32 %w, [flag]; add.u32 %v, %v, %w; add.u32 %i, %i, 1; setp.lt.u32 %p, %i, 40000; @%p bra AGAIN;
+        st.shared.u32 [%own], %v;)",
+            {"k.ptx:8", "it writes byte 0 ", "thread (32, 0, 0) of another warp read at k.ptx:6"});
+    reports(R"(.reg .b64 %a; cvt.u64.u32 %a, %own; cvta.shared.u64 %a, %a; setp.eq.u32 %p, %t, 40; selp.b64 %a, %a, %d, %p;
+        st.u32 [%a], 1;
+        ld.shared.u32 %v, [%other];)",
+            {"k.ptx:7", "thread (8, 0, 0): a race", "thread (40, 0, 0) of another warp wrote at k.ptx:6"});
+}
+
 CPU_TEST("barriers that can never open are deadlocks that name both sides") {
     const auto reports = [&](const std::string& body, const std::vector<std::string>& parts) {
         check_error(ErrorCode::kernel_fault, parts, [&] { run_shared(rig, body); });

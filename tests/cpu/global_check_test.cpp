@@ -44,6 +44,52 @@ TEST_CASE("a race between blocks is the same fault whatever the number of thread
     }
 }
 
+TEST_CASE("blocks that depend on each other take effect once, and in order [cpu]" * Unless{without_nvrtc()}) {
+    std::string printed;
+    Rig rig(Target::cpu, [&](ContextOptions& options) {
+        options.cpu_threads = 4;
+        options.kernel_output = [&](std::string_view text) { printed += text; };
+    });
+    const Module module = rig.context().load_module(compile_cuda(R"(
+        __global__ void count(int* counts, cudaSurfaceObject_t image, float* sum, int first_to_add) {
+            const int x = threadIdx.x, y = blockIdx.x;
+            counts[y * blockDim.x + x] += 1;
+            surf2Dwrite(surf2Dread<int>(image, 4 * x, y) + 1, image, 4 * x, y);
+            if (x == 0 && y % 100 == 0) printf("%d ", y);
+            if (x == 0 && y >= first_to_add) atomicAdd(sum, 1.0f / (y + 1));
+        }
+        __global__ void chain(volatile int* links) {
+            while (blockIdx.x > 0 && links[blockIdx.x - 1] == 0) {}
+            links[blockIdx.x] = blockIdx.x > 0 ? links[blockIdx.x - 1] + 1 : 1;
+        })",
+                                                                 "order.cu"));
+    constexpr std::uint32_t blocks = 300;
+    constexpr std::uint32_t threads = 100;
+    for (const int first_to_add : {0, 250}) {
+        const Buffer counts = rig.buffer(std::vector(std::size_t{blocks} * threads, 41));
+        const Buffer sum = rig.buffer(std::vector{0.0F});
+        const Image image = rig.context().create_image({.format = VK_FORMAT_R32_SINT, .extent = {threads, blocks}});
+        image.upload(HostImage(image.desc(), counts.download()));
+        printed.clear();
+        rig.context().compute({writes(counts), writes(image), writes(sum)}, [&](ComputePass& pass) {
+            pass.launch(module.kernel("count"), {{blocks}, {threads}}, counts.pointer(), image.surface(), sum.pointer(),
+                        first_to_add);
+        });
+        const std::vector once(std::size_t{blocks} * threads, 42);
+        CHECK(values_of<int>(counts) == once);
+        CHECK(values_of<int>(image.download().bytes()) == once);
+        CHECK(printed == "0 100 200 ");
+        float in_order = 0;
+        for (int y = first_to_add; std::cmp_less(y, blocks); ++y) in_order += 1.0F / static_cast<float>(y + 1);
+        CHECK(values_of<float>(sum)[0] == in_order);
+    }
+    const Buffer links = rig.buffer(std::vector(blocks, 0));
+    rig.context().compute({writes(links)}, [&](ComputePass& pass) {
+        pass.launch(module.kernel("chain"), {{blocks}, {1}}, links.pointer());
+    });
+    CHECK(values_of<std::uint32_t>(links).back() == blocks);
+}
+
 CPU_TEST("blocks race in buffers and variables, byte by byte") {
     reports(rig, "st.u32 [%own+4], 1;\nld.u32 %v, [%own];", {"k.ptx:6", "it reads byte 4", "wrote at k.ptx:5"});
     reports(rig, "st.u32 [%d], %b;", {"it writes byte 0", "wrote at"});

@@ -19,6 +19,7 @@
 #include "noise.comp.spv.hpp"
 #include "readme.comp.spv.hpp"
 #include "support/assets.hpp"
+#include "support/text.hpp"
 #include "texelink/io/image_file.hpp"
 #include "tone_map.comp.spv.hpp"
 #include "trilinear.comp.spv.hpp"
@@ -172,6 +173,8 @@ Benchmark benchmark_of(const AnyJob& job, double goal) {
 }  // namespace
 
 const Job& warp_job() { return jobs.front(); }
+
+const Job& job_named(std::string_view name) { return jobs[index_of(name, names_of(jobs), "job")]; }
 
 Kernel job_kernel(Context& context, std::string_view name) {
     return context.load_module(jobs_ptx, "jobs.cu").kernel(name);

@@ -26,6 +26,7 @@ struct Job {
 };
 
 const Job& warp_job();
+const Job& job_named(std::string_view name);
 JobConstants constants_for(Extent target);
 Kernel job_kernel(Context& context, std::string_view name);
 

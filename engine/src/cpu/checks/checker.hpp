@@ -2,11 +2,16 @@
 
 // The checked mode. Running a block in lock-step hides mistakes that a GPU would not; this finds them, and faults.
 
-#include "cpu/checks/checks.hpp"
 #include "cpu/checks/garbage.hpp"
-#include "cpu/checks/global_check.hpp"
+#include "cpu/checks/shared_races.hpp"
+#include "cpu/checks/watched_memory.hpp"
 
 namespace texelink::cpu {
+
+class BlockRaces;
+class Claims;
+class GlobalCheck;
+class Trial;
 
 /// All the checks, for the blocks that one core runs. While it is off it watches nothing, and its hooks do nothing.
 class Checker {
@@ -20,9 +25,7 @@ public:
     [[nodiscard]] bool watches(const Op& op) const {
         if (op.access == Access::fetch) return watches_fetches_;
         if (op.access != Access::none || op.strong || op.memory == MemoryUse::fence) return is_on();
-        if (op.memory == MemoryUse::none) return false;
-        if (op.space == ptx::Space::generic) return watches_shared_ || watches_global_;
-        return op.space == ptx::Space::shared ? watches_shared_ : op.space == ptx::Space::global && watches_global_;
+        return (watches_shared_ && may_reach(op, ptx::Space::shared)) || (watches_global_ && may_reach(op, ptx::Space::global));
     }
     /// Whether every op has to, for now. Only before() makes this true, and only begin_block() makes it false.
     [[nodiscard]] bool follows_values() const { return is_on() && garbage_.follows_values(); }
@@ -38,19 +41,29 @@ public:
 
     /// All the block's threads pass a barrier together.
     void whole_barrier() {
-        if (is_on()) shared_.whole_barrier();
+        if (watches_shared_) shared_.whole_barrier();
     }
     void arrive(const BasicBlock& code, const Block& block) {
-        if (is_on()) shared_.arrive(code, block);
+        if (watches_shared_) shared_.arrive(code, block);
     }
     void release(const Barriers::Release& barrier) {
-        if (is_on()) shared_.release(barrier);
+        if (watches_shared_) shared_.release(barrier);
     }
 
 private:
+    void access_memory(const Op& op, Block& block);
+    void access_watched(const Op& op, const Block& block, const WatchedMemory::Piece& piece);
+    void fetch(const Op& op, Block& block);
+
     GlobalCheck* global_ = nullptr;
-    SharedCheck shared_;
+    // The first two are null, or the third is.
+    Trial* trial_ = nullptr;
+    Claims* claims_ = nullptr;
+    BlockRaces* races_ = nullptr;
+
+    SharedRaces shared_;
     GarbageCheck garbage_;
+    RunStorage runs_;
     bool watches_shared_ = false;
     bool watches_global_ = false;
     bool watches_fetches_ = false;

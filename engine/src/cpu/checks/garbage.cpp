@@ -8,13 +8,41 @@
 
 namespace texelink::cpu {
 
-void GarbageCheck::begin_block(const Block& block) {
+void GarbageCheck::prepare(const Block& block, unsigned cell_shift) {
     lanes_ = block.lanes;
-    written_.assign(block.shared.size(), false);
+    written_.reset(block.shared.size(), cell_shift);
+    is_marked_.assign(block.program->slots, false);
+}
+
+void GarbageCheck::begin_block(const Block& block) {
+    written_.clear();
     const ByteRange reserved = block.program->reserved_shared;
-    std::fill_n(written_.begin() + reserved.offset, reserved.size, true);
+    if (reserved.size != 0) written_.add({reserved.offset, reserved.offset + reserved.size});
+    if (!follows_values()) return;
+    is_marked_.assign(is_marked_.size(), false);
     reads_.clear();
     stored_.clear();
+}
+
+void GarbageCheck::set_mark(Slot slot, std::size_t lane, Mark mark) {
+    if (!is_marked_[slot]) {
+        if (mark == 0) return;
+        is_marked_[slot] = true;
+        marks_.resize(std::max(marks_.size(), (slot + 1) * lanes_));
+        std::fill_n(&marks_[slot * lanes_], lanes_, 0);
+    }
+    marks_[slot * lanes_ + lane] = mark;
+}
+
+bool GarbageCheck::has_marked_input(const Op& op) const {
+    return std::ranges::any_of(std::span(op.in).first(op.inputs), [&](Slot slot) { return is_marked_[slot]; });
+}
+
+void GarbageCheck::clear_outputs(const Op& op, const Block& block) {
+    for (const Slot slot : std::span(op.out).first(op.outputs)) {
+        if (block.whole) is_marked_[slot] = false;
+        if (is_marked_[slot]) block.for_active([&](std::size_t lane) { set_mark(slot, lane, 0); });
+    }
 }
 
 void GarbageCheck::require_good(Mark mark, const ptx::Instruction* user, const Block& block, std::size_t lane) const {
@@ -26,9 +54,8 @@ void GarbageCheck::require_good(Mark mark, const ptx::Instruction* user, const B
                     block.program->shared_name(offset), block.program->module->describe(op->instruction->location)));
 }
 
-GarbageCheck::Mark GarbageCheck::note_read(const Op& op, const Block& block, std::size_t offset) {
+GarbageCheck::Mark GarbageCheck::note_read(const Op& op, std::size_t offset) {
     constexpr std::size_t most_reads = 1U << 20;
-    if (reads_.empty()) marks_.assign(block.program->slots * lanes_, 0);
     if (reads_.size() < most_reads) reads_.push_back({&op, offset});
     return static_cast<Mark>(reads_.size());
 }
@@ -69,32 +96,50 @@ void GarbageCheck::move(const Op& op, const Block& block, std::size_t lane) {
         if (own != 0) stored_[at] = own;
         if (space != ptx::Space::shared) continue;
         const auto offset = static_cast<std::size_t>(at - block.shared.data());
-        if (!written_[offset] && !kept && mark == 0) mark = note_read(op, block, offset);
-        if (writes) written_[offset] = true;
+        if (!written_.has(offset) && !kept && mark == 0 && is_used(op, byte)) mark = note_read(op, offset);
+        if (writes) written_.add({offset, offset + 1});
     }
     if (op.memory == MemoryUse::update && op.atomic != Atomic::exchange)
         require_good(std::ranges::max(loaded), op.instruction, block, lane);
-    for (std::size_t k = 0; k < op.outputs && !reads_.empty(); ++k) marks_[op.out[k] * lanes_ + lane] = loaded[k];
+    for (std::size_t k = 0; k < op.outputs; ++k) set_mark(op.out[k], lane, loaded[k]);
 }
 
-void GarbageCheck::access(const Op& op, const Block& block) {
-    if (written_.empty()) return;
-    if (op.memory >= MemoryUse::read) {
-        if (!reads_.empty() || op.space == ptx::Space::shared || op.space == ptx::Space::generic)
-            block.for_active([&](std::size_t lane) { move(op, block, lane); });
-    } else if (!reads_.empty()) {
-        block.for_active([&](std::size_t lane) {
-            const Mark mark = result_of(op, block, lane);
-            if (!op.pure && op.code != Opcode::commit) require_good(mark, op.instruction, block, lane);
-            for (std::size_t k = 0; k < op.outputs; ++k) marks_[op.out[k] * lanes_ + lane] = mark;
-        });
+bool GarbageCheck::finds_all_written(const Op& op, const Block& block, Range bytes) const {
+    if (bytes.empty() || written_.has_all(bytes)) return true;
+    bool all = true;
+    for (std::size_t byte = 0; byte < op.access_bytes(); byte += written_.cell_bytes()) {
+        if (!is_used(op, byte)) continue;
+        for (std::size_t lane = block.begin; lane < block.end; ++lane)
+            all &= block.offsets[lane] == no_offset || written_.has(block.offsets[lane] + byte);
     }
+    return all;
+}
+
+void GarbageCheck::access(const Op& op, const Block& block, const SharedReach& reach) {
+    const bool may_meet_marks = follows_values() && (!stored_.empty() || has_marked_input(op));
+    if (may_meet_marks || (op.memory != MemoryUse::write && !finds_all_written(op, block, reach.bytes))) {
+        block.for_active([&](std::size_t lane) { move(op, block, lane); });
+        return;
+    }
+    for (const Run& run : reach.runs) written_.add(run.bytes);
+    if (follows_values()) clear_outputs(op, block);
+}
+
+void GarbageCheck::compute(const Op& op, const Block& block) {
+    if (!has_marked_input(op)) {
+        clear_outputs(op, block);
+        return;
+    }
+    block.for_active([&](std::size_t lane) {
+        const Mark mark = result_of(op, block, lane);
+        if (!op.pure && op.code != Opcode::commit) require_good(mark, op.instruction, block, lane);
+        for (std::size_t k = 0; k < op.outputs; ++k) set_mark(op.out[k], lane, mark);
+    });
 }
 
 void GarbageCheck::leave(const BasicBlock& code, const Block& block) const {
-    if (!reads_.empty())
-        block.for_active(
-            [&](std::size_t lane) { require_good(mark_of(code.selector, lane), code.instruction, block, lane); });
+    if (!is_marked_[code.selector]) return;
+    block.for_active([&](std::size_t lane) { require_good(mark_of(code.selector, lane), code.instruction, block, lane); });
 }
 
 }  // namespace texelink::cpu

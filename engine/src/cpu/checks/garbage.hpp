@@ -3,7 +3,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "cpu/run/block.hpp"
+#include "cpu/checks/reach.hpp"
 
 namespace texelink::cpu {
 
@@ -12,11 +12,16 @@ namespace texelink::cpu {
 /// the thread other than for shared memory.
 class GarbageCheck {
 public:
+    /// No access may split a cell, of 2^cell_shift bytes.
+    void prepare(const Block& block, unsigned cell_shift);
     void begin_block(const Block& block);
     [[nodiscard]] bool follows_values() const { return !reads_.empty(); }
-    /// Before the op runs.
-    void access(const Op& op, const Block& block);
-    /// Before the block's last instruction.
+
+    /// Before a load, store or atomic runs.
+    void access(const Op& op, const Block& block, const SharedReach& reach);
+    /// Before any other op, while it follows values.
+    void compute(const Op& op, const Block& block);
+    /// Before a basic block's last instruction, while it follows values.
     void leave(const BasicBlock& code, const Block& block) const;
 
 private:
@@ -29,17 +34,22 @@ private:
     };
 
     [[nodiscard]] Mark mark_of(Slot slot, std::size_t lane) const {
-        return reads_.empty() ? 0 : marks_[slot * lanes_ + lane];
+        return is_marked_[slot] ? marks_[slot * lanes_ + lane] : 0;
     }
+    void set_mark(Slot slot, std::size_t lane, Mark mark);
+    [[nodiscard]] bool has_marked_input(const Op& op) const;
+    void clear_outputs(const Op& op, const Block& block);
+    [[nodiscard]] bool finds_all_written(const Op& op, const Block& block, Range bytes) const;
     [[nodiscard]] Mark result_of(const Op& op, const Block& block, std::size_t lane) const;
-    Mark note_read(const Op& op, const Block& block, std::size_t offset);
+    Mark note_read(const Op& op, std::size_t offset);
     void move(const Op& op, const Block& block, std::size_t lane);
     void require_good(Mark mark, const ptx::Instruction* user, const Block& block, std::size_t lane) const;
 
     std::size_t lanes_ = 0;
-    std::vector<bool> written_;                          ///< For each byte of shared memory.
+    ByteSet written_;  ///< Of shared memory.
     std::vector<Read> reads_;                            ///< While it is empty, nothing is followed.
-    std::vector<Mark> marks_;                            ///< For each slot and lane.
+    std::vector<bool> is_marked_;  ///< For each slot: whether it may have a mark in any lane.
+    std::vector<Mark> marks_;  ///< For each lane of such a slot.
     std::unordered_map<const std::byte*, Mark> stored_;  ///< In shared and local memory.
 };
 

@@ -1,117 +1,40 @@
 #pragma once
 
-#include <span>
-#include <unordered_set>
-#include <vector>
+#include <exception>
 
-#include "cpu/run/block.hpp"
+#include "cpu/checks/block_races.hpp"
+#include "cpu/checks/trial.hpp"
 
 namespace texelink::cpu {
 
-/// The checked mode's watch over buffers, variables and images for one launch. It finds races between blocks, and
-/// fetches of texels that the launch has written, which a GPU's texture cache may or may not see.
+/// What the cores of a checked launch share: the watch over buffers, variables and images.
 ///
-/// Blocks must run one at a time, so what it finds does not depend on timing. A block counts as one thread. It
-/// publishes what it has done by a fence and then an atomic or volatile write, the flag; a later block is ordered after
-/// all that is published once it has read a flag in the same way.
+/// A launch first runs as a Trial, on all cores. For most launches that is all. If its blocks prove to depend on each
+/// other, or one faults, it is undone and runs again under BlockRaces, in order on one core. Every fault but a
+/// time-out comes from that run, so none depends on timing.
 class GlobalCheck {
 public:
-    GlobalCheck(const Program& program, const Bindings& bindings, std::span<const std::byte> arguments);
+    /// All three must last until end().
+    void begin(const Program& program, const Bindings& bindings, std::span<const std::byte> arguments);
+    /// Whether the next run must take the blocks in order, on one core.
+    [[nodiscard]] bool is_in_order() const { return races_.has_value(); }
+    /// After a run, with its fault. If true, the memory is as it was, and the launch must run again.
+    bool start_over(const std::exception_ptr& fault);
+    void end();
 
-    [[nodiscard]] bool watches(const std::byte* data) { return watched(data) != nullptr; }
-    void begin_block(Dim3 index);
-    /// Each op runs between these two.
-    void before(const Op& op, Block& block);
-    void after(const Block& block);
+    [[nodiscard]] const WatchedMemory& watched() const { return watched_; }
+    /// One of these two is null.
+    Trial* trial() { return trial_ ? &*trial_ : nullptr; }
+    BlockRaces* races() { return races_ ? &*races_ : nullptr; }
 
 private:
-    /// A stretch of one block's run, which ends at a fence.
-    struct Period {
-        Dim3 block;
-        bool published = false;
-    };
-
-    struct Touch {
-        static constexpr unsigned lane_bits = 10;
-        static constexpr unsigned op_bits = 32 - lane_bits;
-
-        std::uint32_t period = 0;        ///< 1 more than an index into periods_, or 0 for no touch.
-        std::uint32_t op : op_bits = 0;  ///< Into ops_.
-        std::uint32_t lane : lane_bits = 0;
-    };
-
-    /// Of each kind, the touch that later blocks are likeliest to race with.
-    struct Cell {
-        Touch write;
-        Touch read;
-    };
-
-    /// Its cells are made on first use, and are as large as its accesses allow.
-    struct Page {
-        std::vector<Cell> cells{};
-        unsigned cell_shift = 0;
-
-        /// Makes cells of 2^shift bytes, each a copy of the one that it was part of.
-        void divide(unsigned shift);
-    };
-
-    /// Memory that the launch may write.
-    struct Watched {
-        const std::byte* data;
-        std::size_t size;
-        std::string_view name;
-        bool is_image = false;
-        /// Following a fetch is slow, so that waits until the launch is known to be able to write here.
-        bool follows_fetches = false;
-        std::vector<Page> pages{};
-    };
-
-    struct Conflict {
-        Touch earlier;
-        Touch now;
-        const Watched* memory;
-        std::size_t offset;
-
-        [[nodiscard]] Conflict with(Touch other) const {
-            return {.earlier = other, .now = now, .memory = memory, .offset = offset};
-        }
-    };
-
-    /// A store over another block's, which is a race unless it leaves the same bytes.
-    struct Overwrite {
-        Conflict conflict;
-        std::size_t size;
-        std::array<std::byte, 16> before;
-    };
-
-    Watched* watched(const std::byte* data);
-    void access_memory(const Op& op, const Block& block);
-    void access_surface(const Op& op, Block& block);
-    void fetch(const Op& op, Block& block);
-
-    Touch new_touch(std::size_t lane);
-    void touch(Watched& memory, std::size_t offset, std::size_t size, std::size_t lane, const Block& block);
-    void synchronize(const Op& op, const std::byte* place);
-    void read(Cell& cell, const Conflict& access, const Block& block) const;
-    void write(Cell& cell, const Conflict& access, std::size_t size, const Block& block);
-    [[nodiscard]] bool is_ordered(Touch earlier) const;
-    [[nodiscard]] bool races(Touch earlier, const Op& op) const;
-    [[noreturn]] void report(const Conflict& conflict, const Block& block) const;
-
-    std::vector<Watched> watched_;
-    std::vector<const Op*> ops_;  ///< Those that reach memory or images, sorted.
-    std::vector<Period> periods_;
-    std::unordered_set<const std::byte*> flags_;
-    std::vector<Overwrite> overwrites_;  ///< Of the running op.
-    std::uint32_t running_op_ = 0;
-
-    // The running block. Its periods are those past the first `others_`.
-    Dim3 block_{};
-    std::size_t others_ = 0;
-    std::size_t published_ = 0;
-    std::size_t fenced_ = 0;
-    bool has_fenced_ = false;
-    bool has_read_flag_ = false;
+    const Program* program_ = nullptr;
+    const Bindings* bindings_ = nullptr;
+    std::span<const std::byte> arguments_;
+    WatchedMemory watched_;
+    TrialMemory memory_;
+    std::optional<Trial> trial_;
+    std::optional<BlockRaces> races_;
 };
 
 }  // namespace texelink::cpu

@@ -48,10 +48,15 @@ void Machine::run(Launch& launch) {
                                        .size = size,
                                        .data = launch.arguments.data(),
                                        .name = "the kernel's parameters"});
-    if (launch.checked)
-        global_check_ = std::make_unique<GlobalCheck>(*launch.program, launch.bindings, launch.arguments);
-    run_blocks(launch, !launch.checked);
-    global_check_.reset();
+    if (launch.checked) global_check_.begin(*launch.program, launch.bindings, launch.arguments);
+    run_blocks(launch, !global_check_.is_in_order());
+    if (global_check_.start_over(fault_)) {
+        fault_ = nullptr;
+        printed_.clear();
+        printed_bytes_ = 0;
+        run_blocks(launch, false);
+    }
+    global_check_.end();
     flush_printed(launch);
     if (fault_) std::rethrow_exception(std::exchange(fault_, nullptr));
 }
@@ -157,7 +162,7 @@ void Machine::work(Scheduler& scheduler) {
     std::uint64_t block = batch.begin;
     try {
         const Dim3 grid = current_->config.grid;
-        scheduler.prepare(*current_, deadline_, interrupts_, global_check_.get());
+        scheduler.prepare(*current_, deadline_, interrupts_, current_->checked ? &global_check_ : nullptr);
         for (; batch.begin < end_block_; batch = take_batch()) {
             Dim3 index = index_of(batch.begin, grid);
             for (block = batch.begin; block < std::min(batch.end, end_block_.load()); ++block) {

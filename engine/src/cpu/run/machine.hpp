@@ -6,12 +6,12 @@
 #include <mutex>
 #include <thread>
 
+#include "cpu/checks/global_check.hpp"
 #include "cpu/run/scheduler.hpp"
 
 namespace texelink::cpu {
 
-/// Spreads the blocks of a launch over the caller's core and those of its own threads. A checked launch stays on the
-/// caller's, so that its blocks run in order.
+/// Spreads the blocks of a launch over the caller's core and those of its own threads.
 ///
 /// Threads take runs of neighbouring blocks, in ascending order, from one counter. So the lowest unfinished block is
 /// always running, and a block may wait for an earlier one.
@@ -72,7 +72,7 @@ private:
     const Launch* current_ = nullptr;
     Scheduler::Clock::time_point deadline_;
     std::uint64_t largest_batch_ = 1;
-    std::unique_ptr<GlobalCheck> global_check_;
+    GlobalCheck global_check_;
 
     alignas(apart) std::atomic<std::uint64_t> next_block_ = 0;
 
