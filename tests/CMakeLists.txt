@@ -111,6 +111,7 @@ add_executable(texelink-tool-tests
     screenshots/gallery_test.cpp
     screenshots/screenshot_test.cpp
     inspector/live_test.cpp
+    inspector/shown_test.cpp
     inspector/viewer_test.cpp)
 target_link_libraries(texelink-tool-tests PRIVATE texelink_cli imgui::imgui OpenEXR::OpenEXR ZLIB::ZLIB)
 

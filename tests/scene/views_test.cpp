@@ -299,6 +299,14 @@ CPU_TEST("views: what cannot be drawn is refused by name") {
     refused("apart", [] { look_at({1, 1, 1}, {1, 1, 1}); });
     refused("4 nodes", [&] { studio.scene.set_pose(4, fine); });
     refused("transposed", [&] { studio.scene.set_pose(0, glm::transpose(fine)); });
+    // A camera and a node are held to the same last row: rounding passes, and a transposed 1.5 mm does not.
+    glm::mat4 nearly(1);
+    nearly[0].w = 1e-5F;
+    studio.scene.set_pose(0, nearly);
+    studio.draw({{nearly}});
+    nearly[0].w = 1.5e-3F;
+    refused("transposed", [&] { studio.scene.set_pose(0, nearly); });
+    refused("transposed", [&] { studio.draw({{nearly}}); });
     refused("2 morph targets", [&] { studio.scene.set_weights(0, {}); });
     refused("3 animations", [&] { studio.scene.set_time(0, 3); });
 

@@ -31,6 +31,7 @@ add_library(texelink_inspector STATIC
     sheet.cpp
     shelf.cpp
     shortcuts.cpp
+    shown.cpp
     sidebar.cpp
     state.cpp
     statistics.cpp

@@ -7,6 +7,7 @@
 #include "inspector/guest_window.hpp"
 #include "inspector/live_source.hpp"
 #include "inspector/session.hpp"
+#include "inspector/shown.hpp"
 #include "inspector/window_events.hpp"
 #include "texelink/inspector.hpp"
 #include "texelink/render/window.hpp"
@@ -14,8 +15,6 @@
 namespace texelink {
 namespace inspector {
 namespace {
-
-constexpr double milliseconds_between_fetches = 100;
 
 /// All that exists only while the inspector is open.
 class Showing {
@@ -64,11 +63,21 @@ private:
         const KeepImGuiContext application;
         session_.take_result();
         const bool is_visible = pixels.width > 0 && pixels.height > 0;
-        if (is_visible && source_.has_news()) session_.advance(milliseconds_between_fetches);
+        if (!has_tensors_ && source_.has_tensors()) {
+            has_tensors_ = true;
+            session_.state.look.view = Arrangement::tiles;
+        }
+        if (is_visible && source_.has_news()) session_.advance(pause_milliseconds());
         const bool redraw = session_.update(pixels);
         follow_pick();
         session_.ask();
         if (redraw) painting_ = std::async(std::launch::async, [this, pixels] { return paint(pixels); });
+    }
+
+    /// Between two fetches. What show() is given costs the program nothing, unless its own cores draw the window.
+    [[nodiscard]] double pause_milliseconds() const {
+        const bool is_free = !source_.has_monitor() && !display_.info().vulkan_device.starts_with("llvmpipe");
+        return is_free ? 30 : 100;
     }
 
     /// An explanation is of one run of a pass, so a pick pauses the view, and playing drops the pick.
@@ -109,6 +118,7 @@ private:
     Renderer renderer_;
     Session session_;
     bool was_picked_ = false;
+    bool has_tensors_ = false;
     std::future<std::optional<HostImage>> painting_;
 };
 
@@ -161,6 +171,7 @@ private:
     }
 
     void put_away() {
+        if (!showing_) return;
         const KeepImGuiContext application;
         showing_.reset();
     }
@@ -195,6 +206,11 @@ void LiveInspector::show(const std::string& name, HostImage image) {
     if (name.empty()) throw Error(ErrorCode::invalid_argument, "show() needs a name for the image");
     static_cast<void>(image.desc());  // This throws for one that has been moved from.
     live().source().show(name, std::move(image));
+}
+
+void LiveInspector::show(const std::string& name, ShownTensor tensor) {
+    if (name.empty()) throw Error(ErrorCode::invalid_argument, "show() needs a name for the tensor");
+    live().source().show(name, inspector::tensor_of(std::move(tensor)));
 }
 
 void LiveInspector::update_window() {

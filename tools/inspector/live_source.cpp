@@ -37,7 +37,7 @@ std::string note_on(const Monitor::Pass& pass) {
 }
 
 /// The last image that a pass writes, or else the last of all.
-std::string picture_of(const Overview& overview, const std::vector<Monitor::Pass>& passes) {
+std::string first_to_show(const Overview& overview, const std::vector<Monitor::Pass>& passes) {
     const std::vector<std::string> names = names_of(overview.images);
     std::string picture = names.empty() ? "" : names.back();
     for (const Monitor::Pass& pass : passes) {
@@ -51,10 +51,29 @@ std::string picture_of(const Overview& overview, const std::vector<Monitor::Pass
 }  // namespace
 
 void LiveSource::show(const std::string& name, HostImage image) {
-    auto shared = std::make_shared<const HostImage>(std::move(image));
+    keep({.name = name, .image = std::make_shared<const HostImage>(std::move(image))});
+}
+
+void LiveSource::show(const std::string& name, std::shared_ptr<const Tensor> tensor) {
+    keep({.name = name, .tensor = std::move(tensor)});
+}
+
+// What is replaced is freed outside the lock.
+void LiveSource::keep(Given given) {
     const std::scoped_lock lock(mutex_);
-    told_.host_images[name].swap(shared);
-    told_.has_new_host_image = true;
+    const auto last = std::ranges::find(told_.given, given.name, &Given::name);
+    std::swap(last != told_.given.end() ? *last : told_.given.emplace_back(), given);
+    told_.was_given_more = true;
+}
+
+bool LiveSource::has_tensors() const {
+    const std::scoped_lock lock(mutex_);
+    return std::ranges::any_of(told_.given, [](const Given& given) { return given.tensor != nullptr; });
+}
+
+const LiveSource::Given* LiveSource::find_given(const std::string& name) const {
+    const auto found = std::ranges::find(moment_.given, name, &Given::name);
+    return found != moment_.given.end() ? &*found : nullptr;
 }
 
 void LiveSource::look_at(const std::string& image, bool explained) {
@@ -66,7 +85,7 @@ void LiveSource::look_at(const std::string& image, bool explained) {
 
 bool LiveSource::has_news() const {
     const std::scoped_lock lock(mutex_);
-    return monitor_ != nullptr || told_.has_new_host_image;
+    return monitor_ != nullptr || told_.was_given_more;
 }
 
 void LiveSource::forget() {
@@ -101,13 +120,13 @@ Overview LiveSource::update(const Query& query) {
     std::unique_lock lock(mutex_);
     const Told told = told_;
     const bool has_moved = query.subject != moment_.subject || query.view.seconds != moment_.seconds;
-    if (has_moved) told_.has_new_host_image = false;
+    if (has_moved) told_.was_given_more = false;
     lock.unlock();
 
     const std::set<std::string> looked_at = moment_.looked_at;
     if (has_moved) {
         moment_ = {.subject = query.subject, .seconds = query.view.seconds};
-        if (query.subject == everything) moment_.host_images = told.host_images;
+        if (query.subject == everything) moment_.given = told.given;
         list(moment_);
         moment_.overview.version = ++version_;
     }
@@ -139,18 +158,33 @@ void LiveSource::list(Moment& moment) const {
     } else if (monitor_ != nullptr) {
         moment.items = monitor_->items();
     }
-    std::erase_if(moment.items, [&](const Monitor::Item& item) { return moment.host_images.contains(item.name); });
+    std::erase_if(moment.items, [&](const Monitor::Item& item) { return std::ranges::count(moment.given, item.name, &Given::name) > 0; });
 
     for (const Monitor::Item& item : moment.items) {
         if (item.image) overview.images.push_back(*item.image);
         if (!item.image) overview.buffers.push_back({.name = item.name, .size = item.bytes});
         if (overview.report.notes.size() < most_notes) overview.report.notes.push_back(note_on(item));
     }
-    for (const auto& [name, image] : moment.host_images) {
-        overview.images.emplace_back(image->desc()).name = name;
-        overview.report.notes.push_back(note_on({.name = name, .image = image->desc()}));
+    list_given(moment);
+    overview.report.picture = first_to_show(overview, passes);
+    if (monitor_ != nullptr || moment.given.empty()) return;
+    overview.report.picture = moment.given.back().name;
+    overview.outputs_title = "Shown";
+    if (moment.given.size() > 1) overview.outputs = names_of(moment.given);
+}
+
+void LiveSource::list_given(Moment& moment) {
+    Overview& overview = moment.overview;
+    for (const auto& [name, image, tensor] : moment.given) {
+        if (image) {
+            overview.images.emplace_back(image->desc()).name = name;
+            overview.report.notes.push_back(note_on({.name = name, .image = image->desc()}));
+        } else {
+            overview.buffers.push_back({.name = name, .size = tensor->bytes.size()});
+            overview.report.notes.push_back(
+                fmt::format("{}: {} {}", name, shape_text(tensor->shape), tensor->type->name));
+        }
     }
-    overview.report.picture = picture_of(overview, passes);
 }
 
 // The application has moved on since the picture was fetched, so that is replaced by the one which is explained.
@@ -195,13 +229,18 @@ const Monitor::Contents& LiveSource::contents_of(const std::string& name) {
 }
 
 HostImage LiveSource::read(const std::string& image) {
-    if (const auto own = moment_.host_images.find(image); own != moment_.host_images.end()) return *own->second;
+    if (const Given* given = find_given(image); given != nullptr && given->image) return *given->image;
     const Monitor::Contents& contents = contents_of(image);
     if (!contents.image) usage_error("'{}' is no longer an image", image);
     return *contents.image;
 }
 
 std::vector<std::byte> LiveSource::read_buffer(const std::string& buffer) { return contents_of(buffer).bytes; }
+
+std::shared_ptr<const Tensor> LiveSource::tensor(const std::string& buffer) {
+    const Given* given = find_given(buffer);
+    return given != nullptr ? given->tensor : nullptr;
+}
 
 std::vector<Capture> LiveSource::launches(const std::string& image) {
     return image == moment_.traced ? moment_.trace.launches : std::vector<Capture>();

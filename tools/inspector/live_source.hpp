@@ -6,6 +6,7 @@
 #include <set>
 
 #include "inspector/source.hpp"
+#include "inspector/tensor.hpp"
 #include "texelink/monitor.hpp"
 
 namespace texelink::inspector {
@@ -19,8 +20,13 @@ public:
     /// `monitor` may be null, and then there is only what show() is given.
     LiveSource(const Monitor* monitor, ContextInfo machine) : monitor_(monitor), machine_(std::move(machine)) {}
 
-    // For the interface's thread.
+    // For any thread.
     void show(const std::string& name, HostImage image);
+    void show(const std::string& name, std::shared_ptr<const Tensor> tensor);
+
+    // For the interface's thread.
+    [[nodiscard]] bool has_monitor() const { return monitor_ != nullptr; }
+    [[nodiscard]] bool has_tensors() const;
     /// Says which image is in view, if one has been chosen, and whether a pixel of it is to be explained.
     void look_at(const std::string& image, bool explained);
     /// Whether fetching anew might give something else.
@@ -37,16 +43,22 @@ public:
     Overview update(const Query& query) override;
     HostImage read(const std::string& image) override;
     std::vector<std::byte> read_buffer(const std::string& buffer) override;
+    std::shared_ptr<const Tensor> tensor(const std::string& buffer) override;
     std::vector<Capture> launches(const std::string& image) override;
     std::optional<Origin> origin(const std::string& image) override;
 
 private:
-    using HostImages = std::map<std::string, std::shared_ptr<const HostImage>>;
+    /// What show() was given: an image or a tensor.
+    struct Given {
+        std::string name;
+        std::shared_ptr<const HostImage> image{};
+        std::shared_ptr<const Tensor> tensor{};
+    };
 
     /// What the interface's thread has said.
     struct Told {
-        HostImages host_images;
-        bool has_new_host_image = false;
+        std::vector<Given> given;  ///< In the order in which their names first came.
+        bool was_given_more = false;
         std::string in_view;
         bool explained = false;
         unsigned revision = 0;
@@ -57,14 +69,17 @@ private:
         double seconds = 0;
         Overview overview{};
         std::vector<Monitor::Item> items{};
-        HostImages host_images{};
+        std::vector<Given> given{};
         std::map<std::string, std::shared_future<Monitor::Contents>> fetched{};
         std::set<std::string> looked_at{};
         std::string traced{};  ///< The image that `trace` is for.
         Monitor::Trace trace{};
     };
 
+    void keep(Given given);
+    [[nodiscard]] const Given* find_given(const std::string& name) const;
     void list(Moment& moment) const;
+    static void list_given(Moment& moment);
     void trace(Moment& moment, const std::string& image);
     void fetch(Moment& moment, const std::string& name) const;
     const Monitor::Contents& contents_of(const std::string& name);

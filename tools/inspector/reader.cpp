@@ -165,6 +165,7 @@ void Reader::read_wanted(const Request& request) {
 }
 
 std::shared_ptr<const Tensor> Reader::read_buffer(const std::string& name) {
+    if (std::shared_ptr<const Tensor> own = source_.tensor(name)) return own;
     const BufferInfo& info = *std::ranges::find(result_.buffers, name, &BufferInfo::name);
     Tensor tensor{source_.read_buffer(name), element_of(info.element), info.shape};
     if (tensor.type == nullptr) return std::make_shared<const Tensor>(bare_tensor(std::move(tensor.bytes)));

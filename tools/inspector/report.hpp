@@ -52,6 +52,7 @@ struct Hint {
     std::string image;
     Display display = Display::automatic;
     bool fit = false;  ///< The range follows the values. Otherwise it ends at 1.
+    bool clips = false;  ///< Negative values that the range hides are not marked.
 };
 
 struct Report {

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +17,8 @@
 #include "texelink/numbers.hpp"
 
 namespace texelink::inspector {
+
+struct Tensor;
 
 /// The parameters that a drag on the picture moves, by so much for each height of the picture.
 struct Drag {
@@ -86,6 +89,7 @@ struct Overview {
     /// The names of the images and buffers that the subject reads, and of those that it writes. They get thumbnails.
     std::vector<std::string> inputs{};
     std::vector<std::string> outputs{};
+    std::string outputs_title = "Writes";
 };
 
 /// The inspector asks for texels and launches only when they are looked at.
@@ -114,6 +118,8 @@ public:
     virtual std::vector<Capture> launches(const std::string& image) = 0;
     /// A buffer of the last overview.
     virtual std::vector<std::byte> read_buffer(const std::string& /*buffer*/) { return {}; }
+    /// In place of that, where the source knows more of the buffer than a BufferInfo can say.
+    virtual std::shared_ptr<const Tensor> tensor(const std::string& /*buffer*/) { return nullptr; }
     /// Who last wrote an image before one of launches() read it, if that is known. `image` is its name in the launch.
     virtual std::optional<Origin> origin(const std::string& /*image*/) { return std::nullopt; }
     /// After one of them has thrown: whether starting again from update() may do better.

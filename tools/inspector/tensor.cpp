@@ -6,6 +6,7 @@
 #include <cstring>
 #include <functional>
 #include <numeric>
+#include <set>
 
 #include "support/text.hpp"
 
@@ -73,6 +74,42 @@ void copy_each(std::size_t size, const std::byte* from, std::size_t from_step, s
     copies.at(size / 2)(from, from_step, to, to_step, count);
 }
 
+/// A few thousand of a tensor's values, from all over it.
+class Sample {
+public:
+    explicit Sample(const TensorView& view) {
+        // Prime to the usual numbers of channels, so that it does not keep to one.
+        const std::size_t step = view.element_count() / 4096 / 6 * 6 + 1;
+        std::vector<Texel> texels((view.element_count() + step - 1) / step);
+        view.type().read(view.tensor()->bytes.data(), step * view.type().size, texels, 0);
+        for (const Texel& texel : texels) {
+            if (std::isfinite(texel[0])) values_.push_back(texel[0]);
+        }
+    }
+
+    [[nodiscard]] double highest() const { return values_.empty() ? 0 : std::ranges::max(values_); }
+    /// Colour that was filtered may dip below 0 here and there, which does not count.
+    [[nodiscard]] bool has_signs() const {
+        return is_common([](double value) { return value < 0; });
+    }
+    /// As a picture is, even one that a network has not quite learnt.
+    [[nodiscard]] bool is_about_0_to_1() const {
+        const bool strays = is_common([](double value) { return value < -0.1 || value > 1.1; });
+        return !strays && highest() < 4;
+    }
+    [[nodiscard]] bool has_few_values() const {
+        const std::set<double> distinct(values_.begin(), values_.end());
+        return distinct.size() <= 256 && 8 * distinct.size() <= values_.size();
+    }
+
+private:
+    [[nodiscard]] bool is_common(bool (*holds)(double)) const {
+        return 20 * static_cast<std::size_t>(std::ranges::count_if(values_, holds)) > values_.size();
+    }
+
+    std::vector<double> values_;
+};
+
 }  // namespace
 
 Tensor bare_tensor(std::vector<std::byte> bytes) {
@@ -96,11 +133,12 @@ TensorView::TensorView(std::shared_ptr<const Tensor> tensor, TensorForm form)
     const std::size_t available = tensor_->bytes.size() / type_->size;
     if (available == 0) usage_error("there is not one element of {} to show", type_->name);
     shape_ = form_.shape.empty() ? own_shape(*tensor_, *type_, available) : parse_shape(form_.shape, available, *type_);
-    layout_ = form_.layout.empty() ? likely_layout(shape_) : form_.layout;
+    const std::string& given = form_.layout.empty() && shape_ == tensor_->shape ? tensor_->layout : form_.layout;
+    layout_ = given.empty() ? likely_layout(shape_) : given;
     if (layout_.starts_with('n')) layout_.erase(0, 1);
     if (std::ranges::count(layouts(), layout_) == 0) {
         usage_error("the shape {} has no layout '{}'; choose from {}, with or without an n in front",
-                    shape_text(shape_), form_.layout, fmt::join(layouts(), ", "));
+                    shape_text(shape_), given, fmt::join(layouts(), ", "));
     }
     lay_out();
     // As in an image file, 8-bit and 16-bit codes of colour run from 0 to 1.
@@ -200,16 +238,21 @@ HostImage TensorView::picture() const {
 }
 
 Hint TensorView::hint(std::string name) const {
-    // An odd step, so that it does not keep to one channel.
-    const std::size_t step = element_count() / 4096 | 1;
-    std::vector<Texel> values((element_count() + step - 1) / step);
-    type_->read(tensor_->bytes.data(), step * type_->size, values, 0);
-    const auto negative =
-        static_cast<std::size_t>(std::ranges::count_if(values, [](const Texel& one) { return one[0] < 0; }));
-    // Colour that was filtered may dip below 0 here and there.
-    if (20 * negative > values.size()) return {std::move(name), Display::signs, type_->kind != ChannelType::snorm};
+    const Sample sample(*this);
     const bool whole = type_->kind == ChannelType::uint || type_->kind == ChannelType::sint;
-    if (channels_ >= 3 && !is_list() && !whole) return {std::move(name)};
+    const bool colour = channels_ >= 3 && !is_list();
+    const Display asked = tensor_->display.value_or(Display::automatic);
+    if (asked == Display::srgb) return {std::move(name), asked, whole};
+    if (asked != Display::automatic && asked != Display::linear) return {std::move(name), asked, true};
+    if (tensor_->display) {
+        const bool labels = whole && type_->size >= 4 && channels_ == 1 && sample.has_few_values();
+        if (labels && asked == Display::automatic) return {std::move(name), Display::ids};
+        const bool picture = !whole && sample.is_about_0_to_1() && (colour || sample.highest() > 0.25);
+        if (picture) return {.image = std::move(name), .display = Display::linear, .clips = true};
+        if (colour || asked == Display::linear) return {std::move(name), Display::linear, true};
+    }
+    if (sample.has_signs()) return {std::move(name), Display::signs, type_->kind != ChannelType::snorm};
+    if (colour && !whole) return {std::move(name)};
     return {std::move(name), Display::linear, type_->kind != ChannelType::unorm};
 }
 

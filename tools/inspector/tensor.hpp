@@ -15,6 +15,9 @@ struct Tensor {
     std::vector<std::byte> bytes;
     const ElementType* type = nullptr;
     std::vector<std::size_t> shape{};  ///< Empty if it is not known.
+    std::string layout{};              ///< For that shape. Empty if it is not known.
+    /// Set if the values are to be seen as they are, and not as light. With `automatic`, they choose the display.
+    std::optional<Display> display{};
 };
 
 /// Bytes of which nothing is known, as a list of floats if their number allows.

@@ -49,7 +49,7 @@ std::vector<Pane> thumbnail_strip(Look& look, const Result& result, Area& area) 
         if (i == look.thumbnail || thumbnail.output != all[static_cast<std::size_t>(i - 1)].output) {
             if (i != look.thumbnail) left += std::round(em());
             const auto total = static_cast<std::size_t>(std::ranges::count(all, thumbnail.output, &Thumbnail::output));
-            const std::string title = (thumbnail.output ? "Writes " : "Reads ") + std::to_string(total);
+            const std::string title = (thumbnail.output ? result.outputs_title : "Reads") + " " + std::to_string(total);
             list.AddText({left, strip.min.y + 0.25F * em()}, colors::dim, title.c_str());
         }
         const Area box{{left, strip.min.y + std::round(1.45F * em())},

@@ -11,7 +11,7 @@ Tone Tone::of(const Look& look, const Hint& hint) {
               look.low,      look.high,
               look.exposure, look.marks};
     if (tone.display == Display::signs && tone.low == 0) tone.low = -tone.high;
-    const bool range_hides = tone.low >= 0 && !fits(look, hint) && tone.display != Display::ids;
+    const bool range_hides = tone.low >= 0 && !hint.clips && !fits(look, hint) && tone.display != Display::ids;
     tone.negatives = look.negative == Switch::automatic ? look.marks && range_hides : look.negative == Switch::on;
     return tone;
 }

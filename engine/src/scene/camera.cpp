@@ -5,6 +5,7 @@
 #include <glm/matrix.hpp>
 
 #include "base/fail.hpp"
+#include "scene/affine.hpp"
 #include "scene/device.hpp"
 
 namespace texelink {
@@ -30,11 +31,7 @@ std::string_view flaw_of(const glm::mat4& matrix) {
     constexpr float tolerance = 2e-3F;
     const glm::mat3 turn(matrix);
     const glm::mat3 excess = glm::transpose(turn) * turn - glm::mat3(1);
-    for (int k = 0; k < 4; ++k) {
-        if (!std::isfinite(glm::dot(matrix[k], glm::vec4(1)))) return "is not finite";
-        if (std::abs(matrix[k].w - (k == 3 ? 1.0F : 0.0F)) > tolerance)
-            return "has a last row other than 0 0 0 1; is it transposed?";
-    }
+    if (const std::string_view flaw = flaw_of_pose(matrix); !flaw.empty()) return flaw;
     if (glm::length(excess[0]) + glm::length(excess[1]) + glm::length(excess[2]) > tolerance) return "scales or shears";
     return glm::determinant(turn) < 0 ? "mirrors" : "";
 }

@@ -7,6 +7,7 @@
 
 #include "base/fail.hpp"
 #include "interop/queue.hpp"
+#include "scene/affine.hpp"
 #include "scene/state.hpp"
 #include "shade.ptx.hpp"
 
@@ -94,13 +95,8 @@ void Scene::stop() { state().player.stop(); }
 
 void Scene::set_pose(std::uint32_t node, const glm::mat4& pose) {
     require_node(state().data, node);
-    for (int k = 0; k < 4; ++k) {
-        if (!std::isfinite(glm::dot(pose[k], glm::vec4(1))))
-            fail(ErrorCode::invalid_argument, "the pose of node {} is not finite", node);
-        if (std::abs(pose[k].w - (k == 3 ? 1.0F : 0.0F)) > 1e-4F)
-            fail(ErrorCode::invalid_argument,
-                 "the pose of node {} has a last row other than 0 0 0 1; is it transposed?", node);
-    }
+    if (const std::string_view flaw = scene::flaw_of_pose(pose); !flaw.empty())
+        fail(ErrorCode::invalid_argument, "the pose of node {} {}", node, flaw);
     state_->geometry.poses.set(node, scene::on_device(pose));
 }
 

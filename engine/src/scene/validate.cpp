@@ -4,6 +4,7 @@
 
 #include "base/fail.hpp"
 #include "base/sampler_rules.hpp"
+#include "scene/affine.hpp"
 #include "scene/maps.hpp"
 #include "texelink/scene/scene_data.hpp"
 
@@ -58,9 +59,7 @@ void require_list(std::string_view what, const std::vector<T>& list, std::size_t
 
 void check_placement(const glm::mat4& matrix) {
     require_finite("the matrix", matrix);
-    const glm::vec4 last_row(matrix[0].w, matrix[1].w, matrix[2].w, matrix[3].w);
-    require(glm::distance(last_row, glm::vec4(0, 0, 0, 1)) < 1e-3F,
-            "the matrix's last row is not 0, 0, 0, 1; a matrix is given column by column");
+    require(scene::is_affine(matrix), "the matrix's last row is not 0, 0, 0, 1; a matrix is given column by column");
 }
 
 void check_image(const HostImage& image) {
