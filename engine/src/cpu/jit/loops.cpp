@@ -9,8 +9,8 @@ namespace {
 
 // A CPU overlaps the rounds of a short loop, while in a long one it waits on each chain of results. But a value that
 // passes from one loop to another costs a store and a load.
-const std::size_t shortest_loop = getenv("JS") ? std::stoul(getenv("JS")) : 24;
-const std::size_t longest_loop = getenv("JL") ? std::stoul(getenv("JL")) : 64;
+constexpr std::size_t shortest_loop = 24;
+constexpr std::size_t longest_loop = 64;
 
 std::span<const NodeId> operands_of(const Node& node) { return std::span(node.operands).first(node.count); }
 
