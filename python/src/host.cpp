@@ -116,10 +116,11 @@ void create_quantizer(Quantizer* self, const std::string& format, const std::str
 void bind_narrow(nb::module_& module) {
     using namespace nb::literals;
     module.def("narrow_bits", [](const std::string& name) { return narrow::info(narrow::format_named(name)).bits(); });
-    module.def("narrow_decode", [](const std::string& name, const Row<const std::uint8_t>& codes,
-                                   const Row<float>& values) {
-        without_gil([&] { narrow::decode(narrow::format_named(name), std::as_bytes(span_of(codes)), span_of(values)); });
-    });
+    module.def(
+        "narrow_decode", [](const std::string& name, const Row<const std::uint8_t>& codes, const Row<float>& values) {
+            without_gil(
+                [&] { narrow::decode(narrow::format_named(name), std::as_bytes(span_of(codes)), span_of(values)); });
+        });
     nb::class_<Quantizer>(module, "Quantizer")
         .def("__init__", create_quantizer, "format"_a, "rounding"_a, "satfinite"_a, "relu"_a, "scale"_a.none(),
              "block"_a, "seed"_a)

@@ -99,7 +99,8 @@ nb::tuple load_scene(std::shared_ptr<Session> session, const nb::bytes& path, bo
 void rest_poses(const SceneHolder& self, const Floats<float, 4, 4>& poses) {
     const std::vector<Node>& nodes = self.staged->scene.nodes();
     require_count(poses.shape(0), nodes.size());
-    for (std::size_t k = 0; k < nodes.size(); ++k) store(nodes[k].matrix.value_or(nodes[k].transform.matrix()), poses, k);
+    for (std::size_t k = 0; k < nodes.size(); ++k)
+        store(nodes[k].matrix.value_or(nodes[k].transform.matrix()), poses, k);
 }
 
 /// All or none.
@@ -195,7 +196,8 @@ void look_at_all(const Floats<const float, 3, 3>& aims, const Floats<float, 4, 4
 
 std::vector<int> parents_of(const SceneHolder& self) {
     std::vector<int> parents;
-    for (const Node& node : self.staged->scene.nodes()) parents.push_back(node.parent ? static_cast<int>(*node.parent) : -1);
+    for (const Node& node : self.staged->scene.nodes())
+        parents.push_back(node.parent ? static_cast<int>(*node.parent) : -1);
     return parents;
 }
 
@@ -220,7 +222,8 @@ void bind_scenes(nb::module_& module) {
             },
             "seconds"_a, "animation"_a.none())
         .def(
-            "duration", [](const SceneHolder& self, Choice animation) { return self.staged->scene.duration(animation); },
+            "duration",
+            [](const SceneHolder& self, Choice animation) { return self.staged->scene.duration(animation); },
             "animation"_a.none())
         .def("stop", [](const SceneHolder& self) { self.run([](Scene& scene) { scene.stop(); }); })
         .def("bounds", bounds)

@@ -288,7 +288,9 @@ class Scene:
         sky = self._sky(environment)
 
         with self._lock:
-            batch = self._batch(width, height, len(poses), tuple(sorted(names)), not tone_map, whole(samples, "samples"))
+            batch = self._batch(
+                width, height, len(poses), tuple(sorted(names)), not tone_map, whole(samples, "samples")
+            )
             batch.native.render(cameras, earlier, sky, [float(number) for number in shading], bool(tone_map))
             tensors = {name: _take(batch.images[name], name, layouts[name], color_type, out or {}) for name in names}
         return Views(tensors, layouts)

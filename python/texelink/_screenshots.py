@@ -76,7 +76,12 @@ class Screenshots:
         golden = self._folder / name
         allowances = (tolerance, outlier_share, outlier_reach, cluster_share, drift)
         objection = _native.check_screenshot(
-            image, encoded_path(golden), encoded_path(self._evidence / golden.stem), self._update, across_rasterisers, allowances
+            image,
+            encoded_path(golden),
+            encoded_path(self._evidence / golden.stem),
+            self._update,
+            across_rasterisers,
+            allowances,
         )
         if objection is not None:
             raise AssertionError(objection)

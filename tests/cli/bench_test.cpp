@@ -15,7 +15,8 @@ cli::Measurement trial(Rig& rig, std::string_view name) {
 }
 
 DOUBLE_TEST("the GPU benchmarks and their hand-written baselines keep the rules, and agree") {
-    for (const std::string name : {"round-trip", "staging", "typed", "encode", "tensor", "waits", "handoff-16", "wrapped"})
+    for (const std::string name :
+         {"round-trip", "staging", "typed", "encode", "tensor", "waits", "handoff-16", "wrapped"})
         CHECK_MESSAGE(trial(rig, name).disagreement == "", name);
     CHECK(double_settings().calls["cuMemHostRegister"] == 2);
     double_settings().failures["cuMemHostRegister"] = CUDA_ERROR_INVALID_VALUE;

@@ -69,10 +69,11 @@ CPU_TEST("races are found among very many reads, and where threads go to differe
         AGAIN: ld.shared.u32 %w, [flag]; add.u32 %v, %v, %w; add.u32 %i, %i, 1; setp.lt.u32 %p, %i, 40000; @%p bra AGAIN;
         st.shared.u32 [%own], %v;)",
             {"k.ptx:8", "it writes byte 0 ", "thread (32, 0, 0) of another warp read at k.ptx:6"});
-    reports(R"(.reg .b64 %a; cvt.u64.u32 %a, %own; cvta.shared.u64 %a, %a; setp.eq.u32 %p, %t, 40; selp.b64 %a, %a, %d, %p;
+    reports(
+        R"(.reg .b64 %a; cvt.u64.u32 %a, %own; cvta.shared.u64 %a, %a; setp.eq.u32 %p, %t, 40; selp.b64 %a, %a, %d, %p;
         st.u32 [%a], 1;
         ld.shared.u32 %v, [%other];)",
-            {"k.ptx:7", "thread (8, 0, 0): a race", "thread (40, 0, 0) of another warp wrote at k.ptx:6"});
+        {"k.ptx:7", "thread (8, 0, 0): a race", "thread (40, 0, 0) of another warp wrote at k.ptx:6"});
 }
 
 CPU_TEST("barriers that can never open are deadlocks that name both sides") {

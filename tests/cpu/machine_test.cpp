@@ -114,7 +114,8 @@ TEST_CASE("a tiny launch has ended when compute() returns, and one that loops ne
     Handoff endless = start("relay");
     CHECK(!endless.ready());
     rig.context().interrupt();
-    check_error(ErrorCode::timeout, {"interrupted"}, [&] { renderer.begin_frame().finish_compute(std::move(endless)); });
+    check_error(ErrorCode::timeout, {"interrupted"},
+                [&] { renderer.begin_frame().finish_compute(std::move(endless)); });
 }
 
 class AlwaysInterrupts final : public InterruptCheck {
@@ -129,7 +130,8 @@ TEST_CASE("a thread that runs blocks while it waits can still be interrupted [cp
     for (int round = 0; round < 4; ++round) {
         const Buffer turn = rig.buffer(std::vector{1U});
         check_error(ErrorCode::timeout, {"interrupted"}, [&] {
-            rig.context().compute({writes(turn)}, [&](ComputePass& pass) { pass.launch(kernel, {{2}}, turn.pointer()); });
+            rig.context().compute({writes(turn)},
+                                  [&](ComputePass& pass) { pass.launch(kernel, {{2}}, turn.pointer()); });
         });
     }
 }

@@ -51,7 +51,8 @@ Case random_case(std::mt19937& engine) {
     const auto below = [&](std::uint32_t count) { return static_cast<std::uint32_t>(engine() % count); };
     const auto one_of = [&](const std::vector<std::uint32_t>& values) { return values[engine() % values.size()]; };
     Case made{.idle_thread = below(4) == 0 ? below(threads) : threads, .shares_a_word = below(2) == 0};
-    const std::vector<std::uint32_t> sizes = below(2) == 0 ? std::vector{4U, 4U, 8U, 16U} : std::vector{1U, 2U, 4U, 16U};
+    const std::vector<std::uint32_t> sizes =
+        below(2) == 0 ? std::vector{4U, 4U, 8U, 16U} : std::vector{1U, 2U, 4U, 16U};
     const std::uint32_t shared_in_four = below(5);
     for (std::uint32_t count = 2 + below(6); count > 0; --count) {
         Step step{.kind = static_cast<Kind>(one_of({0, 0, 0, 1, 1, 2, 3})),

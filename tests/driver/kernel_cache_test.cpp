@@ -185,9 +185,9 @@ TEST_CASE("a header counts however it is asked for") {
 TEST_CASE("what the text alone does not settle is never kept") {
     using namespace std::string_view_literals;
     for (const std::string_view text :
-         {"#include NAME"sv, "#inc\\\nlude <a.h>"sv, "#include \\\n<a.h>"sv, "#include \"a\\\n.h\""sv, "?\?=include <a.h>"sv,
-          "#if __has_include(NAME)"sv, "#define HAS __has_include"sv, "__DATE__"sv, "__TIME__"sv, "__TIMESTAMP__"sv,
-          "\xFF\xFE#\0i\0"sv, "#include \"/dev/null\""sv}) {
+         {"#include NAME"sv, "#inc\\\nlude <a.h>"sv, "#include \\\n<a.h>"sv, "#include \"a\\\n.h\""sv,
+          "?\?=include <a.h>"sv, "#if __has_include(NAME)"sv, "#define HAS __has_include"sv, "__DATE__"sv, "__TIME__"sv,
+          "__TIMESTAMP__"sv, "\xFF\xFE#\0i\0"sv, "#include \"/dev/null\""sv}) {
         INFO(text);
         Pretence job;
         job.compilation.texts[0].text = "#include \"a.h\"";
@@ -257,7 +257,8 @@ TEST_CASE("the cache lies in the user's own folder, can be moved or turned off, 
 TEST_CASE("the cache gives what NVRTC gives, as headers come, change and go" * Unless{without_nvrtc()}) {
     const Project project;
     const fs::path& root = project.root;
-    const std::string source = "#include <linked/leads_on.h>\ntemplate <int> __global__ void k(int* to) { *to = VALUE; }";
+    const std::string source =
+        "#include <linked/leads_on.h>\ntemplate <int> __global__ void k(int* to) { *to = VALUE; }";
     const CompileOptions options{.include_dirs = {root / "first", root / "second"}, .instances = {"k<1>"}};
     const auto check_value = [&](const std::string& value, std::size_t entries) {
         const std::string ptx = compile_cuda(source, root / "k.cu", options);
@@ -294,9 +295,9 @@ TEST_CASE("a new process does not load NVRTC for a cached kernel" * Unless{witho
     const fs::path file = project.root / "k.cu";
     put(file, "#include <cuda_fp16.h>\n#include <texelink/texture.cuh>\n__global__ void k() { printf(\"ran\"); }");
     const auto loads_nvrtc = [&] {
-        const ProcessResult result = run_process(
-            {program_path().parent_path() / "texelink", "run", file, "--grid", "1", "--block", "1", "--executor", "cpu"},
-            std::chrono::minutes(2), {"LD_DEBUG=files"});
+        const ProcessResult result = run_process({program_path().parent_path() / "texelink", "run", file, "--grid", "1",
+                                                  "--block", "1", "--executor", "cpu"},
+                                                 std::chrono::minutes(2), {"LD_DEBUG=files"});
         check_mentions(result.output, {"ran"});
         return result.errors.find("libnvrtc") != std::string::npos;
     };

@@ -22,7 +22,9 @@ Codes codes_at(const HostImage& picture, TexelIndex at) {
 }
 
 CPU_TEST("shown: colour from 0 to 1 is as it is, in either layout, and other ranges are fitted") {
-    const auto color_of = [&](ShownTensor tensor) { return codes_at(picture_of(rig.context(), std::move(tensor)), {}); };
+    const auto color_of = [&](ShownTensor tensor) {
+        return codes_at(picture_of(rig.context(), std::move(tensor)), {});
+    };
     ShownTensor tensor = shown<float>(DataType::f32, {1, 1, 3}, {0.2F, 0.4F, 1});
     CHECK(color_of(tensor) == Codes{51, 102, 255});
     tensor.display = "srgb";

@@ -40,7 +40,8 @@ EXECUTOR_TEST("uploads, downloads and passes follow what an open frame has recor
     CHECK(all_equal(image, 8));
 }
 
-TEST_CASE("a pass in shared memory waits for Vulkan only if the queue may have had work [cpu]" * Unless{without(Target::cuda_double)}) {
+TEST_CASE("a pass in shared memory waits for Vulkan only if the queue may have had work [cpu]" *
+          Unless{without(Target::cuda_double)}) {
     Rig rig(Target::cpu, [](ContextOptions& options) { options.vulkan_device = "llvmpipe"; });
     Context& context = rig.context();
     const vulkan::Submitter& submitter = detail::Access::core(context)->devices.submitter;

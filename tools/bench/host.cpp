@@ -114,7 +114,7 @@ std::vector<Benchmark> host_benchmarks() {
     return {{"cores", cores, cpu, 1.8},
             {"pixels", pixels, cpu, 10.0 / 11},
             {"launch", launch, nothing, 1, 0},
-{"launch-after-shader", launch_after_shader},
+            {"launch-after-shader", launch_after_shader},
             {"inspector", closed_inspector, nothing, 0.99},
             {"e4m3", e4m3, nothing, 10}};
 }

@@ -18,12 +18,14 @@ public:
         : values(std::size_t{row_length} * rows),
           context_(Context::create(options)),
           kernel_(context_.load_module(scaling_ptx, "scaling.cu").kernel(kernel)),
-          memory_(context_.wrap(
-              {.address = values.data(), .format = VK_FORMAT_R32_SFLOAT, .extent = {row_length, rows}})) {}
+          memory_(
+              context_.wrap({.address = values.data(), .format = VK_FORMAT_R32_SFLOAT, .extent = {row_length, rows}})) {
+    }
 
     void run() {
         const LaunchConfig config = covering(Extent{static_cast<std::uint32_t>(values.size())}, {256});
-        context_.compute({writes(memory_)}, [&](ComputePass& pass) { pass.launch(kernel_, config, memory_.pointer()); });
+        context_.compute({writes(memory_)},
+                         [&](ComputePass& pass) { pass.launch(kernel_, config, memory_.pointer()); });
     }
 
     /// The executor's name begins with their number.

@@ -158,7 +158,9 @@ void LiveSource::list(Moment& moment) const {
     } else if (monitor_ != nullptr) {
         moment.items = monitor_->items();
     }
-    std::erase_if(moment.items, [&](const Monitor::Item& item) { return std::ranges::count(moment.given, item.name, &Given::name) > 0; });
+    std::erase_if(moment.items, [&](const Monitor::Item& item) {
+        return std::ranges::count(moment.given, item.name, &Given::name) > 0;
+    });
 
     for (const Monitor::Item& item : moment.items) {
         if (item.image) overview.images.push_back(*item.image);

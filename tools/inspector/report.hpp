@@ -51,7 +51,7 @@ enum class Display : std::uint8_t {
 struct Hint {
     std::string image;
     Display display = Display::automatic;
-    bool fit = false;  ///< The range follows the values. Otherwise it ends at 1.
+    bool fit = false;    ///< The range follows the values. Otherwise it ends at 1.
     bool clips = false;  ///< Negative values that the range hides are not marked.
 };
 

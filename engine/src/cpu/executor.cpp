@@ -172,9 +172,7 @@ public:
         shared_.stream.push([this] { std::memset(region_.data, 0, region_.size); }, is_brief_copy(region_.size));
     }
 
-    void fill(std::span<const std::byte> from) override {
-        shared_.queue_write(from, region_.data);
-    }
+    void fill(std::span<const std::byte> from) override { shared_.queue_write(from, region_.data); }
 
     std::uint64_t create_texture(const Sampler& hardware, const FormatInfo& format) override {
         if (!is_image()) views_.emplace_back(region_, format);

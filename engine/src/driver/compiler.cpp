@@ -24,7 +24,8 @@ namespace fs = std::filesystem;
 std::vector<std::string> nvrtc_names() {
     const std::string chosen = platform::environment("TEXELINK_NVRTC");
     if (!chosen.empty()) return {chosen};
-    return {built_with::nvrtc, fmt::format("{}.{}", platform::nvrtc_library, TEXELINK_CUDA_MAJOR), platform::nvrtc_library};
+    return {built_with::nvrtc, fmt::format("{}.{}", platform::nvrtc_library, TEXELINK_CUDA_MAJOR),
+            platform::nvrtc_library};
 }
 
 platform::Library open_nvrtc() { return platform::Library(nvrtc_names()); }
@@ -72,7 +73,8 @@ std::vector<std::string> flags_for(const CompileOptions& options) {
     return flags;
 }
 
-driver::Compilation describe(const fs::path& nvrtc, std::string_view source, const fs::path& path, const CompileOptions& options) {
+driver::Compilation describe(const fs::path& nvrtc, std::string_view source, const fs::path& path,
+                             const CompileOptions& options) {
     std::vector<driver::GivenText> texts{{path, source}};
     for (std::size_t i = 0; i < std::size(device_cuh); ++i) texts.push_back({device_cuh_names[i], device_cuh[i]});
 

@@ -79,7 +79,9 @@ private:
         }
         // Unless this only tests for the feature, it may give it another name.
         const auto comes_before = [&](std::string_view test) { return before.ends_with(test); };
-        return is_toolkit_ || std::ranges::any_of(std::array{"ifdef"sv, "ifndef"sv, "defined"sv, "defined("sv, "defined ("sv}, comes_before);
+        return is_toolkit_ ||
+               std::ranges::any_of(std::array{"ifdef"sv, "ifndef"sv, "defined"sv, "defined("sv, "defined ("sv},
+                                   comes_before);
     }
 
     bool read_name() {

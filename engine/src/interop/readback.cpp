@@ -43,7 +43,8 @@ void Readback::record_copy(const Resource& resource, VkCommandBuffer commands) c
     device.barrier(commands);
 }
 
-void Readback::record(const Resource& resource, VkCommandBuffer commands, vulkan::Markers::Marker marker, std::promise<Monitor::Contents>& promise) {
+void Readback::record(const Resource& resource, VkCommandBuffer commands, vulkan::Markers::Marker marker,
+                      std::promise<Monitor::Contents>& promise) {
     record_copy(resource, commands);
     core_.devices.markers.place(commands, marker);
     marker_ = marker;

@@ -18,7 +18,8 @@ public:
 
     // One of these follows. Each takes the promise over, unless it throws.
     /// Records the copy into commands that someone else submits, and then a marker that has been reserved.
-    void record(const Resource& resource, VkCommandBuffer commands, vulkan::Markers::Marker marker, std::promise<Monitor::Contents>& promise);
+    void record(const Resource& resource, VkCommandBuffer commands, vulkan::Markers::Marker marker,
+                std::promise<Monitor::Contents>& promise);
     /// Submits it, after Resource::order_use().
     void submit(const Resource& resource, std::promise<Monitor::Contents>& promise);
 

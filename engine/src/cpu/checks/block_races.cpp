@@ -212,8 +212,8 @@ void BlockRaces::report(const Conflict& conflict, const Block& block) const {
         op.instruction, conflict.now.lane,
         fmt::format("a race between blocks: it {} {} of {}, which {} of block ({}, {}, {}) {} at {}; a GPU runs "
                     "blocks in any order",
-                    verb(op, false), place, piece.name, block.thread_name(conflict.earlier.lane), index.x,
-                    index.y, index.z, verb(other, true), block.program->module->describe(other.instruction->location)));
+                    verb(op, false), place, piece.name, block.thread_name(conflict.earlier.lane), index.x, index.y,
+                    index.z, verb(other, true), block.program->module->describe(other.instruction->location)));
 }
 
 }  // namespace texelink::cpu

@@ -16,7 +16,8 @@ namespace texelink::cpu {
 /// all that is published once it has read a flag in the same way.
 class BlockRaces {
 public:
-    BlockRaces(const Program& program, const Bindings& bindings, std::span<const std::byte> arguments, const WatchedMemory& watched);
+    BlockRaces(const Program& program, const Bindings& bindings, std::span<const std::byte> arguments,
+               const WatchedMemory& watched);
 
     void begin_block(Dim3 index);
     // Before an op runs.

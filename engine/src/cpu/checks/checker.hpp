@@ -25,7 +25,8 @@ public:
     [[nodiscard]] bool watches(const Op& op) const {
         if (op.access == Access::fetch) return watches_fetches_;
         if (op.access != Access::none || op.strong || op.memory == MemoryUse::fence) return is_on();
-        return (watches_shared_ && may_reach(op, ptx::Space::shared)) || (watches_global_ && may_reach(op, ptx::Space::global));
+        return (watches_shared_ && may_reach(op, ptx::Space::shared)) ||
+               (watches_global_ && may_reach(op, ptx::Space::global));
     }
     /// Whether every op has to, for now. Only before() makes this true, and only begin_block() makes it false.
     [[nodiscard]] bool follows_values() const { return is_on() && garbage_.follows_values(); }

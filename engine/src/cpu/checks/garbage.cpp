@@ -139,7 +139,8 @@ void GarbageCheck::compute(const Op& op, const Block& block) {
 
 void GarbageCheck::leave(const BasicBlock& code, const Block& block) const {
     if (!is_marked_[code.selector]) return;
-    block.for_active([&](std::size_t lane) { require_good(mark_of(code.selector, lane), code.instruction, block, lane); });
+    block.for_active(
+        [&](std::size_t lane) { require_good(mark_of(code.selector, lane), code.instruction, block, lane); });
 }
 
 }  // namespace texelink::cpu

@@ -46,10 +46,10 @@ private:
     void require_good(Mark mark, const ptx::Instruction* user, const Block& block, std::size_t lane) const;
 
     std::size_t lanes_ = 0;
-    ByteSet written_;  ///< Of shared memory.
+    ByteSet written_;                                    ///< Of shared memory.
     std::vector<Read> reads_;                            ///< While it is empty, nothing is followed.
-    std::vector<bool> is_marked_;  ///< For each slot: whether it may have a mark in any lane.
-    std::vector<Mark> marks_;  ///< For each lane of such a slot.
+    std::vector<bool> is_marked_;                        ///< For each slot: whether it may have a mark in any lane.
+    std::vector<Mark> marks_;                            ///< For each lane of such a slot.
     std::unordered_map<const std::byte*, Mark> stored_;  ///< In shared and local memory.
 };
 

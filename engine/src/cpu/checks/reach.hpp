@@ -1,6 +1,7 @@
 #pragma once
 
-// Where the accesses of an op's threads go. The checks work on these summaries, and on single threads only if they must.
+// Where the accesses of an op's threads go. The checks work on these summaries, and on single threads only if they
+// must.
 
 #include <optional>
 

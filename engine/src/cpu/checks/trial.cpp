@@ -124,7 +124,8 @@ void Trial::access(Claims& claims, const Op& op, const WatchedMemory::Piece& pie
 
 void Trial::fetch(const Op& op, Block& block) {
     for_each_handle(op, block, [&](std::size_t first, bool /*alone*/) {
-        const TextureState& texture = bound(block.bindings->textures, "texture", ImageOperand::handle, op, block, first);
+        const TextureState& texture =
+            bound(block.bindings->textures, "texture", ImageOperand::handle, op, block, first);
         if (const std::optional<std::size_t> span = watched_.span_of(texture.image->data))
             note_use(notes_[*span], notes_[*span].is_fetched);
     });

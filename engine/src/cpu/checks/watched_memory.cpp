@@ -30,13 +30,15 @@ std::vector<Resource> resources_of(const Program& program, const Bindings& bindi
     }
     std::vector<Resource> resources;
     for (const Region& region : bindings.regions)
-        resources.push_back({region.data, region.size, region.writable && store_sizes != 0, store_sizes | region.address});
+        resources.push_back(
+            {region.data, region.size, region.writable && store_sizes != 0, store_sizes | region.address});
     for (const auto& [handle, surface] : bindings.surfaces) {
         const ImageMemory& image = *surface.image;
         resources.push_back({image.data, image.bytes, surface.writable && writes_images,
                              image.format->texel_bytes() | image.row_pitch[surface.level]});
     }
-    for (const auto& [handle, texture] : bindings.textures) resources.push_back({texture.image->data, texture.image->bytes});
+    for (const auto& [handle, texture] : bindings.textures)
+        resources.push_back({texture.image->data, texture.image->bytes});
     std::erase_if(resources, [](const Resource& resource) { return resource.size == 0; });
     std::ranges::sort(resources, {}, &Resource::data);
     return resources;

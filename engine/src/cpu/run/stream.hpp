@@ -44,7 +44,7 @@ private:
     std::uint64_t pushed_ = 0;
     std::uint64_t done_ = 0;
     std::uint64_t awaited_ = none;  ///< The first task for whose end a thread sleeps.
-    bool is_running_ = false;    ///< Whether either thread is in a task.
+    bool is_running_ = false;       ///< Whether either thread is in a task.
     bool stopping_ = false;
     std::thread thread_;
 };
