@@ -6,6 +6,7 @@
 
 #include "base/bits.hpp"
 #include "base/minifloat.hpp"
+#include "base/shapes.hpp"
 
 namespace texelink::cpu {
 namespace {
