@@ -67,6 +67,7 @@ add_tool(bench
     bench/bare_vulkan.cpp
     bench/by_hand.cpp
     bench/cameras_by_hand.cpp
+    bench/checked.cpp
     bench/host.cpp
     bench/in_queue.cpp
     bench/interop.cpp

@@ -56,6 +56,8 @@ std::string disagreement(const HostImage& a, const HostImage& b, double toleranc
 std::vector<Benchmark> shader_benchmarks();
 /// The same for a job that is mostly arithmetic, and no part of their mean.
 std::vector<Benchmark> arithmetic_benchmarks();
+/// The checked mode against the plain one.
+std::vector<Benchmark> checked_benchmarks();
 /// The cpu executor's fixed costs and scaling, and conversion on the host.
 std::vector<Benchmark> host_benchmarks();
 /// The cpu executor on all cores against one.

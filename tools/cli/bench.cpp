@@ -58,8 +58,8 @@ void show(const Benchmark& benchmark, const Measurement& measured) {
 int bench(const Common& common, const BenchCommand& command) {
     std::vector<Benchmark> benchmarks = shader_benchmarks();
     const std::size_t shader_count = benchmarks.size();
-    for (const auto more : {arithmetic_benchmarks, host_benchmarks, scaling_benchmarks, startup_benchmarks,
-                            interop_benchmarks, queue_benchmarks, scene_benchmarks})
+    for (const auto more : {arithmetic_benchmarks, checked_benchmarks, host_benchmarks, scaling_benchmarks,
+                            startup_benchmarks, interop_benchmarks, queue_benchmarks, scene_benchmarks})
         std::ranges::copy(more(), std::back_inserter(benchmarks));
     const Keys all = names_of(benchmarks) + Keys{"viewer"};
     std::vector<bool> chosen(all.size(), command.names.empty());
