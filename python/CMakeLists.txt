@@ -10,11 +10,14 @@ nanobind_add_module(texelink_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
     src/array.cpp
     src/exchange.cpp
     src/gpu.cpp
+    src/host.cpp
     src/image.cpp
     src/kernel.cpp
     src/module.cpp
     src/parameter.cpp
-    src/session.cpp)
+    src/scenes.cpp
+    src/session.cpp
+    src/windows.cpp)
 texelink_add_kernels(texelink_python src/strided.cu)
 target_include_directories(texelink_python PRIVATE ../engine/src ../tools)
 set_target_properties(texelink_python PROPERTIES OUTPUT_NAME _native)

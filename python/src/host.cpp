@@ -56,9 +56,9 @@ Outcome convert(const HostImage& image, KeyValues keys) {
     return {std::move(converted), loss};
 }
 
-std::pair<nb::bytes, std::string> encode(const HostImage& image, const nb::bytes& path) {
-    const std::string name = path_of(path);
-    const EncodedImage file = result_without_gil([&] { return encode_image(name, image); });
+std::pair<nb::bytes, std::string> encode(const HostImage& image, const nb::bytes& path, KeyValues keys) {
+    const Spec spec = spec_of(path_of(path), std::move(keys));
+    const EncodedImage file = result_without_gil([&] { return encode_image(spec.name, image, spec.axes()); });
     return {nb::bytes(file.bytes.data(), file.bytes.size()), file.loss};
 }
 

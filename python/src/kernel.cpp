@@ -7,6 +7,7 @@
 #include "exchange.hpp"
 #include "image.hpp"
 #include "parameter.hpp"
+#include "parts.hpp"
 #include "texelink/compiler.hpp"
 #include "texelink/explain.hpp"
 #include "texelink/io/files.hpp"
@@ -277,15 +278,13 @@ nb::object explain_texel(const KernelHolder& self, const nb::tuple& arguments, n
                           tuple_of(found->result), accesses);
 }
 
-std::string text_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
-
 /// With no `source`, it is read from `path`. Paths are the file system's bytes.
 ModuleHolder compile(std::shared_ptr<Session> session, std::optional<std::string> source, const nb::bytes& path,
                      bool is_ptx, const std::vector<nb::bytes>& include_dirs, std::vector<std::string> defines,
                      std::vector<std::string> flags, std::vector<std::string> instances) {
-    const std::string name = text_of(path);
+    const std::string name = path_of(path);
     CompileOptions options{.defines = std::move(defines), .flags = std::move(flags), .instances = std::move(instances)};
-    for (const nb::bytes& folder : include_dirs) options.include_dirs.emplace_back(text_of(folder));
+    for (const nb::bytes& folder : include_dirs) options.include_dirs.emplace_back(path_of(folder));
     std::string ptx;
     without_gil([&] {
         const std::string text = source ? *source : read_text_file(name);

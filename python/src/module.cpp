@@ -2,6 +2,7 @@
 
 #include "image.hpp"
 #include "kernel.hpp"
+#include "parts.hpp"
 #include "texelink/error.hpp"
 
 namespace texelink::python {
@@ -48,6 +49,9 @@ void bind(nb::module_& module) {
     bind_arrays(module);
     bind_images(module);
     bind_kernels(module);
+    bind_host(module);
+    bind_scenes(module);
+    bind_windows(module);
 }
 
 }  // namespace

@@ -55,6 +55,14 @@ def test_values_come_back_exactly(tmp_path, name, tensor, layout):
     assert_array_equal(texelink.load_image(tmp_path / name, layout=layout), tensor.double().numpy())
 
 
+def test_a_numpy_file_has_the_order_of_the_layout(context, tmp_path):
+    planes = np.random.default_rng(2).random((2, 4, 5, 6), np.float32)
+    texelink.save_image(tmp_path / "ours.npy", planes, layout="chw")
+    assert_array_equal(np.load(tmp_path / "ours.npy"), planes)
+    np.save(tmp_path / "theirs.npy", planes)
+    assert_array_equal(context.load_image(tmp_path / "theirs.npy", layout="chw").numpy(), planes.transpose(0, 2, 3, 1))
+
+
 def test_a_loss_is_refused_and_leaves_the_old_file(tmp_path):
     path = tmp_path / "a.png"
     path.write_bytes(b"old")

@@ -1,5 +1,6 @@
 """show() with no display, in a notebook, in a real window, and with a busy GPU."""
 
+import functools
 import io
 import os
 import shutil
@@ -154,7 +155,7 @@ def test_an_update_neither_waits_for_the_gpu_nor_copies_to_the_host(monkeypatch,
             fetched.append(np.asarray(texelink.Tensor(None, snapshot.on_host())))
 
     monkeypatch.setattr(_window._process, "open_place", lambda *_: Place())
-    monkeypatch.setattr(_host, "Context", lambda name, **_: texelink.Context(name, vulkan_device="llvmpipe"))
+    monkeypatch.setattr(_host, "open_session", functools.partial(_host.open_session, vulkan_device="llvmpipe"))
     _host.own_session.cache_clear()
     with started() as driver:
         theirs = driver.stream()

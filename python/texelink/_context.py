@@ -7,17 +7,19 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, Unpack
+from typing import Any, Literal, Unpack
 
 from texelink import _native
 from texelink._arrays import TensorLike
 from texelink._buffer import Buffer
 from texelink._checks import dtype_name, text, whole, wholes
-from texelink._image import Conversion, Image, Layout
+from texelink._files import FileKeys, encoded_path, read_file
+from texelink._image import Conversion, Image, Layout, Shape
 from texelink._kernel import Module
+from texelink._load import load_nvrtc
+from texelink._scene import Environment, Scene
+from texelink._session import open_session
 from texelink._tensor import Tensor, as_array, copy_of, device_name, find_array
-
-Shape: TypeAlias = Literal["1d", "2d", "3d", "1d_array", "2d_array", "cube", "cube_array"]
 
 _MOST_AXES = 32
 
@@ -74,16 +76,15 @@ class Context:
         vulkan_device: str = "",
         validation: bool = False,
     ) -> None:
-        kind, ordinal = _choose_executor(executor, device)
-        self._session = _native.Session(
-            kind,
-            ordinal,
-            float(timeout),
-            whole(cpu_threads, "cpu_threads"),
-            bool(checked),
-            bool(validation),
-            text(transport, "transport"),
-            text(vulkan_device, "vulkan_device"),
+        self._session = open_session(
+            executor,
+            device,
+            timeout=timeout,
+            checked=checked,
+            cpu_threads=cpu_threads,
+            transport=transport,
+            vulkan_device=vulkan_device,
+            validation=validation,
         )
         self._info = ContextInfo(**self._session.info())
 
@@ -155,6 +156,44 @@ class Context:
             image._fill_levels()
         return image
 
+    def load_image(self, path: str | os.PathLike[str], *, layout: Layout = "hwc", **keys: Unpack[FileKeys]) -> Image:
+        """Makes an image from a PNG, JPEG, OpenEXR, HDR, PNM, PFM, .npy, KTX2 or DDS file.
+
+        What the image cannot keep of the file, such as further layers of an OpenEXR file, is a warning.
+
+        Args:
+            path: The file.
+            layout: The order of a .npy file's axes: "hwc", "chw", or "nhw" for a batch of one channel.
+            **keys: `format`, `levels` and the rest of `FileKeys`. By default the image is as the file has it.
+
+        Raises:
+            Error: The file cannot be read, or is damaged.
+        """
+        return Image(self, read_file(path, layout, keys).upload(self._session))
+
+    def load_scene(
+        self, path: str | os.PathLike[str], *, allow_outside: bool = False, shadow_size: int = 2048
+    ) -> Scene:
+        """Reads a .gltf or .glb file. What it has that cannot be drawn is a warning.
+
+        Args:
+            path: The file.
+            allow_outside: Lets it name buffers and images outside its own folder.
+            shadow_size: The side of each light's shadow maps, in texels, or 0 for no shadows.
+
+        Raises:
+            Error: The file cannot be read, or is damaged.
+        """
+        return Scene(self, path, allow_outside, shadow_size)
+
+    def environment(self, light: str | os.PathLike[str] | Image | TensorLike) -> Environment:
+        """Makes the light around a scene, for `Scene.render`. That takes a while, so keep it.
+
+        Args:
+            light: A panorama or a cube, as a file, an `Image` or an (H, W, C) tensor; or one number or (r, g, b).
+        """
+        return Environment(self, light)
+
     def buffer(self, contents: TensorLike | int | Sequence[int], dtype: Any = None, *, name: str = "") -> Buffer:
         """Makes a buffer that is a copy of any library's tensor, or else one of zeros.
 
@@ -205,12 +244,13 @@ class Context:
         if isinstance(source, str) and re.fullmatch(r"[^\n;{#]+\.(cu|cuh|ptx)", source):
             raise ValueError(f"a string is the source itself; for a file, pass pathlib.Path({source!r})")
         code, path = (source, Path(name)) if isinstance(source, str) else (None, Path(source))
+        load_nvrtc()
         native = _native.compile(
             self._session,
             code,
-            os.fsencode(path),
+            encoded_path(path),
             path.suffix.lower() == ".ptx",
-            [os.fsencode(folder) for folder in _several(include_dirs)],
+            [encoded_path(folder) for folder in _several(include_dirs)],
             [_define(macro, value) for macro, value in dict(defines or {}).items()],
             _several(flags),
             _several(instances),
@@ -229,26 +269,6 @@ class Context:
 def formats() -> tuple[str, ...]:
     """The names of all the formats that an image may have."""
     return tuple(_native.formats())
-
-
-def _choose_executor(executor: object, device: object) -> tuple[str, int | None]:
-    """The kind, and the ordinal of the GPU if one is named."""
-    kind, ordinal = _parse_device(executor, "executor")
-    if device is None:
-        return kind, ordinal
-    device_kind, device_ordinal = _parse_device(device, "device")
-    if kind not in ("auto", device_kind) or ordinal not in (None, device_ordinal):
-        raise ValueError(f"executor={executor!r} and device={device!r} disagree")
-    return device_kind, device_ordinal
-
-
-def _parse_device(device: object, what: str) -> tuple[str, int | None]:
-    name = f"cuda:{device}" if type(device) is int else str(device)
-    if name in ("auto", "cpu", "cuda"):
-        return name, None
-    if re.fullmatch(r"cuda:[0-9]{1,4}", name):
-        return "cuda", int(name.removeprefix("cuda:"))
-    raise ValueError(f"{what} is 'auto', 'cpu', 'cuda' or one such as 'cuda:1', not {device!r}")
 
 
 def _several(values: Any) -> list[Any]:

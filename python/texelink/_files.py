@@ -6,6 +6,7 @@ import io
 import os
 import warnings
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
@@ -14,10 +15,9 @@ import numpy.typing as npt
 from texelink import _native
 from texelink._arrays import TensorLike
 from texelink._checks import text
-from texelink._context import Shape
 from texelink._error import Error
 from texelink._host import to_numpy
-from texelink._image import Image, Layout
+from texelink._image import Image, Layout, Shape
 
 
 class FileKeys(TypedDict, total=False):
@@ -45,6 +45,12 @@ def _check_layout(layout: str) -> None:
         raise ValueError(f"layout is 'hwc', 'chw' or 'nhw', not {layout!r}")
 
 
+def _axes_of(path: str | os.PathLike[str], layout: Layout) -> dict[str, str]:
+    """The key for the order of a file's axes. Only .npy has a choice."""
+    _check_layout(layout)
+    return {"layout": layout} if layout != "hwc" and Path(path).suffix.lower() == ".npy" else {}
+
+
 def _as_text(keys: Mapping[str, object]) -> dict[str, str]:
     for key in keys.keys() - FileKeys.__annotations__.keys():
         raise TypeError(f"an image file has no key {key!r}; there are {', '.join(FileKeys.__annotations__)}")
@@ -52,9 +58,9 @@ def _as_text(keys: Mapping[str, object]) -> dict[str, str]:
     return {key: "x".join(map(str, v)) if isinstance(v, tuple | list) else str(v) for key, v in given.items()}
 
 
-def read_file(path: str | os.PathLike[str], keys: Mapping[str, object]) -> _native.HostImage:
+def read_file(path: str | os.PathLike[str], layout: Layout, keys: Mapping[str, object]) -> _native.HostImage:
     """Warns the caller's caller of what the image could not keep."""
-    image, loss = _native.HostImage.read(encoded_path(path), _as_text(keys))
+    image, loss = _native.HostImage.read(encoded_path(path), _as_text(keys) | _axes_of(path, layout))
     if loss:
         warnings.warn(f"{os.fspath(path)}: {loss}", stacklevel=3)
     return image
@@ -85,14 +91,14 @@ def host_image(source: object, layout: Layout) -> _native.HostImage:
 def load_image(path: str | os.PathLike[str], *, layout: Layout = "hwc", **keys: Unpack[FileKeys]) -> npt.NDArray[Any]:
     """Reads PNG, JPEG, OpenEXR, HDR, PNM, PFM, .npy, KTX2 or DDS into a NumPy array, with the values that it stores.
 
-    The array is (H, W, C), or (C, H, W) with `layout="chw"`. Grey has one channel, and RGB gains an opaque alpha.
-    Layers, faces and slices are a first axis. Of several levels it has the largest. `format` converts the values, as
-    in `format="rgba32_float"`. What the array cannot keep, such as further layers of an OpenEXR file, is a warning.
+    The array is (H, W, C), or (C, H, W) with `layout="chw"`, which is then also the order of a .npy file's axes. Grey
+    has one channel, and RGB gains an opaque alpha. Layers, faces and slices are a first axis. Of several levels it has
+    the largest. `format` converts the values, as in `format="rgba32_float"`. What the array cannot keep, such as
+    further layers of an OpenEXR file, is a warning.
     """
-    _check_layout(layout)
     if "levels" in keys:
         raise TypeError("an array has one level; Context.load_image() takes levels")
-    file, _ = read_file(path, {**keys, "levels": 1}).encode(b"array.npy")
+    file, _ = read_file(path, layout, {**keys, "levels": 1}).encode(b"array.npy", {})
     array: npt.NDArray[Any] = np.load(io.BytesIO(file), allow_pickle=False)
     if layout == "nhw":
         if array.shape[-1] != 1:
@@ -113,19 +119,23 @@ def save_image(
 
     A PNG takes floats from 0 to 1 as they are, in 16 bits. `format` converts first: "rgba8_unorm" makes those 8 bits,
     and "rgba8_srgb" takes them as linear light. If values would be clamped, or a batch become one strip, it raises
-    texelink.Error and writes nothing, unless `allow_loss` is true.
+    texelink.Error and writes nothing, unless `allow_loss` is true. A .npy file keeps the order of `layout`.
     """
     host, loss = host_image(image, layout), ""
     if format is not None:
         host, loss = host.convert({"format": text(format, "format")})
-    write_host_image(path, host, loss, allow_loss)
+    write_host_image(path, host, layout, loss, allow_loss)
 
 
 def write_host_image(
-    path: str | os.PathLike[str], image: _native.HostImage, loss_so_far: str = "", allow_loss: bool = False
+    path: str | os.PathLike[str],
+    image: _native.HostImage,
+    layout: Layout = "hwc",
+    loss_so_far: str = "",
+    allow_loss: bool = False,
 ) -> None:
     """Raises Error if anything is lost, unless that is allowed."""
-    file, loss_in_file = image.encode(encoded_path(path))
+    file, loss_in_file = image.encode(encoded_path(path), _axes_of(path, layout))
     loss = "; ".join(filter(None, [loss_so_far, loss_in_file]))
     if loss and not allow_loss:
         raise Error(f"{os.fspath(path)} was not written, since {loss}; allow_loss=True writes it all the same", "file")

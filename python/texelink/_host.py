@@ -12,8 +12,8 @@ import numpy.typing as npt
 
 from texelink import _native
 from texelink._buffer import Buffer
-from texelink._context import Context
 from texelink._image import Image
+from texelink._session import open_session
 from texelink._tensor import Tensor, as_array, copy_of
 
 # PyTorch's names for the types that NumPy lacks, and the narrow formats that they are.
@@ -29,7 +29,7 @@ _NARROW = {
 @functools.cache
 def own_session(device: str = "cpu", job: str = "") -> _native.Session:
     """One of the package's own. Each job has another, so that none waits for another's turn."""
-    return Context(device, cpu_threads=1)._session
+    return open_session(device, cpu_threads=1)
 
 
 os.register_at_fork(after_in_child=own_session.cache_clear)

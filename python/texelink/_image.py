@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from texelink._context import Context
 
 Layout: TypeAlias = Literal["hwc", "chw", "nhw"]
+Shape: TypeAlias = Literal["1d", "2d", "3d", "1d_array", "2d_array", "cube", "cube_array"]
 Filter: TypeAlias = Literal["linear", "point"]
 _Out = TypeVar("_Out")
 
@@ -214,7 +216,7 @@ class Image:
             array = as_array(self._session, out, "out")
             _require_agreement(array, layout, dtype, size)
         self._native.read(array, _conversion(layout, array.shape, conversion))
-        return Tensor(self._session, array) if out is None else out
+        return Tensor(self._session, array, layout) if out is None else out
 
     def numpy(
         self,
@@ -239,6 +241,18 @@ class Image:
             **conversion: As for `tensor`, and undone: the texel gets `(element * std + mean) / scale`.
         """
         self._write(as_array(self._session, tensor, "write()"), layout, conversion)
+
+    def save(self, path: str | os.PathLike[str], *, format: str | None = None, allow_loss: bool = False) -> None:
+        """Writes it to a .png, .exr, .ktx2, .npy or .bin file, as `texelink.save_image` does."""
+        from texelink._files import save_image  # That module imports this one.
+
+        save_image(path, self, format=format, allow_loss=allow_loss)
+
+    def _repr_png_(self) -> bytes:
+        """Its picture, for a notebook."""
+        from texelink._snapshot import take_snapshot  # That module imports this one.
+
+        return take_snapshot(self).png()
 
     def _write(self, array: _native.Array, layout: Layout, conversion: Conversion) -> None:
         self._native.write(array, _conversion(layout, array.shape, conversion))

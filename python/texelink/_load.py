@@ -1,11 +1,14 @@
 """Load the libraries that the compiled module opens by name, where the system's loader would not find them."""
 
 import ctypes
+import functools
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
 
-def _load_nvrtc() -> None:
+@functools.cache
+def load_nvrtc() -> None:
+    """Call it before compiling."""
     try:
         folder = Path(str(distribution("nvidia-cuda-nvrtc").locate_file("nvidia/cu13/lib")))
     except PackageNotFoundError:
@@ -15,7 +18,9 @@ def _load_nvrtc() -> None:
         ctypes.CDLL(str(library))
 
 
-def _load_vulkan() -> None:
+@functools.cache
+def load_vulkan() -> None:
+    """Call it before a context is made."""
     carried = Path(__file__).parent / "_libraries" / "vulkan" / "libvulkan.so.1"
     if not carried.exists():
         return
@@ -24,9 +29,3 @@ def _load_vulkan() -> None:
         ctypes.CDLL(carried.name)
     except OSError:
         ctypes.CDLL(str(carried))
-
-
-def load_libraries() -> None:
-    """Call it before a context is made."""
-    _load_nvrtc()
-    _load_vulkan()

@@ -104,7 +104,7 @@ class Environment:
         self._session = context._session
         image, color = None, np.zeros(3, np.float32)
         if isinstance(light, str | os.PathLike):
-            image = read_file(light, {})
+            image = read_file(light, "hwc", {})
         elif is_plain(light) and np.shape(light) in ((), (3,)):
             color[:] = to_numpy(light, "environment()")
         else:
@@ -392,9 +392,7 @@ def _take(image: Image, name: str, layout: Layout, color_type: str | None, out: 
     dtype = color_type if name == "color" else None
     if name in out:
         return image.tensor(layout, dtype=dtype, out=out[name])
-    tensor = image.tensor(layout, dtype="int32" if name == "ids" else dtype, channels=channels or 1)
-    tensor._layout = layout
-    return tensor
+    return image.tensor(layout, dtype="int32" if name == "ids" else dtype, channels=channels or 1)
 
 
 def look_at(eye: TensorLike, target: TensorLike = (0, 0, 0), up: TensorLike = (0, 1, 0)) -> Floats:

@@ -28,6 +28,8 @@ def _extension_for(picture: _native.HostImage) -> str:
 class Screenshots:
     """Compares pictures with the golden images in a folder. pytest's fixture `texelink_screenshot` is one."""
 
+    __module__ = "texelink"
+
     def __init__(
         self,
         folder: str | os.PathLike[str],

@@ -44,7 +44,7 @@ class Snapshot:
 
     def png(self) -> bytes:
         """The contents of a file with that picture."""
-        return self.picture().encode(b"picture.png")[0]
+        return self.picture().encode(b"picture.png", {})[0]
 
 
 def take_snapshot(source: object, layout: str | None = None, display: str | None = None) -> Snapshot:

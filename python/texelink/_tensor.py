@@ -26,8 +26,9 @@ class Tensor:
 
     __module__ = "texelink"
 
-    def __init__(self, session: _native.Session, array: _native.Array) -> None:
+    def __init__(self, session: _native.Session, array: _native.Array, layout: str | None = None) -> None:
         self._session = session
+        self._layout = layout  # Where it is known, show() need not guess it.
         self._memory: _native.Array | None = array
         self._shape = tuple(array.shape)
         self._dtype = array.dtype
