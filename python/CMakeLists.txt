@@ -28,3 +28,7 @@ target_link_options(texelink_python PRIVATE LINKER:--exclude-libs,ALL)
 precompile_headers(texelink_python <nanobind/nanobind.h> <nanobind/stl/optional.h> <nanobind/stl/shared_ptr.h>
     <nanobind/stl/string.h> <nanobind/stl/vector.h>)
 target_compile_options(nanobind-static PRIVATE -w)
+
+if(NOT TEXELINK_WHEEL)
+    add_subdirectory(tests/double)
+endif()
