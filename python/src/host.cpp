@@ -5,6 +5,7 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
 
+#include "base/fail.hpp"
 #include "image.hpp"
 #include "parts.hpp"
 #include "support/quantizer.hpp"
@@ -95,7 +96,7 @@ std::optional<std::string> check(const HostImage& picture, const nb::bytes& gold
 }
 
 void round_all(Quantizer quantizer, std::span<const float> values, std::span<float> results) {
-    if (results.size() != values.size()) throw Error(ErrorCode::invalid_argument, "each value needs a result");
+    if (results.size() != values.size()) fail(ErrorCode::invalid_argument, "each value needs a result");
     fit_to(quantizer, values);
     const auto size = static_cast<std::size_t>(quantizer.block_size());
     for (std::size_t first = 0; first < values.size(); first += size) {

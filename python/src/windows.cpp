@@ -10,6 +10,7 @@
 
 #include "array.hpp"
 #include "parts.hpp"
+#include "texelink/error.hpp"
 #include "texelink/inspector.hpp"
 
 namespace texelink::python {
