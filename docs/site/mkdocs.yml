@@ -49,6 +49,9 @@ nav:
       - docs/screenshots.md
       - docs/live.md
   - Python:
+      - First steps: docs/python.md
+      - Images and kernels: docs/python-kernels.md
+      - Scenes: docs/python-scenes.md
       - Installing: docs/python-install.md
   - Writing kernels:
       - docs/kernels.md

@@ -1,6 +1,7 @@
 #include "kernel.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <variant>
 
 #include "base/fail.hpp"
@@ -58,6 +59,14 @@ const Holder* holder_in(nb::handle value) {
     return nb::isinstance<Holder>(value) ? nb::inst_ptr<Holder>(value) : nullptr;
 }
 
+template <class Number>
+void read_as(BufferRead& read) {
+    if (read.offset % sizeof(Number) != 0 || read.bytes.size() % sizeof(Number) != 0) return;
+    std::vector<Number> numbers(read.bytes.size() / sizeof(Number));
+    std::memcpy(numbers.data(), read.bytes.data(), read.bytes.size());
+    read.values.assign(numbers.begin(), numbers.end());
+}
+
 /// One launch. It takes what it needs from Python first, so that it can run without the GIL.
 class Launch {
 public:
@@ -93,6 +102,18 @@ public:
         const auto found = std::ranges::find_if(
             values_, [](const Value& value) { return std::holds_alternative<const SurfaceHolder*>(value); });
         return found == values_.end() ? nullptr : std::get<const SurfaceHolder*>(*found);
+    }
+
+    /// A compiler loads as integers the floats that it only moves, and the tensor tells what they are.
+    void retype(ImageAccess& access) const {
+        for (std::size_t i = 0; access.read && i < values_.size(); ++i) {
+            const auto* array = std::get_if<Array>(&values_[i]);
+            if (array == nullptr || access.image_name.find(kernel_.parameters[i].subject()) == std::string::npos)
+                continue;
+            if (array->desc.type == DataType::f32) read_as<float>(*access.read);
+            if (array->desc.type == DataType::f64) read_as<double>(*access.read);
+            if (array->desc.type == DataType::i32) read_as<std::int32_t>(*access.read);
+        }
     }
 
 private:
@@ -273,7 +294,10 @@ nb::object explain_texel(const KernelHolder& self, const nb::tuple& arguments, n
     without_gil([&] { found = explain(capture, image_with(capture, *surface), {x, y, slice, surface->level}); });
     if (!found) return nb::none();
     nb::list accesses;
-    for (const ImageAccess& access : found->accesses) accesses.append(describe(access));
+    for (ImageAccess& access : found->accesses) {
+        launch.retype(access);
+        accesses.append(describe(access));
+    }
     return nb::make_tuple(escape_controls(to_string(*found)), tuple_of(found->block), tuple_of(found->thread),
                           tuple_of(found->result), accesses);
 }

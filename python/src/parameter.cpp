@@ -168,7 +168,8 @@ bool Parameter::append_struct(nb::handle value, std::vector<std::byte>& bytes) c
 void Parameter::append_numbers(nb::handle value, std::vector<std::byte>& bytes, int depth) const {
     constexpr int deepest = 2;
     const bool may_be_several = number_.count > 1 && depth < deepest && !PyUnicode_Check(value.ptr());
-    const Py_ssize_t length = may_be_several && PySequence_Check(value.ptr()) != 0 ? PySequence_Size(value.ptr()) : -1;
+    const bool has_order = may_be_several && (PySequence_Check(value.ptr()) != 0 || nb::hasattr(value, "__dlpack__"));
+    const Py_ssize_t length = has_order ? PyObject_Size(value.ptr()) : -1;
     if (length < 0) {
         PyErr_Clear();
         if (number_.is_float()) {

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from driver_double import DEFAULT_STREAM, Borrowed, CuPyLikeArray, DLPackArray, Driver, InterfaceArray
 from numpy.testing import assert_array_equal
+from test_scenes import SIZE, assert_sees, cameras_at, cast, lens_of, write_squares
 
 import texelink
 
@@ -206,6 +207,16 @@ def test_a_buffer_is_lent(driver, transport):
     borrowed.release()
     twice(buffer, grid=1, block=48)
     assert_array_equal(buffer.numpy(), [0 * VALUES[0], *(4 * VALUES[1:])])
+
+
+def test_a_scene_is_drawn_with_poses_on_the_gpu(driver, tmp_path):
+    context, _, _ = open_context()
+    scene = context.load_scene(write_squares(tmp_path / "squares.gltf"))
+    eye = (0, 0, 4)
+    poses = CuPyLikeArray(driver, cameras_at(eye), driver.stream())
+    views = scene.render(poses, size=SIZE, outputs=["depth", "ids"])
+    assert views.depth.device == "cuda:0"
+    assert_sees(views, 0, cast(eye, lens_of(45)))
 
 
 def test_ctrl_c_ends_a_wait_for_the_gpu(driver):

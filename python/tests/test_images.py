@@ -187,9 +187,11 @@ FLOATS = np.zeros((4, 4, 4), np.float32)
     ("call", "error", "words"),
     [
         (lambda context: context.image(), TypeError, "size="),
+        (lambda context: torch.from_dlpack(context.image(FLOATS)), TypeError, r"its tensor\(\)"),
+        (lambda context: np.asarray(context.buffer(FLOATS)), TypeError, r"its numpy\(\)"),
         (lambda context: context.image([[1, 2]]), TypeError, "list"),
         (lambda context: context.image(np.zeros((0, 4), np.uint8)), ValueError, "0"),
-        (lambda context: context.image(np.zeros(4, np.uint8)), ValueError, "axes|shape"),
+        (lambda context: context.image(np.zeros(4, np.uint8)), ValueError, r"\(H, W\)"),
         (lambda context: context.image(np.zeros((3, 8, 8), np.uint8)), ValueError, "channels"),
         (lambda context: context.image(np.zeros((4, 4), np.complex64)), TypeError, "complex"),
         (lambda context: context.image(np.full((4, 4), "a")), TypeError, "str"),

@@ -83,6 +83,19 @@ def test_a_texture_into_a_surface(context, kernel, address, mode):
     assert_allclose(result.numpy()[..., 0], np.pad(PICTURE, ((0, 0), (0, 3)), mode)[:, 3:], atol=1e-6)
 
 
+def test_the_usual_c_headers_can_be_included(kernel):
+    source = """
+    #include <assert.h>
+    #include <math.h>
+    #include <stdio.h>
+    #include <cstdint>
+    __global__ void round_pi(uint8_t* out, std::int64_t times) { assert(times > 0); *out = lround(M_PI * times); }
+    """
+    out = np.zeros(1, np.uint8)
+    kernel(source)(out, 10, **ONE)
+    assert out[0] == 31
+
+
 def test_a_border(context, kernel):
     result = context.image(size=(20, 18), format="r32_float")
     texture = context.image(PICTURE).texture(address="border", border=(np.float32(0.25), 0), filter="point")

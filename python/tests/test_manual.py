@@ -30,7 +30,7 @@ def in_checkout(name):
 def run_sample(monkeypatch, capsys):
     def run(name, *arguments):
         monkeypatch.setattr(sys, "argv", [name, *arguments])
-        runpy.run_path(in_checkout(f"samples/python/{name}"), run_name="__main__")
+        runpy.run_path(str(in_checkout(f"samples/python/{name}")), run_name="__main__")
         return capsys.readouterr().out
 
     return run

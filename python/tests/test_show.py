@@ -109,11 +109,13 @@ def test_mistakes_are_named():
             texelink.show(tensor, **options)
 
 
-def test_with_no_display_it_says_once_how_to_write_a_picture(run_script):
+def test_with_no_display_it_says_once_how_to_write_a_picture(run_script, monkeypatch):
+    for name in ("WAYLAND_DISPLAY", "XDG_RUNTIME_DIR"):
+        monkeypatch.delenv(name, raising=False)
     done = run_script("for _ in range(3): texelink.show([[0, 1]]).wait()\nprint('ran on')")
     assert (done.returncode, done.stdout) == (0, "ran on\n")
     assert done.stderr.count('.save("picture.png")') == 1
-    assert "no display" in done.stderr
+    assert done.stderr.startswith("texelink: nothing is shown, since there is no display.")
 
 
 def test_in_a_notebook_pictures_go_to_the_cell(context, monkeypatch):

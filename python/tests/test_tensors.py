@@ -123,6 +123,7 @@ def test_jax(context, kernel):
     values = numpy_of_jax.asarray(VALUES)
     image = context.image(values)
     assert_array_equal(numpy_of_jax.from_dlpack(image.tensor()), VALUES)
+    assert_array_equal(numpy_of_jax.asarray(image.tensor()), VALUES)
     with pytest.raises(ValueError, match="JAX"):
         kernel(DOUBLE)(values, grid=1, block=24)
     with pytest.raises(ValueError, match="JAX"):

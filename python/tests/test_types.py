@@ -1,24 +1,36 @@
 """The stubs and the docstrings are complete."""
 
+import ast
 import inspect
-import subprocess
-import sys
 from pathlib import Path
-
-import pytest
 
 import texelink
 
 
-def test_the_stub_matches_the_module(tmp_path):
-    pytest.importorskip("mypy")
-    allowed = tmp_path / "allowed.txt"
-    # nanobind's classes have a metaclass of their own.
-    allowed.write_text(r"texelink\._native\.[A-Z]\w+" + "\n")
-    command = [sys.executable, "-m", "mypy.stubtest", "--concise", "--allowlist", allowed, "texelink._native"]
-    checked = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
-    assert checked.returncode == 0, checked.stdout
-    assert Path(texelink.__file__).with_name("py.typed").exists()
+def without_private(names):
+    return {name for name in names if not name.startswith("_")}
+
+
+def declared(body):
+    """The definitions in a stub's module or class, by name."""
+    nodes = [node for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef | ast.AnnAssign)]
+    return {node.target.id if isinstance(node, ast.AnnAssign) else node.name: node for node in nodes}
+
+
+def test_the_stub_matches_the_module():
+    """mypy's stubtest cannot read nanobind's functions, but their docstrings are their signatures."""
+    package = Path(texelink.__file__).parent
+    assert (package / "py.typed").exists()
+    pairs = [(ast.parse((package / "_native.pyi").read_text()), texelink._native)]
+    for stub, real in pairs:
+        if isinstance(stub, ast.Module | ast.ClassDef):
+            members = declared(stub.body)
+            assert without_private(members) == without_private(vars(real))
+            pairs += [(node, getattr(real, name)) for name, node in members.items() if name in vars(real)]
+        elif isinstance(stub, ast.FunctionDef) and callable(real):
+            signature = ast.parse(f"def {real.__doc__.splitlines()[0]}: ...").body[0].args
+            assert len(signature.posonlyargs + signature.args) == len(stub.args.posonlyargs + stub.args.args), stub.name
+    assert len(pairs) > 90
 
 
 def test_all_that_is_public_is_described():

@@ -10,7 +10,7 @@ from texelink import _native
 from texelink._arrays import TensorLike
 from texelink._checks import text
 from texelink._native import Texture
-from texelink._tensor import Tensor, as_array
+from texelink._tensor import NoTensor, Tensor, as_array
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from texelink._context import Context
 
 
-class Buffer:
+class Buffer(NoTensor):
     """Memory with a shape and a type that Vulkan and kernels share. `Context.buffer` makes one.
 
     Give it to a kernel for a pointer, or lend it to another library.

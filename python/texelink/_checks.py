@@ -31,9 +31,10 @@ def wholes(values: Any, what: str, counts: range, least: int = 0) -> tuple[int, 
 
 
 def text(value: object, what: str) -> str:
-    """A string."""
+    """A string that UTF-8 can hold."""
     if not isinstance(value, str):
         raise TypeError(f"{what} takes a string, not {value!r}")
+    value.encode()  # Its error is a ValueError that names the character.
     return value
 
 

@@ -22,6 +22,7 @@ from texelink._session import open_session
 from texelink._tensor import Tensor, as_array, copy_of, device_name, find_array
 
 _MOST_AXES = 32
+_C_HEADERS = Path(__file__).with_name("_include")
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,8 @@ class Context:
             layout: "hwc", "chw", or "nhw" for a batch of one channel.
             size: (width, height) or (width, height, depth). A tensor is resized to it.
             format: One of `formats()`. By default it is "rgba8_unorm", or suits the tensor: 8-bit and 16-bit integers
-                become `_unorm` or `_snorm`, float64 becomes 32 bits, and three channels gain an opaque alpha.
+                become `_unorm` or `_snorm`, 64-bit numbers are rounded or clamped to 32 bits, and three channels gain
+                an opaque alpha.
             shape: By default "2d", or what the size and layers imply. A batch may be a cube's faces or depth slices.
             layers: The length of an array.
             levels: Of mips. From a tensor, each is made by halving the one before.
@@ -243,14 +245,14 @@ class Context:
             raise TypeError(f"compile() takes text or a pathlib.Path, not a value of type {type(source).__name__}")
         if isinstance(source, str) and re.fullmatch(r"[^\n;{#]+\.(cu|cuh|ptx)", source):
             raise ValueError(f"a string is the source itself; for a file, pass pathlib.Path({source!r})")
-        code, path = (source, Path(name)) if isinstance(source, str) else (None, Path(source))
+        code, path = (text(source, "compile()"), Path(name)) if isinstance(source, str) else (None, Path(source))
         load_nvrtc()
         native = _native.compile(
             self._session,
             code,
             encoded_path(path),
             path.suffix.lower() == ".ptx",
-            [encoded_path(folder) for folder in _several(include_dirs)],
+            [encoded_path(folder) for folder in (*_several(include_dirs), _C_HEADERS)],
             [_define(macro, value) for macro, value in dict(defines or {}).items()],
             _several(flags),
             _several(instances),

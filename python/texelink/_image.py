@@ -13,7 +13,7 @@ from texelink import _native
 from texelink._arrays import HOST, TensorLike
 from texelink._checks import dtype_name, text, whole, wholes
 from texelink._native import Surface, Texture
-from texelink._tensor import Tensor, as_array
+from texelink._tensor import NoTensor, Tensor, as_array
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -55,7 +55,7 @@ class Conversion(TypedDict, total=False):
     layer: int
 
 
-class Image:
+class Image(NoTensor):
     """An image that Vulkan and kernels share. `Context.image` makes one."""
 
     __module__ = "texelink"

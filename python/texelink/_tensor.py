@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+import sys
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -117,6 +118,10 @@ class Tensor:
             raise ValueError(f"the tensor is on {self.device}, so NumPy can have only a copy")
         return np.asarray(self.numpy(), dtype)
 
+    def __jax_array__(self) -> Any:
+        """For `jax.numpy.asarray`."""
+        return sys.modules["jax"].numpy.from_dlpack(self)
+
     @property
     def _array(self) -> _native.Array:
         if self._memory is None:
@@ -142,6 +147,16 @@ class Tensor:
     def _interface(self) -> dict[str, Any]:
         data = (self._array.address, False)
         return {"version": 3, "shape": self._shape, "typestr": self._typestr(), "data": data, "strides": None}
+
+
+class NoTensor:
+    """For what other libraries cannot take as it is. They would give a puzzling error, or an array of one object."""
+
+    def __dlpack__(self, *arguments: object, **options: object) -> NoReturn:
+        """Raises TypeError, and names the remedy."""
+        raise TypeError(f"a texelink.{type(self).__name__} is not a tensor; pass its tensor() or its numpy()")
+
+    __dlpack_device__ = __array__ = __dlpack__
 
 
 class _HostView:

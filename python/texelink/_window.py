@@ -113,6 +113,9 @@ class _Process:
         try:
             if self.desktop_pid != os.getpid():
                 raise Error("a forked process cannot have windows beside its parent's", "device_missing")
+            # With none of these, Wayland's library would print an error of its own.
+            if not os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR"}:
+                raise Error("there is no display", "device_missing")
             return _Desktop(title, size)
         except Error as error:
             if error.code != "device_missing":
@@ -320,7 +323,7 @@ def show(
     """Shows a tensor in the inspector, and returns at once. Call it again, in a loop say, to update the picture.
 
     A script that reaches its end waits until the window is closed, unless it has failed or the environment has CI set.
-    In a notebook each call adds a picture to the cell. With no display it says how to write one, and the script runs on.
+    In a notebook each call adds a picture to the cell. With no display it says how to write one, and returns.
 
     Args:
         tensor: Any library's tensor, of any shape and type and on any device; or an `Image`, a `Buffer` or `Views`.

@@ -11,6 +11,7 @@ import numpy as np
 import numpy.typing as npt
 
 from texelink import _native
+from texelink._checks import whole
 from texelink._host import to_numpy
 
 __all__ = ["FORMATS", "Block", "Format", "Rounding", "decode", "encode", "quantize"]
@@ -82,6 +83,6 @@ def quantize(
         return decode(encode(values, format, rounding=rounding, satfinite=satfinite, relu=relu), format)
     floats = _floats(values)
     result = np.empty(floats.shape, np.float32)
-    quantizer = _native.Quantizer(format, rounding or "", satfinite, relu, scale, block or "none", seed)
+    quantizer = _native.Quantizer(format, rounding or "", satfinite, relu, scale, block or "none", whole(seed, "seed"))
     quantizer.round(floats.reshape(-1), result.reshape(-1))
     return result

@@ -105,7 +105,7 @@ for source in "$top"/share/texelink/tests/*/*_test.cpp; do
     step "tests-${name/\//-}" 150 "$program" "-sf=*/$file" "$left_out"
 done
 step tests-in-a-shell 150 texelink-tool-tests "-sf=${in_one_folder#,}" "$left_out"
-[[ -z $python ]] || step tests-python 150 python3 -m pytest -q -p no:cacheprovider "$python/tests"
+[[ -z $python ]] || step tests-python 150 python3 -m pytest -q -ra -p no:cacheprovider "$python/tests"
 report
 
 # At full size, a rehearsal on few cores would run out of time.
