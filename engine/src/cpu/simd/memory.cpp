@@ -136,6 +136,8 @@ bool place_in(const Op& op, Block& block, Window window) {
     const std::uint64_t shift = op.offset - window.address;
     const Register low = block.in(op, 0);
     const Register high = block.in(op, 1);
+    // Alignment is the address's, since wrapped memory may start anywhere.
+    const U start = u(static_cast<std::uint32_t>(window.address));
     U largest = u(0);
     U bits = u(0);
     U far = u(0);
@@ -143,7 +145,7 @@ bool place_in(const Op& op, Block& block, Window window) {
         const U active = hn::Load(du, &block.active[lane]);
         const U offset = load(low, lane) + u(static_cast<std::uint32_t>(shift));
         largest = hn::Max(largest, offset & active);
-        bits = bits | (offset & active);
+        bits = bits | ((offset + start) & active);
         if (Wide)
             far = far | (active & (load(high, lane) + u(static_cast<std::uint32_t>(shift >> 32)) -
                                    truth(offset < load(low, lane))));
