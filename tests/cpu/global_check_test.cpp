@@ -68,7 +68,7 @@ TEST_CASE("blocks that depend on each other take effect once, and in order [cpu]
     for (const int first_to_add : {0, 250}) {
         const Buffer counts = rig.buffer(std::vector(std::size_t{blocks} * threads, 41));
         const Buffer sum = rig.buffer(std::vector{0.0F});
-        const Image image = rig.context().create_image({.format = VK_FORMAT_R32_SINT, .extent = {threads, blocks}});
+        Image image = rig.context().create_image({.format = VK_FORMAT_R32_SINT, .extent = {threads, blocks}});
         image.upload(HostImage(image.desc(), counts.download()));
         printed.clear();
         rig.context().compute({writes(counts), writes(image), writes(sum)}, [&](ComputePass& pass) {

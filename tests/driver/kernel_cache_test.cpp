@@ -161,7 +161,7 @@ TEST_CASE("each thing that the compiler is given is in the key") {
     for (const std::function<void()>& change : changes) {
         REQUIRE(job.is_kept());
         change();
-        CHECK_MESSAGE(!job.is_found(), &change - changes.data());
+        CHECK_MESSAGE(!job.is_found(), (&change - changes.data()));
     }
 }
 

@@ -258,7 +258,7 @@ private:
 void put_floats(const std::string& path, const std::vector<std::size_t>& shape, const std::vector<float>& values) {
     static int saves = 0;
     const auto bytes = std::as_bytes(std::span(values));
-    write_file(path, encode_array({{NumberType::Kind::floating, 4}, shape, {bytes.begin(), bytes.end()}}));
+    write_file(path, encode_array({DataType::f32, shape, {bytes.begin(), bytes.end()}}));
     std::filesystem::last_write_time(path, std::filesystem::last_write_time(path) + std::chrono::seconds(++saves));
 }
 
