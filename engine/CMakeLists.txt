@@ -62,6 +62,7 @@ add_part(core
     src/cpu/jit/site.cpp
     src/cpu/jit/stretch.cpp
     src/cpu/jit/translation.cpp
+    src/cpu/jit/wide.cpp
     src/cpu/lower/bitwise.cpp
     src/cpu/lower/builder.cpp
     src/cpu/lower/call_graph.cpp

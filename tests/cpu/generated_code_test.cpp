@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "cpu/jit/runner.hpp"
+#include "harness/instruction_sets.hpp"
 #include "harness/lookups.hpp"
 
 namespace texelink::test {
@@ -32,12 +33,12 @@ struct BothWays {
         cpu::jit::policy() = Policy::always;
         cpu::jit::tally().as_code = 0;
         cpu::jit::tally().handed_back = 0;
-        got = action();
+        for_each_instruction_set([&] { got.push_back(action()); });
         all_code = cpu::jit::tally().as_code > 0 && cpu::jit::tally().handed_back == 0;
     }
 
     Result expected;
-    Result got;
+    std::vector<Result> got;  ///< For each instruction set.
     bool all_code = false;
 };
 
@@ -45,9 +46,11 @@ struct BothWays {
 bool compare_ways(Rig& rig, const probes::Probe& probe) {
     const BothWays<probes::Outcome> both([&] { return run_probe(rig.context(), rig.options, probe); });
     INFO(probe.name, ": ", probe.code);
-    REQUIRE(both.got.error == both.expected.error);
-    REQUIRE((probe.may_fault || both.got.error.empty()));
-    REQUIRE(first_difference(probe, both.got, both.expected) == "");
+    REQUIRE((probe.may_fault || both.expected.error.empty()));
+    for (const probes::Outcome& got : both.got) {
+        REQUIRE(got.error == both.expected.error);
+        REQUIRE(first_difference(probe, got, both.expected) == "");
+    }
     return both.all_code;
 }
 
@@ -93,6 +96,8 @@ constexpr auto instructions = std::to_array<std::string_view>({
     "mov.b64 %d0, {%i6, %i7}; cvt.f64.f32 %d1, A; mul.f64 %d0, %d0, %d1; sub.f64 %d0, %d0, %d1; sqrt.rn.f64 %d0, %d0; mov.b64 {%i6, D}, %d0",
     "mov.b64 %d0, {%i6, %i7}; cvt.rmi.f64.f64 %d1, %d0; set.lt.u32.f64 D, %d1, %d0", "mov.b64 %d0, {%i6, %i7}; cvt.rn.f32.f64 D, %d0",
     "cvt.f64.f32 %d0, A; mov.b64 {%i6, D}, %d0", "cvt.f64.f32 %d0, A; cvt.f64.f32 %d1, B; set.geu.u32.f64 D, %d1, %d0",
+    "mov.b64 %d0, {%i6, %i7}; cvt.rn.f64.s64 %d0, %d0; mov.b64 {D, %i7}, %d0", "mov.b64 %d0, {%i7, %i6}; cvt.rn.f64.u64 %d0, %d0; mov.b64 {%i6, D}, %d0",
+    "mov.b64 %d0, {%i6, %i7}; cvt.rni.f64.f64 %d0, %d0; mov.b64 {%i6, D}, %d0", "mov.b64 %d0, {%i6, %i7}; cvt.rn.f32.u64 D, %d0",
 });
 // clang-format on
 
@@ -331,9 +336,11 @@ TEST_CASE("machine code loads, stores and faults as the handlers do" * Unless{wi
             return std::pair(after, error);
         });
         INFO("round ", round, ": ", code);
-        REQUIRE(both.got.second == both.expected.second);
-        REQUIRE(both.got.first == both.expected.first);
-        CHECK(both.got.second.empty() == !faults);
+        for (const auto& [after, error] : both.got) {
+            REQUIRE(error == both.expected.second);
+            REQUIRE(after == both.expected.first);
+        }
+        CHECK(both.expected.second.empty() == !faults);
         CHECK(both.all_code == !faults);
     }
 }

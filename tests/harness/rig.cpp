@@ -7,6 +7,7 @@
 #include "base/platform.hpp"
 #include "cpu/jit/runner.hpp"
 #include "cpu/simd/ops.hpp"
+#include "harness/instruction_sets.hpp"
 #include "double/double.hpp"
 #include "double/kernel_launch.hpp"
 #include "support/process.hpp"
@@ -128,12 +129,10 @@ LeaksExpected::~LeaksExpected() = default;
 // Most tests' launches are too small to be given machine code by default.
 [[maybe_unused]] const cpu::jit::Policy default_policy = cpu::jit::policy().exchange(cpu::jit::Policy::always);
 
-void for_each_simd_target(const std::function<void()>& body) {
-    if (cpu::jit::can_generate()) {
-        INFO("generated code");
-        body();
-    }
-    cpu::jit::policy() = cpu::jit::Policy::never;
+namespace {
+
+/// Each round takes away the best target that is left.
+void for_each_subset_of_targets(const std::function<void()>& body) {
     struct Restore {
         Restore() = default;
         Restore(const Restore&) = delete;
@@ -144,16 +143,33 @@ void for_each_simd_target(const std::function<void()>& body) {
         }
     };
     const Restore restore;
-    std::vector<std::string> seen;
-    // Each round takes away the best target that is left.
     for (std::int64_t targets = hwy::SupportedTargets(); targets != 0; targets &= targets - 1) {
         hwy::SetSupportedTargetsForTest(targets);
-        const std::string name = cpu::simd_target_name();
-        if (std::ranges::find(seen, name) != seen.end()) continue;
-        seen.push_back(name);
-        INFO("SIMD target ", name);
         body();
     }
+}
+
+}  // namespace
+
+void for_each_instruction_set(const std::function<void()>& body) {
+    std::set<cpu::jit::InstructionSet> seen{cpu::jit::InstructionSet::none};
+    for_each_subset_of_targets([&] {
+        if (!seen.insert(cpu::jit::instruction_set()).second) return;
+        INFO("machine code for ", std::string(cpu::simd_target_name()));
+        body();
+    });
+}
+
+void for_each_simd_target(const std::function<void()>& body) {
+    for_each_instruction_set(body);
+    std::set<std::string> seen;
+    for_each_subset_of_targets([&] {
+        const std::string name = cpu::simd_target_name();
+        if (!seen.insert(name).second) return;
+        cpu::jit::policy() = cpu::jit::Policy::never;
+        INFO("SIMD target ", name);
+        body();
+    });
 }
 
 }  // namespace texelink::test

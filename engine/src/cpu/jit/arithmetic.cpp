@@ -17,14 +17,17 @@ Value multiply_high(Value a, Value b, Step multiply_even) {
     return make(Step::odd_lanes, {even, make(multiply_even, {odd(a), odd(b)})});
 }
 
-Results add64(std::span<const Value> in) {
-    const Value low = in[0] + in[2];
-    // A mask counts as -1, and the uniform words are added once.
-    const auto [rare, often] = in[1].uniform() ? std::pair(in[1], in[3]) : std::pair(in[3], in[1]);
-    return {low, (rare + 1) + often + at_least_u(low, in[0])};
+/// The quotient of two doubles never rounds up to a whole number here.
+Value reciprocal(Value a) {
+    Graph& graph = *a.graph();
+    const Value rounder = double_constant(graph, 0x1p52);
+    Pairs pairs = to_pairs(a, graph.constant(0x43300000));
+    for (Value& pair : pairs) {
+        const Value quotient = make(Step::d_div, {double_constant(graph, all_bits), make(Step::d_sub, {pair, rounder})});
+        pair = make(Step::d_add, {make(Step::d_round, {quotient}, static_cast<std::uint32_t>(Toward::down)), rounder});
+    }
+    return to_words(pairs)[0] | equal(a, 0);
 }
-
-Results sub64(std::span<const Value> in) { return {in[0] - in[2], in[1] - (in[3] + 1) - at_least_u(in[0], in[2])}; }
 
 Value add_bytes(Value bytes, Value sum) {
     return sum + make(Step::sum_half_pairs, {make(Step::sum_byte_pairs, {bytes, 0x01010101}), 0x00010001});
@@ -190,6 +193,7 @@ std::optional<Value> of_bits(Lanewise kind, Value a, Value b, Value c) {
     case Lanewise::f16_to_f32: return canonical(make(Step::from_half, {a & 0xffff}));
     case Lanewise::byte_distances: return make(Step::sub_bytes, {a, b}) | make(Step::sub_bytes, {b, a});
     case Lanewise::add_bytes: return add_bytes(a, b);
+    case Lanewise::reciprocal_u: return reciprocal(a);
     default: return std::nullopt;
     }
 }
@@ -197,8 +201,7 @@ std::optional<Value> of_bits(Lanewise kind, Value a, Value b, Value c) {
 std::optional<Results> results_of(Lanewise kind, std::span<const Value> given) {
     std::array<Value, 6> in{};
     std::ranges::copy(given, in.begin());
-    if (kind == Lanewise::add64) return add64(in);
-    if (kind == Lanewise::sub64) return sub64(in);
+    if (is_wide(kind)) return translate_wide(kind, in);
     if (const std::optional<Value> result = of_bits(kind, in[0], in[1], in[2])) return Results{*result};
     if (const std::optional<Value> result = of_floats(kind, numeric(in[0]), numeric(in[1]), numeric(in[2])))
         return Results{*result};

@@ -186,16 +186,16 @@ Value finish_one(const FloatSum& sum) {
 /// Several footprints are each cut to 28 bits below the largest exponent of all. That takes doubles.
 Value finish_several(const std::vector<FloatSum>& sums) {
     Graph& graph = *sums[0].lower.graph();
-    const auto constant = [&](double value) { return double_constant(graph, std::bit_cast<std::uint64_t>(value)); };
+    const auto constant = [&](double value) { return double_constant(graph, value); };
     Value largest = 0;
     for (const FloatSum& sum : sums) largest = max_u(largest, sum.largest);
     const Value step = largest - (28U << 23);
     const Value per_step = (282U << 23) - largest;
     const std::uint64_t kept_bits = ~low_mask(sums[0].upper ? 29 : 0);
 
-    std::array<Value, 2> halves;
+    Pairs halves;
     for (std::size_t half = 0; half < 2; ++half) {
-        const auto wide = [&](Value value) { return make(half == 0 ? Step::widen_low : Step::widen_high, {value}); };
+        const auto wide = [&](Value value) { return make(Step::widen, {to_pairs(value, value)[half]}); };
         Value total = constant(0);
         for (const FloatSum& sum : sums) {
             Value part = wide(sum.lower);
@@ -204,10 +204,10 @@ Value finish_several(const std::vector<FloatSum>& sums) {
             total = make(Step::d_add, {total, make(Step::d_round, {part}, static_cast<std::uint32_t>(Toward::down))});
         }
         // A float is rounded here. A half is cut to a float, which leaves its own rounding as it would be.
-        const Value tie = double_constant(graph, (0 - kept_bits) / 2);
-        halves[half] = make(Step::add_pairs, {total, tie}) & double_constant(graph, ~low_mask(29));
+        const Value tie = pair_constant(graph, (0 - kept_bits) / 2);
+        halves[half] = make(Step::narrow, {make(Step::add_pairs, {total, tie}) & pair_constant(graph, ~low_mask(29))});
     }
-    const Value result = f_mul(make(Step::narrow, {halves[0], halves[1]}), step - (8U << 23));
+    const Value result = f_mul(to_words(halves)[0], step - (8U << 23));
     return sums[0].upper ? result : rounded_to_half(result);
 }
 

@@ -35,9 +35,12 @@ public:
     std::size_t group_bytes = 0;
 };
 
-/// Whether there is a generator for this CPU, as far as the executor is allowed to use it.
-bool can_generate();
+enum class InstructionSet : std::uint8_t { none, avx2, avx512 };
+
+/// The best for which there is a generator, as far as the executor is allowed to use this CPU.
+InstructionSet instruction_set();
+inline bool can_generate() { return instruction_set() != InstructionSet::none; }
 /// Null if the system allows no new code.
-std::unique_ptr<Code> generate(const Graph& graph);
+std::unique_ptr<Code> generate(const Graph& graph, InstructionSet set);
 
 }  // namespace texelink::cpu::jit

@@ -128,12 +128,16 @@ bool gives_mask(const Node& node, std::span<const Value> operands) {
     switch (node.step) {
     case Step::equal:
     case Step::greater:
+    case Step::d_compare:
     case Step::f_compare: return true;
     case Step::shr_s_by: return node.number == 31;
+    case Step::shl_pairs_by:
+    case Step::shr_pairs_by: return node.number == 32 && is_mask(operands[0]);
     case Step::bit_and:
     case Step::bit_or:
     case Step::bit_xor:
     case Step::and_not:
+    case Step::odd_lanes:
     case Step::choose: return std::ranges::all_of(operands, is_mask);
     default: return false;
     }
@@ -222,7 +226,25 @@ Value flush(Value a) {
     return bits.is(a) ? flushed : canonical(flushed);
 }
 
-Value double_constant(Graph& graph, std::uint64_t bits) {
+Pairs to_pairs(Value low, Value high) {
+    const auto is = [](Value value, Step step) { return value.node().step == step; };
+    // Words that to_words() has just made need not be put together again.
+    if (is(low, Step::odd_lanes) && is(high, Step::odd_lanes) && is(low.operand(1), Step::shl_pairs_by) &&
+        is(high.operand(0), Step::shr_pairs_by) && low.operand(0).is(high.operand(0).operand(0)) &&
+        high.operand(1).is(low.operand(1).operand(0)))
+        return {low.operand(0), high.operand(1)};
+    if (low.uniform() && high.uniform()) return {make(Step::odd_lanes, {low, high}), make(Step::odd_lanes, {low, high})};
+    return to_words({low, high});
+}
+
+// The exchange is its own inverse.
+std::array<Value, 2> to_words(const Pairs& pairs) {
+    const auto [even, odd] = pairs;
+    return {make(Step::odd_lanes, {even, make(Step::shl_pairs_by, {odd}, 32)}),
+            make(Step::odd_lanes, {make(Step::shr_pairs_by, {even}, 32), odd})};
+}
+
+Value pair_constant(Graph& graph, std::uint64_t bits) {
     return make(Step::odd_lanes,
                 {graph.constant(static_cast<std::uint32_t>(bits)), static_cast<std::uint32_t>(bits >> 32)});
 }

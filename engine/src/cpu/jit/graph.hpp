@@ -12,7 +12,6 @@
 
 namespace texelink::cpu::jit {
 
-inline constexpr std::uint32_t vector_lanes = 8;
 inline constexpr std::uint32_t all_bits = ~0U;
 inline constexpr std::uint32_t sign_bit = 0x80000000;
 inline constexpr std::uint32_t infinity_bits = 0x7f800000;
@@ -24,9 +23,9 @@ enum class Step : std::uint8_t {
     input,     ///< The slot of that number.
     active,    ///< ~0 in the running lanes.
     lane,      ///< Each lane's index in the block.
-    table,     ///< Eight words, that many bytes into the sites.
 
-    field,  ///< The word that is that many bytes into the sites.
+    field,   ///< The word that is that many bytes into the sites.
+    lookup,  ///< Of the 16 words from there, the one of index `a`.
 
     // clang-format off
     add, sub, mul, min_s, min_u, max_s, max_u, bit_and, bit_or, bit_xor,
@@ -35,18 +34,17 @@ enum class Step : std::uint8_t {
     equal, greater,
     choose,  // a ? b : c, for a mask
     mul_halves, sub_bytes, sum_byte_pairs, sum_half_pairs,
-    mul_even_u, mul_even_s, add_pairs, shr_pairs_by,  // On 64-bit pairs of lanes.
+    mul_even_u, mul_even_s, add_pairs, shl_pairs_by, shr_pairs_by,  // On 64-bit pairs of lanes.
 
-    // These move words between lanes.
-    odd_lanes, interleave_low, interleave_high, shuffle, permute,
+    // These move words within each four lanes.
+    odd_lanes, interleave_low, interleave_high, shuffle,
 
     f_add, f_sub, f_mul, f_div, f_min, f_max, f_fma, f_sqrt, f_round, f_compare,
     canonical,  // b where a is NaN
     to_float, truncate, nearest, from_half, to_half,
 
     d_add, d_sub, d_mul, d_div, d_fma, d_sqrt, d_round, d_compare,
-    widen_low, widen_high,  // Four of the floats, as doubles.
-    narrow,                 // The doubles of a and then b, as floats.
+    widen, narrow,  // Between doubles and the floats of the even lanes.
     // clang-format on
 
     /// Prepares reads of Node::bytes at the offsets `a`, from the pointer that is that many bytes into the sites.
@@ -182,7 +180,18 @@ Value canonical(Value a);
 Value numeric(Value a);
 Value nan_to_zero(Value a);
 Value flush(Value a);
-/// A double in every pair of lanes.
-Value double_constant(Graph& graph, std::uint64_t bits);
+
+// Numbers of 64 bits fill a pair of lanes, so those of one vector take two.
+
+/// The numbers of the even lanes, and those of the odd ones.
+using Pairs = std::array<Value, 2>;
+
+Pairs to_pairs(Value low, Value high);
+/// The low words, and the high ones.
+std::array<Value, 2> to_words(const Pairs& pairs);
+Value pair_constant(Graph& graph, std::uint64_t bits);
+inline Value double_constant(Graph& graph, double value) {
+    return pair_constant(graph, std::bit_cast<std::uint64_t>(value));
+}
 
 }  // namespace texelink::cpu::jit

@@ -1,7 +1,6 @@
 #include "cpu/jit/loops.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <span>
 
 namespace texelink::cpu::jit {
@@ -55,7 +54,7 @@ std::vector<std::vector<NodeId>> cut(const std::vector<Node>& nodes, const std::
 
 std::uint32_t home_bytes(const Node& node) {
     if (node.step >= Step::require) return 0;
-    return (node.step == Step::window ? window_bytes : vector_bytes) * (node.uniform ? 1 : vectors_per_group);
+    return node.step == Step::window ? 2 * value_bytes : value_bytes;
 }
 
 /// Homes within a group's part of the workspace, each free again after the last loop that reads it.

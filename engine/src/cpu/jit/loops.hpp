@@ -8,13 +8,10 @@
 
 namespace texelink::cpu::jit {
 
-inline constexpr std::uint32_t vector_bytes = 4 * vector_lanes;
-/// A loop takes a group of 16 lanes a round, as two vectors whose instructions alternate.
-inline constexpr std::uint32_t vectors_per_group = 2;
-/// What a Step::window keeps for one vector.
-inline constexpr std::uint32_t window_bytes = 2 * vector_bytes;
+/// A loop takes a group of 16 lanes a round: as one vector, or as two whose instructions alternate.
+inline constexpr std::uint32_t value_bytes = 64;
 /// The start of the workspace is left for a Step::write to spread its operands on.
-inline constexpr std::uint32_t staging_bytes = 6 * vector_bytes;
+inline constexpr std::uint32_t staging_bytes = 5 * value_bytes;
 
 /// A place in the workspace.
 struct Home {
@@ -36,6 +33,6 @@ struct Loops {
 };
 
 /// Whether the node takes no instruction, and no home.
-inline bool is_given(const Node& node) { return node.step <= Step::table; }
+inline bool is_given(const Node& node) { return node.step <= Step::lane; }
 
 }  // namespace texelink::cpu::jit

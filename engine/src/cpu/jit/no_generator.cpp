@@ -4,7 +4,7 @@
 
 namespace texelink::cpu::jit {
 
-bool can_generate() { return false; }
-std::unique_ptr<Code> generate(const Graph& /*graph*/) { return nullptr; }
+InstructionSet instruction_set() { return InstructionSet::none; }
+std::unique_ptr<Code> generate(const Graph& /*graph*/, InstructionSet /*set*/) { return nullptr; }
 
 }  // namespace texelink::cpu::jit

@@ -31,7 +31,7 @@ void complete(const Program& program, const Stretch& stretch, Variant& variant) 
     for (const Node& node : graph.nodes()) {
         if (node.step == Step::output) variant.index_masks[node.number - program.slots] = node.uniform ? 0 : varying;
     }
-    variant.code = generate(graph);
+    variant.code = generate(graph, variant.set);
 }
 
 }  // namespace
@@ -47,8 +47,9 @@ Tally& tally() {
 }
 
 void Runner::prepare(const Plan& plan, const LaunchConfig& config) {
+    set_ = instruction_set();
     // ThreadSanitizer would not see what the code reads and writes.
-    policy_ = can_generate() && HWY_IS_TSAN == 0 ? policy().load() : Policy::never;
+    policy_ = set_ != InstructionSet::none && HWY_IS_TSAN == 0 ? policy().load() : Policy::never;
     const auto volume = [](Dim3 size) { return static_cast<double>(size.x) * size.y * size.z; };
     const bool pays = policy_ == Policy::always || volume(config.grid) * volume(config.block) >= lanes_that_pay;
     sites_.resize(std::max<std::size_t>(sites_.size(), plan.sites));
@@ -59,7 +60,7 @@ void Runner::prepare(const Plan& plan, const LaunchConfig& config) {
 const Variant* Runner::variant_for(const Stretch& stretch, const Block& block, std::uint64_t varying, bool hopeful) {
     const std::span sites = std::span(sites_).subspan(stretch.first_site, stretch.targets.size());
     for (const Variant* variant = stretch.variants->first(); variant != nullptr; variant = variant->next) {
-        if (variant->varying == varying && variant->hopeful == hopeful &&
+        if (variant->set == set_ && variant->varying == varying && variant->hopeful == hopeful &&
             std::ranges::equal(variant->forms, sites, {}, {}, &Site::form))
             return variant;
     }
@@ -68,7 +69,7 @@ const Variant* Runner::variant_for(const Stretch& stretch, const Block& block, s
         lanes_to_wait -= std::min(lanes_to_wait, block.end - block.begin);
         return nullptr;
     }
-    Variant wanted{.varying = varying, .hopeful = hopeful};
+    Variant wanted{.set = set_, .varying = varying, .hopeful = hopeful};
     for (const Site& site : sites) wanted.forms.push_back(site.form);
     const Variant* added =
         stretch.variants->add(std::move(wanted), [&](Variant& fresh) { complete(*block.program, stretch, fresh); });

@@ -40,6 +40,7 @@ private:
     const Variant* variant_for(const Stretch& stretch, const Block& block, std::uint64_t varying, bool hopeful);
     bool attempt(const Stretch& stretch, Block& block, std::uint64_t varying, bool hopeful);
 
+    InstructionSet set_ = InstructionSet::none;
     Policy policy_ = Policy::never;
     std::vector<Site> sites_;
     std::vector<History> histories_;

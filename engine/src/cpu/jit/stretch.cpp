@@ -180,7 +180,7 @@ void find_outputs(std::vector<Stretch>& stretches, Slot selector) {
 const Variant* Variants::add(Variant wanted, const std::function<void(Variant&)>& complete) {
     const std::scoped_lock lock(mutex_);
     for (const Variant& variant : all_) {
-        if (variant.varying == wanted.varying && variant.hopeful == wanted.hopeful && variant.forms == wanted.forms)
+        if (variant.set == wanted.set && variant.varying == wanted.varying && variant.hopeful == wanted.hopeful && variant.forms == wanted.forms)
             return &variant;
     }
     if (all_.size() == max_variants) return nullptr;

@@ -19,6 +19,7 @@ namespace texelink::cpu::jit {
 
 /// A stretch's code for one set of circumstances.
 struct Variant {
+    InstructionSet set = InstructionSet::none;
     std::uint64_t varying = 0;  ///< A bit for each of Stretch::inputs.
     std::vector<Form> forms{};  ///< For each of Stretch::targets.
     bool hopeful = false;       ///< It gives up at a footprint that meets an edge.

@@ -10,7 +10,7 @@ Value interleave(Value a, Value b, bool high) {
     return make(high ? Step::interleave_high : Step::interleave_low, {a, b});
 }
 
-// The numbers of Step::shuffle, which takes two words of each operand in each half of the vector.
+// The numbers of Step::shuffle, which takes two words of each operand in each four lanes.
 constexpr std::uint32_t even_words = 0x88;
 constexpr std::uint32_t odd_words = 0xdd;
 constexpr std::uint32_t first_words = 0x44;
@@ -42,11 +42,7 @@ Value SiteView::field(std::size_t member) const {
 
 Value SiteView::at_level(std::size_t member, Value level) const {
     if (level.constant() == 0U) return field(member);
-    const auto half = [&](std::size_t start) {
-        const Value table = graph_.add({.step = Step::table, .number = place_of(member + 4 * start), .uniform = true});
-        return make(Step::permute, {level, table});
-    };
-    return select(less_s(level, vector_lanes), half(0), half(vector_lanes));
+    return graph_.add({.step = Step::lookup, .number = place_of(member)}, {level});
 }
 
 Value SiteView::window(Value offsets, Value last, std::uint32_t bytes, std::size_t pointer) const {

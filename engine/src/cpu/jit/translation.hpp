@@ -52,6 +52,8 @@ void translate(const Program& program, const Stretch& stretch, const Variant& va
 
 bool translates(Lanewise kind);
 Results translate_lanewise(Lanewise kind, std::span<const Value> in);
+/// The part of that for ops on 64 bits. Nothing if the op has no translation.
+std::optional<Results> translate_wide(Lanewise kind, std::span<const Value> in);
 Results translate_memory(const Op& op, std::span<const Value> in, const Target& target, const SiteView& site);
 Results translate_surface(const Op& op, std::span<const Value> in, const SiteView& site);
 Results translate_fetch(const Op& op, std::span<const Value> in, const SiteView& site, bool hopeful);

@@ -8,59 +8,73 @@ namespace {
 
 // A window's memory has a vector, and then a pointer. If the pointer is null, the vector has each lane's offset.
 // Otherwise all lanes lie just after the pointer, and the vector has the indices that put each in its place.
-constexpr std::uint32_t pointer_in_window = vector_bytes;
-constexpr std::uint32_t half_bytes = vector_bytes / 2;
+
+/// Of the four lanes within which most instructions shuffle.
+constexpr std::uint32_t quad_bytes = 16;
 
 /// Neighbouring blocks mostly go on along the same rows, too many of them for the CPU's own prefetcher.
 void prefetch_ahead(Assembler& code, const RegExp& address, std::uint32_t bytes_per_lane) {
     constexpr std::uint32_t line = 64;
     const std::uint32_t ahead = 32 * std::max(bytes_per_lane, 4U);
-    for (std::uint32_t at = 0; at < vector_lanes * bytes_per_lane; at += line)
+    for (std::uint32_t at = 0; at < code.lanes * bytes_per_lane; at += line)
         code.prefetcht0(code.ptr[address + ahead + at]);
 }
 
+/// How many of each four lanes have their runs in one part.
+std::uint32_t runs_per_quad(std::uint32_t bytes) { return quad_bytes / std::max(bytes, 4U); }
+
 /// The lanes whose runs form one part, in order.
-std::vector<std::uint32_t> lanes_of_part(std::uint32_t bytes, std::uint32_t part) {
-    if (bytes == 16) return {part, part + 4};
-    if (bytes == 8) return {2 * part, 2 * part + 1, 2 * part + 4, 2 * part + 5};
-    return {0, 1, 2, 3, 4, 5, 6, 7};
+std::vector<std::uint32_t> lanes_of_part(const Assembler& code, std::uint32_t bytes, std::uint32_t part) {
+    std::vector<std::uint32_t> lanes;
+    for (std::uint32_t lane = 0; lane < code.lanes; ++lane) {
+        if (lane % 4 / runs_per_quad(bytes) == part) lanes.push_back(lane);
+    }
+    return lanes;
+}
+
+void broadcast(Assembler& code, std::uint32_t bytes, const Vector& to, const Xbyak::Address& from) {
+    switch (bytes) {
+    case 1: code.vpbroadcastb(to, from); break;
+    case 2: code.vpbroadcastw(to, from); break;
+    case 4: code.vpbroadcastd(to, from); break;
+    case 8: code.vpbroadcastq(to, from); break;
+    default: code.has_avx512 ? code.vbroadcasti32x4(to, from) : code.vbroadcasti128(to, from);
+    }
 }
 
 /// From rdx plus each offset.
-void gather(Assembler& code, std::uint32_t bytes, std::uint32_t part, const RegExp& offsets, const Ymm& to) {
-    const std::vector<std::uint32_t> lanes = lanes_of_part(bytes, part);
-    const auto words = static_cast<std::uint32_t>(vector_lanes / lanes.size());
+void gather(Assembler& code, std::uint32_t bytes, std::uint32_t part, const RegExp& offsets, const Vector& to) {
+    const std::vector<std::uint32_t> lanes = lanes_of_part(code, bytes, part);
+    const auto words = static_cast<std::uint32_t>(code.lanes / lanes.size());
     for (std::uint32_t i = 0; i < lanes.size(); ++i) {
-        const Ymm& into = i == 0 ? to : code.spare;
-        const Xbyak::Address from = code.ptr[code.rdx + code.rax];
         code.mov(code.eax, code.dword[offsets + 4 * lanes[i]]);
-        switch (bytes) {
-        case 1: code.vpbroadcastb(into, from); break;
-        case 2: code.vpbroadcastw(into, from); break;
-        case 4: code.vpbroadcastd(into, from); break;
-        case 8: code.vpbroadcastq(into, from); break;
-        default: code.vbroadcasti128(into, from);
+        broadcast(code, bytes, i == 0 ? to : code.spare, code.ptr[code.rdx + code.rax]);
+        if (i == 0) continue;
+        if (!code.has_avx512) {
+            code.vpblendd(to, to, code.spare, static_cast<std::uint8_t>(((1U << words) - 1) << words * i));
+        } else {
+            // Each run comes in at the top. The first is everywhere, so it ends at the bottom.
+            code.valignd(to, code.spare, to, static_cast<std::uint8_t>(words));
         }
-        if (i > 0) code.vpblendd(to, to, into, static_cast<std::uint8_t>(((1U << words) - 1) << words * i));
     }
 }
 
 /// To rsi plus each offset, for the lanes in edx. The offsets and then the parts are at the start of the workspace.
 void scatter(Assembler& code, std::uint32_t bytes) {
-    for (std::uint32_t lane = 0; lane < vector_lanes; ++lane) {
-        const std::uint32_t run = std::max(bytes, 4U);
-        const std::uint32_t per_half = half_bytes / run;
-        const std::uint32_t part = lane % 4 / per_half;
+    const std::uint32_t run = std::max(bytes, 4U);
+    const std::uint32_t per_quad = runs_per_quad(bytes);
+    for (std::uint32_t lane = 0; lane < code.lanes; ++lane) {
+        const std::uint32_t part = lane % 4 / per_quad;
         const RegExp data =
-            code.workspace + vector_bytes * (1 + part) + half_bytes * (lane / 4) + run * (lane % per_half);
+            code.workspace + code.vector_bytes * (1 + part) + quad_bytes * (lane / 4) + run * (lane % per_quad);
         const Xbyak::Address to = code.ptr[code.rsi + code.rax];
         Label& skipped = code.new_label();
-        code.test(code.dl, 1U << lane);
+        code.test(code.edx, 1U << lane);
         code.jz(skipped, Assembler::T_SHORT);
         code.mov(code.eax, code.dword[code.workspace + 4 * lane]);
-        if (bytes == 16) {
-            code.vmovdqa(low_half(code.spare), code.ptr[data]);
-            code.vmovdqu(to, low_half(code.spare));
+        if (bytes == quad_bytes) {
+            code.vmovaps(first_four(code.spare), code.ptr[data]);
+            code.vmovups(to, first_four(code.spare));
         } else {
             const Xbyak::Reg sized = code.r14.changeBit(static_cast<int>(8 * bytes));
             code.mov(code.r14.changeBit(static_cast<int>(8 * run)), code.ptr[data]);
@@ -71,67 +85,128 @@ void scatter(Assembler& code, std::uint32_t bytes) {
     code.ret();
 }
 
+/// How far from the first lane's offset one instruction can pick runs of this size. 0 if there is none for it.
+std::uint32_t reach_of(const Assembler& code, const Node& node) {
+    if (node.uniform || node.bytes > 4) return 0;
+    return node.bytes == 4 || code.has_avx512 ? code.vector_bytes : quad_bytes;
+}
+
+/// Jumps unless every lane runs, and each offset is `bytes` past the one before.
+void jump_unless_in_a_row(Assembler& code, const Vector& offsets, const Vector& lanes, std::uint32_t bytes,
+                          const Label& to) {
+    code.vpbroadcastd(code.spare, first_four(offsets));
+    code.vpaddd(code.spare, code.spare, code.ptr[code.constant(0, bytes)]);
+    if (code.has_avx512) {
+        code.vpmovd2m(code.k1, lanes);
+        code.vpcmpeqd(code.k1 | code.k1, code.spare, offsets);
+        code.kortestw(code.k1, code.k1);
+        code.jnc(to);
+        return;
+    }
+    code.vpcmpeqd(code.spare, code.spare, offsets);
+    code.vpand(code.spare, code.spare, lanes);
+    code.vmovmskps(code.edx, code.spare);
+    code.cmp(code.edx, (1U << code.lanes) - 1);
+    code.jne(to);
+}
+
+void write_row(Assembler& code, const RegExp& to, std::uint32_t bytes, std::span<const Vector> parts) {
+    if (bytes == 4) {
+        code.vmovups(code.ptr[to], parts[0]);
+    } else if (bytes > 4) {
+        for (std::uint32_t quad = 0; quad < code.lanes / 4; ++quad) {
+            for (std::uint32_t part = 0; part < parts.size(); ++part) {
+                const Xbyak::Address place = code.ptr[to + 4 * bytes * quad + quad_bytes * part];
+                const auto which = static_cast<std::uint8_t>(quad);
+                if (quad == 0) {
+                    code.vmovups(place, first_four(parts[part]));
+                } else if (code.has_avx512) {
+                    code.vextracti32x4(place, parts[part], which);
+                } else {
+                    code.vextracti128(place, parts[part], which);
+                }
+            }
+        }
+    } else if (code.has_avx512) {
+        if (bytes == 2) code.vpmovdw(code.ptr[to], parts[0]);
+        if (bytes == 1) code.vpmovdb(code.ptr[to], parts[0]);
+    } else {
+        const Xmm packed = first_four(code.spare);
+        code.vextracti128(packed, parts[0], 1);
+        code.vpackusdw(packed, first_four(parts[0]), packed);
+        if (bytes == 2) code.vmovdqu(code.ptr[to], packed);
+        if (bytes == 1) code.vpackuswb(packed, packed, packed);
+        if (bytes == 1) code.vmovq(code.ptr[to], packed);
+    }
+}
+
 }  // namespace
 
-void open_window(Assembler& code, const Node& node, const Ymm& offsets, const RegExp& last, const RegExp& window) {
-    code.vmovd(code.eax, low_half(offsets));
-    code.mov(code.rdx, code.ptr[code.sites + node.number]);
-    code.add(code.rdx, code.rax);
-    prefetch_ahead(code, code.rdx, node.bytes);
+void open_window(Assembler& code, const Node& node, const Vector& offsets, const RegExp& last, const RegExp& window) {
     const auto keep_offsets = [&code, offsets, last, window] {
         code.vpminud(code.spare, offsets, code.ptr[last]);
-        code.vmovdqa(code.ptr[window], code.spare);
+        code.vmovaps(code.ptr[window], code.spare);
     };
-    if (node.bytes > 4) {
+    if (!node.uniform) {
+        code.vmovd(code.eax, first_four(offsets));
+        code.mov(code.rdx, code.ptr[code.sites + node.number]);
+        code.add(code.rdx, code.rax);
+        prefetch_ahead(code, code.rdx, node.bytes);
+    }
+    const std::uint32_t reach = reach_of(code, node);
+    if (reach == 0) {
         keep_offsets();
         return;
     }
 
     Label& done = code.new_label();
-    Label& apart = code.aside([&code, &done, keep_offsets, window] {
+    Label& apart = code.aside([&code, &done, keep_offsets] {
         keep_offsets();
         code.xor_(code.edx, code.edx);
         code.jmp(done);
     });
-    const std::uint32_t reach = (node.bytes == 4 ? vector_bytes : half_bytes) - node.bytes;
     code.mov(code.esi, code.dword[last]);
-    code.add(code.rax, reach);
+    code.add(code.rax, reach - node.bytes);
     code.cmp(code.rax, code.rsi);
     code.ja(apart);
-    code.vpbroadcastd(code.spare, low_half(offsets));
+    code.vpbroadcastd(code.spare, first_four(offsets));
     code.vpsubd(code.spare, offsets, code.spare);
     if (node.bytes == 4) {
-        code.vptest(code.spare, code.ptr[code.constant(~reach)]);
-        code.jnz(apart);
+        code.jump_if_any(code.spare, code.ptr[code.constant(~(reach - 4))], apart);
         code.vpsrld(code.spare, code.spare, 2);
     } else {
         code.vpaddd(code.other_spare, code.spare, code.ptr[code.constant(node.bytes - 1U)]);
-        code.vpor(code.spare, code.spare, code.other_spare);
-        code.vptest(code.spare, code.ptr[code.constant(~(half_bytes - 1))]);
-        code.jnz(apart);
+        code.vorps(code.spare, code.spare, code.other_spare);
+        code.jump_if_any(code.spare, code.ptr[code.constant(~(reach - 1))], apart);
         // The lowest byte of each lane takes the run's first, and the next its last.
         code.vpslld(code.spare, code.other_spare, 8);
         code.vpaddd(code.spare, code.spare, code.other_spare);
         code.vpsubd(code.spare, code.spare, code.ptr[code.constant(node.bytes - 1U)]);
     }
-    code.vmovdqa(code.ptr[window], code.spare);
+    code.vmovaps(code.ptr[window], code.spare);
     code.L(done);
-    code.mov(code.ptr[window + pointer_in_window], code.rdx);
+    code.mov(code.ptr[window + code.vector_bytes], code.rdx);
 }
 
-void read_window(Assembler& code, const Node& node, std::uint32_t pointer, const RegExp& window, std::uint32_t distance,
-                 const std::optional<RegExp>& distance_at, const Ymm& to) {
+void read_window(Assembler& code, const Node& node, const Node& opened, const RegExp& window, std::uint32_t distance,
+                 const std::optional<RegExp>& distance_at, const Vector& to) {
     const auto add_distance = [&code, distance_at] {
         if (!distance_at) return;
         code.mov(code.eax, code.dword[*distance_at]);
         code.add(code.rdx, code.rax);
     };
-    const auto find_start = [&code, add_distance, pointer, distance] {
+    const auto find_start = [&code, add_distance, pointer = opened.number, distance] {
         code.mov(code.rdx, code.ptr[code.sites + pointer]);
         add_distance();
         if (distance != 0) code.add(code.rdx, distance);
     };
-    if (node.bytes > 4) {
+    if (opened.uniform) {
+        find_start();
+        code.mov(code.eax, code.dword[window]);
+        broadcast(code, node.bytes, to, code.ptr[code.rdx + code.rax]);
+        return;
+    }
+    if (reach_of(code, opened) == 0) {
         find_start();
         gather(code, node.bytes, node.number, window, to);
         return;
@@ -145,16 +220,17 @@ void read_window(Assembler& code, const Node& node, std::uint32_t pointer, const
             gather(code, bytes, 0, code.rsi, code.other_spare);
             code.ret();
         }));
-        code.vmovdqa(to, code.other_spare);
+        code.vmovaps(to, code.other_spare);
         code.jmp(done);
     });
-    code.mov(code.rdx, code.ptr[window + pointer_in_window]);
+    code.mov(code.rdx, code.ptr[window + code.vector_bytes]);
     code.test(code.rdx, code.rdx);
     code.jz(apart);
     add_distance();
-    if (node.bytes == 4) {
-        code.vmovdqa(to, code.ptr[window]);
-        code.vpermd(to, to, code.ptr[code.rdx + distance]);
+    if (node.bytes == 4 || code.has_avx512) {
+        code.vmovaps(to, code.ptr[window]);
+        if (node.bytes == 4) code.vpermd(to, to, code.ptr[code.rdx + distance]);
+        if (node.bytes != 4) code.vpermb(to, to, code.ptr[code.rdx + distance]);
     } else {
         code.vbroadcasti128(to, code.ptr[code.rdx + distance]);
         code.vpshufb(to, to, code.ptr[window]);
@@ -162,54 +238,30 @@ void read_window(Assembler& code, const Node& node, std::uint32_t pointer, const
     code.L(done);
 }
 
-void write_lanes(Assembler& code, const Node& node, const std::vector<Ymm>& operands) {
-    const Ymm& offsets = operands[0];
-    const Ymm& lanes = operands[1];
+void write_lanes(Assembler& code, const Node& node, const std::vector<Vector>& operands) {
     const std::uint32_t bytes = node.bytes;
-    const auto each_lane = [&code, operands, bytes] {
-        code.vmovmskps(code.edx, operands[1]);
-        code.vmovdqa(code.ptr[code.workspace], operands[0]);
+    Label& done = code.new_label();
+    Label& apart = code.aside([&code, &done, operands, bytes] {
+        if (code.has_avx512) {
+            code.vpmovd2m(code.k1, operands[1]);
+            code.kmovw(code.edx, code.k1);
+        } else {
+            code.vmovmskps(code.edx, operands[1]);
+        }
+        code.vmovaps(code.ptr[code.workspace], operands[0]);
         for (std::size_t k = 2; k < operands.size(); ++k)
-            code.vmovdqa(code.ptr[code.workspace + vector_bytes * (k - 1)], operands[k]);
+            code.vmovaps(code.ptr[code.workspace + code.vector_bytes * (k - 1)], operands[k]);
         constexpr std::uint32_t first_key = 100;
         code.call(code.routine(first_key + bytes, [&code, bytes] { scatter(code, bytes); }));
-    };
-    Label& done = code.new_label();
-    Label& apart = code.aside([&code, &done, each_lane] {
-        each_lane();
         code.jmp(done);
     });
 
-    Lanes steps{};
-    for (std::uint32_t lane = 0; lane < vector_lanes; ++lane) steps[lane] = lane * bytes;
     const RegExp to = code.rsi + code.rax;
     code.mov(code.rsi, code.ptr[code.sites + node.number]);
-    code.vmovd(code.eax, low_half(offsets));
+    code.vmovd(code.eax, first_four(operands[0]));
     prefetch_ahead(code, to, bytes);
-    code.vpbroadcastd(code.spare, low_half(offsets));
-    code.vpaddd(code.spare, code.spare, code.ptr[code.constant(steps)]);
-    code.vpcmpeqd(code.spare, code.spare, offsets);
-    code.vpand(code.spare, code.spare, lanes);
-    code.vmovmskps(code.edx, code.spare);
-    code.cmp(code.edx, (1U << vector_lanes) - 1);
-    code.jne(apart);
-
-    const Xmm packed = low_half(code.spare);
-    if (bytes == 4) {
-        code.vmovdqu(code.ptr[to], operands[2]);
-    } else if (bytes > 4) {
-        // Each part has a piece of the first four lanes' bytes, and the same piece of the last four's.
-        for (std::uint32_t part = 0; part < bytes / 4; ++part) {
-            code.vmovdqu(code.ptr[to + half_bytes * part], low_half(operands[2 + part]));
-            code.vextracti128(code.ptr[to + 4 * bytes + half_bytes * part], operands[2 + part], 1);
-        }
-    } else {
-        code.vextracti128(packed, operands[2], 1);
-        code.vpackusdw(packed, low_half(operands[2]), packed);
-        if (bytes == 2) code.vmovdqu(code.ptr[to], packed);
-        if (bytes == 1) code.vpackuswb(packed, packed, packed);
-        if (bytes == 1) code.vmovq(code.ptr[to], packed);
-    }
+    jump_unless_in_a_row(code, operands[0], operands[1], bytes, apart);
+    write_row(code, to, bytes, std::span(operands).subspan(2));
     code.L(done);
 }
 

@@ -1,6 +1,7 @@
-// A graph as one function of AVX2 code, for the System V calling convention.
+// A graph as one function of AVX2 or AVX-512 code, for the System V calling convention.
 
-#include "base/bits.hpp"
+#include <xbyak/xbyak_util.h>
+
 #include "cpu/jit/code.hpp"
 #include "cpu/jit/x86/registers.hpp"
 #include "cpu/simd/ops.hpp"
@@ -9,7 +10,7 @@ namespace texelink::cpu::jit {
 namespace x86 {
 namespace {
 
-static_assert(vectors_per_group * vector_lanes == group_lanes);
+static_assert(value_bytes == 4 * group_lanes);
 
 /// Writes the instructions of one straight run of nodes.
 class RunWriter {
@@ -23,7 +24,8 @@ public:
         const Node& node = nodes_[instance.node];
         switch (node.step) {
         case Step::field: field(node); break;
-        case Step::choose: choose(); break;
+        case Step::lookup: lookup(node); break;
+        case Step::choose: code_.has_avx512 ? choose_bits() : choose_lanes(); break;
         case Step::f_fma:
         case Step::d_fma: multiply_add(node.step == Step::d_fma); break;
         case Step::window: window(node); break;
@@ -43,46 +45,77 @@ private:
         Instance last = operand(node.count - 1U);
         const bool better_swapped = !registers_.holds(first) && (registers_.holds(last) || nodes_[first.node].uniform);
         if (commutes(node) && better_swapped) std::swap(first, last);
-        const Ymm in = registers_.load(first);
-        const Ymm to = registers_.result();
+        const Vector in = registers_.load(first);
+        const Vector to = registers_.result();
         compute(code_, node, to, in, registers_.anywhere(last));
         registers_.define(to);
     }
 
     void field(const Node& node) {
-        const Ymm to = registers_.result();
+        const Vector to = registers_.result();
         code_.vpbroadcastd(to, code_.ptr[code_.sites + node.number]);
         registers_.define(to);
     }
 
-    void choose() {
-        const Ymm condition = registers_.load(operand(0));
-        const Ymm no = registers_.load(operand(2));
-        const Ymm to = registers_.result();
+    void lookup(const Node& node) {
+        const Vector indices = registers_.load(operand(0));
+        const Vector to = registers_.result();
+        look_up(code_, code_.sites + node.number, to, indices);
+        registers_.define(to);
+    }
+
+    /// Some instructions overwrite an operand, so that is best one which ends here.
+    [[nodiscard]] bool expendable(Instance value) const { return registers_.holds(value) && registers_.ends(value); }
+
+    void choose_bits() {
+        // The truth table of each operand's place in the instruction.
+        std::array<std::uint8_t, 3> truth{};
+        std::array<std::size_t, 3> order{0, 1, 2};
+        std::ranges::stable_sort(order, {}, [&](std::size_t k) {
+            return std::pair(!expendable(operand(k)), !registers_.holds(operand(k)));
+        });
+        truth[order[0]] = 0xf0;
+        truth[order[1]] = 0xcc;
+        truth[order[2]] = 0xaa;
+        const Vector second = registers_.load(operand(order[1]));
+        const Vector to = overwritable(operand(order[0]));
+        code_.vpternlogd(to, second, registers_.anywhere(operand(order[2])),
+                         static_cast<std::uint8_t>((truth[0] & truth[1]) | (~truth[0] & truth[2])));
+        registers_.define(to);
+    }
+
+    Vector overwritable(Instance value) {
+        if (expendable(value)) return registers_.load(value);
+        const Vector copy = registers_.result(false);
+        code_.vmovups(copy, registers_.anywhere(value));
+        return copy;
+    }
+
+    void choose_lanes() {
+        const Vector condition = registers_.load(operand(0));
+        const Vector no = registers_.load(operand(2));
+        const Vector to = registers_.result();
         code_.vblendvps(to, no, registers_.anywhere(operand(1)), condition);
         registers_.define(to);
     }
 
-    /// The instruction overwrites one of its operands, so that is best one which ends here.
     void multiply_add(bool doubles) {
-        const auto expendable = [&](Instance value) { return registers_.holds(value) && registers_.ends(value); };
         Instance a = operand(0);
         Instance b = operand(1);
         const Instance c = operand(2);
         if (!expendable(a) && (expendable(b) || !registers_.holds(a))) std::swap(a, b);
-        const Ymm factor = registers_.load(a);
-        Ymm to = factor;
+        const Vector factor = registers_.load(a);
+        Vector to = factor;
         if (expendable(a) && !expendable(c)) {
             const bool addend_first = !registers_.holds(b);
-            const Ymm second = registers_.load(addend_first ? c : b);
+            const Vector second = registers_.load(addend_first ? c : b);
             const Operand& third = registers_.anywhere(addend_first ? b : c);
             if (addend_first && doubles) code_.vfmadd132pd(to, second, third);
             if (addend_first && !doubles) code_.vfmadd132ps(to, second, third);
             if (!addend_first && doubles) code_.vfmadd213pd(to, second, third);
             if (!addend_first && !doubles) code_.vfmadd213ps(to, second, third);
         } else {
-            to = expendable(c) ? registers_.load(c) : registers_.result(false);
-            if (!expendable(c)) code_.vmovups(to, registers_.anywhere(c));
+            to = overwritable(c);
             if (doubles) code_.vfmadd231pd(to, factor, registers_.anywhere(b));
             if (!doubles) code_.vfmadd231ps(to, factor, registers_.anywhere(b));
         }
@@ -93,12 +126,12 @@ private:
     RegExp uniform_in_memory(Instance value) {
         const RegExp home = registers_.home(value);
         if (nodes_[running_.node].uniform && !is_given(nodes_[value.node]) && registers_.holds(value))
-            code_.vmovdqa(code_.ptr[home], registers_.load(value));
+            code_.vmovaps(code_.ptr[home], registers_.load(value));
         return home;
     }
 
     void window(const Node& node) {
-        const Ymm offsets = registers_.load(operand(0));
+        const Vector offsets = registers_.load(operand(0));
         open_window(code_, node, offsets, uniform_in_memory(operand(1)), registers_.home(running_));
     }
 
@@ -106,29 +139,28 @@ private:
         const Node& distance = nodes_[operand(1).node];
         const bool known = distance.step == Step::constant;
         const std::optional<RegExp> distance_at = known ? std::nullopt : std::optional(uniform_in_memory(operand(1)));
-        const Ymm to = registers_.result(false);
-        read_window(code_, node, nodes_[operand(0).node].number, registers_.home(operand(0)),
+        const Vector to = registers_.result(false);
+        read_window(code_, node, nodes_[operand(0).node], registers_.home(operand(0)),
                     known ? distance.number : 0, distance_at, to);
         registers_.define(to);
     }
 
     void require() {
-        const Ymm wrong = registers_.load(operand(0));
-        code_.vptest(wrong, registers_.anywhere(operand(1)));
-        code_.jnz(give_up_);
+        const Vector wrong = registers_.load(operand(0));
+        code_.jump_if_any(wrong, registers_.anywhere(operand(1)), give_up_);
     }
 
     void store(const Node& node) {
-        std::vector<Ymm> operands;
+        std::vector<Vector> operands;
         for (std::size_t k = 0; k < node.count; ++k) operands.push_back(registers_.load(operand(k)));
         write_lanes(code_, node, operands);
     }
 
     void output(const Node& node) {
-        const Ymm value = registers_.load(operand(0));
+        const Vector value = registers_.load(operand(0));
         const RegExp home = registers_.home(running_);
-        for (std::uint32_t k = 0; k < (node.uniform ? vectors_per_group : 1); ++k)
-            code_.vmovdqa(code_.ptr[home + k * vector_bytes], value);
+        for (std::uint32_t k = 0; k < (node.uniform ? code_.vectors_per_group : 1); ++k)
+            code_.vmovaps(code_.ptr[home + k * code_.vector_bytes], value);
     }
 
     Assembler& code_;
@@ -140,9 +172,9 @@ private:
 
 class Function final : public Code {
 public:
-    explicit Function(const Graph& graph) {
+    Function(const Graph& graph, InstructionSet set) : code_(set) {
         const Loops loops(graph);
-        fixed_bytes = round_up(loops.fixed_bytes, window_bytes);
+        fixed_bytes = loops.fixed_bytes;
         group_bytes = loops.group_bytes;
         Label& give_up = code_.new_label();
         Label& leave = code_.new_label();
@@ -164,8 +196,12 @@ public:
         take(code_.active, offsetof(Arguments, active));
         take(code_.groups_end, offsetof(Arguments, groups_end));
         take(code_.workspace, offsetof(Arguments, workspace));
+        if (code_.has_avx512) {
+            code_.mov(code_.eax, 0xaaaa);
+            code_.kmovw(code_.odd_lanes, code_.eax);
+        }
         write_run(loops.once, 1);
-        for (const std::vector<NodeId>& ids : loops.loops) for_each_group([&] { write_run(ids, vectors_per_group); });
+        for (const std::vector<NodeId>& ids : loops.loops) for_each_group([&] { write_run(ids, code_.vectors_per_group); });
         code_.mov(code_.eax, 1);
         code_.L(leave);
         code_.vzeroupper();
@@ -202,11 +238,17 @@ private:
 }  // namespace
 }  // namespace x86
 
-bool can_generate() { return std::string_view(simd_target_name()).starts_with("AVX"); }
+InstructionSet instruction_set() {
+    // The first CPUs with AVX-512 cannot permute bytes, and slow down for wide vectors anyway.
+    static const bool permutes_bytes = Xbyak::util::Cpu().has(Xbyak::util::Cpu::tAVX512_VBMI);
+    const std::string_view target = simd_target_name();
+    if (target == "AVX3" && permutes_bytes) return InstructionSet::avx512;
+    return target.starts_with("AVX") ? InstructionSet::avx2 : InstructionSet::none;
+}
 
-std::unique_ptr<Code> generate(const Graph& graph) {
+std::unique_ptr<Code> generate(const Graph& graph, InstructionSet set) {
     try {
-        return std::make_unique<x86::Function>(graph);
+        return std::make_unique<x86::Function>(graph, set);
     } catch (const Xbyak::Error& error) {
         if (error != Xbyak::ERR_CANT_PROTECT && error != Xbyak::ERR_CANT_ALLOC) throw;
         return nullptr;

@@ -8,10 +8,12 @@
 namespace texelink::cpu::jit::x86 {
 namespace {
 
-std::size_t index_of(Instance value) { return std::size_t{value.node} * vectors_per_group + value.vector; }
+constexpr std::size_t most_vectors = 2;
+
+std::size_t index_of(Instance value) { return value.node * most_vectors + value.vector; }
 
 const std::uint32_t* lane_numbers() {
-    alignas(vector_bytes) static constexpr auto numbers = [] {
+    alignas(value_bytes) static constexpr auto numbers = [] {
         std::array<std::uint32_t, max_lanes> all{};
         std::iota(all.begin(), all.end(), 0U);
         return all;
@@ -22,7 +24,7 @@ const std::uint32_t* lane_numbers() {
 }  // namespace
 
 Registers::Registers(Assembler& code, const Graph& graph, const Loops& loops, std::span<const Instance> order)
-    : code_(code), nodes_(graph.nodes()), loops_(loops), uses_(nodes_.size() * vectors_per_group) {
+    : code_(code), nodes_(graph.nodes()), loops_(loops), holders_(static_cast<std::size_t>(code.value_registers)), uses_(nodes_.size() * most_vectors) {
     for (std::size_t place = order.size(); place-- > 0;) {
         for (std::size_t k = 0; k < nodes_[order[place].node].count; ++k)
             uses_[index_of(operand(order[place], k))].push_back(place);
@@ -35,8 +37,8 @@ Instance Registers::operand(Instance user, std::size_t index) const {
 }
 
 const Registers::Holder* Registers::find(Instance value) const {
-    const auto* found = std::ranges::find(holders_, std::optional(value), &Holder::value);
-    return found == holders_.end() ? nullptr : found;
+    const auto found = std::ranges::find(holders_, std::optional(value), &Holder::value);
+    return found == holders_.end() ? nullptr : &*found;
 }
 
 std::size_t Registers::next_use(Instance value) const {
@@ -67,17 +69,17 @@ Registers::Holder& Registers::vacate(bool may_be_an_operand) {
     };
     Holder& holder = *std::ranges::max_element(holders_, {}, worthlessness);
     if (holder.value && !holder.locked) {
-        if (!holder.stored) code_.vmovdqa(code_.ptr[home(*holder.value)], register_of(holder));
+        if (!holder.stored) code_.vmovaps(code_.ptr[home(*holder.value)], register_of(holder));
         holder = {};
     }
     return holder;
 }
 
-Ymm Registers::load(Instance value) {
+Vector Registers::load(Instance value) {
     if (const Holder* holder = find(value)) return register_of(*holder);
     Holder& holder = vacate(false);
     holder = {.value = value, .stored = true, .locked = true};
-    code_.vmovdqu(register_of(holder), code_.ptr[home(value)]);
+    code_.vmovups(register_of(holder), code_.ptr[home(value)]);
     return register_of(holder);
 }
 
@@ -91,11 +93,10 @@ const Operand& Registers::anywhere(Instance value) {
 
 RegExp Registers::home(Instance value) {
     const Node& node = nodes_[value.node];
-    const std::size_t within = std::size_t{value.vector} * (node.step == Step::window ? window_bytes : vector_bytes);
+    const std::size_t within = std::size_t{value.vector} * code_.vector_bytes * (node.step == Step::window ? 2 : 1);
     const RegExp own_lanes = code_.first_lane * 4 + within;
     switch (node.step) {
     case Step::constant: return code_.constant(node.number);
-    case Step::table: return code_.sites + node.number;
     case Step::active: return code_.active + own_lanes;
     case Step::lane: code_.mov(code_.rax, std::bit_cast<std::uintptr_t>(lane_numbers())); return code_.rax + own_lanes;
     case Step::input:
@@ -108,11 +109,11 @@ RegExp Registers::home(Instance value) {
     return (place.per_group ? code_.group_part : code_.workspace) + place.offset + within;
 }
 
-Ymm Registers::result(bool may_be_an_operand) { return register_of(vacate(may_be_an_operand)); }
+Vector Registers::result(bool may_be_an_operand) { return register_of(vacate(may_be_an_operand)); }
 
-void Registers::define(const Ymm& in) {
+void Registers::define(const Vector& in) {
     const bool shared = loops_.homes[running_.node].shared;
-    if (shared) code_.vmovdqa(code_.ptr[home(running_)], in);
+    if (shared) code_.vmovaps(code_.ptr[home(running_)], in);
     holders_[static_cast<std::size_t>(in.getIdx())] = {.value = running_, .stored = shared};
 }
 

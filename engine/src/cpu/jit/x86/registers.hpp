@@ -29,16 +29,16 @@ public:
     /// Moves on to this instance, which is the next in the order.
     void begin(Instance instance);
     /// Puts an operand in a register, where it stays for this instance.
-    Ymm load(Instance value);
+    Vector load(Instance value);
     /// The operand where it is. This may use rax, and lasts until the next call.
     const Operand& anywhere(Instance value);
     /// Where a value lies in memory, or would. This may use rax.
     RegExp home(Instance value);
 
     /// A register for the running instance, after its operands are loaded. It may be that of one which ends.
-    Ymm result(bool may_be_an_operand = true);
+    Vector result(bool may_be_an_operand = true);
     /// The running instance's value is now in this register.
-    void define(const Ymm& in);
+    void define(const Vector& in);
 
 private:
     static constexpr std::size_t never = ~std::size_t{0};
@@ -51,18 +51,18 @@ private:
 
     [[nodiscard]] const Holder* find(Instance value) const;
     [[nodiscard]] std::size_t next_use(Instance value) const;
-    [[nodiscard]] Ymm register_of(const Holder& holder) const {
-        return Ymm(static_cast<int>(&holder - holders_.data()));
+    [[nodiscard]] Vector register_of(const Holder& holder) const {
+        return code_.vector(static_cast<int>(&holder - holders_.data()));
     }
     Holder& vacate(bool may_be_an_operand);
 
     Assembler& code_;
     const std::vector<Node>& nodes_;
     const Loops& loops_;
-    std::array<Holder, value_registers> holders_{};
+    std::vector<Holder> holders_;
     std::vector<std::vector<std::size_t>> uses_;  ///< For each instance, the places of those to come, last first.
     Instance running_{};
-    Ymm in_register_;
+    Vector in_register_;
     std::optional<Xbyak::Address> in_memory_;
 };
 
