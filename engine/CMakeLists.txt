@@ -58,6 +58,9 @@ add_part(core
     src/cpu/jit/graph.cpp
     src/cpu/jit/loops.cpp
     src/cpu/jit/memory.cpp
+    src/cpu/jit/plan.cpp
+    src/cpu/jit/route.cpp
+    src/cpu/jit/router.cpp
     src/cpu/jit/runner.cpp
     src/cpu/jit/site.cpp
     src/cpu/jit/stretch.cpp

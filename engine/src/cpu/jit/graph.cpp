@@ -49,6 +49,7 @@ std::optional<Value> simplify_with(Step step, Value a, std::uint32_t b) {
     if (step == Step::mul && std::has_single_bit(b)) return a << std::countr_zero(b);
     if (step == Step::bit_and && (possible_bits(a.most()) & ~b) == 0) return a;
     if (step == Step::bit_xor && b == all_bits) return complemented(a);
+    if (step == Step::equal && b == 0 && a.node().mask) return ~a;
     if (step == Step::min_u && a.most() <= b) return a;
     if (step == Step::shl) return make(Step::shl_by, {a}, std::min(b, 32U));
     if (step == Step::shr_u) return make(Step::shr_u_by, {a}, std::min(b, 32U));
@@ -177,9 +178,11 @@ Value Graph::add(Node node, std::initializer_list<Value> operands) {
     return {*this, intern(node)};
 }
 
+Value Graph::active() { return add({.step = Step::active, .mask = true}) & only_; }
+
 void Graph::require_none(Value wrong) {
     if (wrong.constant() == 0U) return;
-    add({.step = Step::require}, {wrong, wrong.uniform() ? wrong : active()});
+    add({.step = Step::require}, {wrong, wrong.uniform() && only_.uniform() ? only_ : active()});
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): see simplify().

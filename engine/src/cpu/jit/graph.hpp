@@ -113,13 +113,16 @@ public:
     /// Finds or adds the node.
     Value add(Node node, std::initializer_list<Value> operands = {});
     Value constant(std::uint32_t bits) { return add({.step = Step::constant, .number = bits, .uniform = true}); }
-    Value active() { return add({.step = Step::active, .mask = true}); }
+    /// From now on, only those of the running lanes count as such that are in this mask.
+    void run_only(Value lanes) { only_ = lanes; }
+    Value active();
     /// Gives up on the stretch if a running lane has a bit set.
     void require_none(Value wrong);
 
 private:
     std::vector<Node> nodes_;
     std::map<Node, NodeId> known_;
+    Value only_ = all_bits;
 };
 
 /// A step that only computes, simplified where that is possible. Unless it is plain integer arithmetic, one operand

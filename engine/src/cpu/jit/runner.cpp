@@ -46,25 +46,36 @@ Tally& tally() {
     return counts;
 }
 
+void Runner::Seat::reset(std::size_t targets, std::size_t lanes) {
+    sites.resize(targets);
+    for (Site& site : sites) site.valid_count = 0;
+    lanes_to_wait = lanes;
+    hope = {};
+    last = {};
+}
+
 void Runner::prepare(const Plan& plan, const LaunchConfig& config) {
     set_ = instruction_set();
     // ThreadSanitizer would not see what the code reads and writes.
-    policy_ = set_ != InstructionSet::none && HWY_IS_TSAN == 0 ? policy().load() : Policy::never;
+    policy_ = set_ != InstructionSet::none && HWY_IS_TSAN == 0 ? jit::policy().load() : Policy::never;
     const auto volume = [](Dim3 size) { return static_cast<double>(size.x) * size.y * size.z; };
     const bool pays = policy_ == Policy::always || volume(config.grid) * volume(config.block) >= lanes_that_pay;
-    sites_.resize(std::max<std::size_t>(sites_.size(), plan.sites));
-    for (Site& site : std::span(sites_).first(plan.sites)) site.valid_count = 0;
-    histories_.assign(plan.stretches, {.lanes_to_wait = pays ? 0 : lanes_that_pay});
+    seats_.resize(std::max<std::size_t>(seats_.size(), plan.stretches));
+    for (const std::vector<Stretch>& stretches : plan.blocks) {
+        for (const Stretch& stretch : stretches) {
+            if (stretch.variants) seats_[stretch.number].reset(stretch.targets.size(), pays ? 0 : lanes_that_pay);
+        }
+    }
 }
 
-const Variant* Runner::variant_for(const Stretch& stretch, const Block& block, std::uint64_t varying, bool hopeful) {
-    const std::span sites = std::span(sites_).subspan(stretch.first_site, stretch.targets.size());
+const Variant* Runner::variant_for(const Stretch& stretch, Seat& seat, const Block& block, std::uint64_t varying, bool hopeful) {
+    const std::span<const Site> sites = seat.sites;
     for (const Variant* variant = stretch.variants->first(); variant != nullptr; variant = variant->next) {
         if (variant->set == set_ && variant->varying == varying && variant->hopeful == hopeful &&
             std::ranges::equal(variant->forms, sites, {}, {}, &Site::form))
             return variant;
     }
-    std::size_t& lanes_to_wait = histories_[stretch.number].lanes_to_wait;
+    std::size_t& lanes_to_wait = seat.lanes_to_wait;
     if (lanes_to_wait > 0) {
         lanes_to_wait -= std::min(lanes_to_wait, block.end - block.begin);
         return nullptr;
@@ -77,15 +88,16 @@ const Variant* Runner::variant_for(const Stretch& stretch, const Block& block, s
     return added;
 }
 
-bool Runner::attempt(const Stretch& stretch, Block& block, std::uint64_t varying, bool hopeful) {
-    const Variant* variant = variant_for(stretch, block, varying, hopeful);
+bool Runner::attempt(const Stretch& stretch, Seat& seat, Block& block, std::uint64_t varying, bool hopeful) {
+    const Variant*& variant = seat.last[hopeful ? 1 : 0];
+    if (variant == nullptr || variant->varying != varying) variant = variant_for(stretch, seat, block, varying, hopeful);
     if (variant == nullptr || !variant->code) return false;
     const Code& code = *variant->code;
     const std::size_t lines =
         divide_up(code.fixed_bytes + code.group_bytes * (block.lanes / group_lanes), sizeof(Line));
     if (workspace_.size() < lines) workspace_.resize(lines);
     const Arguments arguments{.registers = block.registers,
-                              .sites = sites_.data() + stretch.first_site,
+                              .sites = seat.sites.data(),
                               .active = block.active.data(),
                               .groups = block.groups.data(),
                               .groups_end = block.groups.data() + block.group_count,
@@ -102,36 +114,29 @@ bool Runner::attempt(const Stretch& stretch, Block& block, std::uint64_t varying
 
 bool Runner::run(const Stretch& stretch, Block& block) {
     if (policy_ == Policy::never) return false;
-    const bool ran = bind_and_run(stretch, block);
+    const bool ran = run(stretch, seats_[stretch.number], block);
     if (policy_ == Policy::always) ++(ran ? tally().as_code : tally().handed_back);
     return ran;
 }
 
-bool Runner::bind_and_run(const Stretch& stretch, Block& block) {
+bool Runner::run(const Stretch& stretch, Seat& seat, Block& block) {
     bool filters = false;
     for (std::size_t i = 0; i < stretch.targets.size(); ++i) {
-        Site& site = sites_[stretch.first_site + i];
-        if (!bind(site, stretch.targets[i], block)) return false;
-        filters |= site.form.linear;
+        const Binding binding = bind(seat.sites[i], stretch.targets[i], block);
+        if (binding != Binding::kept) seat.last = {};
+        if (binding == Binding::failed) return false;
+        filters |= seat.sites[i].form.linear;
     }
     std::uint64_t varying = 0;
     for (std::size_t i = 0; i < stretch.inputs.size(); ++i)
         varying |= (block.registers[stretch.inputs[i]].index_mask & 1) << i;
 
-    // Blocks that meet an edge come in runs. The longer one has been, the longer hope waits.
-    History& history = histories_[stretch.number];
-    if (filters && history.wary == 0) {
-        if (attempt(stretch, block, varying, true)) {
-            history.setbacks = 0;
-            return true;
-        }
-        constexpr std::uint32_t longest_wait = 8;
-        history.wary = std::min(history.setbacks, longest_wait);
-        ++history.setbacks;
-    } else if (filters) {
-        --history.wary;
+    if (filters && seat.hope.may_try()) {
+        const bool ran = attempt(stretch, seat, block, varying, true);
+        seat.hope.note(ran);
+        if (ran) return true;
     }
-    return attempt(stretch, block, varying, false);
+    return attempt(stretch, seat, block, varying, false);
 }
 
 }  // namespace texelink::cpu::jit

@@ -7,6 +7,8 @@
 namespace texelink::cpu::jit {
 namespace {
 
+Binding changed_if(bool bound) { return bound ? Binding::changed : Binding::failed; }
+
 bool holds(const Site& site, std::uint64_t value) { return value - site.valid_from < site.valid_count; }
 
 bool bind_region(Site& site, const Target& target, const Region& region) {
@@ -31,31 +33,31 @@ bool bind_own(Site& site, const Target& target, const Block& block, bool local, 
                         .writable = true});
 }
 
-bool bind_memory(Site& site, const Target& target, const Block& block) {
+Binding bind_memory(Site& site, const Target& target, const Block& block) {
     const Op& op = *target.op;
     if (target.origins.empty())
-        return site.valid_count != 0 || bind_own(site, target, block, op.space == ptx::Space::local, 0);
+        return site.valid_count != 0 ? Binding::kept : changed_if(bind_own(site, target, block, op.space == ptx::Space::local, 0));
 
     const auto address = [&](std::uint32_t index) {
         const Origin origin = target.origins[index];
         return std::uint64_t{block.registers[origin.high][block.first]} << 32 |
                block.registers[origin.low][block.first];
     };
-    if (site.valid_count != 0 && holds(site, address(site.origin))) return true;
+    if (site.valid_count != 0 && holds(site, address(site.origin))) return Binding::kept;
     site.valid_count = 0;
     for (site.origin = 0; site.origin < target.origins.size(); ++site.origin) {
         const std::uint64_t pointer = address(site.origin);
         const ptx::Space space = space_of(op, pointer);
         if (space != ptx::Space::global)
-            return bind_own(site, target, block, space == ptx::Space::local, pointer >> 32);
+            return changed_if(bind_own(site, target, block, space == ptx::Space::local, pointer >> 32));
         // A loop's pointer often stands outside its memory, by as much as the accesses' offset.
         const Region* region = region_at(block, pointer);
         if (region == nullptr) region = region_at(block, pointer + target.lowest);
         if (region == nullptr) continue;
         site.form = {};
-        return bind_region(site, target, *region);
+        return changed_if(bind_region(site, target, *region));
     }
-    return false;
+    return Binding::failed;
 }
 
 bool bind_surface(Site& site, const Op& op, const SurfaceState& surface) {
@@ -115,11 +117,11 @@ bool same_in_all(const Register& value, const Block& block) {
     return differences == 0;
 }
 
-bool bind_image(Site& site, const Op& op, const Block& block) {
+Binding bind_image(Site& site, const Op& op, const Block& block) {
     const Register& handles = block.in(op, ImageOperand::handle);
-    if (!same_in_all(handles, block)) return false;
+    if (!same_in_all(handles, block)) return Binding::failed;
     const std::uint32_t handle = handles[block.first];
-    if (holds(site, handle)) return true;
+    if (holds(site, handle)) return Binding::kept;
     bool bound = false;
     if (op.code == Opcode::fetch) {
         const TextureState* texture = find(block.bindings->textures, handle);
@@ -130,12 +132,12 @@ bool bind_image(Site& site, const Op& op, const Block& block) {
     }
     site.valid_from = handle;
     site.valid_count = bound ? 1 : 0;
-    return bound;
+    return changed_if(bound);
 }
 
 }  // namespace
 
-bool bind(Site& site, const Target& target, const Block& block) {
+Binding bind(Site& site, const Target& target, const Block& block) {
     return target.op->access == Access::none ? bind_memory(site, target, block) : bind_image(site, *target.op, block);
 }
 

@@ -70,8 +70,10 @@ struct Site {
     std::uint32_t origin = 0;
 };
 
-/// Makes the site describe what the running threads reach. Returns false if handlers must see to that: it differs
-/// between the threads, or it will be a fault.
-bool bind(Site& site, const Target& target, const Block& block);
+enum class Binding : std::uint8_t { kept, changed, failed };
+
+/// Makes the site describe what the running threads reach. It fails if handlers must see to that: it differs between
+/// the threads, or it will be a fault.
+Binding bind(Site& site, const Target& target, const Block& block);
 
 }  // namespace texelink::cpu::jit

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "cpu/jit/translation.hpp"
 
@@ -10,7 +9,7 @@ namespace texelink::cpu::jit {
 namespace {
 
 /// These bound the time to make one piece of code, and the memory that it works in.
-constexpr std::size_t max_ops = 400;
+constexpr std::size_t max_ops = 800;
 constexpr std::size_t max_targets = 32;
 constexpr std::size_t max_inputs = 64;
 constexpr std::size_t max_variants = 24;
@@ -65,7 +64,7 @@ private:
     }
 
     void note_input(Slot slot) {
-        const bool always_uniform = slot < program_.inputs.size() && !program_.inputs[slot].varies();
+        const bool always_uniform = slot == true_slot || (slot < program_.inputs.size() && !program_.inputs[slot].varies());
         if (!always_uniform && !made_.contains(slot) && std::ranges::count(stretch_.inputs, slot) == 0)
             stretch_.inputs.push_back(slot);
     }
@@ -133,48 +132,6 @@ private:
     unsigned stored_ = 0;
 };
 
-std::vector<Stretch> divide(const Program& program, std::span<const Op> ops,
-                            const std::function<bool(const Op&)>& apart) {
-    std::vector<Stretch> stretches;
-    while (!ops.empty()) {
-        Gatherer gatherer(program);
-        std::size_t count = 0;
-        while (count < ops.size() && translates(ops[count]) && !apart(ops[count]) && gatherer.take(ops[count])) ++count;
-        // One op of arithmetic is as quick in its handler.
-        const bool fuses = count > 1 || (count == 1 && ops[0].code != Opcode::lanewise);
-        count = std::max<std::size_t>(count, 1);
-        if (fuses) {
-            Stretch& stretch = stretches.emplace_back(gatherer.finish());
-            stretch.ops = ops.first(count);
-            stretch.variants = std::make_unique<Variants>();
-        } else if (!stretches.empty() && !stretches.back().variants) {
-            stretches.back().ops = {stretches.back().ops.data(), ops.data() + count};
-        } else {
-            stretches.push_back({.ops = ops.first(count)});
-        }
-        ops = ops.subspan(count);
-    }
-    return stretches;
-}
-
-void find_outputs(std::vector<Stretch>& stretches, Slot selector) {
-    std::set<Slot> needed{selector};
-    for (std::size_t i = stretches.size(); i-- > 0;) {
-        Stretch& stretch = stretches[i];
-        std::set<Slot> outputs;
-        for (const Op& op : stretch.ops) {
-            std::copy_if(op.out.begin(), op.out.begin() + op.outputs, std::inserter(outputs, outputs.end()),
-                         [&](Slot slot) { return needed.contains(slot); });
-        }
-        stretch.outputs.assign(outputs.begin(), outputs.end());
-        for (std::size_t k = stretch.ops.size(); k-- > 0;) {
-            const Op& op = stretch.ops[k];
-            std::for_each_n(op.out.begin(), op.outputs, [&](Slot slot) { needed.erase(slot); });
-            needed.insert(op.in.begin(), op.in.begin() + op.inputs);
-        }
-    }
-}
-
 }  // namespace
 
 const Variant* Variants::add(Variant wanted, const std::function<void(Variant&)>& complete) {
@@ -191,34 +148,14 @@ const Variant* Variants::add(Variant wanted, const std::function<void(Variant&)>
     return &added;
 }
 
-Plan::Plan(const Program& program, const std::function<bool(const Op&)>& apart) {
-    for (const BasicBlock& block : program.blocks) {
-        std::vector<Stretch>& divided = blocks.emplace_back(divide(program, block.ops, apart));
-        find_outputs(divided, block.selector);
-        for (Stretch& stretch : divided) {
-            if (!stretch.variants) continue;
-            stretch.number = stretches;
-            stretch.first_site = sites;
-            ++stretches;
-            sites += static_cast<std::uint32_t>(stretch.targets.size());
-            spare_slots = std::max(spare_slots, static_cast<std::uint32_t>(stretch.outputs.size()));
-        }
-    }
-}
-
-const Plan& Plans::plain(const Program& program) {
-    const std::scoped_lock lock(mutex_);
-    if (!plain_) plain_ = std::make_unique<Plan>(program, [](const Op& /*op*/) { return false; });
-    return *plain_;
-}
-
-const Plan& Plans::without(const Program& program, const std::function<bool(const Op&)>& apart) {
-    std::vector<bool> key;
-    for (const BasicBlock& block : program.blocks) {
-        for (const Op& op : block.ops) key.push_back(apart(op));
-    }
-    const std::scoped_lock lock(mutex_);
-    return others_.try_emplace(std::move(key), program, apart).first->second;
+Stretch gather(const Program& program, std::span<const Op> ops) {
+    Gatherer gatherer(program);
+    std::size_t count = 0;
+    while (count < ops.size() && translates(ops[count]) && gatherer.take(ops[count])) ++count;
+    Stretch stretch = gatherer.finish();
+    stretch.ops = ops.first(count);
+    stretch.variants = std::make_unique<Variants>();
+    return stretch;
 }
 
 }  // namespace texelink::cpu::jit

@@ -1,6 +1,6 @@
 #pragma once
 
-// The division of a program's basic blocks into stretches of ops that can each run as one piece of machine code.
+// A stretch of ops that can run as one piece of machine code.
 
 #include <atomic>
 #include <functional>
@@ -54,29 +54,20 @@ struct Stretch {
     std::vector<Slot> outputs{};
     std::vector<Target> targets{};
     std::vector<std::uint32_t> target_of{};  ///< For each op that has one.
-    std::uint32_t first_site = 0;            ///< Each target has a site, and they follow each other.
+
+    /// In a route, not all running threads take part in all ops.
+    struct Mark {
+        std::size_t op;  ///< It stands before this one.
+        Slot lanes;
+        bool forbidden;  ///< The code gives up if one of these lanes takes part. Otherwise only they do from here on.
+    };
+    std::vector<Mark> marks{};
 };
 
-struct Plan {
-    /// Ops for which `apart` holds are left to their handlers.
-    Plan(const Program& program, const std::function<bool(const Op&)>& apart);
+/// A route's ops may read this slot, which has all bits set.
+inline constexpr Slot true_slot = ~Slot{0};
 
-    std::vector<std::vector<Stretch>> blocks;
-    std::uint32_t stretches = 0;
-    std::uint32_t sites = 0;
-    std::uint32_t spare_slots = 0;
-};
-
-/// The plans of one program, each made when it is first needed.
-class Plans {
-public:
-    const Plan& plain(const Program& program);
-    const Plan& without(const Program& program, const std::function<bool(const Op&)>& apart);
-
-private:
-    std::mutex mutex_;
-    std::unique_ptr<Plan> plain_;
-    std::map<std::vector<bool>, Plan> others_;  ///< By which ops are apart.
-};
+/// The longest stretch at the start of the ops, which may be empty. It has no outputs yet.
+Stretch gather(const Program& program, std::span<const Op> ops);
 
 }  // namespace texelink::cpu::jit

@@ -27,6 +27,7 @@ Words transposed(const Words& in) {
 }
 
 Value input(const Program& program, const Stretch& stretch, const Variant& variant, Slot slot, Graph& graph) {
+    if (slot == true_slot) return graph.constant(all_bits);
     if (slot < program.inputs.size() && program.inputs[slot].kind == Input::Kind::constant)
         return graph.constant(program.inputs[slot].value);
     const auto index = static_cast<std::size_t>(std::ranges::find(stretch.inputs, slot) - stretch.inputs.begin());
@@ -91,11 +92,24 @@ void translate(const Program& program, const Stretch& stretch, const Variant& va
         std::for_each_n(stretch.ops[i].out.begin(), stretch.ops[i].outputs, [&](Slot slot) { last_writer[slot] = i; });
 
     std::map<Slot, Value> values;
-    for (std::size_t i = 0; i < stretch.ops.size(); ++i) {
+    const auto value_of = [&](Slot slot) {
+        return values.contains(slot) ? values.at(slot) : input(program, stretch, variant, slot, graph);
+    };
+    std::span<const Stretch::Mark> marks = stretch.marks;
+    const auto pass_marks = [&](std::size_t op) {
+        for (; !marks.empty() && marks[0].op == op; marks = marks.subspan(1)) {
+            if (marks[0].forbidden) {
+                graph.require_none(value_of(marks[0].lanes));
+            } else {
+                graph.run_only(value_of(marks[0].lanes));
+            }
+        }
+    };
+    pass_marks(0);
+    for (std::size_t i = 0; i < stretch.ops.size(); pass_marks(++i)) {
         const Op& op = stretch.ops[i];
         std::vector<Value> in;
-        for (const Slot slot : std::span(op.in).first(op.inputs))
-            in.push_back(values.contains(slot) ? values.at(slot) : input(program, stretch, variant, slot, graph));
+        for (const Slot slot : std::span(op.in).first(op.inputs)) in.push_back(value_of(slot));
 
         Results results;
         if (op.code == Opcode::lanewise) {

@@ -1,6 +1,6 @@
 #include "cpu/lower/handlers.hpp"
 
-#include "cpu/jit/stretch.hpp"
+#include "cpu/jit/plan.hpp"
 #include "cpu/run/atomics.hpp"
 #include "cpu/run/barriers.hpp"
 #include "cpu/run/printing.hpp"

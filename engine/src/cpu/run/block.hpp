@@ -46,8 +46,17 @@ inline constexpr std::size_t varying = ~std::size_t{0};
 struct LaneMask {
     std::array<std::uint64_t, max_lanes / 64> words{};
 
-    bool operator==(const LaneMask&) const = default;
-    [[nodiscard]] bool none() const { return *this == LaneMask{}; }
+    // Compared as arrays, the words would go through a call of memcmp.
+    bool operator==(const LaneMask& other) const {
+        std::uint64_t differences = 0;
+        for (std::size_t i = 0; i < words.size(); ++i) differences |= words[i] ^ other.words[i];
+        return differences == 0;
+    }
+    [[nodiscard]] bool none() const {
+        std::uint64_t any = 0;
+        for (const std::uint64_t word : words) any |= word;
+        return any == 0;
+    }
     [[nodiscard]] bool has(std::size_t lane) const { return (words[lane / 64] >> lane % 64 & 1) != 0; }
     void add(std::size_t lane) { words[lane / 64] |= 1ULL << lane % 64; }
     [[nodiscard]] std::uint32_t warp(std::size_t index) const {

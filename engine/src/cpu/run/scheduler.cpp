@@ -101,6 +101,7 @@ void Scheduler::prepare(const Launch& launch, Clock::time_point deadline, const 
     const bool plain = !checker_.is_on() && !launch.observer;
     plan_ = plain ? &program.plans->plain(program) : &program.plans->without(program, apart);
     runner_.prepare(*plan_, launch.config);
+    router_.prepare(program, *plan_, runner_);
     prepare_registers(program.slots + plan_->spare_slots);
 }
 
@@ -259,7 +260,59 @@ void Scheduler::run_ops(std::uint32_t index) {
     checker_.leave(block_.program->blocks[index], block_);
 }
 
+bool Scheduler::only_exits(std::uint32_t block) const {
+    const BasicBlock& code = block_.program->blocks[block];
+    return code.end == End::exit && code.ops.empty();
+}
+
+bool Scheduler::branch(const BasicBlock& code, Group& group) {
+    const Register& selector = registers_[code.selector];
+    const std::uint32_t way = selector[block_.first] != 0 ? 0 : 1;
+    const auto all_go_one_way = [&] {
+        router_.note(group.block, 1U << way, block_);
+        group.block = code.targets[way];
+        return true;
+    };
+    if (selector.uniform()) return all_go_one_way();
+    const LaneMask taken = masks_.where(selector, block_);
+    if (way == 0 ? taken == group.lanes : taken.none()) return all_go_one_way();
+
+    router_.note(group.block, 0b11, block_);
+    // Threads that only have to exit do so now, so that the rest need no masks.
+    if (only_exits(code.targets[0])) {
+        live_.remove(taken);
+    } else {
+        park({.lanes = taken, .block = code.targets[0]});
+    }
+    group.lanes.remove(taken);
+    group.block = code.targets[1];
+    return true;
+}
+
+bool Scheduler::leave(const jit::Route& route, Group& group) {
+    LaneMask rest = group.lanes;
+    bool goes_on = false;
+    for (const jit::Route::Exit& exit : route.exits) {
+        const bool is_last = &exit == &route.exits.back();
+        const LaneMask lanes = is_last ? rest : masks_.where(registers_[exit.lanes], block_);
+        if (lanes.none()) continue;
+        if (exit.block == jit::Route::no_block || only_exits(exit.block)) {
+            live_.remove(lanes);
+        } else if (goes_on) {
+            park({.lanes = lanes, .block = exit.block});
+        } else {
+            group.lanes = lanes;
+            group.block = exit.block;
+            goes_on = true;
+        }
+        if (lanes == rest) break;
+        rest.remove(lanes);
+    }
+    return goes_on;
+}
+
 bool Scheduler::follow(const BasicBlock& code, Group& group) {
+    if (code.end != End::branch) router_.note(group.block, 1, block_);
     const Register& selector = registers_[code.selector];
     switch (code.end) {
     case End::exit: live_.remove(group.lanes); return false;
@@ -277,22 +330,7 @@ bool Scheduler::follow(const BasicBlock& code, Group& group) {
         if (!waiting.lanes.none()) park(waiting);
         return !group.lanes.none();
     }
-    case End::branch: {
-        group.block = code.targets[selector[block_.first] != 0 ? 0 : 1];
-        if (selector.uniform()) return true;
-        const LaneMask taken = masks_.where(selector, block_);
-        if (taken.none() || taken == group.lanes) return true;
-        // Threads that only have to exit do so now, so that the rest need no masks.
-        const BasicBlock& target = block_.program->blocks[code.targets[0]];
-        if (target.end == End::exit && target.ops.empty()) {
-            live_.remove(taken);
-        } else {
-            park({.lanes = taken, .block = code.targets[0]});
-        }
-        group.lanes.remove(taken);
-        group.block = code.targets[1];
-        return true;
-    }
+    case End::branch: return branch(code, group);
     case End::select: break;
     }
     while (true) {
@@ -312,27 +350,37 @@ bool Scheduler::follow(const BasicBlock& code, Group& group) {
     }
 }
 
+std::uint32_t Scheduler::waiting_rank() const {
+    std::uint32_t rank = ~0U;
+    for (const Group& other : groups_) {
+        if (other.barrier == nullptr && !other.yielded) rank = std::min(rank, block_.program->blocks[other.block].rank);
+    }
+    return rank;
+}
+
 void Scheduler::advance(Group group) {
     const std::vector<BasicBlock>& blocks = block_.program->blocks;
     while (true) {
         const BasicBlock& code = blocks[group.block];
         activate(group.lanes);
-        run_ops(group.block);
-        if (code.polls) turn_ += cost_of_polling;
-        if (!follow(code, group)) return;
+        const jit::Route* route = checker_.follows_values() ? nullptr : router_.run(group.block, waiting_rank(), block_);
+        if (route != nullptr) {
+            if (!leave(*route, group)) return;
+        } else {
+            run_ops(group.block);
+            if (code.polls) turn_ += cost_of_polling;
+            if (!follow(code, group)) return;
+        }
 
         const std::uint32_t rank = blocks[group.block].rank;
-        const bool backward = rank <= code.rank;
+        const bool backward = rank <= (route != nullptr ? route->last_rank : code.rank);
         if (backward) ++turn_;
         if (backward && turn_ >= yield_interval) {
             turn_ = 0;
             check_time(code);
             group.yielded = true;
         }
-        const auto goes_first = [&](const Group& other) {
-            return other.barrier == nullptr && !other.yielded && blocks[other.block].rank <= rank;
-        };
-        if (group.yielded || std::ranges::any_of(groups_, goes_first)) {
+        if (group.yielded || waiting_rank() <= rank) {
             park(group);
             return;
         }

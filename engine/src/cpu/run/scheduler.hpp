@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "cpu/checks/checker.hpp"
-#include "cpu/jit/runner.hpp"
+#include "cpu/jit/router.hpp"
 #include "cpu/simd/ops.hpp"
 
 namespace texelink::cpu {
@@ -77,6 +77,12 @@ private:
     void advance(Group group);
     /// Parks those of the group's threads that leave it, and returns false if none goes on.
     bool follow(const BasicBlock& code, Group& group);
+    bool branch(const BasicBlock& code, Group& group);
+    /// The same as follow(), after a route.
+    bool leave(const jit::Route& route, Group& group);
+    [[nodiscard]] bool only_exits(std::uint32_t block) const;
+    /// The lowest of the parked groups that could run.
+    [[nodiscard]] std::uint32_t waiting_rank() const;
     void park(const Group& group);
     void check_time(const BasicBlock& code) const;
 
@@ -93,6 +99,7 @@ private:
     Checker checker_;
     const jit::Plan* plan_ = nullptr;
     jit::Runner runner_;
+    jit::Router router_;
     std::uint32_t steps_ = 0;
     std::uint32_t switches_ = 0;
     std::uint32_t turn_ = 0;  ///< How much of its turn the running group has used.
