@@ -378,5 +378,86 @@ TEST_CASE("machine code reaches surfaces as the handlers do" * Unless{without_ge
     }
 }
 
+/// A kernel of labelled parts that branch ahead, and back while a thread has fuel. Conditions hold for a whole launch,
+/// for a block, for most threads or for few. Threads also overwrite each other, which shows the order of the stores.
+std::string branching_kernel(Random& random) {
+    std::string code = R"(.version 8.0 .target sm_75 .address_size 64
+        .entry k(.param .u64 out, .param .u32 choice) {
+        .reg .b32 %v<6>, %thread, %block, %choice, %fuel, %t; .reg .b64 %own, %common, %at; .reg .pred %p, %q;
+        .local .align 4 .b8 mine[16];
+        ld.param.u64 %common, [out]; ld.param.u32 %choice, [choice]; mov.u32 %thread, %tid.x; mov.u32 %block, %ctaid.x;
+        mad.wide.u32 %common, %block, 1024, %common; mad.wide.u32 %own, %thread, 8, %common;
+        st.local.v4.b32 [mine], {%thread, %block, 2, 3}; and.b32 %fuel, %thread, 3; setp.lt.u32 %q, %thread, 20;
+        mad.lo.u32 %v0, %block, 977, %thread; mul.lo.u32 %v1, %v0, 0x9e3779b1; mov.b32 %v2, %block; mov.b32 %v3, 5;
+        mov.b32 %v4, %choice; mov.b32 %v5, %thread;)";
+    // clang-format off
+    constexpr auto steps = std::to_array<std::string_view>({
+        "mad.lo.u32 D, A, 33, B;", "add.u32 D, D, 7;", "xor.b32 D, A, B;", "mov.b32 D, A;", "mov.b32 D, 9;", "mul.f32 D, A, B;",
+        "mov.b32 %t, A; mov.b32 A, B; mov.b32 B, %t;", "@%q add.u32 D, A, B;", "setp.lt.u32 %q, A, B;", "selp.b32 D, A, B, %q;",
+        "st.global.b32 [%own], A;", "st.global.b32 [%common + 1000], A;", "ld.global.b32 D, [%common + 1000];", "ld.global.b32 D, [%own];",
+        "mov.u64 %at, mine; and.b32 %t, A, 3; mad.wide.u32 %at, %t, 4, %at; ld.local.b32 D, [%at]; st.local.b32 [%at], B;",
+        "fma.rz.f32 D, A, B, D;"});
+    constexpr auto conditions = std::to_array<std::string_view>({
+        "and.b32 %t, %choice, N; setp.eq.u32 %p, %t, 0;", "and.b32 %t, %block, N; setp.ne.u32 %p, %t, 0;",
+        "and.b32 %t, A, N; setp.eq.u32 %p, %t, 0;", "setp.lt.u32 %p, %thread, N;", "setp.ge.u32 %p, %block, N;",
+        "mad.lo.u32 %t, %block, 5, N; setp.eq.u32 %p, %t, %thread;", "setp.lt.u32 %p, A, B;", "not.pred %p, %q;"});
+    // clang-format on
+    const auto append = [&](std::string_view text) {
+        const std::array names{random.between(0, 5), random.between(0, 5), 0, random.between(0, 5)};
+        for (const char letter : text) {
+            if (letter >= 'A' && letter <= 'D') {
+                code += fmt::format("%v{}", names.at(static_cast<std::size_t>(letter - 'A')));
+            } else {
+                code += letter == 'N' ? std::to_string(random.between(1, 20)) : std::string(1, letter);
+            }
+        }
+    };
+    const std::int32_t parts = random.between(2, 12);
+    for (std::int32_t part = 0; part < parts; ++part) {
+        code += fmt::format("\nL{}:", part);
+        for (std::int32_t count = random.between(0, 3); count > 0; --count) append(random.pick(steps));
+        append(random.pick(conditions));
+        const std::int32_t ahead = std::min(parts, part + random.between(1, 4));
+        switch (random.between(0, 9)) {
+        case 0: code += "@%p ret;"; break;
+        case 1: code += fmt::format("bra L{};", ahead); break;
+        case 2:
+            code +=
+                fmt::format("sub.u32 %fuel, %fuel, 1; setp.gt.s32 %p, %fuel, 0; @%p bra L{};", random.between(0, part));
+            break;
+        default: code += fmt::format("@%p bra L{};", ahead);
+        }
+    }
+    code += fmt::format("\nL{}:", parts);
+    for (int i = 1; i < 6; ++i) code += fmt::format("mad.lo.u32 %v0, %v0, 33, %v{};", i);
+    return code + "st.global.b32 [%own + 4], %v0; }";
+}
+
+TEST_CASE("routes give the scheduler's results for seeded branches and loops" * Unless{without_generator()}) {
+    Rig rig(Target::cpu, unchecked);
+    Random random("generated routes");
+    constexpr std::uint32_t blocks = 24;
+    constexpr int rounds = 250;
+    int routed = 0;
+    for (int round = 0; round < rounds; ++round) {
+        const std::string code = branching_kernel(random);
+        const Module module = rig.context().load_module(code);
+        const std::uint32_t threads = random.pick(std::array{7U, 64U, 100U});
+        cpu::jit::tally().routes = 0;
+        const BothWays<std::vector<std::uint32_t>> both([&] {
+            const Buffer out = rig.buffer(std::vector<std::uint32_t>(std::size_t{blocks} * 256));
+            rig.context().compute({writes(out)}, [&](ComputePass& pass) {
+                for (const std::uint32_t choice : {0U, 13U})
+                    pass.launch(module.kernel(), {{blocks}, {threads}}, out.pointer(), choice);
+            });
+            return values_of<std::uint32_t>(out);
+        });
+        INFO("round ", round, ": ", code);
+        for (const std::vector<std::uint32_t>& got : both.got) REQUIRE(got == both.expected);
+        routed += cpu::jit::tally().routes > 0 ? 1 : 0;
+    }
+    CHECK(routed > rounds * 3 / 4);
+}
+
 }  // namespace
 }  // namespace texelink::test

@@ -7,9 +7,9 @@
 #include "base/platform.hpp"
 #include "cpu/jit/runner.hpp"
 #include "cpu/simd/ops.hpp"
-#include "harness/instruction_sets.hpp"
 #include "double/double.hpp"
 #include "double/kernel_launch.hpp"
+#include "harness/instruction_sets.hpp"
 #include "support/process.hpp"
 #include "support/scoped_variable.hpp"
 

@@ -23,7 +23,8 @@ Value reciprocal(Value a) {
     const Value rounder = double_constant(graph, 0x1p52);
     Pairs pairs = to_pairs(a, graph.constant(0x43300000));
     for (Value& pair : pairs) {
-        const Value quotient = make(Step::d_div, {double_constant(graph, all_bits), make(Step::d_sub, {pair, rounder})});
+        const Value quotient =
+            make(Step::d_div, {double_constant(graph, all_bits), make(Step::d_sub, {pair, rounder})});
         pair = make(Step::d_add, {make(Step::d_round, {quotient}, static_cast<std::uint32_t>(Toward::down)), rounder});
     }
     return to_words(pairs)[0] | equal(a, 0);

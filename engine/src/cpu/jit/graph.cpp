@@ -236,7 +236,8 @@ Pairs to_pairs(Value low, Value high) {
         is(high.operand(0), Step::shr_pairs_by) && low.operand(0).is(high.operand(0).operand(0)) &&
         high.operand(1).is(low.operand(1).operand(0)))
         return {low.operand(0), high.operand(1)};
-    if (low.uniform() && high.uniform()) return {make(Step::odd_lanes, {low, high}), make(Step::odd_lanes, {low, high})};
+    if (low.uniform() && high.uniform())
+        return {make(Step::odd_lanes, {low, high}), make(Step::odd_lanes, {low, high})};
     return to_words({low, high});
 }
 

@@ -106,7 +106,8 @@ private:
     }
 
     std::vector<Edge> take_edges(std::uint32_t target) {
-        const auto taken = std::ranges::stable_partition(open_, [&](const Edge& edge) { return edge.target != target; });
+        const auto taken =
+            std::ranges::stable_partition(open_, [&](const Edge& edge) { return edge.target != target; });
         std::vector<Edge> edges(taken.begin(), taken.end());
         open_.erase(taken.begin(), taken.end());
         return edges;

@@ -46,7 +46,8 @@ void Router::count(std::uint32_t index, std::uint32_t ways, const Block& block) 
         ++edition_;
         for (std::size_t way = 0; way < std::min<std::size_t>(code.targets.size(), 2); ++way) {
             const std::uint32_t target = code.targets[way];
-            if ((ways >> way & 1) != 0 && program_->blocks[target].rank <= code.rank) traffic_[target].starts_loop = true;
+            if ((ways >> way & 1) != 0 && program_->blocks[target].rank <= code.rank)
+                traffic_[target].starts_loop = true;
         }
     }
     traffic.ways |= ways;

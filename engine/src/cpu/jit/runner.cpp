@@ -68,7 +68,8 @@ void Runner::prepare(const Plan& plan, const LaunchConfig& config) {
     }
 }
 
-const Variant* Runner::variant_for(const Stretch& stretch, Seat& seat, const Block& block, std::uint64_t varying, bool hopeful) {
+const Variant* Runner::variant_for(const Stretch& stretch, Seat& seat, const Block& block, std::uint64_t varying,
+                                   bool hopeful) {
     const std::span<const Site> sites = seat.sites;
     for (const Variant* variant = stretch.variants->first(); variant != nullptr; variant = variant->next) {
         if (variant->set == set_ && variant->varying == varying && variant->hopeful == hopeful &&
@@ -90,7 +91,8 @@ const Variant* Runner::variant_for(const Stretch& stretch, Seat& seat, const Blo
 
 bool Runner::attempt(const Stretch& stretch, Seat& seat, Block& block, std::uint64_t varying, bool hopeful) {
     const Variant*& variant = seat.last[hopeful ? 1 : 0];
-    if (variant == nullptr || variant->varying != varying) variant = variant_for(stretch, seat, block, varying, hopeful);
+    if (variant == nullptr || variant->varying != varying)
+        variant = variant_for(stretch, seat, block, varying, hopeful);
     if (variant == nullptr || !variant->code) return false;
     const Code& code = *variant->code;
     const std::size_t lines =

@@ -65,7 +65,8 @@ private:
         std::array<std::byte, 64> bytes;
     };
 
-    const Variant* variant_for(const Stretch& stretch, Seat& seat, const Block& block, std::uint64_t varying, bool hopeful);
+    const Variant* variant_for(const Stretch& stretch, Seat& seat, const Block& block, std::uint64_t varying,
+                               bool hopeful);
     bool attempt(const Stretch& stretch, Seat& seat, Block& block, std::uint64_t varying, bool hopeful);
 
     InstructionSet set_ = InstructionSet::none;

@@ -36,7 +36,8 @@ bool bind_own(Site& site, const Target& target, const Block& block, bool local, 
 Binding bind_memory(Site& site, const Target& target, const Block& block) {
     const Op& op = *target.op;
     if (target.origins.empty())
-        return site.valid_count != 0 ? Binding::kept : changed_if(bind_own(site, target, block, op.space == ptx::Space::local, 0));
+        return site.valid_count != 0 ? Binding::kept
+                                     : changed_if(bind_own(site, target, block, op.space == ptx::Space::local, 0));
 
     const auto address = [&](std::uint32_t index) {
         const Origin origin = target.origins[index];

@@ -64,7 +64,8 @@ private:
     }
 
     void note_input(Slot slot) {
-        const bool always_uniform = slot == true_slot || (slot < program_.inputs.size() && !program_.inputs[slot].varies());
+        const bool always_uniform =
+            slot == true_slot || (slot < program_.inputs.size() && !program_.inputs[slot].varies());
         if (!always_uniform && !made_.contains(slot) && std::ranges::count(stretch_.inputs, slot) == 0)
             stretch_.inputs.push_back(slot);
     }
@@ -137,7 +138,8 @@ private:
 const Variant* Variants::add(Variant wanted, const std::function<void(Variant&)>& complete) {
     const std::scoped_lock lock(mutex_);
     for (const Variant& variant : all_) {
-        if (variant.set == wanted.set && variant.varying == wanted.varying && variant.hopeful == wanted.hopeful && variant.forms == wanted.forms)
+        if (variant.set == wanted.set && variant.varying == wanted.varying && variant.hopeful == wanted.hopeful &&
+            variant.forms == wanted.forms)
             return &variant;
     }
     if (all_.size() == max_variants) return nullptr;

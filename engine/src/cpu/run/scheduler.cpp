@@ -363,7 +363,8 @@ void Scheduler::advance(Group group) {
     while (true) {
         const BasicBlock& code = blocks[group.block];
         activate(group.lanes);
-        const jit::Route* route = checker_.follows_values() ? nullptr : router_.run(group.block, waiting_rank(), block_);
+        const jit::Route* route =
+            checker_.follows_values() ? nullptr : router_.run(group.block, waiting_rank(), block_);
         if (route != nullptr) {
             if (!leave(*route, group)) return;
         } else {

@@ -140,8 +140,8 @@ private:
         const bool known = distance.step == Step::constant;
         const std::optional<RegExp> distance_at = known ? std::nullopt : std::optional(uniform_in_memory(operand(1)));
         const Vector to = registers_.result(false);
-        read_window(code_, node, nodes_[operand(0).node], registers_.home(operand(0)),
-                    known ? distance.number : 0, distance_at, to);
+        read_window(code_, node, nodes_[operand(0).node], registers_.home(operand(0)), known ? distance.number : 0,
+                    distance_at, to);
         registers_.define(to);
     }
 
@@ -201,7 +201,8 @@ public:
             code_.kmovw(code_.odd_lanes, code_.eax);
         }
         write_run(loops.once, 1);
-        for (const std::vector<NodeId>& ids : loops.loops) for_each_group([&] { write_run(ids, code_.vectors_per_group); });
+        for (const std::vector<NodeId>& ids : loops.loops)
+            for_each_group([&] { write_run(ids, code_.vectors_per_group); });
         code_.mov(code_.eax, 1);
         code_.L(leave);
         code_.vzeroupper();

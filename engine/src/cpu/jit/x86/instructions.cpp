@@ -38,7 +38,8 @@ void compute_with_avx2(Assembler& code, const Node& node, const Vector& to, cons
     }
 }
 
-void compute_with_avx512(Assembler& code, const Node& node, const Vector& to, const Vector& first, const Operand& last) {
+void compute_with_avx512(Assembler& code, const Node& node, const Vector& to, const Vector& first,
+                         const Operand& last) {
     const auto number = static_cast<std::uint8_t>(node.number);
     const Xmm spare = low_half(code.spare);
     switch (node.step) {

@@ -24,7 +24,11 @@ const std::uint32_t* lane_numbers() {
 }  // namespace
 
 Registers::Registers(Assembler& code, const Graph& graph, const Loops& loops, std::span<const Instance> order)
-    : code_(code), nodes_(graph.nodes()), loops_(loops), holders_(static_cast<std::size_t>(code.value_registers)), uses_(nodes_.size() * most_vectors) {
+    : code_(code),
+      nodes_(graph.nodes()),
+      loops_(loops),
+      holders_(static_cast<std::size_t>(code.value_registers)),
+      uses_(nodes_.size() * most_vectors) {
     for (std::size_t place = order.size(); place-- > 0;) {
         for (std::size_t k = 0; k < nodes_[order[place].node].count; ++k)
             uses_[index_of(operand(order[place], k))].push_back(place);
