@@ -51,7 +51,7 @@ Value extreme(Value a, Value b, bool largest) {
 /// Highest power first.
 Value polynomial(Value x, std::initializer_list<float> coefficients) {
     Value sum = *coefficients.begin();
-    for (const float coefficient : std::span(coefficients).subspan(1)) sum = f_add(f_mul(sum, x), coefficient);
+    for (const float coefficient : std::span(coefficients).subspan(1)) sum = f_fma(sum, x, coefficient);
     return sum;
 }
 

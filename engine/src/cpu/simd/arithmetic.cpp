@@ -112,18 +112,19 @@ HWY_INLINE F f_sqrt(F a) {
 #endif
 }
 
-HWY_INLINE F f_fma(F a, F b, F c) {
+HWY_INLINE F fused(F a, F b, F c) {
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
     HWY_ALIGN std::array<std::array<float, width>, 3> lanes{};
     hn::Store(a, df, lanes[0].data());
     hn::Store(b, df, lanes[1].data());
     hn::Store(c, df, lanes[2].data());
     for (std::size_t i = 0; i < width; ++i) lanes[0][i] = std::fma(lanes[0][i], lanes[1][i], lanes[2][i]);
-    return canonical(hn::Load(df, lanes[0].data()));
+    return hn::Load(df, lanes[0].data());
 #else
-    return canonical(hn::MulAdd(a, b, c));
+    return hn::MulAdd(a, b, c);
 #endif
 }
+HWY_INLINE F f_fma(F a, F b, F c) { return canonical(fused(a, b, c)); }
 
 // A NaN operand is ignored, and -0 is below +0.
 HWY_INLINE F f_min(F a, F b) { return canonical(pick(a == b, a | b, pick(hn::Or(mask(a < b), is_nan(b)), a, b))); }
@@ -154,7 +155,7 @@ HWY_INLINE F f_ceil(F a) { return integral(hn::Ceil(a), a); }
 template <class... Rest>
 HWY_INLINE F polynomial(F x, float leading, Rest... rest) {
     F sum = f(leading);
-    ((sum = sum * x + f(rest)), ...);
+    ((sum = fused(sum, x, f(rest))), ...);
     return sum;
 }
 

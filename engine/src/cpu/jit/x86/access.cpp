@@ -59,29 +59,64 @@ void gather(Assembler& code, std::uint32_t bytes, std::uint32_t part, const RegE
     }
 }
 
-/// To rsi plus each offset, for the lanes in edx. The offsets and then the parts are at the start of the workspace.
+// The next three write to rsi plus each offset, for the lanes in edx, which are also in the other spare. The
+// offsets and then the parts are at the start of the workspace.
+
+/// Jumps unless the lanes lie where they would in a full row. Leaves that row's offset in rax.
+void jump_unless_part_of_row(Assembler& code, std::uint32_t bytes, const Label& to) {
+    code.bsf(code.r14d, code.edx);
+    code.mov(code.eax, code.dword[code.workspace + code.r14 * 4]);
+    code.imul(code.r14d, code.r14d, static_cast<int>(bytes));
+    code.sub(code.rax, code.r14);
+    code.vmovd(first_four(code.spare), code.eax);
+    code.vpbroadcastd(code.spare, first_four(code.spare));
+    code.vpaddd(code.spare, code.spare, code.ptr[code.constant(0, bytes)]);
+    code.vpsubd(code.spare, code.spare, code.ptr[code.workspace]);
+    code.jump_if_any(code.spare, code.other_spare, to);
+}
+
+void write_part_of_row(Assembler& code, std::uint32_t bytes) {
+    const Xbyak::Address to = code.ptr[code.rsi + code.rax];
+    code.vmovaps(code.spare, code.ptr[code.workspace + code.vector_bytes]);
+    if (!code.has_avx512) {
+        code.vpmaskmovd(to, code.other_spare, code.spare);
+        return;
+    }
+    code.kmovw(code.k1, code.edx);
+    if (bytes == 4) code.vmovups(to | code.k1, code.spare);
+    if (bytes == 2) code.vpmovdw(to | code.k1, code.spare);
+    if (bytes == 1) code.vpmovdb(to | code.k1, code.spare);
+}
+
 void scatter(Assembler& code, std::uint32_t bytes) {
+    Label& next = code.new_label();
+    if (bytes == 4 || (bytes < 4 && code.has_avx512)) {
+        jump_unless_part_of_row(code, bytes, next);
+        write_part_of_row(code, bytes);
+        code.ret();
+    }
     const std::uint32_t run = std::max(bytes, 4U);
     const std::uint32_t per_quad = runs_per_quad(bytes);
-    for (std::uint32_t lane = 0; lane < code.lanes; ++lane) {
-        const std::uint32_t part = lane % 4 / per_quad;
-        const RegExp data =
-            code.workspace + code.vector_bytes * (1 + part) + quad_bytes * (lane / 4) + run * (lane % per_quad);
-        const Xbyak::Address to = code.ptr[code.rsi + code.rax];
-        Label& skipped = code.new_label();
-        code.test(code.edx, 1U << lane);
-        code.jz(skipped, Assembler::T_SHORT);
-        code.mov(code.eax, code.dword[code.workspace + 4 * lane]);
-        if (bytes == quad_bytes) {
-            code.vmovaps(first_four(code.spare), code.ptr[data]);
-            code.vmovups(to, first_four(code.spare));
-        } else {
-            const Xbyak::Reg sized = code.r14.changeBit(static_cast<int>(8 * bytes));
-            code.mov(code.r14.changeBit(static_cast<int>(8 * run)), code.ptr[data]);
-            code.mov(to, sized);
-        }
-        code.L(skipped);
+    Lanes places{};
+    for (std::uint32_t lane = 0; lane < code.lanes; ++lane)
+        places[lane] =
+            code.vector_bytes * (1 + lane % 4 / per_quad) + quad_bytes * (lane / 4) + run * (lane % per_quad);
+
+    code.L(next);
+    code.bsf(code.r14d, code.edx);
+    code.mov(code.eax, code.dword[code.workspace + code.r14 * 4]);
+    code.mov(code.r14d, code.dword[code.constant(places) + code.r14 * 4]);
+    const Xbyak::Address from = code.ptr[code.workspace + code.r14];
+    const Xbyak::Address to = code.ptr[code.rsi + code.rax];
+    if (bytes == quad_bytes) {
+        code.vmovaps(first_four(code.spare), from);
+        code.vmovups(to, first_four(code.spare));
+    } else {
+        code.mov(code.r14.changeBit(static_cast<int>(8 * run)), from);
+        code.mov(to, code.r14.changeBit(static_cast<int>(8 * bytes)));
     }
+    code.blsr(code.edx, code.edx);
+    code.jnz(next);
     code.ret();
 }
 
@@ -248,6 +283,9 @@ void write_lanes(Assembler& code, const Node& node, const std::vector<Vector>& o
         } else {
             code.vmovmskps(code.edx, operands[1]);
         }
+        code.test(code.edx, code.edx);
+        code.jz(done);
+        code.vpsrad(code.other_spare, operands[1], 31);
         code.vmovaps(code.ptr[code.workspace], operands[0]);
         for (std::size_t k = 2; k < operands.size(); ++k)
             code.vmovaps(code.ptr[code.workspace + code.vector_bytes * (k - 1)], operands[k]);
