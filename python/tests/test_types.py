@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 from pathlib import Path
 
 import texelink
@@ -28,8 +29,8 @@ def test_the_stub_matches_the_module():
             assert without_private(members) == without_private(vars(real))
             pairs += [(node, getattr(real, name)) for name, node in members.items() if name in vars(real)]
         elif isinstance(stub, ast.FunctionDef) and callable(real):
-            signature = ast.parse(f"def {real.__doc__.splitlines()[0]}: ...").body[0].args
-            assert len(signature.posonlyargs + signature.args) == len(stub.args.posonlyargs + stub.args.args), stub.name
+            parameters = re.findall(r"\bself\b|\w+: ", real.__doc__.splitlines()[0])
+            assert len(parameters) == len(stub.args.posonlyargs + stub.args.args), stub.name
     assert len(pairs) > 90
 
 
