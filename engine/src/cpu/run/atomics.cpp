@@ -11,18 +11,19 @@
 namespace texelink::cpu {
 namespace {
 
+inline std::uint32_t add_singles(std::uint32_t a, std::uint32_t b, bool flush) {
+    const auto flushed = [&](std::uint32_t bits) {
+        if (flush && (bits & 0x7f800000) == 0) [[unlikely]]
+            return bits & 0x80000000;
+        return bits;
+    };
+    const float sum = std::bit_cast<float>(flushed(a)) + std::bit_cast<float>(flushed(b));
+    return std::isnan(sum) ? nan_bits : flushed(std::bit_cast<std::uint32_t>(sum));
+}
+
 std::uint64_t add_floats(ptx::Type type, std::uint64_t a, std::uint64_t b, bool flush) {
     if (type == ptx::f64) return std::bit_cast<std::uint64_t>(std::bit_cast<double>(a) + std::bit_cast<double>(b));
-    if (type == ptx::f32) {
-        const auto flushed = [&](float value) {
-            return flush && std::fpclassify(value) == FP_SUBNORMAL ? std::copysign(0.0F, value) : value;
-        };
-        const auto number = [&](std::uint64_t bits) {
-            return flushed(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
-        };
-        const float sum = flushed(number(a) + number(b));
-        return std::isnan(sum) ? nan_bits : std::bit_cast<std::uint32_t>(sum);
-    }
+    if (type == ptx::f32) return add_singles(static_cast<std::uint32_t>(a), static_cast<std::uint32_t>(b), flush);
     const FloatLayout layout = type.kind == ptx::Type::Kind::bfloat ? bf16_layout : f16_layout;
     std::uint64_t sums = 0;
     for (unsigned shift = 0; shift < type.bits; shift += 16) {
@@ -191,7 +192,14 @@ void run_atomic(const Op& op, Block& block) {
         return;
     }
     const bool is_shared = space == ptx::Space::shared;
-    // Counting is most of what atomics do, and has a loop to itself.
+    // Counting and summing are most of what atomics do, and have loops to themselves.
+    if (op.atomic == Atomic::add && op.type == ptx::f32) {
+        const auto sum = [is_shared](std::uint32_t old, std::uint32_t value, std::uint32_t /*unused*/) {
+            return add_singles(old, value, !is_shared);
+        };
+        update_all<std::uint32_t>(op, block, memory, is_shared, sum);
+        return;
+    }
     if (op.atomic == Atomic::add && op.type.bits == 32 && op.type.is_integer()) {
         const auto sum = [](std::uint32_t old, std::uint32_t value, std::uint32_t /*unused*/) { return old + value; };
         update_all<std::uint32_t>(op, block, memory, is_shared, sum);

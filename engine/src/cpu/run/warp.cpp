@@ -191,8 +191,14 @@ void take_from_warp(const Op& op, Block& block) {
 
 void active_mask(const Op& op, Block& block) {
     const LaneMask running = running_lanes(block);
-    for (std::size_t warp = block.begin / warp_lanes; warp * warp_lanes < block.end; ++warp)
+    const std::uint32_t first = running.warp(block.first / warp_lanes);
+    bool all_alike = true;
+    for (std::size_t warp = block.begin / warp_lanes; warp * warp_lanes < block.end; ++warp) {
         fill_warp(block.out(op, 0), warp, running.warp(warp));
+        all_alike &= running.warp(warp) == first || running.warp(warp) == 0;
+    }
+    // A uniform mask lets the warps exchange at once.
+    if (all_alike) block.out(op, 0).fill(first);
 }
 
 }  // namespace texelink::cpu

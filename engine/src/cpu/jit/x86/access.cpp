@@ -20,6 +20,13 @@ void prefetch_ahead(Assembler& code, const RegExp& address, std::uint32_t bytes_
         code.prefetcht0(code.ptr[address + ahead + at]);
 }
 
+/// In a block that is 8 threads wide, a vector of 16 has two rows. Its offsets are in memory. Uses rax.
+void prefetch_second_row(Assembler& code, const Node& node, const RegExp& offsets) {
+    code.mov(code.eax, code.dword[offsets + code.vector_bytes / 2]);
+    code.add(code.rax, code.ptr[code.sites + node.number]);
+    prefetch_ahead(code, code.rax, node.bytes);
+}
+
 /// How many of each four lanes have their runs in one part.
 std::uint32_t runs_per_quad(std::uint32_t bytes) { return quad_bytes / std::max(bytes, 4U); }
 
@@ -89,34 +96,38 @@ void write_part_of_row(Assembler& code, std::uint32_t bytes) {
 }
 
 void scatter(Assembler& code, std::uint32_t bytes) {
-    Label& next = code.new_label();
+    Label& apart = code.new_label();
     if (bytes == 4 || (bytes < 4 && code.has_avx512)) {
-        jump_unless_part_of_row(code, bytes, next);
+        jump_unless_part_of_row(code, bytes, apart);
         write_part_of_row(code, bytes);
         code.ret();
     }
-    const std::uint32_t run = std::max(bytes, 4U);
+    code.L(apart);
+    // No offset is loaded by itself, since some CPUs hold a load back until the store before it has its address. And a
+    // lane that sits out writes over its own data, since a branch would be hard to predict.
+    const Xmm offsets = first_four(code.spare);
+    const Xmm data = first_four(code.other_spare);
     const std::uint32_t per_quad = runs_per_quad(bytes);
-    Lanes places{};
-    for (std::uint32_t lane = 0; lane < code.lanes; ++lane)
-        places[lane] =
-            code.vector_bytes * (1 + lane % 4 / per_quad) + quad_bytes * (lane / 4) + run * (lane % per_quad);
-
-    code.L(next);
-    code.bsf(code.r14d, code.edx);
-    code.mov(code.eax, code.dword[code.workspace + code.r14 * 4]);
-    code.mov(code.r14d, code.dword[code.constant(places) + code.r14 * 4]);
-    const Xbyak::Address from = code.ptr[code.workspace + code.r14];
-    const Xbyak::Address to = code.ptr[code.rsi + code.rax];
-    if (bytes == quad_bytes) {
-        code.vmovaps(first_four(code.spare), from);
-        code.vmovups(to, first_four(code.spare));
-    } else {
-        code.mov(code.r14.changeBit(static_cast<int>(8 * run)), from);
-        code.mov(to, code.r14.changeBit(static_cast<int>(8 * bytes)));
+    for (std::uint32_t lane = 0; lane < code.lanes; ++lane) {
+        const RegExp quad = code.workspace + quad_bytes * (lane / 4);
+        const RegExp own_data = quad + code.vector_bytes * (1 + lane % 4 / per_quad);
+        const auto place = static_cast<std::uint8_t>(lane % per_quad);
+        if (lane % 4 == 0) code.vmovaps(offsets, code.ptr[quad]);
+        if (place == 0) code.vmovaps(data, code.ptr[own_data]);
+        if (place == 0) code.lea(code.r14, code.ptr[own_data]);
+        code.vpextrd(code.eax, offsets, lane % 4);
+        code.add(code.rax, code.rsi);
+        code.test(code.edx, 1U << lane);
+        code.cmovz(code.rax, code.r14);
+        const Xbyak::Address to = code.ptr[code.rax];
+        switch (bytes) {
+        case 1: code.vpextrb(to, data, static_cast<std::uint8_t>(4 * place)); break;
+        case 2: code.vpextrw(to, data, static_cast<std::uint8_t>(2 * place)); break;
+        case 4: code.vpextrd(to, data, place); break;
+        case 8: code.vpextrq(to, data, place); break;
+        default: code.vmovups(to, data);
+        }
     }
-    code.blsr(code.edx, code.edx);
-    code.jnz(next);
     code.ret();
 }
 
@@ -178,9 +189,10 @@ void write_row(Assembler& code, const RegExp& to, std::uint32_t bytes, std::span
 }  // namespace
 
 void open_window(Assembler& code, const Node& node, const Vector& offsets, const RegExp& last, const RegExp& window) {
-    const auto keep_offsets = [&code, offsets, last, window] {
+    const auto keep_offsets = [&code, node, offsets, last, window] {
         code.vpminud(code.spare, offsets, code.ptr[last]);
         code.vmovaps(code.ptr[window], code.spare);
+        if (!node.uniform && code.has_avx512) prefetch_second_row(code, node, window);
     };
     if (!node.uniform) {
         code.vmovd(code.eax, first_four(offsets));
@@ -276,7 +288,7 @@ void read_window(Assembler& code, const Node& node, const Node& opened, const Re
 void write_lanes(Assembler& code, const Node& node, const std::vector<Vector>& operands) {
     const std::uint32_t bytes = node.bytes;
     Label& done = code.new_label();
-    Label& apart = code.aside([&code, &done, operands, bytes] {
+    Label& apart = code.aside([&code, &done, node, operands, bytes] {
         if (code.has_avx512) {
             code.vpmovd2m(code.k1, operands[1]);
             code.kmovw(code.edx, code.k1);
@@ -289,6 +301,7 @@ void write_lanes(Assembler& code, const Node& node, const std::vector<Vector>& o
         code.vmovaps(code.ptr[code.workspace], operands[0]);
         for (std::size_t k = 2; k < operands.size(); ++k)
             code.vmovaps(code.ptr[code.workspace + code.vector_bytes * (k - 1)], operands[k]);
+        if (code.has_avx512) prefetch_second_row(code, node, code.workspace);
         constexpr std::uint32_t first_key = 100;
         code.call(code.routine(first_key + bytes, [&code, bytes] { scatter(code, bytes); }));
         code.jmp(done);
