@@ -193,7 +193,8 @@ private:
     void touch_global(Kind kind, std::uint32_t thread, std::uint32_t at) {
         std::vector<Touch>& touches = global_touches_[at];
         for (const Touch& earlier : touches) {
-            if (earlier.owner == block_ || (earlier.kind == kind && kind != Kind::store)) continue;
+            // A load may peek at what atomicOr changes.
+            if (earlier.owner == block_ || (earlier.kind != Kind::store && kind != Kind::store)) continue;
             const bool both_store = kind == Kind::store && earlier.kind != Kind::load;
             if (both_store) late_thread_ = std::min(late_thread_, thread);
             if (!both_store) note(thread, "a race between blocks");

@@ -121,11 +121,10 @@ inline void check_specs(Rig& rig, const std::vector<Spec>& specs, const std::str
         }
         probes::Outcome got = run_probe(rig.context(), rig.options, probe);
         // Which NaN a double operation gives is left open.
+        const auto has = [&](std::string_view part) { return test.instruction.find(part) != std::string::npos; };
+        const bool may_give_double = test.floats && has("f64") && !has("s64.f") && !has("u64.f");
         for (probes::Results& result : got.results) {
-            if (test.floats && test.instruction.find("f64") != std::string::npos &&
-                test.instruction.find("64.f") == std::string::npos &&
-                std::isnan(as<double>(u64{result[1]} << 32 | result[0])))
-                result = {0, 0xfff80000};
+            if (may_give_double && std::isnan(as<double>(u64{result[1]} << 32 | result[0]))) result = {0, 0xfff80000};
         }
         CHECK_MESSAGE(first_difference(probe, got, expected) == "", test.instruction);
     };

@@ -83,13 +83,16 @@ struct Refusal {
 /// A broken rule is reported, and fails the call.
 void require(bool holds, const std::string& rule);
 
-/// Handles are far apart, since some are addresses. Those of textures and surfaces fit 32 bits, as on a GPU.
+/// Handles are far apart, since some are addresses. Those of textures and surfaces fit 32 bits, as on a GPU. None
+/// looks like a pair of small numbers, since a launch's arguments are searched for them.
 template <class T, class Handle>
 T& create(Handle* handle, const char* made_by, Object* parent = nullptr, std::shared_ptr<Export> imported = nullptr) {
     if (driver().settings.reuses_handles) driver().last_handle = 0;
     std::uint64_t number = 0;
-    while (number == 0 || driver().objects.contains(number))
-        number = std::is_same_v<T, View> ? 0x5a000000 + ++driver().last_handle : ++driver().last_handle << 36;
+    while (number == 0 || driver().objects.contains(number)) {
+        const std::uint64_t count = ++driver().last_handle;
+        number = std::is_same_v<T, View> ? 0x5a000000 + count : (0x5a000 + count) << 36;
+    }
     auto object = std::make_unique<T>();
     T& made = *object;
     made.made_by = made_by;

@@ -182,13 +182,13 @@ TEST_CASE("the checked mode sees a race through two tensors over the same memory
         const Tensor from = Tensor::wrap(context, {.address = &values[first]}, {f32, {64}});
         const Tensor to = Tensor::wrap(context, {.address = values.data()}, {f32, {64}});
         context.compute({reads(from), writes(to)}, [&](ComputePass& pass) {
-            pass.launch(add, {.block = {64}}, from.pointer(), to.pointer(), 64);
+            pass.launch(add, {{2}, {32}}, from.pointer(), to.pointer(), 64);
         });
     };
     add_from(0);
     add_from(64);
     CHECK(values[63] == 6);
-    check_error(ErrorCode::kernel_fault, {"race"}, [&] { add_from(32); });
+    check_error(ErrorCode::kernel_fault, {"a race between blocks"}, [&] { add_from(32); });
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 // Where `from` and `to` are the same memory, the second store adds the new value.
 __global__ void add_twice(const float* from, float* to, int count) {
-    const int i = static_cast<int>(threadIdx.x);
+    const int i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
     if (i >= count) return;
     to[i] += from[i];
     to[i] += from[i];
