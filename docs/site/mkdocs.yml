@@ -74,6 +74,7 @@ nav:
       - CHANGELOG.md
   - How it works:
       - docs/interop.md
+      - docs/cpu-executor.md
       - docs/texture-unit.md
       - docs/verification.md
       - docs/performance.md

@@ -165,12 +165,24 @@ Measurement measure(const BufferJob& job, const Track& track) {
             result.download() == shader_result.download() ? "" : "the buffers differ"};
 }
 
+struct Goal {
+    double with_avx2 = 1.2;
+    double with_avx512 = with_avx2;
+};
+
 template <class AnyJob>
-Benchmark benchmark_of(const AnyJob& job, double goal) {
-    return {job.name, [&job](const Track& track) { return measure(job, track); }, Benchmark::Needs::cpu, goal};
+Benchmark benchmark_of(const AnyJob& job, Goal goal) {
+    const auto measure_job = [&job, goal](const Track& track) {
+        Measurement measured = measure(job, track);
+        measured.goal = uses_avx512(track.context) ? goal.with_avx512 : goal.with_avx2;
+        return measured;
+    };
+    return {job.name, measure_job, Benchmark::Needs::cpu};
 }
 
 }  // namespace
+
+bool uses_avx512(const Context& context) { return context.info().executor_device.find("AVX3") != std::string::npos; }
 
 const Job& warp_job() { return jobs.front(); }
 
@@ -232,11 +244,11 @@ void JobFrames::with_shader() {
 
 std::vector<Benchmark> shader_benchmarks() {
     std::vector<Benchmark> all;
-    for (const Job& job : jobs) all.push_back(benchmark_of(job, &job == &warp_job() ? 2.5 : 1.2));
-    for (const BufferJob& job : buffer_jobs) all.push_back(benchmark_of(job, 1.2));
+    for (const Job& job : jobs) all.push_back(benchmark_of(job, &job == &warp_job() ? Goal{2.5, 3} : Goal{}));
+    for (const BufferJob& job : buffer_jobs) all.push_back(benchmark_of(job, {}));
     return all;
 }
 
-std::vector<Benchmark> arithmetic_benchmarks() { return {benchmark_of(warp_and_sums, 1.5)}; }
+std::vector<Benchmark> arithmetic_benchmarks() { return {benchmark_of(warp_and_sums, {1.5, 2})}; }
 
 }  // namespace texelink::cli

@@ -25,6 +25,8 @@ struct Job {
     std::optional<float> gain{};  ///< What the kernel takes in place of the JobConstants.
 };
 
+/// Of the cpu executor.
+bool uses_avx512(const Context& context);
 const Job& warp_job();
 const Job& job_named(std::string_view name);
 JobConstants constants_for(Extent target);

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
+#include "bench/jobs.hpp"
 #include "bench/race.hpp"
 #include "cli/command.hpp"
 #include "cli/viewer_times.hpp"
@@ -113,7 +114,9 @@ int bench(const Common& common, const BenchCommand& command) {
         if (++measured_count != shader_count || i + 1 != shader_count) continue;
         const double mean = std::pow(product, 1.0 / static_cast<double>(shader_count));
         report["shaders_mean_ratio"] = mean;
-        if (!common.json) fmt::print("\nshaders: the geometric mean of those is {:.2f} (goal 2)\n", mean);
+        if (!common.json)
+            fmt::print("\nshaders: the geometric mean of those is {:.2f} (goal {})\n", mean,
+                       uses_avx512(context) ? 2.5 : 2.0);
     }
     if (chosen.back()) {
         report["viewer"] = time_viewer(common, command.rounds, command.shrink);
