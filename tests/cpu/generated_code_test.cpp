@@ -98,6 +98,8 @@ constexpr auto instructions = std::to_array<std::string_view>({
     "cvt.f64.f32 %d0, A; mov.b64 {%i6, D}, %d0", "cvt.f64.f32 %d0, A; cvt.f64.f32 %d1, B; set.geu.u32.f64 D, %d1, %d0",
     "mov.b64 %d0, {%i6, %i7}; cvt.rn.f64.s64 %d0, %d0; mov.b64 {D, %i7}, %d0", "mov.b64 %d0, {%i7, %i6}; cvt.rn.f64.u64 %d0, %d0; mov.b64 {%i6, D}, %d0",
     "mov.b64 %d0, {%i6, %i7}; cvt.rni.f64.f64 %d0, %d0; mov.b64 {%i6, D}, %d0", "mov.b64 %d0, {%i6, %i7}; cvt.rn.f32.u64 D, %d0",
+    "cvt.rzi.s64.f32 %d0, A; mov.b64 {D, %i7}, %d0", "mov.b64 %d0, {%i6, %i7}; cvt.rni.u64.f64 %d0, %d0; mov.b64 {%i6, D}, %d0", "add.rz.f32 D, A, B",
+    "cvt.f64.f32 %d0, A; cvt.f64.f32 %d1, B; min.f64 %d0, %d0, %d1; mov.b64 {%i6, D}, %d0", "mov.b64 %d0, {%i6, %i7}; cvt.f64.f32 %d1, B; max.f64 %d0, %d0, %d1; mov.b64 {%i6, D}, %d0",
 });
 // clang-format on
 
@@ -273,7 +275,7 @@ TEST_CASE("machine code loads, stores and faults as the handlers do" * Unless{wi
     Rig rig(Target::cpu, unchecked);
     Random random("generated accesses");
     constexpr std::uint32_t size = 1024;
-    for (std::size_t round = 0; round < 10 * 6 * widths.size(); ++round) {
+    for (std::size_t round = 0; round < widths.size() * 6 * 10; ++round) {
         const Width& width = widths[round % widths.size()];
         const std::string_view space = std::array{"global", "shared", "local"}.at(round / widths.size() % 3);
         const bool generic = round / widths.size() % 6 >= 3;
@@ -306,10 +308,10 @@ TEST_CASE("machine code loads, stores and faults as the handlers do" * Unless{wi
         std::vector<std::uint32_t> start(8 * std::size_t{threads});
         std::ranges::generate(start, [&] { return random.bits(); });
         for (std::uint32_t thread = 0; thread < threads; ++thread) {
+            const std::span own = std::span(start).subspan(std::size_t{8} * thread);
             const bool sits_out = sparse && thread > 0 && (thread / 16 == 1 || random.between(0, 2) == 0);
-            if (!sits_out)
-                start[8 * thread] = (1 + place_of(random, pattern, thread, size / width.bytes - 2)) * width.bytes;
-            start[8 * thread + 1] = sits_out ? 0 : 1;
+            if (!sits_out) own[0] = (1 + place_of(random, pattern, thread, size / width.bytes - 2)) * width.bytes;
+            own[1] = sits_out ? 0 : 1;
         }
         const bool faults = random.between(0, 5) == 0;
         if (faults)

@@ -131,6 +131,7 @@ Value make(Step step, std::initializer_list<Value> operands, std::uint32_t numbe
 /// The same value, which the caller knows to be no more than `most`.
 Value bounded(Value value, std::uint32_t most);
 
+// NOLINTBEGIN(misc-no-recursion): make() uses these to simplify.
 inline Value operator+(Value a, Value b) { return make(Step::add, {a, b}); }
 inline Value operator-(Value a, Value b) { return make(Step::sub, {a, b}); }
 inline Value operator*(Value a, Value b) { return make(Step::mul, {a, b}); }
@@ -139,6 +140,7 @@ inline Value operator|(Value a, Value b) { return make(Step::bit_or, {a, b}); }
 inline Value operator^(Value a, Value b) { return make(Step::bit_xor, {a, b}); }
 inline Value operator~(Value a) { return a ^ all_bits; }
 inline Value operator<<(Value a, Value count) { return make(Step::shl, {a, count}); }
+// NOLINTEND(misc-no-recursion)
 inline Value operator>>(Value a, Value count) { return make(Step::shr_u, {a, count}); }
 inline Value shr_s(Value a, Value count) { return make(Step::shr_s, {a, count}); }
 inline Value min_u(Value a, Value b) { return make(Step::min_u, {a, b}); }

@@ -34,6 +34,27 @@ Value to_double(Value a, bool is_signed) {
     return make(Step::d_fma, {high, double_constant(graph, 0x1p32), exact(a, 0)});
 }
 
+Value to_integer(Value a, bool is_signed) {
+    Graph& graph = *a.graph();
+    const auto constant = [&](double value) { return double_constant(graph, value); };
+    const auto low_word = [&](Value whole) { return make(Step::d_add, {whole, constant(0x1.8p52)}); };
+    const Value least = constant(is_signed ? -0x1p63 : 0);
+    const Value whole = rounded(select(holds(least, Relation::less, a), a, least), Toward::zero);
+    const Value high = rounded(make(Step::d_mul, {whole, constant(0x1p-32)}), Toward::down);
+    const Value low = make(Step::d_fma, {high, constant(-0x1p32), whole});
+    const Value bits = make(Step::odd_lanes, {low_word(low), make(Step::shl_pairs_by, {low_word(high)}, 32)});
+    const Value fits = holds(a, Relation::less, constant(is_signed ? 0x1p63 : 0x1p64));
+    const Value saturated = select(fits, bits, pair_constant(graph, is_signed ? ~0ULL >> 1 : ~0ULL));
+    return select(holds(a, Relation::ordered, a), saturated, pair_constant(graph, 1ULL << 63));
+}
+
+/// A NaN operand is ignored, and -0 is below +0.
+Value extreme(Value a, Value b, bool largest) {
+    const Value a_wins =
+        (largest ? holds(b, Relation::less, a) : holds(a, Relation::less, b)) | holds(b, Relation::unordered, b);
+    return one_nan(select(holds(a, Relation::equal, b), largest ? a & b : a | b, select(a_wins, a, b)));
+}
+
 std::optional<Value> of_pairs(Lanewise kind, Value a, Value b, Value c) {
     switch (kind) {
     case Lanewise::d_add: return one_nan(make(Step::d_add, {a, b}));
@@ -42,6 +63,8 @@ std::optional<Value> of_pairs(Lanewise kind, Value a, Value b, Value c) {
     case Lanewise::d_div: return one_nan(make(Step::d_div, {a, b}));
     case Lanewise::d_fma: return one_nan(make(Step::d_fma, {a, b, c}));
     case Lanewise::d_sqrt: return one_nan(make(Step::d_sqrt, {a}));
+    case Lanewise::d_min: return extreme(a, b, false);
+    case Lanewise::d_max: return extreme(a, b, true);
     case Lanewise::d_eq: return holds(a, Relation::equal, b);
     case Lanewise::d_lt: return holds(a, Relation::less, b);
     case Lanewise::d_le: return holds(a, Relation::at_most, b);
@@ -55,6 +78,8 @@ std::optional<Value> of_pairs(Lanewise kind, Value a, Value b, Value c) {
     case Lanewise::f64_to_f32: return canonical(make(Step::narrow, {a}));
     case Lanewise::s64_to_f64: return to_double(a, true);
     case Lanewise::u64_to_f64: return to_double(a, false);
+    case Lanewise::f64_to_s64: return to_integer(a, true);
+    case Lanewise::f64_to_u64: return to_integer(a, false);
     default: return std::nullopt;
     }
 }

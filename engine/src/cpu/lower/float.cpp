@@ -66,11 +66,23 @@ Value fused_down(Decoder& decoder, const std::vector<Value>& in) {
     return decoder.narrow((nearest + error.sign()).slot());
 }
 
+/// add.rz, which is how the math library rounds halves away from zero. With the larger operand first, the error of the
+/// nearest sum is exact. Where that points toward zero, or the sum has overflowed, the result is one step smaller.
+Value sum_toward_zero(Decoder& decoder, const std::vector<Value>& in) {
+    const Word a(decoder, in[0].low);
+    const Word b(decoder, in[1].low);
+    const Word b_is_larger = (a & ~sign_bit).op(lt_s, b & ~sign_bit);
+    const Word nearest = a.op(f_add, b);
+    const Word error = b_is_larger.pick(a, b).op(f_sub, nearest.op(f_sub, b_is_larger.pick(b, a)));
+    return decoder.narrow((nearest + (error ^ (nearest & sign_bit)).op(f_lt, 0)).slot());
+}
+
 Value in_f32(Decoder& decoder, Lanewise kind, const std::vector<Value>& in, Rounding rounding) {
     if (kind == copy) return in[0];
     if (is_wide(kind)) return decoder.apply(f64_to_f32, {decoder.apply(kind, {decoder.apply(f32_to_f64, in)})});
     if (kind == f_fma && rounding == Rounding::down && stays_near_addend(decoder.builder(), in))
         return fused_down(decoder, in);
+    if (kind == f_add && rounding == Rounding::zero) return sum_toward_zero(decoder, in);
     return decoder.apply(kind, in, rounding);
 }
 

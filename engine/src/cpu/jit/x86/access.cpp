@@ -143,8 +143,8 @@ void jump_unless_in_a_row(Assembler& code, const Vector& offsets, const Vector& 
     code.vpbroadcastd(code.spare, first_four(offsets));
     code.vpaddd(code.spare, code.spare, code.ptr[code.constant(0, bytes)]);
     if (code.has_avx512) {
-        code.vpmovd2m(code.k1, lanes);
-        code.vpcmpeqd(code.k1 | code.k1, code.spare, offsets);
+        code.vpmovd2m(code.k2, lanes);
+        code.vpcmpeqd(code.k1 | code.k2, code.spare, offsets);
         code.kortestw(code.k1, code.k1);
         code.jnc(to);
         return;

@@ -38,7 +38,7 @@ public:
     const std::uint32_t lanes = has_avx512 ? 16 : 8;
     const std::uint32_t vector_bytes = 4 * lanes;
     const std::uint32_t vectors_per_group = group_lanes / lanes;
-    /// Values live in the vector registers below this. The other two, k1, rax, rdx, rsi and r14 last for one node.
+    /// Values live in the vector registers below this. The other two, k1, k2, rax, rdx, rsi and r14 last for one node.
     const int value_registers = has_avx512 ? 30 : 14;
 
     [[nodiscard]] Vector vector(int index) const { return has_avx512 ? Xbyak::Zmm(index) : Vector(index); }
