@@ -85,6 +85,9 @@ Rig::Rig(Target chosen, const std::function<void(ContextOptions&)>& adjust)
 
 Rig::~Rig() {
     context_.reset();
+    for (const std::string& text : log_) {
+        if (text.starts_with("profile: these")) MESSAGE(text);
+    }
     std::vector<std::string> complaints = target == Target::cuda_double ? double_report() : std::vector<std::string>();
     std::ranges::copy(take_kernel_launch_violations(), std::back_inserter(complaints));
     std::ranges::copy_if(log_, std::back_inserter(complaints),
