@@ -274,8 +274,8 @@ TEST_CASE("render is deterministic, and is what the bare command does with no di
 }
 
 TEST_CASE("bench checks its outputs and reports ratios") {
-    const auto report = nlohmann::json::parse(Shell().succeeds("command texelink bench --rounds 1 --shrink 2 --json"));
-    REQUIRE(report["benchmarks"].size() + report["skipped"].size() == 46);
+    const auto report = nlohmann::json::parse(Shell().succeeds("command texelink bench --rounds 1 --shrink 4 --json"));
+    REQUIRE(report["benchmarks"].size() + report["skipped"].size() == 48);
     if (report["executor"] == "cpu") CHECK((report["skipped"].size() == 9 && report["shaders_mean_ratio"] > 0));
     CHECK(report["viewer"].size() == 11);
     CHECK(report["viewer_files"].size() == 3);
