@@ -64,7 +64,9 @@ TEST_CASE("nor do halves, narrow floats, division, bit counts, shuffles and atom
             const int k = threadIdx.x + 1;
             sum += n / k + n % -k + 1000 / k + __mul64hi(n, n << k) + __popcll(n) + __clz(k) + __ffs(k) + __brev(k);
             sum += __shfl_xor_sync(~0u, sum, 1) + __ballot_sync(~0u, x > 0.5f) + __byte_perm(n, k, k);
-            atomicAdd(&out[k % 3], sum);
+            sum += __shfl_down_sync(0xffu << (threadIdx.x & 24), sum, 1, 8);
+            if (k > 50) return;
+            atomicAdd(&out[k % 3], sum + __any_sync(~0u, x > 0.7f));
         })";
     for (const std::string architecture : {"compute_75", "compute_90"}) {
         CHECK(profile_of(compile_cuda(source, "mixed.cu", {.flags = {"-arch=" + architecture}}), {"mixed"}) ==

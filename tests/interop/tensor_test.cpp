@@ -181,9 +181,8 @@ TEST_CASE("the checked mode sees a race through two tensors over the same memory
     const auto add_from = [&](std::size_t first) {
         const Tensor from = Tensor::wrap(context, {.address = &values[first]}, {f32, {64}});
         const Tensor to = Tensor::wrap(context, {.address = values.data()}, {f32, {64}});
-        context.compute({reads(from), writes(to)}, [&](ComputePass& pass) {
-            pass.launch(add, {{2}, {32}}, from.pointer(), to.pointer(), 64);
-        });
+        context.compute({reads(from), writes(to)},
+                        [&](ComputePass& pass) { pass.launch(add, {{2}, {32}}, from.pointer(), to.pointer(), 64); });
     };
     add_from(0);
     add_from(64);

@@ -110,37 +110,74 @@ void exchange(Warp warp, std::uint32_t lanes) {
     }
 }
 
-/// Makes the exchange if the running lanes of each warp are just its members, so that none has to wait.
+/// The lanes of one warp that have the same member mask.
+struct Party {
+    std::uint32_t warp;
+    std::uint32_t lanes;
+};
+using Parties = std::array<Party, max_lanes>;
+
+/// Divides the running lanes. Empty unless each party has all its members that are alive, so that none has to wait.
+std::span<const Party> find_parties(const Register& masks, Block& block, Parties& storage) {
+    const LaneMask running = running_lanes(block);
+    std::size_t count = 0;
+    for (std::size_t warp = block.begin / warp_lanes; warp * warp_lanes < block.end; ++warp) {
+        const std::size_t start = warp * warp_lanes;
+        for (std::uint32_t left = running.warp(warp); left != 0;) {
+            const auto first = static_cast<std::uint32_t>(std::countr_zero(left));
+            const std::uint32_t members = masks[start + first];
+            const std::uint32_t lanes = block.whole ? members & running.warp(warp) : members;
+            bool is_complete = (lanes >> first & 1) != 0 && (lanes & ~left) == 0;
+            if (is_complete && !masks.uniform())
+                for_lanes(lanes, [&](std::uint32_t lane) { is_complete &= masks[start + lane] == members; });
+            if (!is_complete) return {};
+            storage[count] = {static_cast<std::uint32_t>(warp), lanes};
+            ++count;
+            left &= ~lanes;
+        }
+    }
+    return std::span(storage).first(count);
+}
+
+/// Gives each lane of the party what `value_of` makes of its number in the warp.
+template <class ValueOf>
+void fill_party(Register& to, Party party, ValueOf value_of) {
+    to.index_mask = varying;
+    std::uint32_t* lanes = to.lanes + std::size_t{party.warp} * warp_lanes;
+    if (party.lanes == ~0U) {
+        for (std::uint32_t lane = 0; lane < warp_lanes; ++lane) lanes[lane] = value_of(lane);
+    } else {
+        for_lanes(party.lanes, [&](std::uint32_t lane) { lanes[lane] = value_of(lane); });
+    }
+}
+
+/// Makes the exchange if no lane has to wait.
 bool exchange_at_once(const Op& op, Block& block) {
     const Exchange kind = op.exchange;
-    if (!block.in(op, 0).uniform() || kind == Exchange::match_any || kind == Exchange::match_all) return false;
-    const std::uint32_t members = block.in(op, 0)[0];
-    const LaneMask running = running_lanes(block);
-    const std::size_t first = block.begin / warp_lanes;
-    const std::size_t last = (block.end - 1) / warp_lanes;
-    for (std::size_t warp = first; warp <= last; ++warp) {
-        if (running.warp(warp) != 0 && running.warp(warp) != members) return false;
-    }
-    if (kind == Exchange::sync) return true;
+    if (kind == Exchange::match_any || kind == Exchange::match_all) return false;
+    Parties storage;
+    const std::span<const Party> parties = find_parties(block.in(op, 0), block, storage);
+    if (parties.empty() || kind == Exchange::sync) return !parties.empty();
 
     const Register values = block.in(op, 1);
     const Register sources = block.in(op, 3);
-    const LaneMask ayes = is_vote(kind) ? mask_handlers().where(values, block) : LaneMask{};
-    Register& result = block.out(op, 0);
-    result.index_mask = varying;
-    for (std::size_t warp = first; warp <= last; ++warp) {
-        const std::size_t start = warp * warp_lanes;
+    const LaneMask all_ayes = is_vote(kind) ? mask_handlers().where(values, block) : LaneMask{};
+    for (const Party party : parties) {
+        const std::size_t start = std::size_t{party.warp} * warp_lanes;
+        const auto give_all = [&](std::size_t output, std::uint32_t value) {
+            fill_party(block.out(op, output), party, [value](std::uint32_t /*lane*/) { return value; });
+        };
         if (is_shuffle(kind)) {
-            for (std::size_t lane = start; lane < start + warp_lanes; ++lane) {
-                // Lanes that are not running may name any.
-                const std::uint32_t from = sources[lane] % warp_lanes;
-                result.lanes[lane] = shuffled(values[start + from], from, members);
-            }
+            fill_party(block.out(op, 0), party, [&](std::uint32_t lane) {
+                const std::uint32_t from = sources[start + lane] % warp_lanes;
+                return shuffled(values[start + from], from, party.lanes);
+            });
         } else if (is_vote(kind)) {
-            fill_warp(result, warp, ayes.warp(warp));
-            fill_warp(block.out(op, 1), warp, vote_passes(kind, ayes.warp(warp), members) ? ~0U : 0);
+            const std::uint32_t ayes = all_ayes.warp(party.warp) & party.lanes;
+            give_all(0, ayes);
+            give_all(1, vote_passes(kind, ayes, party.lanes) ? ~0U : 0);
         } else {
-            fill_warp(result, warp, reduce(op, members, [&](std::uint32_t lane) { return values[start + lane]; }));
+            give_all(0, reduce(op, party.lanes, [&](std::uint32_t lane) { return values[start + lane]; }));
         }
     }
     return true;
