@@ -8,6 +8,9 @@
 
 namespace texelink::tensor {
 
+/// The `cpu` executor pays for each block, and every GPU's multiprocessor holds a whole number of these.
+constexpr unsigned block_threads = 512;
+
 /// How an element's bits are read.
 enum class Code : unsigned { unsigned_integer, signed_integer, boolean, ieee, bf16, narrow };
 

@@ -57,8 +57,8 @@ tensor::Axis axis_between(std::size_t source, std::size_t target) {
 
 /// Long rows, since a tensor's memory and a `cpu` image's both run along x.
 LaunchConfig config_for(const tensor::Job& job, std::size_t slices) {
-    constexpr std::uint32_t threads = 256;
-    const std::uint32_t width = std::min(std::bit_ceil(job.x.target_size), threads / 2);
+    constexpr std::uint32_t threads = tensor::block_threads;
+    const std::uint32_t width = std::min(std::bit_ceil(job.x.target_size), threads / 4);
     return covering(Extent{job.x.target_size, job.y.target_size, static_cast<std::uint32_t>(slices)},
                     {width, threads / width});
 }
