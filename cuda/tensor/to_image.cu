@@ -165,7 +165,8 @@ TEXELINK_DEVICE void convert(const char* lowest, const Job& job, unsigned x, uns
 }  // namespace
 
 /// `listed` is the surface in the job, given apart so that the launch checks it.
-extern "C" __global__ void __launch_bounds__(block_threads) to_image(ImageHandle /*listed*/, const char* tensor, const Job job) {
+extern "C" __global__ void __launch_bounds__(block_threads)
+    to_image(ImageHandle /*listed*/, const char* tensor, const Job job) {
     const unsigned x = blockIdx.x * blockDim.x + threadIdx.x;
     const unsigned y = blockIdx.y * blockDim.y + threadIdx.y;
     if (x < job.x.target_size && y < job.y.target_size) convert(tensor - job.elements.first, job, x, y);

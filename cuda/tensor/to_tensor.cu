@@ -58,7 +58,7 @@ TEXELINK_DEVICE uint4 fetch(const Job& job, unsigned x, unsigned y) {
     const float u = (static_cast<float>(x) + 0.5F) * (blends ? job.x.ratio * job.x.inverse : job.x.inverse);
     const float v = (static_cast<float>(y) + 0.5F) * (blends ? job.y.ratio * job.y.inverse : job.y.inverse);
     if (job.gives_integers != 0) return sample<uint4>(job, u, v);
-    const float4 value = sample<float4>(job, u, v);
+    const auto value = sample<float4>(job, u, v);
     return {word_of(value.x), word_of(value.y), word_of(value.z), word_of(value.w)};
 }
 
@@ -162,7 +162,8 @@ TEXELINK_DEVICE void convert(char* lowest, const Job& job, unsigned x, unsigned 
 }  // namespace
 
 /// `listed` is the texture in the job, given apart so that the launch checks it.
-extern "C" __global__ void __launch_bounds__(block_threads) to_tensor(ImageHandle /*listed*/, char* tensor, const Job job) {
+extern "C" __global__ void __launch_bounds__(block_threads)
+    to_tensor(ImageHandle /*listed*/, char* tensor, const Job job) {
     const unsigned x = blockIdx.x * blockDim.x + threadIdx.x;
     const unsigned y = blockIdx.y * blockDim.y + threadIdx.y;
     if (x < job.x.target_size && y < job.y.target_size) convert(tensor - job.elements.first, job, x, y);

@@ -101,15 +101,14 @@ bool SharedRaces::claim(const Op& op, const SharedReach& reach) {
         read_.add(reach.bytes);
         return !written_.has_any(reach.bytes);
     }
+    bool is_alone = true;
     for (const Run& run : reach.runs) {
         const bool repeats = run.bytes.size() != run.lanes * op.access_bytes();
-        if (repeats || read_.has_any(run.bytes) || written_.has_any(run.bytes)) {
-            written_.add(reach.bytes);
-            return false;
-        }
-        written_.add(run.bytes);
+        is_alone = !repeats && !read_.has_any(run.bytes) && !written_.has_any(run.bytes);
+        written_.add(is_alone ? run.bytes : reach.bytes);
+        if (!is_alone) break;
     }
-    return true;
+    return is_alone;
 }
 
 void SharedRaces::catch_up(const Block& block) {

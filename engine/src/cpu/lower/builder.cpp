@@ -67,7 +67,7 @@ std::optional<std::uint32_t> Builder::constant_value(Slot slot) const {
 const Op* Builder::maker_of(Slot slot) const {
     if (!is(slot, SlotInfo::Kind::temporary)) return nullptr;
     const std::vector<Op>& ops = blocks_[current_].ops;
-    const auto found = std::find_if(ops.rbegin(), ops.rend(), [&](const Op& op) { return op.out[0] == slot; });
+    const auto found = std::ranges::find_if(ops.rbegin(), ops.rend(), [&](const Op& op) { return op.out[0] == slot; });
     return found == ops.rend() ? nullptr : &*found;
 }
 

@@ -73,7 +73,7 @@ void Machine::run_blocks(const Launch& launch, bool spreads) {
     deadline_ = now + std::chrono::duration_cast<Clock::duration>(launch.timeout);
     next_poll_ = now + InterruptCheck::period;
     // Small blocks end so soon that the counter would be contended.
-    const std::uint64_t lanes = round_up<std::uint64_t>(std::uint64_t{block.x} * block.y * block.z, warp_lanes);
+    const auto lanes = round_up<std::uint64_t>(std::uint64_t{block.x} * block.y * block.z, warp_lanes);
     largest_batch_ = std::max(blocks_in_batch, threads_in_batch / lanes);
     next_block_ = first.x + grid.x * (first.y + std::uint64_t{grid.y} * first.z);
     end_block_ = next_block_ + blocks;
