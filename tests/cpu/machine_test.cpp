@@ -119,6 +119,7 @@ TEST_CASE("a tiny launch has ended when compute() returns, and one that loops ne
 }
 
 class AlwaysInterrupts final : public InterruptCheck {
+protected:
     bool ask() override { return true; }
 };
 

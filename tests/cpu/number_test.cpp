@@ -79,6 +79,11 @@ Wide whole(Wide value, char rounding) {
     return rounding == 'm' ? std::floor(value) : std::ceil(value);
 }
 
+u64 as_integer(Wide value, Type to, Type from) {
+    if (!std::isnan(value)) return to.saturated(value);
+    return std::max(from.bits, to.bits) == 64 ? to.sign() : 0;
+}
+
 class Specs {
 public:
     /// The first type is the result's.
@@ -108,10 +113,8 @@ CPU_TEST("conversions between all types of number round once, as they are told")
             for (const Type integer : integers) {
                 if (integer.bits > 16 || rounding == 'z') add(to_float, real, integer, nearby);
                 if (real.bits == 16 && rounding != 'n') continue;
-                add(to_float + "i", integer, real, [=](Wide value) -> u64 {
-                    if (!std::isnan(value)) return integer.saturated(whole(value, rounding));
-                    return std::max(real.bits, integer.bits) == 64 ? integer.sign() : 0;
-                });
+                add(to_float + "i", integer, real,
+                    [=](Wide value) { return as_integer(whole(value, rounding), integer, real); });
             }
         }
     }

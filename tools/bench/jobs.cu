@@ -207,7 +207,8 @@ __global__ void nothing() {}
 
 // The README's.
 __global__ void tonemap(texelink::Texture2D<> scene, texelink::Surface2D<> result, float gain) {
-    const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    const int x = blockIdx.x * blockDim.x + threadIdx.x;
+    const int y = blockIdx.y * blockDim.y + threadIdx.y;
     const float4 light = scene.fetch({x, y});
     const auto curve = [&](float value) { return 1 - expf(-gain * value); };
     result.store({curve(light.x), curve(light.y), curve(light.z), 1}, x, y);

@@ -71,7 +71,7 @@ void Passes::wait_for(Pass& pass) {
     std::chrono::duration<double> waited{};
     while (!loss_.is_lost() && !pass.ended) {
         const bool ended = settle_oldest(patience);
-        waited = ended ? waited.zero() : waited + patience;
+        waited = ended ? std::chrono::duration<double>() : waited + patience;
         if (ended || loss_.is_lost()) continue;
         if (faults_are_fatal_ && waited >= options_.timeout) {
             loss_.declare(timed_out());
