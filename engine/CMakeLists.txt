@@ -326,6 +326,7 @@ if(scene IN_LIST texelink_parts)
         src/scene/raster.cpp
         src/scene/scene.cpp
         src/scene/scene_data.cpp
+        src/scene/sieve.cpp
         src/scene/validate.cpp
         src/scene/views.cpp)
     # The JSON library is all headers, so an installation does not need it.
@@ -333,7 +334,7 @@ if(scene IN_LIST texelink_parts)
                                          PRIVATE Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
     link_privately(scene fmt::fmt)
     precompile_headers(texelink_scene <glm/glm.hpp> <glm/gtc/quaternion.hpp> <nlohmann/json.hpp>)
-    foreach(kernels environment pose shade)
+    foreach(kernels environment pose shade sieve)
         texelink_add_kernels(texelink_scene ${PROJECT_SOURCE_DIR}/cuda/scene/${kernels}.cu)
     endforeach()
     foreach(variant 0 8)

@@ -69,12 +69,14 @@ struct Hit {
     Vec2 shares_down;
 };
 
-/// `seen` is as Layers describes it.
+/// `seen` is as Layers describes it. The grid's z counts the cameras.
 TEXELINK_DEVICE Hit hit_of(const World& world, uint4 seen, const Ray& ray) {
     Hit hit;
     hit.placement = world.placements[seen.x - 1];
     hit.batch = world.batches[hit.placement.batch];
-    const unsigned first = hit.batch.first_index + 3 * seen.y;
+    unsigned first = hit.batch.first_index;
+    if (world.sifted.address != 0) first = world.sifted[(seen.x - 1) * gridDim.z + blockIdx.z].first_index;
+    first += 3 * seen.y;
     hit.indices = {world.indices[first], world.indices[first + 1], world.indices[first + 2]};
     hit.corners = hit.indices.map([&](unsigned index) { return world.corners[hit.batch.first_vertex + index]; });
 

@@ -73,6 +73,9 @@ struct Reach {
     int high[3];
 };
 
+/// Between a float's bits and that int. It is its own inverse.
+TEXELINK_HD int in_order(int bits) { return bits < 0 ? bits ^ 0x7fffffff : bits; }
+
 /// Which hands a batch's instances have.
 struct Hands {
     unsigned has[2];
@@ -171,6 +174,17 @@ struct alignas(16) Finish {
     Map maps[slot_count];
 };
 
+/// As VkDrawIndexedIndirectCommand.
+struct Draw {
+    unsigned index_count, instance_count, first_index, first_vertex, first_instance;
+};
+
+/// The pixels of a view.
+struct Grid {
+    Vec2 size;
+    float step;  ///< The rasteriser rounds corners to multiples of this part of a pixel.
+};
+
 /// What a kernel needs to find the surface behind a pixel.
 struct World {
     Table<const Corner> corners;
@@ -179,6 +193,8 @@ struct World {
     Table<const Batch> batches;
     Table<const Placement> placements;
     Table<const Eye> eyes;
+    /// Null, unless a Sieve has chosen the triangles. Then `indices` are its own, and these are its draws.
+    Table<const Draw> sifted{};
 };
 
 /// The previous frame, for motion.

@@ -7,8 +7,6 @@ using namespace texelink::scene;
 
 __device__ unsigned thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
-/// It is its own inverse.
-__device__ int in_order(int bits) { return bits < 0 ? bits ^ 0x7fffffff : bits; }
 __device__ Vec3 corner_of(const int (&x)[3], const int (&y)[3], const int (&z)[3]) {
     return {__int_as_float(in_order(x[0])), __int_as_float(in_order(y[1])), __int_as_float(in_order(z[2]))};
 }
@@ -169,11 +167,6 @@ __global__ void place_lamps(Lamp* lamps, Eye* eyes, const Pose* worlds, const Re
         eyes[lamp.first_shadow + face] = eye;
     }
 }
-
-/// As VkDrawIndexedIndirectCommand.
-struct Draw {
-    unsigned index_count, instance_count, first_index, first_vertex, first_instance;
-};
 
 /// Three lists of a draw for each batch: for its instances that are not mirrored, for those that are, and for all.
 __global__ void list_draws(const Batch* batches, const Hands* hands, Draw* draws, unsigned cameras, unsigned count) {

@@ -122,6 +122,35 @@ CPU_TEST("views: the tea set is what rays find") {
     check_against_rays(studio, data, cameras);
 }
 
+EXECUTOR_TEST("views: leaving out the triangles between pixels changes no pixel") {
+    for (const glm::vec3 place : {glm::vec3(0), glm::vec3(3e3F, -2e3F, 4e3F)}) {
+        CAPTURE(place.x);
+        SceneData detailed = yard();
+        add(detailed, primitive_of(make_torus(1.2F, 0.3F, 90)), {{0, 0.4F, 0}, turned(0.4F, {1, 0, 0}), {-1, 1, 1}});
+        SceneData data;
+        data.append(detailed, {.translation = place});
+        std::vector<Camera> cameras = yard_cameras();
+        cameras.push_back({look_at({1.3F, 0.8F, 0.1F}, {0, 0.4F, 1}), Perspective{2}});  // Close over the torus.
+        for (Camera& camera : cameras) camera.world_to_camera = glm::translate(camera.world_to_camera, -place);
+
+        // Views with several samples of colour draw every triangle.
+        ViewsDesc desc{.size = {61, 47}, .cameras = 5, .outputs = {Output::depth, Output::ids, Output::normal}};
+        Studio sifted(rig.context(), data, desc);
+        desc.samples = 4;
+        Studio whole(rig.context(), data, desc);
+        sifted.draw(cameras);
+        whole.draw(cameras);
+        int hits = 0;
+        int changed = 0;
+        whole.for_each_pixel([&](TexelIndex at, auto) {
+            hits += whole.at(Output::ids, at).x != 0 ? 1 : 0;
+            for (const Output output : desc.outputs) changed += sifted.at(output, at) != whole.at(output, at) ? 1 : 0;
+        });
+        CHECK(hits > 3000);
+        CHECK(changed == 0);
+    }
+}
+
 CPU_TEST("views: the size of a scene makes no difference") {
     for (const float size : {1e-4F, 1e5F}) {
         CAPTURE(size);

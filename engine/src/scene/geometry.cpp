@@ -20,6 +20,7 @@ glm::mat4 rest_pose(const Node& node) { return node.matrix ? *node.matrix : node
 Geometry::Geometry(Context& context, const SceneData& data, const Packing& packing)
     : module(context.load_module(pose_ptx, "pose.ptx")),
       groups(packing.groups),
+      batch_list(packing.batches),
       first_weights(packing.first_weights),
       batch_count(count_of(packing.batches)),
       instance_count(count_of(packing.instances)),

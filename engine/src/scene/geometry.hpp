@@ -26,6 +26,7 @@ public:
 
     const Module module;
     const std::vector<Group> groups;
+    const std::vector<Batch> batch_list;  ///< What `batches` holds.
     const std::vector<unsigned> first_weights;
     const unsigned batch_count;
     const unsigned instance_count;

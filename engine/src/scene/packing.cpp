@@ -15,8 +15,6 @@ constexpr std::uint64_t most_corners = 1U << 27;
 constexpr std::uint64_t most_triangles = std::uint64_t{1} << 32;
 constexpr unsigned depth_of_a_launch = 32;
 
-int in_order(int bits) { return bits < 0 ? bits ^ INT_MAX : bits; }
-
 bool is_skinned(const Node& node, const Primitive& primitive) { return node.skin && !primitive.influences.empty(); }
 bool is_deformed(const Node& node, const Primitive& primitive) {
     return is_skinned(node, primitive) || !primitive.targets.empty();

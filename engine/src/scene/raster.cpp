@@ -102,6 +102,10 @@ DrawList::DrawList(Context& context, const Geometry& geometry, unsigned camera_c
 }
 
 void DrawList::update(Frame& frame, const Geometry& geometry) {
+    if (sieve) {
+        sieve->update(frame, geometry, eyes);
+        return;
+    }
     if (version_ == geometry.version()) return;
     const auto launch = [&](ComputePass& pass) {
         pass.launch(list_draws_, for_each(geometry.batch_count), geometry.batches.pointer(), geometry.hands.pointer(),
@@ -109,6 +113,17 @@ void DrawList::update(Frame& frame, const Geometry& geometry) {
     };
     frame.compute({reads(geometry.batches), reads(geometry.hands), writes(draws)}, launch, "list draws");
     version_ = geometry.version();
+}
+
+void DrawList::draw(RenderPass& pass, const Geometry& geometry, const Group& group, unsigned hand) const {
+    if (!sieve) {
+        pass.draw_indexed_indirect(draws, group.count, hand * geometry.batch_count + group.first);
+        return;
+    }
+    const unsigned first = geometry.batch_list[group.first].first_instance;
+    const Batch& last = geometry.batch_list[group.first + group.count - 1];
+    const unsigned count = last.first_instance + last.instance_count - first;
+    pass.draw_indexed_indirect(sieve->draws, count * cameras, (hand * geometry.instance_count + first) * cameras);
 }
 
 Rasteriser::Rasteriser(Context& context, const Geometry& geometry, Materials& materials)
@@ -154,7 +169,7 @@ void Rasteriser::draw(Frame& frame, const DrawList& list, const Sweep& sweep) {
     }
     frame.render(target, [&](RenderPass& pass) {
         pass.bind_vertices(geometry_.corners);
-        pass.bind_indices(geometry_.indices);
+        pass.bind_indices(list.sieve ? list.sieve->indices : geometry_.indices);
         for (std::size_t index = 0; index < geometry_.groups.size(); ++index) {
             if (takes(sweep.surfaces, geometry_.groups[index])) draw_group(pass, list, sweep, index);
         }
@@ -185,7 +200,7 @@ void Rasteriser::draw_group(RenderPass& pass, const DrawList& list, const Sweep&
         if (culls == (constants.hand == both_hands)) continue;
         pass.bind(pipeline(variant, constants.hand), std::span<const ShaderBinding>(bindings).first(count));
         pass.push(bytes_of(constants));
-        pass.draw_indexed_indirect(list.draws, group.count, constants.hand * geometry_.batch_count + group.first);
+        list.draw(pass, geometry_, group, constants.hand);
     }
 }
 

@@ -3,9 +3,11 @@
 // Vulkan's part of drawing a scene: which triangle each pixel of each camera sees.
 
 #include <map>
+#include <optional>
 
 #include "scene/geometry.hpp"
 #include "scene/materials.hpp"
+#include "scene/sieve.hpp"
 
 namespace texelink::scene {
 
@@ -14,12 +16,16 @@ class DrawList {
 public:
     DrawList(Context& context, const Geometry& geometry, unsigned camera_count);
 
-    /// After Geometry::update().
+    /// After Geometry::update(), and once `eyes` has the cameras.
     void update(Frame& frame, const Geometry& geometry);
+    /// Draws the instances of a group that have one hand, or all of them.
+    void draw(RenderPass& pass, const Geometry& geometry, const Group& group, unsigned hand) const;
 
     const unsigned cameras;
     const Buffer eyes;
     const Buffer draws;
+    /// If there is one, its draws and indices take the place of the scene's, and every sweep must be of its size.
+    std::optional<Sieve> sieve;
 
 private:
     const Kernel list_draws_;

@@ -80,6 +80,9 @@ public:
                                                       : add_image(outputs[index].format, 1, outputs[index].name);
         }
         plan_sweeps();
+        if (desc.samples == 1 &&
+            scene::Sieve::is_worthwhile(scene_->context, scene_->geometry, desc.cameras, desc.size))
+            list_.sieve.emplace(scene_->context, scene_->geometry, desc.cameras, desc.size);
         if (find(Output::color) != nullptr) shade_ = scene_->shading().kernel("shade");
         if (find(Output::normal) != nullptr) find_normals_ = scene_->shading().kernel("find_normals");
         if (find(Output::motion) != nullptr) {
@@ -187,6 +190,7 @@ private:
     void list_world() {
         uses_.assign(1, reads(list_.eyes));
         scene_->geometry.list(uses_);
+        if (list_.sieve) uses_.insert(uses_.end(), {reads(list_.sieve->indices), reads(list_.sieve->draws)});
         if (history_) history_->list(uses_);
     }
 
@@ -206,7 +210,11 @@ private:
 
     void launch(ComputePass& pass, const detail::Sky* sky, const Shading& shading) {
         const scene::Geometry& geometry = scene_->geometry;
-        const scene::World world = geometry.world(list_.eyes);
+        scene::World world = geometry.world(list_.eyes);
+        if (list_.sieve) {
+            world.indices = scene::table_in<unsigned>(list_.sieve->indices);
+            world.sifted = scene::table_in<scene::Draw>(list_.sieve->draws);
+        }
         const auto finishes = [&] {
             return scene::Finishes{scene_->materials.table(), static_cast<float>(desc.anisotropy)};
         };
