@@ -11,6 +11,7 @@ nanobind_add_module(texelink_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
     src/exchange.cpp
     src/gpu.cpp
     src/host.cpp
+    src/host_pool.cpp
     src/image.cpp
     src/kernel.cpp
     src/module.cpp

@@ -84,11 +84,11 @@ def warp(track: Track, strips: int = 1) -> Result:
     grid = torch.nn.functional.affine_grid(turn, [1, 4, height, width], align_corners=False).to(planes.device)
     texture = track.context.image(planes, layout="chw").texture(address="clamp")
     kernel = track.context.compile(WARP).kernel()
-    blocks = (math.ceil(width / 32), math.ceil(height / 8))
+    blocks = (math.ceil(width / 16), math.ceil(height / 16))
 
     def ours() -> torch.Tensor:
         warped = torch.empty_like(planes)
-        kernel(texture, grid, warped, width, height, grid=blocks, block=(32, 8))
+        kernel(texture, grid, warped, width, height, grid=blocks, block=(16, 16))
         return warped
 
     def theirs() -> torch.Tensor:

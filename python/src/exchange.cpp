@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <new>
 
 #include "base/fail.hpp"
 #include "strided.cuh"
@@ -237,10 +236,9 @@ Array allocate(Session& session, const TensorDesc& desc, int device) {
         array.owner = block;
         return array;
     }
-    // As DLPack asks, and so that JAX needs no copy.
-    static constexpr std::align_val_t alignment{256};
-    array.data = static_cast<std::byte*>(::operator new(size, alignment));
-    array.owner = std::shared_ptr<void>(array.data, [](void* gone) { ::operator delete(gone, alignment); });
+    const std::shared_ptr<std::byte> memory = session.host_pool().take(size);
+    array.data = memory.get();
+    array.owner = memory;
     return array;
 }
 

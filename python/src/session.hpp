@@ -17,6 +17,7 @@
 #include <optional>
 
 #include "gpu.hpp"
+#include "host_pool.hpp"
 #include "interop/loan.hpp"
 #include "texelink/context.hpp"
 
@@ -54,6 +55,7 @@ public:
     // These are for use inside run().
     [[nodiscard]] Context& context() { return parts_->context; }
     [[nodiscard]] Gpu& gpu(int ordinal);
+    [[nodiscard]] HostPool& host_pool() { return *parts_->host_pool; }
     /// Only where device() is a GPU.
     [[nodiscard]] Pool& pool() { return *parts_->pool; }
     /// That of strided.cu, or empty until it is needed.
@@ -66,6 +68,7 @@ private:
     struct Parts {
         std::map<int, std::shared_ptr<Gpu>> gpus{};
         std::shared_ptr<Pool> pool{};
+        std::shared_ptr<HostPool> host_pool = std::make_shared<HostPool>();
         Context context;
         Kernel copy_kernel{};
         std::map<const Buffer*, detail::Loan> loans{};

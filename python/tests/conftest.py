@@ -5,8 +5,12 @@ import sys
 import textwrap
 
 import pytest
+import torch
 
 import texelink
+
+# Its threads spin while they wait, which makes small jobs very slow on a busy machine.
+torch.set_num_threads(1)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -118,6 +118,14 @@ def test_nothing_is_kept_of_an_argument(cpu):
         assert sys.getrefcount(values) == before
 
 
+def test_large_memory_is_reused_only_once_its_last_view_has_gone(cpu):
+    ones, zeros = (cpu.image(np.full((256, 256), value, np.float32)) for value in (1, 0))
+    view = torch.from_dlpack(ones.tensor())[1:]
+    for _ in range(20):
+        zeros.tensor()
+    assert view.eq(1).all()
+
+
 def test_jax(context, kernel):
     numpy_of_jax = pytest.importorskip("jax.numpy")
     values = numpy_of_jax.asarray(VALUES)
