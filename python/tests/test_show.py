@@ -183,12 +183,14 @@ def wait_until(holds, seconds=90):
 
 
 @pytest.fixture(scope="module")
-def x_server():
-    if not all(map(shutil.which, ["Xvfb", "xdotool", "xwd"])):
-        pytest.skip("it needs Xvfb, xdotool and xwd")
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1100x640x24", "-nolisten", "tcp", "-noreset"]
+def x_server(tmp_path_factory):
+    """Its name, and the file that is its screen."""
+    if not all(map(shutil.which, ["Xvfb", "xdotool"])):
+        pytest.skip("it needs Xvfb and xdotool")
+    folder = tmp_path_factory.mktemp("screen")
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1100x640x24", "-nolisten", "tcp", "-noreset", "-fbdir", folder]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        yield f":{server.stdout.readline().strip()}"
+        yield f":{server.stdout.readline().strip()}", folder / "Xvfb_screen0"
         server.terminate()
 
 
@@ -196,8 +198,10 @@ def x_server():
 def desktop(x_server, tmp_path):
     """Runs a script on a private X server, and plays its user."""
 
+    display, screen = x_server
+
     class Desktop:
-        environment = os.environ | {"DISPLAY": x_server}
+        environment = os.environ | {"DISPLAY": display}
         script = None
 
         def start(self, text, **more):
@@ -213,8 +217,8 @@ def desktop(x_server, tmp_path):
         def wait_for(self, colour):
             def is_shown():
                 assert self.script.poll() is None, self.script.stderr.read()
-                # A dump ends with its pixels, as BGRA.
-                pixels = np.frombuffer(self.run("xwd", "-silent", "-root")[-4 * 1100 * 640 :], np.uint8)
+                # The file ends with its pixels, as BGRA.
+                pixels = np.frombuffer(screen.read_bytes()[-4 * 1100 * 640 :], np.uint8)
                 return pixels.reshape(640, 1100, 4)[250, 750, 2::-1].tolist() == colour
 
             wait_until(is_shown)

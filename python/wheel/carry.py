@@ -42,6 +42,8 @@ def without_paths(binary: bytes, folders: Iterable[Path]) -> bytes:
         binary = in_ptx.sub(lambda found: (found[1] + found[2]).ljust(len(found[0])), binary)
         in_c = re.compile(rb"(?<=\0)" + start + rb"(/etc)(?=\0)")
         binary = in_c.sub(lambda found: found[1].ljust(len(found[0]), b"\0"), binary)
+        # Assertions name their headers. The linker shares the ends of strings, so those stay where they are.
+        binary = binary.replace(bytes(folder / "include"), b"/" * len(bytes(folder)) + b"/include")
     return binary
 
 
