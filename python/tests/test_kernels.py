@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import os
 
 import numpy as np
 import pytest
@@ -202,6 +203,7 @@ def test_a_number_that_does_not_fit(kernel, index, value, error):
         kernel(SOURCE, "numbers")(np.zeros(12), *arguments, **ONE)
 
 
+@pytest.mark.skipif("TEXELINK_NVRTC" in os.environ, reason="that NVRTC may have no headers beside it")
 def test_halves(kernel):
     source = """#include <cuda_fp16.h>
         __global__ void scale(__half* values, __half by) { *values = __half2float(*values) * __half2float(by); }"""

@@ -188,7 +188,8 @@ def x_server(tmp_path_factory):
     if not all(map(shutil.which, ["Xvfb", "xdotool"])):
         pytest.skip("it needs Xvfb and xdotool")
     folder = tmp_path_factory.mktemp("screen")
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1100x640x24", "-nolisten", "tcp", "-noreset", "-fbdir", folder]
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1100x640x24", "-nolisten", "tcp", "-noreset"]
+    command += ["-fbdir", folder]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         yield f":{server.stdout.readline().strip()}", folder / "Xvfb_screen0"
         server.terminate()

@@ -56,6 +56,7 @@ def test_its_libraries_keep_to_themselves(tmp_path, others_first):
     assert [source for source in borrowed if not shared.search(source)] == []
 
 
+@pytest.mark.skipif("TEXELINK_NVRTC" in os.environ, reason="another NVRTC has been chosen")
 def test_nvidias_wheels_compile_a_kernel_with_headers(run_script):
     ran = run_script(
         '''

@@ -69,7 +69,7 @@ report
 
 # has_python: whether this bundle has a wheel that the host's Python can use. If so, it is unpacked for the steps.
 has_python() {
-    local wheel
+    local wheel nvrtc
     wheel=$(compgen -G "$top/python/*.whl") || return
     if ! python3 -c 'import sys, pytest, torch; sys.exit("-cp%d%d-" % sys.version_info[:2] not in sys.argv[1])' "$wheel" 2>/dev/null; then
         steps+=(python)
@@ -79,8 +79,12 @@ has_python() {
     fi
     export PYTHONPATH="$logs/site${PYTHONPATH:+:$PYTHONPATH}" PYTHONUNBUFFERED=1
     python3 -m zipfile -e "$wheel" "$logs/site"
+    # The bundle has no room for NVRTC. The package finds that of a PyTorch for CUDA 13 by itself, but not one for 12.
+    nvrtc=$(python3 -c 'import glob, nvidia; print(glob.glob(nvidia.__path__[0] + "/cuda_nvrtc/lib/libnvrtc.so.12")[0])' 2>/dev/null) || return 0
+    python3=(env "TEXELINK_NVRTC=${TEXELINK_NVRTC:-$nvrtc}" "LD_LIBRARY_PATH=$LD_LIBRARY_PATH:${nvrtc%/*}" python3)
 }
 python=
+python3=(python3)
 ! has_python || python=$top/share/texelink/python
 
 # The double and the toolkit's tests learn nothing from a GPU.
@@ -105,14 +109,14 @@ for source in "$top"/share/texelink/tests/*/*_test.cpp; do
     step "tests-${name/\//-}" 150 "$program" "-sf=*/$file" "$left_out"
 done
 step tests-in-a-shell 150 texelink-tool-tests "-sf=${in_one_folder#,}" "$left_out"
-[[ -z $python ]] || step tests-python 150 python3 -m pytest -q -ra -p no:cacheprovider "$python/tests"
+[[ -z $python ]] || step tests-python 150 "${python3[@]}" -m pytest -q -ra -p no:cacheprovider "$python/tests"
 report
 
 # At full size, a rehearsal on few cores would run out of time.
 shrink=$([[ $executor == cpu ]] && echo 4 || echo 1)
 step bench 70 texelink bench --rounds 11 --executor "$executor" --shrink "$shrink"
 wait
-[[ -z $python ]] || step bench-python 60 python3 "$python/benchmarks/speed.py" --executor "$executor" --shrink "$shrink"
+[[ -z $python ]] || step bench-python 60 "${python3[@]}" "$python/benchmarks/speed.py" --executor "$executor" --shrink "$shrink"
 wait
 # The cpu executor's scaling, whichever executor is under test, and the cores that it had.
 step bench-all-cores 12 texelink bench all-cores all-cores-memory --rounds 11 --executor cpu
