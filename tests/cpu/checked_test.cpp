@@ -60,6 +60,33 @@ CPU_TEST("races between warps and uninitialised reads are faults with both lines
         CHECK_NOTHROW(run_shared(rig, fine));
 }
 
+CPU_TEST("of several loads from one address, each is checked at its own offset, and the gaps between them are not") {
+    const auto reports = [&](const std::string& body, const std::vector<std::string>& parts) {
+        check_error(ErrorCode::kernel_fault, parts, [&] { run_shared(rig, body); });
+    };
+    // Thread 3 reads words 2, 3 and 40, and thread 50 writes one.
+    const std::string reads =
+        R"(setp.ne.u32 %p, %t, 3; @%p bra READ; ld.shared.u32 %v, [%own]; ld.shared.u32 %other, [%own - 4];
+        add.u32 %v, %v, %other; ld.shared.u32 %other, [%own + 148]; add.u32 %v, %v, %other; READ:
+        )";
+    const auto write = [](int word) {
+        return fmt::format("setp.eq.u32 %p, %t, 50; @%p st.shared.u32 [words + {}], 1;", 4 * word);
+    };
+    const auto fill_all_but = [](int word) {
+        return fmt::format("setp.ne.u32 %p, %t, {}; @%p st.shared.u32 [%own], 0; bar.sync 0;", word);
+    };
+    for (const int word : {2, 3, 40}) {
+        const std::string byte = fmt::format("byte {} ", 4 * word);
+        reports(fill_all_but(64) + write(word) + reads, {"race", "it reads " + byte});
+        reports(fill_all_but(64) + reads + write(word), {"race", "it writes " + byte});
+        reports(fill_all_but(word) + reads, {"uninitialised", byte});
+    }
+    for (const int word : {1, 4, 39, 41}) {
+        CHECK_NOTHROW(run_shared(rig, fill_all_but(64) + write(word) + reads + write(word)));
+        CHECK_NOTHROW(run_shared(rig, fill_all_but(word) + reads));
+    }
+}
+
 CPU_TEST("races are found among very many reads, and where threads go to different spaces") {
     const auto reports = [&](const std::string& body, const std::vector<std::string>& parts) {
         check_error(ErrorCode::kernel_fault, parts, [&] { run_shared(rig, body); });

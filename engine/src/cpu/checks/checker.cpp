@@ -102,6 +102,15 @@ void Checker::before(const Op& op, Block& block) {
     }
 }
 
+bool Checker::clear(const SharedLoads& loads, Block& block) {
+    const std::optional<Reach> first = find_reach(loads.first_byte, block);
+    if (!first) return false;
+    const Range bytes{first->bytes.begin, first->bytes.end - 1 + loads.span};
+    if (!garbage_.finds_all_written(loads, block, bytes)) return false;
+    shared_.access(loads, block, bytes);
+    return true;
+}
+
 void Checker::after(const Block& block) {
     if (races_ != nullptr) races_->after(block);
 }

@@ -31,6 +31,12 @@ public:
     /// Whether every op has to, for now. Only before() makes this true, and only begin_block() makes it false.
     [[nodiscard]] bool follows_values() const { return is_on() && garbage_.follows_values(); }
 
+    /// Whether clear() may stand in for before() and after(). Which fault comes first may then differ, so that is only
+    /// in a trial.
+    [[nodiscard]] bool takes_loads_together() const { return watches_shared_ && trial_ != nullptr; }
+    /// For loads that were aligned and inside. False if they have to run again, one by one.
+    bool clear(const SharedLoads& loads, Block& block);
+
     void begin_block(const Block& block);
     /// Only for an op that one of the two above asks for.
     void before(const Op& op, Block& block);

@@ -104,20 +104,26 @@ void GarbageCheck::move(const Op& op, const Block& block, std::size_t lane) {
     for (std::size_t k = 0; k < op.outputs; ++k) set_mark(op.out[k], lane, loaded[k]);
 }
 
-bool GarbageCheck::finds_all_written(const Op& op, const Block& block, Range bytes) const {
-    if (bytes.empty() || written_.has_all(bytes)) return true;
+bool GarbageCheck::each_lane_finds_written(const Op& op, const Block& block, std::size_t distance) const {
     bool all = true;
     for (std::size_t byte = 0; byte < op.access_bytes(); byte += written_.cell_bytes()) {
         if (!is_used(op, byte)) continue;
         for (std::size_t lane = block.begin; lane < block.end; ++lane)
-            all &= block.offsets[lane] == no_offset || written_.has(block.offsets[lane] + byte);
+            all &= block.offsets[lane] == no_offset || written_.has(block.offsets[lane] + distance + byte);
     }
     return all;
 }
 
+bool GarbageCheck::finds_all_written(const SharedLoads& loads, const Block& block, Range bytes) const {
+    const auto is_fine = [&](const Op* op) { return each_lane_finds_written(*op, block, loads.distance_to(*op)); };
+    return written_.has_all(bytes) || std::ranges::all_of(loads.ops, is_fine);
+}
+
 void GarbageCheck::access(const Op& op, const Block& block, const SharedReach& reach) {
     const bool may_meet_marks = follows_values() && (!stored_.empty() || has_marked_input(op));
-    if (may_meet_marks || (op.memory != MemoryUse::write && !finds_all_written(op, block, reach.bytes))) {
+    const bool reads_no_garbage = op.memory == MemoryUse::write || reach.bytes.empty() ||
+                                  written_.has_all(reach.bytes) || each_lane_finds_written(op, block, 0);
+    if (may_meet_marks || !reads_no_garbage) {
         block.for_active([&](std::size_t lane) { move(op, block, lane); });
         return;
     }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cpu/checks/reach.hpp"
+#include "cpu/run/shared_loads.hpp"
 
 namespace texelink::cpu {
 
@@ -19,6 +20,8 @@ public:
 
     /// Before a load, store or atomic runs.
     void access(const Op& op, const Block& block, const SharedReach& reach);
+    /// Block::offsets has the places of their first byte.
+    [[nodiscard]] bool finds_all_written(const SharedLoads& loads, const Block& block, Range bytes) const;
     /// Before any other op, while it follows values.
     void compute(const Op& op, const Block& block);
     /// Before a basic block's last instruction, while it follows values.
@@ -39,7 +42,7 @@ private:
     void set_mark(Slot slot, std::size_t lane, Mark mark);
     [[nodiscard]] bool has_marked_input(const Op& op) const;
     void clear_outputs(const Op& op, const Block& block);
-    [[nodiscard]] bool finds_all_written(const Op& op, const Block& block, Range bytes) const;
+    [[nodiscard]] bool each_lane_finds_written(const Op& op, const Block& block, std::size_t distance) const;
     [[nodiscard]] Mark result_of(const Op& op, const Block& block, std::size_t lane) const;
     Mark note_read(const Op& op, std::size_t offset);
     void move(const Op& op, const Block& block, std::size_t lane);

@@ -82,10 +82,22 @@ void SharedRaces::synchronize(const Op& op, const Block& block) {
 }
 
 void SharedRaces::access(const Op& op, const Block& block, const SharedReach& reach) {
-    ++now_;
-    const Event event{.op = &op, .time = now_, .bytes = reach.bytes, .begin = block.begin, .end = block.end};
+    note({.op = &op, .time = ++now_, .bytes = reach.bytes, .begin = block.begin, .end = block.end}, block, reach);
+}
+
+void SharedRaces::access(const SharedLoads& loads, const Block& block, Range bytes) {
+    note({.op = &loads.first_byte,
+          .time = ++now_,
+          .bytes = bytes,
+          .begin = block.begin,
+          .end = block.end,
+          .loads = &loads},
+         block, {bytes});
+}
+
+void SharedRaces::note(Event event, const Block& block, const SharedReach& reach) {
     const std::uint32_t* offsets = &block.offsets[block.begin];
-    if (claim(op, reach)) {
+    if (claim(*event.op, reach)) {
         if (offsets_.size() >= most_offsets_set_aside) catch_up(block);
         set_aside_.push_back(event);
         offsets_.insert(offsets_.end(), offsets, offsets + (block.end - block.begin));
@@ -122,7 +134,15 @@ void SharedRaces::catch_up(const Block& block) {
 }
 
 void SharedRaces::enter(const Event& event, const std::uint32_t* offsets, const Block& block) {
-    const Op& op = *event.op;
+    if (event.loads == nullptr) {
+        enter_op(event, *event.op, 0, offsets, block);
+        return;
+    }
+    for (const Op* op : event.loads->ops) enter_op(event, *op, event.loads->distance_to(*op), offsets, block);
+}
+
+void SharedRaces::enter_op(const Event& event, const Op& op, std::uint32_t distance, const std::uint32_t* offsets,
+                           const Block& block) {
     const std::size_t cell_bytes = std::size_t{1} << cell_shift_;
     cells_.resize(std::max(cells_.size(), block.shared.size() >> cell_shift_));
     // A store that was set aside has run, and nothing has replaced what it stored.
@@ -140,8 +160,8 @@ void SharedRaces::enter(const Event& event, const std::uint32_t* offsets, const 
         if (is_used(op, byte)) used_bytes |= 1U << byte;
     }
     for (std::size_t lane = event.begin; lane < event.end; ++lane) {
-        const std::uint32_t offset = offsets[lane - event.begin];
-        if (offset == no_offset) continue;
+        if (offsets[lane - event.begin] == no_offset) continue;
+        const std::uint32_t offset = offsets[lane - event.begin] + distance;
         Touch now{.op = &op, .time = event.time, .lane = static_cast<std::uint32_t>(lane)};
         for (std::uint32_t left = used_bytes; left != 0; left &= left - 1) {
             const auto byte = static_cast<std::size_t>(std::countr_zero(left));

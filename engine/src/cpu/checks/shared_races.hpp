@@ -4,6 +4,7 @@
 
 #include "cpu/checks/reach.hpp"
 #include "cpu/run/barriers.hpp"
+#include "cpu/run/shared_loads.hpp"
 
 namespace texelink::cpu {
 
@@ -23,6 +24,8 @@ public:
 
     /// Before the op runs.
     void access(const Op& op, const Block& block, const SharedReach& reach);
+    /// Block::offsets has the places of their first byte.
+    void access(const SharedLoads& loads, const Block& block, Range bytes);
     void fence(const Block& block);
     /// For a volatile or atomic op on any memory, after its access().
     void synchronize(const Op& op, const Block& block);
@@ -53,12 +56,16 @@ private:
         Range bytes;
         std::size_t begin;
         std::size_t end;
+        const SharedLoads* loads = nullptr;  ///< If it stands for all of these.
     };
 
     /// Notes the bytes that it touches, and returns whether it is sure to meet no earlier access, nor itself.
     bool claim(const Op& op, const SharedReach& reach);
+    void note(Event event, const Block& block, const SharedReach& reach);
     void catch_up(const Block& block);
     void enter(const Event& event, const std::uint32_t* offsets, const Block& block);
+    void enter_op(const Event& event, const Op& op, std::uint32_t distance, const std::uint32_t* offsets,
+                  const Block& block);
     void read(const Touch& now, const Block& block, std::size_t offset);
     void write(const Touch& now, const Block& block, std::size_t offset);
     [[nodiscard]] bool races(const Touch& earlier, const Touch& now) const;

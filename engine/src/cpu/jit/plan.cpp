@@ -51,6 +51,22 @@ void find_outputs(std::vector<Stretch>& stretches, Slot selector) {
     }
 }
 
+void list_shared_loads(const Program& program, Stretch& stretch) {
+    for (std::size_t i = 0; i < stretch.ops.size(); ++i) {
+        if (!is_plain_shared_load(stretch.ops[i])) continue;
+        const Target& target = stretch.targets[stretch.target_of[i]];
+        const auto spare = static_cast<Slot>(program.slots + stretch.outputs.size() + stretch.shown.size());
+        const Op first_byte{.code = Opcode::load,
+                            .in = {spare, spare},
+                            .memory = MemoryUse::read,
+                            .space = ptx::Space::shared,
+                            .element_bytes = 1,
+                            .offset = target.lowest};
+        const auto entry = stretch.shown.try_emplace(stretch.target_of[i], SharedLoads{{}, first_byte, target.span});
+        entry.first->second.ops.push_back(&stretch.ops[i]);
+    }
+}
+
 bool suits_routes(const BasicBlock& block, const std::function<bool(const Op&)>& apart) {
     using enum BasicBlock::End;
     const auto suits = [&](const Op& op) { return (op.code == Opcode::commit || translates(op)) && !apart(op); };
@@ -70,9 +86,13 @@ Routes::Wish* Routes::wish_for(const std::vector<Stop>& stops) {
     return &wishes_[stops];
 }
 
-Plan::Plan(const Program& program, const std::function<bool(const Op&)>& apart) {
+Plan::Plan(const Program& program, const std::function<bool(const Op&)>& apart, bool shows_loads) {
+    const auto needs_handler = [&](const Op& op) {
+        if (!shows_loads) return apart(op);
+        return op.code == Opcode::store || (apart(op) && !is_plain_shared_load(op));
+    };
     for (const BasicBlock& block : program.blocks) {
-        std::vector<Stretch>& divided = blocks.emplace_back(divide(program, block.ops, apart));
+        std::vector<Stretch>& divided = blocks.emplace_back(divide(program, block.ops, needs_handler));
         find_outputs(divided, block.selector);
         routes.push_back(suits_routes(block, apart) ? std::make_unique<Routes>() : nullptr);
         if (routes.back()) spare_slots = std::max(spare_slots, Route::max_outputs);
@@ -80,7 +100,9 @@ Plan::Plan(const Program& program, const std::function<bool(const Op&)>& apart) 
             if (!stretch.variants) continue;
             stretch.number = stretches;
             ++stretches;
-            spare_slots = std::max(spare_slots, static_cast<std::uint32_t>(stretch.outputs.size()));
+            if (shows_loads) list_shared_loads(program, stretch);
+            spare_slots =
+                std::max(spare_slots, static_cast<std::uint32_t>(stretch.outputs.size() + stretch.shown.size()));
         }
     }
 }
@@ -91,13 +113,13 @@ const Plan& Plans::plain(const Program& program) {
     return *plain_;
 }
 
-const Plan& Plans::without(const Program& program, const std::function<bool(const Op&)>& apart) {
-    std::vector<bool> key;
+const Plan& Plans::without(const Program& program, const std::function<bool(const Op&)>& apart, bool shows_loads) {
+    std::vector<bool> key{shows_loads};
     for (const BasicBlock& block : program.blocks) {
         for (const Op& op : block.ops) key.push_back(apart(op));
     }
     const std::scoped_lock lock(mutex_);
-    return others_.try_emplace(std::move(key), program, apart).first->second;
+    return others_.try_emplace(std::move(key), program, apart, shows_loads).first->second;
 }
 
 }  // namespace texelink::cpu::jit

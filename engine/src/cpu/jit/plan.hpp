@@ -34,8 +34,9 @@ private:
 };
 
 struct Plan {
-    /// Ops for which `apart` holds are left to their handlers.
-    Plan(const Program& program, const std::function<bool(const Op&)>& apart);
+    /// Ops for which `apart` holds are left to their handlers. With `shows_loads`, so are all stores, but plain loads
+    /// from shared memory are not: see SharedLoads.
+    Plan(const Program& program, const std::function<bool(const Op&)>& apart, bool shows_loads = false);
 
     // For each basic block.
     std::vector<std::vector<Stretch>> blocks;
@@ -49,7 +50,7 @@ struct Plan {
 class Plans {
 public:
     const Plan& plain(const Program& program);
-    const Plan& without(const Program& program, const std::function<bool(const Op&)>& apart);
+    const Plan& without(const Program& program, const std::function<bool(const Op&)>& apart, bool shows_loads);
 
 private:
     std::mutex mutex_;

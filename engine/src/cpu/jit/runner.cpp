@@ -27,7 +27,7 @@ Policy policy_of_environment() {
 void complete(const Program& program, const Stretch& stretch, Variant& variant) {
     Graph graph;
     translate(program, stretch, variant, graph);
-    variant.index_masks.resize(stretch.outputs.size());
+    variant.index_masks.resize(stretch.outputs.size() + stretch.shown.size());
     for (const Node& node : graph.nodes()) {
         if (node.step == Step::output) variant.index_masks[node.number - program.slots] = node.uniform ? 0 : varying;
     }
@@ -106,6 +106,11 @@ bool Runner::attempt(const Stretch& stretch, Seat& seat, Block& block, std::uint
                               .workspace = workspace_.front().bytes.data()};
     if (!code.run(arguments)) return false;
     Register* spare = block.registers + block.program->slots;
+    for (const auto& [target, loads] : stretch.shown) {
+        const std::size_t k = loads.first_byte.in[0] - block.program->slots;
+        spare[k].index_mask = variant->index_masks[k];
+        if (!clear_loads(loads, block)) return false;
+    }
     for (std::size_t k = 0; k < stretch.outputs.size(); ++k) {
         Register& slot = block.registers[stretch.outputs[k]];
         std::swap(slot.lanes, spare[k].lanes);

@@ -51,6 +51,8 @@ public:
     };
 
     void prepare(const Plan& plan, const LaunchConfig& config);
+    /// Sees the SharedLoads of a stretch that has run. If it returns false, the stretch gives up.
+    std::function<bool(const SharedLoads&, Block&)> clear_loads;
     /// For this launch.
     [[nodiscard]] Policy policy() const { return policy_; }
 

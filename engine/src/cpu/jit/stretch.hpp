@@ -14,6 +14,7 @@
 #include "cpu/jit/code.hpp"
 #include "cpu/jit/site.hpp"
 #include "cpu/program.hpp"
+#include "cpu/run/shared_loads.hpp"
 
 namespace texelink::cpu::jit {
 
@@ -25,7 +26,7 @@ struct Variant {
     bool hopeful = false;       ///< It gives up at a footprint that meets an edge.
 
     std::unique_ptr<Code> code{};            ///< Null if it cannot be made.
-    std::vector<std::size_t> index_masks{};  ///< Of each of Stretch::outputs.
+    std::vector<std::size_t> index_masks{};  ///< Of each spare slot that it fills.
     const Variant* next = nullptr;
 };
 
@@ -54,6 +55,8 @@ struct Stretch {
     std::vector<Slot> outputs{};
     std::vector<Target> targets{};
     std::vector<std::uint32_t> target_of{};  ///< For each op that has one.
+    /// By target, if the plan shows them. The stretch then has no stores, and their spare slots follow the outputs'.
+    std::map<std::uint32_t, SharedLoads> shown{};
 
     /// In a route, not all running threads take part in all ops.
     struct Mark {

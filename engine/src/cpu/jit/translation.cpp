@@ -117,6 +117,9 @@ void translate(const Program& program, const Stretch& stretch, const Variant& va
         } else {
             const std::uint32_t index = stretch.target_of[i];
             const SiteView site(graph, index, variant.forms[index]);
+            if (const auto shown = stretch.shown.find(index); shown != stretch.shown.end())
+                graph.add({.step = Step::output, .number = shown->second.first_byte.in[0]},
+                          {in[MemoryOperand::address]});
             if (op.access == Access::none) results = translate_memory(op, in, stretch.targets[index], site);
             if (op.access == Access::fetch) results = translate_fetch(op, in, site, variant.hopeful);
             if (op.access == Access::load || op.access == Access::store) results = translate_surface(op, in, site);

@@ -99,7 +99,9 @@ void Scheduler::prepare(const Launch& launch, Clock::time_point deadline, const 
     // An observer, like the checker, has to see each op that it cares about.
     const auto apart = [this](const Op& op) { return launch_->observer || checker_.watches(op); };
     const bool plain = !checker_.is_on() && !launch.observer;
-    plan_ = plain ? &program.plans->plain(program) : &program.plans->without(program, apart);
+    plan_ = plain ? &program.plans->plain(program)
+                  : &program.plans->without(program, apart, checker_.takes_loads_together() && !launch.observer);
+    runner_.clear_loads = [this](const SharedLoads& loads, Block& block) { return checker_.clear(loads, block); };
     runner_.prepare(*plan_, launch.config);
     router_.prepare(program, *plan_, runner_);
     prepare_registers(program.slots + plan_->spare_slots);

@@ -46,7 +46,8 @@ fs::path Folder::find(std::string_view uri) const {
     if (!scheme.empty() && scheme != "file")
         fail(ErrorCode::file, "\"{}\" is not read: a URI must name a file or hold its data", shortened(uri));
     if (outside) {
-        fail(ErrorCode::file, "\"{}\" leads outside the scene's folder, which is read only with allow_outside",
+        fail(ErrorCode::file,
+             "\"{}\" leads outside the scene's folder, which is read only with allow_outside or --allow-outside",
              shortened(uri));
     }
     fail(ErrorCode::file, "cannot find the file \"{}\"", shortened(uri));
