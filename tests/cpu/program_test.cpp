@@ -388,5 +388,25 @@ CPU_TEST("fns, aliases, and an address that is stored a byte at a time") {
     CHECK(run(rig, kernel, {}, std::vector(8, 0)) == std::vector{3, 3, 3, 1, -1, 7, 9, 6});
 }
 
+CPU_TEST("an argument that is read through its address has its value, and is checked like other memory") {
+    const auto read = [&](std::string_view type, int first, int second) {
+        const Module module = rig.context().load_module(fmt::format(R"(.version 8.0 .target sm_75 .address_size 64
+            .entry k(.param .u64 out, .param .align 4 .b8 words[12]) {{ .reg .b64 %out, %start, %member; .reg .b32 %v;
+            ld.param.u64 %out, [out]; mov.b64 %start, words; add.s64 %member, %start, {1}; bra LATER;
+            LATER: ld.param.{0} %v, [%member + {2}]; st.global.u32 [%out], %v; }})",
+                                                                    type, first, second));
+        const Buffer out = rig.buffer(std::vector{0U});
+        rig.context().compute({writes(out)}, [&](ComputePass& pass) {
+            pass.launch(module.kernel(), {}, out.pointer(), std::array{0x03020100U, 0x07060504U, 0x8b0a0908U});
+        });
+        return values_of<std::uint32_t>(out)[0];
+    };
+    CHECK(read("u32", 12, -8) == 0x07060504);
+    CHECK(read("u16", 4, 2) == 0x0706);
+    CHECK(read("s8", 8, 3) == 0xffffff8b);
+    check_error(ErrorCode::kernel_fault, {"outside"}, [&] { read("u32", 8, 4); });
+    check_error(ErrorCode::kernel_fault, {"misaligned"}, [&] { read("u32", 1, 1); });
+}
+
 }  // namespace
 }  // namespace texelink::test

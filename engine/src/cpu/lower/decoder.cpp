@@ -152,6 +152,12 @@ bool Decoder::is_kernel_parameter(const ptx::Operand& operand) const {
     return operand.kind == Kind::local && function_.entry && operand.index < function_.parameter_count;
 }
 
+std::optional<std::uint64_t> Decoder::known(Value value) const {
+    const std::optional<std::uint32_t> low = builder().constant_value(value.low);
+    const std::optional<std::uint32_t> high = builder().constant_value(value.high);
+    return low && high ? std::optional(std::uint64_t{*high} << 32 | *low) : std::nullopt;
+}
+
 Value Decoder::address_of(const ptx::Operand& operand) {
     const ptx::Variable& named = *variable(operand);
     const auto displacement = static_cast<std::uint32_t>(operand.bits);

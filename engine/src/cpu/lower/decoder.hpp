@@ -29,6 +29,7 @@ struct KernelScope {
     const std::vector<std::uint64_t>& addresses;
     Builder builder{};
     std::map<const ptx::Variable*, std::uint32_t> offsets{};  ///< In shared or local memory, or among the arguments.
+    std::size_t argument_bytes = 0;
 
     /// Gives a shared or local variable its place on first use.
     std::uint32_t offset_of(const ptx::Variable& variable);
@@ -40,6 +41,9 @@ struct KernelScope {
 class Decoder {
 public:
     Decoder(KernelScope& scope, const ptx::Function& function);
+
+    /// Its bits, if it is a constant.
+    [[nodiscard]] std::optional<std::uint64_t> known(Value value) const;
 
     /// Puts the function's own variables at the address in this variable of the builder's.
     void set_frame(Slot frame) { frame_ = frame; }

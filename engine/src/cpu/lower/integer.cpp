@@ -10,6 +10,9 @@ namespace {
 using enum Lanewise;
 
 Value sum(Decoder& decoder, Value a, Value b, ptx::Type type, bool subtract = false) {
+    const std::optional<std::uint64_t> left = decoder.known(a);
+    const std::optional<std::uint64_t> right = decoder.known(b);
+    if (type.bits == 64 && left && right) return decoder.constant64(subtract ? *left - *right : *left + *right);
     if (type.bits == 64) return decoder.op64(subtract ? sub64 : add64, a, b);
     return decoder.narrow(decoder.op(subtract ? sub : add, a.low, b.low));
 }

@@ -64,26 +64,38 @@ DecodedAccess decode_access(Decoder& decoder, std::size_t address_operand, std::
     return {.op = op, .type = type, .width = width, .base = &base};
 }
 
-/// Kernel parameters that are named directly become inputs, so that reading them costs nothing.
-Outputs parameter_elements(Decoder& decoder, const DecodedAccess& access) {
+/// Arguments whose place is known become inputs, so that reading them costs nothing.
+Outputs argument_elements(Decoder& decoder, const Op& op, std::uint64_t start) {
+    Outputs elements{};
+    for (std::size_t k = 0; k < op.elements; ++k)
+        elements[k] =
+            decoder.builder().input({Input::Kind::parameter, static_cast<std::uint32_t>(start + k * op.element_bytes)});
+    return elements;
+}
+
+Outputs load_parameter(Decoder& decoder, const DecodedAccess& access) {
     const ptx::Variable& variable = *decoder.variable(*access.base);
     const std::uint64_t start = access.base->bits + access.op.offset;
     if (start > variable.size || start + access.op.access_bytes() > variable.size)
         decoder.malformed("reads outside the parameter");
-    Outputs elements{};
-    for (std::size_t k = 0; k < access.op.elements; ++k) {
-        const auto offset =
-            static_cast<std::uint32_t>(decoder.scope().offsets[&variable] + start + k * access.op.element_bytes);
-        elements[k] = decoder.builder().input({Input::Kind::parameter, offset});
-    }
-    return elements;
+    return argument_elements(decoder, access.op, decoder.scope().offsets[&variable] + start);
+}
+
+/// nvcc reads the members of a struct parameter through its address, if the kernel passes it on by reference.
+Outputs load_at(Decoder& decoder, const Op& op, Value address) {
+    const std::optional<std::uint64_t> known = decoder.known(address);
+    const std::uint64_t start = known.value_or(0) + op.offset - arguments_address;
+    const std::size_t size = decoder.scope().argument_bytes;
+    const bool is_argument = known && (op.space == ptx::Space::param || op.space == ptx::Space::generic) &&
+                             start < size && op.access_bytes() <= size - start && start % op.access_bytes() == 0;
+    return is_argument ? argument_elements(decoder, op, start) : decoder.load(op, address);
 }
 
 void lower_load(Decoder& decoder) {
     const DecodedAccess access = decode_access(decoder, 1);
     const Outputs data = decoder.is_kernel_parameter(*access.base)
-                             ? parameter_elements(decoder, access)
-                             : decoder.load(access.op, decoder.read(*access.base, ptx::b64));
+                             ? load_parameter(decoder, access)
+                             : load_at(decoder, access.op, decoder.read(*access.base, ptx::b64));
     write_elements(decoder, decoder.operand(0), access.width, access.type, data);
 }
 
