@@ -380,6 +380,32 @@ TEST_CASE("machine code reaches surfaces as the handlers do" * Unless{without_ge
     }
 }
 
+TEST_CASE("threads that pass a fetch by in a route read nothing outside even the smallest image" *
+          Unless{without_generator()}) {
+    Rig rig(Target::cpu, unchecked);
+    const Module module = rig.context().load_module(R"(.version 8.0 .target sm_75 .address_size 64
+        .entry k(.param .u64 image, .param .u64 out) {
+        .reg .b32 %t, %x, %v<4>; .reg .b64 %image, %out; .reg .pred %p;
+        ld.param.u64 %image, [image]; ld.param.u64 %out, [out]; mov.u32 %t, %tid.x; setp.lt.u32 %p, %t, 32;
+        mul.lo.u32 %x, %t, 77777; cvt.rn.f32.u32 %x, %x; mov.b32 %v0, 0; @%p bra PAST;
+        tex.2d.v4.f32.f32 {%v0, %v1, %v2, %v3}, [%image, {%x, %x}];
+        PAST: mov.u32 %x, %ctaid.x; mad.lo.u32 %t, %x, 64, %t; mad.wide.u32 %out, %t, 4, %out; st.global.b32 [%out], %v0; })");
+    const Image image =
+        rig.context().create_image(image_of({.format = VK_FORMAT_R32_SFLOAT, .extent = {1, 1}}, std::vector{2.0F}));
+    constexpr std::uint32_t blocks = 64;
+    for_each_instruction_set([&] {
+        const Buffer out = rig.buffer(std::vector<float>(std::size_t{blocks} * 64));
+        cpu::jit::tally().routes = 0;
+        rig.context().compute({reads(image), writes(out)}, [&](ComputePass& pass) {
+            pass.launch(module.kernel(), {{blocks}, {64}},
+                        image.texture({.filter = Filter::linear, .normalized = false}), out.pointer());
+        });
+        const std::vector<float> got = values_of<float>(out);
+        for (std::size_t i = 0; i < got.size(); ++i) REQUIRE(got[i] == (i % 64 < 32 ? 0 : 2));
+        CHECK(cpu::jit::tally().routes > 0);
+    });
+}
+
 /// A kernel of labelled parts that branch ahead, and back while a thread has fuel. Conditions hold for a whole launch,
 /// for a block, for most threads or for few. Threads also overwrite each other, which shows the order of the stores.
 std::string branching_kernel(Random& random) {

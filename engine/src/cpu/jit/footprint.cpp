@@ -248,7 +248,7 @@ private:
         const auto texels = static_cast<std::uint32_t>(run.weights.size());
         const Value last = site_.field(offsetof(Site, last));
         const Value second = (texels - 1) * texel_bytes_;
-        site_.graph().require_none(excess(second, last) | excess(furthest, last - second));
+        site_.graph().require_none_at_all(excess(second, last) | excess(furthest, last - second));
         return site_.window(run.offset.varying, last - second - furthest, texels * texel_bytes_);
     }
 

@@ -180,9 +180,29 @@ Value Graph::add(Node node, std::initializer_list<Value> operands) {
 
 Value Graph::active() { return add({.step = Step::active, .mask = true}) & only_; }
 
+void Graph::run_only(Value lanes) {
+    if (lanes.is(only_)) return;
+    test_requirements();
+    only_ = lanes;
+    required_.clear();
+}
+
 void Graph::require_none(Value wrong) {
     if (wrong.constant() == 0U) return;
-    add({.step = Step::require}, {wrong, wrong.uniform() && only_.uniform() ? only_ : active()});
+    if (wrong.uniform() && only_.uniform()) {
+        add({.step = Step::require}, {wrong, only_});
+    } else if (wrong.graph_ == nullptr || required_.insert(wrong.id_).second) {
+        wrong_ = wrong_ | wrong;
+    }
+}
+
+void Graph::require_none_at_all(Value wrong) {
+    if (wrong.constant() != 0U) add({.step = Step::require}, {wrong, wrong});
+}
+
+void Graph::test_requirements() {
+    if (wrong_.constant() != 0U) add({.step = Step::require}, {wrong_, active()});
+    wrong_ = 0;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): see simplify().

@@ -8,6 +8,7 @@
 #include <initializer_list>
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 namespace texelink::cpu::jit {
@@ -114,15 +115,21 @@ public:
     Value add(Node node, std::initializer_list<Value> operands = {});
     Value constant(std::uint32_t bits) { return add({.step = Step::constant, .number = bits, .uniform = true}); }
     /// From now on, only those of the running lanes count as such that are in this mask.
-    void run_only(Value lanes) { only_ = lanes; }
+    void run_only(Value lanes);
     Value active();
     /// Gives up on the stretch if a running lane has a bit set.
     void require_none(Value wrong);
+    /// The same for a uniform value, at once, even if no lane runs. Lanes that do not run still read memory.
+    void require_none_at_all(Value wrong);
+    /// Several requirements share one test. This adds it for those so far, and must be called after the last.
+    void test_requirements();
 
 private:
     std::vector<Node> nodes_;
     std::map<Node, NodeId> known_;
     Value only_ = all_bits;
+    Value wrong_ = 0;
+    std::set<NodeId> required_;
 };
 
 /// A step that only computes, simplified where that is possible. Unless it is plain integer arithmetic, one operand

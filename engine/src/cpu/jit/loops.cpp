@@ -8,8 +8,8 @@ namespace {
 
 // A CPU overlaps the rounds of a short loop, while in a long one it waits on each chain of results. But a value that
 // passes from one loop to another costs a store and a load.
-constexpr std::size_t shortest_loop = 24;
-constexpr std::size_t longest_loop = 64;
+constexpr std::size_t shortest_loop = 16;
+constexpr std::size_t longest_loop = 40;
 
 std::span<const NodeId> operands_of(const Node& node) { return std::span(node.operands).first(node.count); }
 

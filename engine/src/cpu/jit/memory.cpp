@@ -28,16 +28,14 @@ Words pack(const Op& op, std::span<const Value> elements, std::uint32_t start, s
 }
 
 /// The offset of the target's lowest access. All of its ops make this same node, so they share one check.
-Value checked_offset(std::span<const Value> in, const Target& target, const SiteView& site) {
-    const Value low = in[MemoryOperand::address];
-    const Value shift = site.field(offsetof(Site, shift));
-    const Value offset = low + shift;
-    Value wrong = excess(offset, site.field(offsetof(Site, last)));
-    if (!target.origins.empty()) {
-        const Value upper_shift = site.field(offsetof(Site, shift) + 4);
-        wrong = wrong | ((upper_shift + 1) + in[MemoryOperand::address + 1] + at_least_u(offset, shift));
-    }
-    site.graph().require_none(wrong);
+Value checked_offset(const Op& op, const Address& address, const Target& target, const SiteView& site) {
+    const Wide shift{site.field(offsetof(Site, shift)), site.field(offsetof(Site, shift) + 4)};
+    const auto [offset, high] = add64(address.varying, add64(address.uniform, shift));
+    const Value outside = excess(offset, site.field(offsetof(Site, last))) | (target.origins.empty() ? 0 : high);
+    const Value low =
+        address.varying[0] + (address.uniform[0] + static_cast<std::uint32_t>(op.offset % op.access_bytes()));
+    site.graph().require_none(outside);
+    site.graph().require_none(low & (op.access_bytes() - 1));
     return offset;
 }
 
@@ -63,12 +61,11 @@ Results access_local(const Op& op, std::span<const Value> in, Value offset, cons
 
 }  // namespace
 
-Results translate_memory(const Op& op, std::span<const Value> in, const Target& target, const SiteView& site) {
-    const Value offset = checked_offset(in, target, site);
+Results translate_memory(const Op& op, std::span<const Value> in, const Address& address, const Target& target,
+                         const SiteView& site) {
+    const Value offset = checked_offset(op, address, target, site);
     const std::uint32_t bytes = op.access_bytes();
     const auto distance = static_cast<std::uint32_t>(op.offset - target.lowest);
-    const auto misplaced = static_cast<std::uint32_t>(op.offset % bytes);
-    site.graph().require_none((in[MemoryOperand::address] + misplaced) & (bytes - 1));
     if (site.form().local) return access_local(op, in, offset + distance, target, site);
 
     Results results;

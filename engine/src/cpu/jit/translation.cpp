@@ -35,6 +35,28 @@ Value input(const Program& program, const Stretch& stretch, const Variant& varia
     return graph.add({.step = Step::input, .number = slot, .uniform = !varies});
 }
 
+/// The sums of 64 bits that a stretch has made.
+class Sums {
+public:
+    [[nodiscard]] Address terms_of(Value low, Value high) const {
+        for (const auto& [sum, terms] : known_) {
+            if (sum[0].is(low) && sum[1].is(high)) return terms;
+        }
+        return low.uniform() && high.uniform() ? Address{.uniform = {low, high}} : Address{.varying = {low, high}};
+    }
+
+    void note(const Op& op, std::span<const Value> in, const Results& results) {
+        if (!op.is(Lanewise::add64) && !op.is(Lanewise::sub64)) return;
+        const auto combine = op.is(Lanewise::add64) ? add64 : sub64;
+        const Address a = terms_of(in[0], in[1]);
+        const Address b = terms_of(in[2], in[3]);
+        known_.push_back({{results[0], results[1]}, {combine(a.varying, b.varying), combine(a.uniform, b.uniform)}});
+    }
+
+private:
+    std::vector<std::pair<Wide, Address>> known_;
+};
+
 }  // namespace
 
 Value SiteView::field(std::size_t member) const {
@@ -92,6 +114,7 @@ void translate(const Program& program, const Stretch& stretch, const Variant& va
         std::for_each_n(stretch.ops[i].out.begin(), stretch.ops[i].outputs, [&](Slot slot) { last_writer[slot] = i; });
 
     std::map<Slot, Value> values;
+    Sums sums;
     const auto value_of = [&](Slot slot) {
         return values.contains(slot) ? values.at(slot) : input(program, stretch, variant, slot, graph);
     };
@@ -114,13 +137,15 @@ void translate(const Program& program, const Stretch& stretch, const Variant& va
         Results results;
         if (op.code == Opcode::lanewise) {
             results = translate_lanewise(op.lanewise, in);
+            sums.note(op, in, results);
         } else {
             const std::uint32_t index = stretch.target_of[i];
             const SiteView site(graph, index, variant.forms[index]);
             if (const auto shown = stretch.shown.find(index); shown != stretch.shown.end())
                 graph.add({.step = Step::output, .number = shown->second.first_byte.in[0]},
                           {in[MemoryOperand::address]});
-            if (op.access == Access::none) results = translate_memory(op, in, stretch.targets[index], site);
+            if (op.access == Access::none)
+                results = translate_memory(op, in, sums.terms_of(in[0], in[1]), stretch.targets[index], site);
             if (op.access == Access::fetch) results = translate_fetch(op, in, site, variant.hopeful);
             if (op.access == Access::load || op.access == Access::store) results = translate_surface(op, in, site);
         }
@@ -134,6 +159,7 @@ void translate(const Program& program, const Stretch& stretch, const Variant& va
             graph.add({.step = Step::output, .number = program.slots + spare}, {results[k]});
         }
     }
+    graph.test_requirements();
 }
 
 }  // namespace texelink::cpu::jit

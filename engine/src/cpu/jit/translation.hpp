@@ -14,6 +14,17 @@ using Results = std::array<Value, std::tuple_size_v<Outputs>>;
 /// A run of up to 16 bytes in each lane.
 using Words = std::array<Value, 4>;
 
+/// The low word of a number, and the high one.
+using Wide = std::array<Value, 2>;
+Wide add64(Wide a, Wide b);
+Wide sub64(Wide a, Wide b);
+
+/// A sum of 64 bits, with its uniform terms apart. An access adds those once, however the kernel has grouped them.
+struct Address {
+    Wide varying{};
+    Wide uniform{};
+};
+
 /// One op's view of its site.
 class SiteView {
 public:
@@ -54,7 +65,8 @@ bool translates(Lanewise kind);
 Results translate_lanewise(Lanewise kind, std::span<const Value> in);
 /// The part of that for ops on 64 bits. Nothing if the op has no translation.
 std::optional<Results> translate_wide(Lanewise kind, std::span<const Value> in);
-Results translate_memory(const Op& op, std::span<const Value> in, const Target& target, const SiteView& site);
+Results translate_memory(const Op& op, std::span<const Value> in, const Address& address, const Target& target,
+                         const SiteView& site);
 Results translate_surface(const Op& op, std::span<const Value> in, const SiteView& site);
 Results translate_fetch(const Op& op, std::span<const Value> in, const SiteView& site, bool hopeful);
 

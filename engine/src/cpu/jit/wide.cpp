@@ -5,15 +5,6 @@
 namespace texelink::cpu::jit {
 namespace {
 
-Results add64(std::span<const Value> in) {
-    const Value low = in[0] + in[2];
-    // A mask counts as -1, and the uniform words are added once.
-    const auto [rare, often] = in[1].uniform() ? std::pair(in[1], in[3]) : std::pair(in[3], in[1]);
-    return {low, (rare + 1) + often + at_least_u(low, in[0])};
-}
-
-Results sub64(std::span<const Value> in) { return {in[0] - in[2], in[1] - (in[3] + 1) - at_least_u(in[0], in[2])}; }
-
 Value holds(Value a, Relation relation, Value b) {
     return make(Step::d_compare, {a, b}, static_cast<std::uint32_t>(relation));
 }
@@ -86,9 +77,24 @@ std::optional<Value> of_pairs(Lanewise kind, Value a, Value b, Value c) {
 
 }  // namespace
 
+Wide add64(Wide a, Wide b) {
+    if (a[0].constant() == 0U || b[0].constant() == 0U) return {a[0] + b[0], a[1] + b[1]};
+    const Value low = a[0] + b[0];
+    // A mask counts as -1, and the uniform words are added once.
+    const auto [rare, often] = a[1].uniform() ? std::pair(a[1], b[1]) : std::pair(b[1], a[1]);
+    return {low, (rare + 1) + often + at_least_u(low, a[0])};
+}
+
+Wide sub64(Wide a, Wide b) {
+    if (b[0].constant() == 0U) return {a[0], a[1] - b[1]};
+    return {a[0] - b[0], a[1] - (b[1] + 1) - at_least_u(a[0], b[0])};
+}
+
 std::optional<Results> translate_wide(Lanewise kind, std::span<const Value> in) {
-    if (kind == Lanewise::add64) return add64(in);
-    if (kind == Lanewise::sub64) return sub64(in);
+    if (kind == Lanewise::add64 || kind == Lanewise::sub64) {
+        const auto [low, high] = (kind == Lanewise::add64 ? add64 : sub64)({in[0], in[1]}, {in[2], in[3]});
+        return Results{low, high};
+    }
     std::array<Pairs, 3> operands{};
     for (std::size_t k = 0; k < operands.size() && in[2 * k].graph() != nullptr; ++k)
         operands[k] = to_pairs(in[2 * k], in[2 * k + 1]);
