@@ -64,15 +64,27 @@ class Track:
 
         return measure
 
+    def settled(self, work: Callable[[], object]) -> Callable[[], float]:
+        """Like timed(), but with the machine to itself, and warm."""
+        # One call is too short to time on a GPU.
+        measure = self.timed(work, 10 if self.on_gpu else 3)
+
+        def after_the_other_side() -> float:
+            # PyTorch's threads spin for up to 0.2 s after their work, and would take cores from the other side.
+            time.sleep(0.25)
+            work()
+            self.context.wait()
+            return measure()
+
+        return measure if self.on_gpu else after_the_other_side
+
     def race(self, *sides: Callable[[], float]) -> list[Timing]:
         """Measure the sides in turn, so that their ratio holds on a busy machine. Two first rounds are not counted."""
         rounds = [[side() for side in sides] for _ in range(self.rounds + 2)]
         return [Timing.of(list(seconds)) for seconds in zip(*rounds[2:], strict=True)]
 
     def compare(self, job: Callable[[], object], baseline: Callable[[], object], goal: float | None) -> Result:
-        # One call is too short to time on a GPU.
-        calls = 10 if self.on_gpu else 1
-        ours, theirs = self.race(self.timed(job, calls), self.timed(baseline, calls))
+        ours, theirs = self.race(self.settled(job), self.settled(baseline))
         speed = theirs.median / ours.median
         lines = [f"texelink  {ours}", f"baseline  {theirs}", f"speed     {speed:.2f}"]
         if goal is None:
