@@ -25,7 +25,7 @@ Value reciprocal(Value a) {
     for (Value& pair : pairs) {
         const Value quotient =
             make(Step::d_div, {double_constant(graph, all_bits), make(Step::d_sub, {pair, rounder})});
-        pair = make(Step::d_add, {make(Step::d_round, {quotient}, static_cast<std::uint32_t>(Toward::down)), rounder});
+        pair = make(Step::d_add, {d_round(quotient, Toward::down), rounder});
     }
     return to_words(pairs)[0] | equal(a, 0);
 }

@@ -201,7 +201,7 @@ Value finish_several(const std::vector<FloatSum>& sums) {
             Value part = wide(sum.lower);
             if (sum.upper) part = make(Step::d_fma, {wide(*sum.upper), constant(0x1p14), part});
             part = make(Step::d_mul, {part, make(Step::d_mul, {wide(sum.unit), wide(per_step)})});
-            total = make(Step::d_add, {total, make(Step::d_round, {part}, static_cast<std::uint32_t>(Toward::down))});
+            total = make(Step::d_add, {total, d_round(part, Toward::down)});
         }
         // A float is rounded here. A half is cut to a float, which leaves its own rounding as it would be.
         const Value tie = pair_constant(graph, (0 - kept_bits) / 2);

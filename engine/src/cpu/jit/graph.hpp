@@ -178,6 +178,7 @@ inline Value f_fma(Value a, Value b, Value c) { return make(Step::f_fma, {a, b, 
 inline Value f_min(Value a, Value b) { return make(Step::f_min, {a, b}); }
 inline Value f_max(Value a, Value b) { return make(Step::f_max, {a, b}); }
 inline Value f_round(Value a, Toward way) { return make(Step::f_round, {a}, static_cast<std::uint32_t>(way)); }
+inline Value d_round(Value a, Toward way) { return make(Step::d_round, {a}, static_cast<std::uint32_t>(way)); }
 inline Value f_holds(Value a, Relation relation, Value b) {
     return make(Step::f_compare, {a, b}, static_cast<std::uint32_t>(relation));
 }

@@ -95,11 +95,16 @@ void Router::choose(std::uint32_t head, Choice& choice) {
 }
 
 const Route* Router::try_route(std::uint32_t head, std::uint32_t limit, Block& block) {
-    if (traffic_[head].visits == 0 || --until_watch_ == 0) {
-        watch_left_ = traffic_[head].visits == 0 ? 1 : watch_length;
-        if (until_watch_ == 0) until_watch_ = between_watches;
+    const auto watch = [&](std::size_t length) {
+        watch_left_ = length;
         ++edition_;
         return nullptr;
+    };
+    if (traffic_[head].visits == 0) return watch(1);
+    --until_watch_;
+    if (until_watch_ == 0) {
+        until_watch_ = between_watches;
+        return watch(watch_length);
     }
     Choice& choice = choices_[head];
     const bool overtakes = !choice.stops.empty() && program_->blocks[choice.stops.back().block].rank >= limit;

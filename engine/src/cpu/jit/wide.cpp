@@ -8,7 +8,6 @@ namespace {
 Value holds(Value a, Relation relation, Value b) {
     return make(Step::d_compare, {a, b}, static_cast<std::uint32_t>(relation));
 }
-Value rounded(Value a, Toward way) { return make(Step::d_round, {a}, static_cast<std::uint32_t>(way)); }
 
 Value nan_as(Value a, std::uint64_t bits) {
     return select(holds(a, Relation::unordered, a), pair_constant(*a.graph(), bits), a);
@@ -30,8 +29,8 @@ Value to_integer(Value a, bool is_signed) {
     const auto constant = [&](double value) { return double_constant(graph, value); };
     const auto low_word = [&](Value whole) { return make(Step::d_add, {whole, constant(0x1.8p52)}); };
     const Value least = constant(is_signed ? -0x1p63 : 0);
-    const Value whole = rounded(select(holds(least, Relation::less, a), a, least), Toward::zero);
-    const Value high = rounded(make(Step::d_mul, {whole, constant(0x1p-32)}), Toward::down);
+    const Value whole = d_round(select(holds(least, Relation::less, a), a, least), Toward::zero);
+    const Value high = d_round(make(Step::d_mul, {whole, constant(0x1p-32)}), Toward::down);
     const Value low = make(Step::d_fma, {high, constant(-0x1p32), whole});
     const Value bits = make(Step::odd_lanes, {low_word(low), make(Step::shl_pairs_by, {low_word(high)}, 32)});
     const Value fits = holds(a, Relation::less, constant(is_signed ? 0x1p63 : 0x1p64));
@@ -61,10 +60,10 @@ std::optional<Value> of_pairs(Lanewise kind, Value a, Value b, Value c) {
     case Lanewise::d_le: return holds(a, Relation::at_most, b);
     case Lanewise::d_differ: return holds(a, Relation::differ, b);
     case Lanewise::d_ordered: return holds(a, Relation::ordered, b);
-    case Lanewise::d_nearest: return rounded(a, Toward::nearest);
-    case Lanewise::d_trunc: return rounded(a, Toward::zero);
-    case Lanewise::d_floor: return rounded(a, Toward::down);
-    case Lanewise::d_ceil: return rounded(a, Toward::up);
+    case Lanewise::d_nearest: return d_round(a, Toward::nearest);
+    case Lanewise::d_trunc: return d_round(a, Toward::zero);
+    case Lanewise::d_floor: return d_round(a, Toward::down);
+    case Lanewise::d_ceil: return d_round(a, Toward::up);
     case Lanewise::f32_to_f64: return nan_as(make(Step::widen, {a}), 0x7ff8000000000000);
     case Lanewise::f64_to_f32: return canonical(make(Step::narrow, {a}));
     case Lanewise::s64_to_f64: return to_double(a, true);

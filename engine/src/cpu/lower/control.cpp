@@ -47,10 +47,9 @@ public:
     KernelCompiler(Program& program, const std::vector<std::uint64_t>& addresses, const ptx::Function& kernel)
         : flow_(program, addresses, kernel) {
         const ptx::Signature signature = ptx::signature_of(*program.module, kernel);
-        for (std::size_t i = 0; i < kernel.parameter_count; ++i) {
+        for (std::size_t i = 0; i < kernel.parameter_count; ++i)
             flow_.scope.offsets[&kernel.variables[i]] = static_cast<std::uint32_t>(signature.parameters[i].offset);
-            flow_.scope.argument_bytes = signature.parameters[i].offset + signature.parameters[i].size;
-        }
+        flow_.scope.argument_bytes = signature.size;
     }
 
     void run() {
