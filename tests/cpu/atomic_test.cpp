@@ -31,7 +31,7 @@ Kernel ticket_kernel(Context& context, const std::string& type, bool shared) {
 }
 
 EXECUTOR_TEST("threads that count at one address each get a number of their own") {
-    // A checked launch would have one core.
+    // The checked mode would run this launch again in order, on one core.
     ContextOptions options = rig.options;
     options.checked = false;
     std::optional<Context> unchecked =

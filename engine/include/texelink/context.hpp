@@ -87,7 +87,8 @@ struct ContextOptions {
 
     /// Chooses `cpu`, and makes faults of what would pass there and fail on a GPU: races, uses of shared memory
     /// before any write, fetches of texels that the same launch has written, and going past the limits of the PTX's
-    /// target. So is a raw surface access of another size than the texel. Blocks then run in order, on one core.
+    /// target. So is a raw surface access of another size than the texel. Blocks that depend on each other run in
+    /// order.
     bool checked = false;
     /// Gets what kernels print on `cpu`, on the executor's thread. By default it goes to stdout, as a GPU's always
     /// does. What it throws is logged.
